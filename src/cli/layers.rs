@@ -131,13 +131,16 @@ impl Layers {
         Ok((settings, Flags(chosen.into_iter().map(|(words, _, key)| (key, words)).collect())))
     }
 
+    /// "flag", "default", or the name of the variable or the file that gave a setting its value.
+    pub fn source(&self, key: &str) -> String {
+        self.get(key).map_or("default".into(), |(_, layer)| layer.source_of(key))
+    }
+
     /// Each setting's value and where it came from, for `doctor`. What may be a credential is left out.
     pub fn describe(&self) -> Map<String, Value> {
         let describe = |(key, flag): (String, &Arg)| {
-            let usual =
-                || (flag.get_default_values().iter().map(|value| value.to_string_lossy().into()).collect(), "default".into());
-            let (values, source): (Vec<String>, String) =
-                self.get(&key).map_or_else(usual, |(values, layer)| (values.clone(), layer.source_of(&key)));
+            let usual = || flag.get_default_values().iter().map(|value| value.to_string_lossy().into()).collect();
+            let (values, source) = (self.get(&key).map_or_else(usual, |(values, _)| values.clone()), self.source(&key));
             let mut shown = values.iter().map(|value| match key.as_str() {
                 "header" => format!("{}: ***", value.split(':').next().unwrap_or_default()),
                 "cdp" | "model_url" => value.split('?').next().unwrap_or_default().into(),

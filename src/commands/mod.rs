@@ -106,6 +106,8 @@ pub struct Outcome {
     /// The value is page text, which `--max-chars` may cut.
     pub is_text: bool,
     pub file: Option<PathBuf>,
+    /// What `file` holds, if that is a picture.
+    pub picture: Option<Vec<u8>>,
 }
 
 impl Outcome {

@@ -102,7 +102,7 @@ impl Handler for Screenshot {
         if self.inline || self.compact {
             value["image"] = picture.data_url(format).into();
         }
-        Ok(Outcome { file, ..Outcome::value(value) })
+        Ok(Outcome { picture: file.is_some().then_some(picture.bytes), file, ..Outcome::value(value) })
     }
 }
 

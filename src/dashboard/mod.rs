@@ -11,8 +11,6 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ring::rand::{SecureRandom, SystemRandom};
-
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::{Scratch, write_atomic};
@@ -46,7 +44,7 @@ impl Show {
                 .hint("Choose another --port, or none.")
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-        let door = Arc::new(Door { port: listener.local_addr().map_err(failed)?.port(), token: token()? });
+        let door = Arc::new(Door { port: listener.local_addr().map_err(failed)?.port(), token: crate::http::token(24)? });
         let url = format!("http://127.0.0.1:{}/{}/", door.port, door.token);
         std::thread::spawn(move || accept(&listener, &door));
         if !announce(&url) {
@@ -56,12 +54,6 @@ impl Show {
         let _ = Deadline::call(Duration::MAX).wait(|| None::<()>);
         Ok(())
     }
-}
-
-fn token() -> Result<String> {
-    let mut bytes = [0; 24];
-    SystemRandom::new().fill(&mut bytes).map_err(|_| Error::new(Code::Internal, "the system gave no random bytes"))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 fn accept(listener: &TcpListener, door: &Arc<Door>) {

@@ -36,7 +36,7 @@ impl Engine {
         if steps.iter().any(|step| step.handler.question().is_some()) {
             self.model()?;
         }
-        self.keep_traffic = self.kept || steps.iter().any(|step| step.handler.reads_traffic());
+        self.reads_traffic = steps.iter().any(|step| step.handler.reads_traffic());
         self.opens_page = start.is_some() || steps.first().is_some_and(|step| step.name() == "open");
         if let Some(address) = start {
             self.open(address, deadline)?;
@@ -53,11 +53,9 @@ impl Engine {
                 transcript.add(step, locators, outcome.is_ok());
             }
             let error = match outcome {
-                Ok(outcome) => {
+                Ok(mut outcome) => {
                     self.awaits_page &= step.handler.address().is_none() || outcome.file.is_some();
-                    if self.settings.policy.confined && step.name() == "screenshot" {
-                        response.pictures.extend(outcome.file.as_ref().and_then(|file| std::fs::read(file).ok()));
-                    }
+                    response.pictures.extend(outcome.picture.take().filter(|_| self.settings.policy.confined));
                     response.add_step(step, Ok(outcome));
                     continue;
                 }

@@ -26,7 +26,7 @@ pub struct Extras {
 impl Engine {
     /// An engine whose browser starts with the first step, and stays until `close` or `end`.
     pub fn kept(settings: Settings, mask: Mask) -> Self {
-        Self { kept: true, keep_traffic: true, ..Self::new(settings, mask) }
+        Self { kept: true, ..Self::new(settings, mask) }
     }
 
     pub fn mask(&self) -> &Mask {
@@ -57,11 +57,10 @@ impl Engine {
         let (mut response, deadline) = (Response::new(operation.name()), self.begin_call(cancel));
         let steps = if let Operation::Execute(execute) = operation { &execute.source.steps[..] } else { &[] };
         let afresh = operation.address().is_some() || steps.first().is_some_and(needs_no_page);
-        let checked = self.check(operation).and_then(|()| self.revive(afresh, &mut response));
-        let started = checked.is_ok();
-        if let Err(error) = checked.and_then(|()| self.run(operation, operation.address(), &deadline, &mut response)) {
-            if started { self.fail(&mut response, error) } else { response.fail(error) }
-        }
+        let checked = self.check(operation);
+        let started = self.attempt(checked, afresh, &mut response, |engine, response| {
+            engine.run(operation, operation.address(), &deadline, response)
+        });
         self.end_call(&mut response);
         response.finish(&self.settings, &self.output, started && operation.saves_result())
     }
@@ -70,17 +69,12 @@ impl Engine {
     pub fn run_lone(&mut self, step: Option<&Step>, extras: Extras, cancel: &Cancel) -> Response {
         let (mut response, deadline) = (Response::new(step.map_or("open", Step::name)), self.begin_call(cancel));
         let mut transcript = extras.playwright.then(Transcript::for_code_only);
-        match self.check_settings().and_then(|()| self.revive(step.is_none_or(needs_no_page), &mut response)) {
-            Ok(()) => {
-                let steps = step.map_or(&[][..], std::slice::from_ref);
-                let ran = self.run_chain(None, steps, &deadline, &mut transcript, &mut response);
-                let opened = step.is_none_or(|step| step.name() == "open") && !response.has_failed();
-                if let Err(error) = ran.and_then(|()| if opened { self.await_wanted(&deadline) } else { Ok(()) }) {
-                    self.fail(&mut response, error);
-                }
-            }
-            Err(error) => response.fail(error),
-        }
+        let checked = self.check_settings();
+        self.attempt(checked, step.is_none_or(needs_no_page), &mut response, |engine, response| {
+            engine.run_chain(None, step.map_or(&[][..], std::slice::from_ref), &deadline, &mut transcript, response)?;
+            let opened = step.is_none_or(|step| step.name() == "open") && !response.has_failed();
+            if opened { engine.await_wanted(&deadline) } else { Ok(()) }
+        });
         if !response.has_failed() {
             transcript.and_then(|it| it.last_code()).into_iter().for_each(|code| response.set("playwright", code.into()));
             match (extras.snapshot_file && !self.settings.no_save).then(|| self.save_snapshot(&deadline)) {
@@ -98,14 +92,10 @@ impl Engine {
     /// Runs steps as `execute` does, but saves no result unless its text is cut.
     pub fn run_list(&mut self, steps: &[Step], cancel: &Cancel) -> Response {
         let (mut response, deadline) = (Response::new("execute"), self.begin_call(cancel));
-        match self.check_settings().and_then(|()| self.revive(steps.first().is_some_and(needs_no_page), &mut response)) {
-            Ok(()) => {
-                if let Err(error) = self.run_chain(None, steps, &deadline, &mut None, &mut response) {
-                    self.fail(&mut response, error);
-                }
-            }
-            Err(error) => response.fail(error),
-        }
+        let checked = self.check_settings();
+        self.attempt(checked, steps.first().is_some_and(needs_no_page), &mut response, |engine, response| {
+            engine.run_chain(None, steps, &deadline, &mut None, response)
+        });
         self.end_call(&mut response);
         response.finish(&self.settings, &self.output, false)
     }
@@ -130,6 +120,24 @@ impl Engine {
     fn begin_call(&mut self, cancel: &Cancel) -> Deadline {
         self.cancel = cancel.clone();
         self.call_deadline()
+    }
+
+    /// Does the work of a call that has passed its checks, and records any failure. Gives whether the work began.
+    fn attempt(
+        &mut self,
+        checked: Result<()>,
+        afresh: bool,
+        response: &mut Response,
+        work: impl FnOnce(&mut Self, &mut Response) -> Result<()>,
+    ) -> bool {
+        if let Err(refusal) = checked.and_then(|()| self.revive(afresh, response)) {
+            response.fail(refusal);
+            return false;
+        }
+        if let Err(error) = work(self, response) {
+            self.fail(response, error);
+        }
+        true
     }
 
     pub(super) fn end_call(&mut self, response: &mut Response) {

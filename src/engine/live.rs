@@ -81,7 +81,7 @@ impl Engine {
     fn page_config(&self, context: Option<String>) -> Config {
         Config {
             context,
-            keep_traffic: self.keep_traffic,
+            keep_traffic: self.kept || self.reads_traffic,
             stays: self.kept,
             opens_page: self.opens_page,
             looks_once: self.looks_once,

@@ -55,7 +55,8 @@ pub struct Engine {
     state: Option<Arc<StorageState>>,
     /// Set for the pages of `--urls`, which each get a context and not a browser.
     pool: Option<Arc<Pool>>,
-    keep_traffic: bool,
+    /// A step of the call asks about requests.
+    reads_traffic: bool,
     steps_taken: u64,
     /// A `close` has run, and no page has been opened since.
     closed: bool,
@@ -91,7 +92,7 @@ impl Engine {
             live: None,
             state: None,
             pool: None,
-            keep_traffic: false,
+            reads_traffic: false,
             steps_taken: 0,
             closed: false,
             awaits_page: false,

@@ -51,7 +51,7 @@ impl Model {
     fn send(&self, body: String, deadline: &Deadline) -> Result<Result<Response, ureq::Error>> {
         let config = http::client().http_status_as_error(false).max_redirects(0).timeout_recv_response(None);
         let config = config.timeout_global(Some(deadline.remaining() + Duration::from_secs(1)));
-        let agent = if is_loopback(&self.endpoint) { config.proxy(None) } else { config }.build().new_agent();
+        let agent = if is_this_machine(&self.endpoint) { config.proxy(None) } else { config }.build().new_agent();
         let request = agent.post(self.endpoint.as_str()).content_type("application/json").header("accept", "application/json");
         let request = request.header("user-agent", concat!("browse/", env!("CARGO_PKG_VERSION")));
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
@@ -127,13 +127,14 @@ fn backoff(retries: u32) -> Duration {
     (FIRST_PAUSE * 2_u32.pow(retries)).mul_f64(1.0 - chance)
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        None => false,
-    }
+/// A local model server may print its address as 0.0.0.0.
+fn is_this_machine(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) if name.ends_with(".localhost") => true,
+        Host::Ipv4(address) if address.is_unspecified() => true,
+        Host::Ipv6(address) if address.is_unspecified() => true,
+        host => http::is_loopback(&host),
+    })
 }
 
 #[cfg(test)]

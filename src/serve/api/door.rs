@@ -3,8 +3,6 @@
 //! A token or a job's id is never sent by a browser on its own, so any page may use what needs one. A route without
 //! auth is guarded only by being on loopback, which every page in the user's browser can reach.
 
-use std::net::IpAddr;
-
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -48,7 +46,7 @@ fn preflight(headers: &HeaderMap) -> Response {
 fn check_host(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
     let authority = text(headers, "host").and_then(|host| host.parse::<Authority>().ok());
     let host = authority.map(|it| it.host().to_lowercase()).unwrap_or_default();
-    let is_loopback = host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback());
+    let is_loopback = url::Host::parse(&host).is_ok_and(|host| crate::http::is_loopback(&host));
     if is_loopback || config.allow_hosts.contains(&host) || config.routes.iter().all(|route| route.provider.is_some()) {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Mutex;
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
@@ -72,11 +72,7 @@ pub struct Source {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
+    url.host().is_some_and(|host| crate::http::is_loopback(&host))
 }
 
 fn matching(keys: &[Key], id: Option<&str>) -> Vec<Key> {

@@ -12,9 +12,10 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Connection, PgConnection, PgPool, SqlitePool};
 
-use super::{hex, new_id};
+use super::new_id;
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
+use crate::http::hex;
 use crate::unix::{self, Access};
 
 /// Raise it with any change to `schema.sql`, to the JSON in its columns or to apalis's tables, and convert the older ones.

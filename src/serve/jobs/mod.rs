@@ -16,7 +16,7 @@ use std::io::Write;
 pub use database::Location;
 pub use queue::work;
 pub use retention::sweep;
-use ring::rand::{SecureRandom, SystemRandom};
+
 pub use runner::Runner;
 pub use store::{Job, Order, Step, Store};
 use tokio::sync::watch;
@@ -25,13 +25,7 @@ const ID_BYTES: usize = 20;
 
 /// A job's id grants access to it, so it cannot be guessed.
 pub fn new_id() -> String {
-    let mut bytes = [0; ID_BYTES];
-    SystemRandom::new().fill(&mut bytes).expect("the system gives random bytes");
-    hex(&bytes)
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::http::token(ID_BYTES).expect("the system gives random bytes")
 }
 
 fn is_id(text: &str) -> bool {
