@@ -19,7 +19,7 @@ export function chart({ jobs, runs, machine }) {
   for (const { title, ms, speedup } of jobs.filter((job) => job.speedup)) {
     shapes.push(`<text x="0" y="${y + TITLE - 10}" font-weight="600">${escape(title)}</text>`);
     y += TITLE;
-    const bars = Object.entries(ms).filter(([tool]) => tool !== "floor").map(([tool, { median }]) => ({ tool, median }));
+    const bars = Object.entries(ms).filter(([tool]) => !tool.startsWith("floor")).map(([tool, { median }]) => ({ tool, median }));
     const longest = Math.max(...bars.map(({ median }) => median));
     for (const { tool, median } of bars.toSorted((a, b) => a.median - b.median)) {
       const [length, baseline] = [Math.round(((WIDTH - LEFT - RIGHT) * median) / longest), y + BAR - 4];

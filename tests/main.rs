@@ -13,6 +13,7 @@ mod dashboard;
 mod emulation;
 mod extract;
 mod fields;
+mod first_tab;
 mod frames;
 mod guardrails;
 mod layers;

@@ -1,5 +1,5 @@
 // The floor: the browser started as browse starts it, the form loaded, the browser killed. The benchmark's own process
-// drives it, so no tool's start-up is on the clock.
+// drives it, so no tool's start-up is on the clock. "floor+text" also reads the page's text, as any snapshot must.
 
 import { spawn, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,25 +10,34 @@ import { connect } from "./pipe.mjs";
 
 const USER_DATA = "--user-data-dir=";
 
-/** @type {import("./index.mjs").Tool} */
-export const floor = {
-  name: "floor",
-  jobs: ["a"],
-  prepare(setup) {
-    const switches = recordSwitches(setup);
-    const at = switches.findIndex((arg) => arg.startsWith(USER_DATA));
-    const parent = path.dirname(switches[at].slice(USER_DATA.length));
-    return {
-      plan({ url, folder }) {
-        const userData = mkdtempSync(path.join(parent, "browse-bench-"));
-        const args = switches.with(at, USER_DATA + userData);
-        // As browse sets it: see src/browser/switches.rs.
-        const env = environment({ TMPDIR: folder, VK_ICD_FILENAMES: "none" });
-        return { perform: () => loadOnce(setup.browser, args, env, url), folders: [userData] };
-      },
-    };
-  },
-};
+export const floor = floorNamed("floor", false);
+export const floorWithText = floorNamed("floor+text", true);
+
+/**
+ * @param {string} name
+ * @param {boolean} reads
+ * @returns {import("./index.mjs").Tool}
+ */
+function floorNamed(name, reads) {
+  return {
+    name,
+    jobs: ["a"],
+    prepare(setup) {
+      const switches = recordSwitches(setup);
+      const at = switches.findIndex((arg) => arg.startsWith(USER_DATA));
+      const parent = path.dirname(switches[at].slice(USER_DATA.length));
+      return {
+        plan({ url, folder }) {
+          const userData = mkdtempSync(path.join(parent, "browse-bench-"));
+          const args = switches.with(at, USER_DATA + userData);
+          // As browse sets it: see src/browser/switches.rs.
+          const env = environment({ TMPDIR: folder, VK_ICD_FILENAMES: "none" });
+          return { perform: () => loadOnce(setup.browser, args, env, url, reads), folders: [userData] };
+        },
+      };
+    },
+  };
+}
 
 /**
  * Has browse start a stand-in that writes down its arguments. It has the browser's name, which the switches may depend on.
@@ -52,26 +61,21 @@ function recordSwitches(setup) {
  * @param {string[]} args
  * @param {NodeJS.ProcessEnv} env
  * @param {string} url
+ * @param {boolean} reads
  * @returns {Promise<void>}
  */
-async function loadOnce(browser, args, env, url) {
+async function loadOnce(browser, args, env, url, reads) {
   // In a group of its own, as a launcher may be a shell script with the browser as its child.
   const child = spawn(browser, args, { env, detached: true, stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
   const { call, event } = connect(child);
-  const attach = { autoAttach: true, waitForDebuggerOnStart: false, flatten: true, filter: [{ type: "page" }] };
-  const [{ sessionId }] = await Promise.all([event("Target.attachedToTarget"), call("Target.setAutoAttach", attach)]);
-  // A navigation sent before this reply can lose its events.
-  await call("Page.enable", {}, sessionId);
-  // The blank first page has a load event too, so only one after the form's commit counts.
+  const attach = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
+  const attached = event("Target.attachedToTarget", ({ targetInfo }) => targetInfo.url !== "about:blank");
+  const [{ sessionId }] = await Promise.all([attached, call("Target.setAutoAttach", attach), call("Target.createTarget", { url })]);
   const loaded = event("Page.frameNavigated", ({ frame }) => frame.url === url).then(() => event("Page.loadEventFired"));
-  await Promise.all([loaded, call("Page.navigate", { url }, sessionId).then(requireNoError)]);
+  await Promise.all([loaded, call("Page.enable", {}, sessionId), call("Runtime.runIfWaitingForDebugger", {}, sessionId)]);
+  if (reads) {
+    const { result } = await call("Runtime.evaluate", { expression: "document.body.innerText" }, sessionId);
+    if (!result.value) throw new Error("the page has no text");
+  }
   process.kill(-Number(child.pid), "SIGKILL");
-}
-
-/**
- * @param {{errorText?: string}} navigation
- * @returns {void}
- */
-function requireNoError({ errorText }) {
-  if (errorText) throw new Error(`the page did not load: ${errorText}`);
 }

@@ -2,7 +2,7 @@
 
 import { agentBrowser } from "./agent-browser.mjs";
 import { browse } from "./browse.mjs";
-import { floor } from "./floor.mjs";
+import { floor, floorWithText } from "./floor.mjs";
 import { playwright } from "./playwright.mjs";
 
 /**
@@ -31,4 +31,4 @@ import { playwright } from "./playwright.mjs";
  */
 
 /** @type {Tool[]} */
-export const TOOLS = [browse, agentBrowser, playwright, floor];
+export const TOOLS = [browse, agentBrowser, playwright, floor, floorWithText];

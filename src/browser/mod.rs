@@ -37,6 +37,8 @@ pub struct Launch {
     pub gate: Option<std::net::SocketAddr>,
     /// A profile's folder. Without one the browser gets a throwaway folder.
     pub user_data: Option<PathBuf>,
+    /// The headless shell then starts without its blank tab. Any other browser needs one.
+    pub no_tab: bool,
     /// An ordinary browser for a person to use, which opens no window until it is asked to.
     pub for_person: bool,
 }

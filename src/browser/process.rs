@@ -102,6 +102,10 @@ impl Browser {
         diagnose::exited(&self.program, &self.said())
     }
 
+    pub fn is_shell(&self) -> bool {
+        find::is_shell(&self.program)
+    }
+
     pub fn connection(&self) -> &Connection {
         &self.connection
     }

@@ -1,47 +1,65 @@
 //! The definitions of all steps as one tree: finding a command in it, its usage, and clap's complaints.
 
-use std::sync::{LazyLock, Mutex};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use clap::Subcommand;
 use clap::error::{ContextKind, ContextValue};
 
-use super::{Command, aliases};
+use super::{Command, aliases, family_of};
 use crate::deadline::lock;
 use crate::error::{Error, Result, shorten, unknown};
 
 /// Every step, as the subcommands of one command.
 pub fn grammar() -> clap::Command {
-    let root = clap::Command::new("step").no_binary_name(true).subcommand_required(true);
-    Command::augment_subcommands(root.disable_help_flag(true).disable_help_subcommand(true))
+    Command::augment_subcommands(root())
 }
 
-pub(super) static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(grammar()));
+fn root() -> clap::Command {
+    clap::Command::new("step")
+        .no_binary_name(true)
+        .subcommand_required(true)
+        .disable_help_flag(true)
+        .disable_help_subcommand(true)
+}
+
+/// Adds commands to a grammar.
+pub(super) type Augment = fn(clap::Command) -> clap::Command;
+
+/// Lends a grammar that has the command `name`, or all of them if none has that name. Building all would slow a call in a session.
+pub(super) fn with_grammar<T>(name: &str, work: impl FnOnce(&mut clap::Command) -> T) -> T {
+    static BUILT: Mutex<BTreeMap<&str, clap::Command>> = Mutex::new(BTreeMap::new());
+    let (title, augment) = family_of(name).unwrap_or(("", Command::augment_subcommands));
+    work(lock(&BUILT).entry(title).or_insert_with(|| augment(root())))
+}
 
 /// The words that name a command or a group of them, given its name or an alias.
 pub fn command_path(name: &str) -> Result<Vec<String>> {
     let mut given = name.split_whitespace();
     let words: Vec<String> = aliases::expand(given.next().unwrap_or_default()).chain(given).map(Into::into).collect();
-    let grammar = lock(&GRAMMAR);
-    // An alias may go on to an argument, as `route-list` does.
-    let (mut command, mut path) = (&*grammar, Vec::new());
-    for word in &words {
-        if command.has_subcommands() || name.contains(' ') {
-            let names = command.get_subcommands().map(clap::Command::get_name);
-            command = command.find_subcommand(word).ok_or_else(|| unknown("command", word, names))?;
-            path.push(word.clone());
+    with_grammar(words.first().map_or("", String::as_str), |grammar| {
+        // An alias may go on to an argument, as `route-list` does.
+        let (mut command, mut path) = (&*grammar, Vec::new());
+        for word in &words {
+            if command.has_subcommands() || name.contains(' ') {
+                let names = command.get_subcommands().map(clap::Command::get_name);
+                command = command.find_subcommand(word).ok_or_else(|| unknown("command", word, names))?;
+                path.push(word.clone());
+            }
         }
-    }
-    if path.is_empty() { Err(Error::invalid("a command's name is needed")) } else { Ok(path) }
+        if path.is_empty() { Err(Error::invalid("a command's name is needed")) } else { Ok(path) }
+    })
 }
 
 /// How many of a step's words come before any option: its name and its required arguments. Also gives its definition.
 pub fn required_words(words: &[String]) -> Result<(usize, clap::Command)> {
     let name = words.first().ok_or_else(|| Error::invalid("the step is empty"))?;
     let expanded: Vec<String> = aliases::expand(name).map(str::to_owned).chain(words.iter().skip(1).cloned()).collect();
-    let grammar = lock(&GRAMMAR);
-    let (path, leaf) = descend(&grammar, &expanded)?;
+    let (path, leaf) = with_grammar(expanded.first().unwrap_or(name), |grammar| {
+        descend(grammar, &expanded).map(|(path, leaf)| (path, leaf.clone()))
+    })?;
     let required = leaf.get_positionals().filter(|slot| slot.is_required_set()).count();
-    Ok(((path + required + words.len()).saturating_sub(expanded.len()).max(1), leaf.clone()))
+    Ok(((path + required + words.len()).saturating_sub(expanded.len()).max(1), leaf))
 }
 
 /// Every command below `root` that has no subcommands, with the words that lead to it.

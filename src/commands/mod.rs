@@ -161,6 +161,15 @@ macro_rules! families {
             use clap::Subcommand;
             vec![$((stringify!($title), $module::Family::augment_subcommands(clap::Command::new("")))),*]
         }
+
+        /// The title of the family that has a command, and what adds its members to a grammar.
+        fn family_of(name: &str) -> Option<(&'static str, grammar::Augment)> {
+            use clap::Subcommand;
+            $(if $module::Family::has_subcommand(name) {
+                return Some((stringify!($title), $module::Family::augment_subcommands));
+            })*
+            None
+        }
     };
 }
 

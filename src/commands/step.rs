@@ -5,9 +5,8 @@ use std::sync::Arc;
 use clap::FromArgMatches;
 use serde_json::{Map, Value, json};
 
-use super::grammar::{GRAMMAR, clap_error, descend, usage};
+use super::grammar::{clap_error, descend, usage, with_grammar};
 use super::{Command, Handler, Secrets, aliases};
-use crate::deadline::lock;
 use crate::error::{Error, Result, unknown};
 use crate::files::whole_number;
 use crate::page::Target;
@@ -125,8 +124,11 @@ impl Step {
     pub fn from_template(words: Vec<String>, fill: impl Fn(&str) -> Result<String>) -> Result<Self> {
         let name = words.first().ok_or_else(|| Error::invalid("the step is empty"))?;
         let words: Vec<String> = aliases::expand(name).map(str::to_owned).chain(words.iter().skip(1).cloned()).collect();
-        let mut grammar = lock(&GRAMMAR);
-        let (path, leaf) = descend(&grammar, &words)?;
+        with_grammar(words.first().unwrap_or(name), |grammar| Self::parse(grammar, words.clone(), fill))
+    }
+
+    fn parse(grammar: &mut clap::Command, words: Vec<String>, fill: impl Fn(&str) -> Result<String>) -> Result<Self> {
+        let (path, leaf) = descend(grammar, &words)?;
         let usage = format!("Usage: {}. Quote an argument that has spaces.", usage(&words[..path], leaf));
         let in_step = |error: Error| error.context(words[..path].join(" ")).hint(&usage);
         let (arguments, reordered) = read_arguments(leaf, &words, path).map_err(in_step)?;

@@ -32,6 +32,23 @@ impl Engine {
         transcript: &mut Option<Transcript>,
         response: &mut Response,
     ) -> Result<()> {
+        if self.run_steps(start, steps, deadline, transcript, response)? {
+            response.summary = format!("Executed {} step{}", steps.len(), if steps.len() == 1 { "" } else { "s" });
+            let ended = self.conclude(deadline).and_then(|()| self.locate(deadline, response));
+            ended.map_err(|error| response.blame_last_step(error))?;
+        }
+        Ok(())
+    }
+
+    /// Gives whether the chain ran to its end. The failure of a step goes into the response.
+    pub(super) fn run_steps(
+        &mut self,
+        start: Option<&Address>,
+        steps: &[Step],
+        deadline: &Deadline,
+        transcript: &mut Option<Transcript>,
+        response: &mut Response,
+    ) -> Result<bool> {
         response.expect_steps();
         if steps.iter().any(|step| step.handler.question().is_some()) {
             self.model()?;
@@ -69,12 +86,10 @@ impl Engine {
             if fatal || !(step.optional || matches!(step.handler.kind(), Kind::Wait | Kind::Close)) {
                 // What was already downloading is not lost to a later step's failure.
                 let _ = self.live.as_ref().map(|live| live.tabs.page(deadline).finish_downloads(self.settings.timeout()));
-                return Ok(());
+                return Ok(false);
             }
         }
-        let ended = self.conclude(deadline).and_then(|()| self.locate(deadline, response));
-        response.summary = format!("Executed {} step{}", steps.len(), if steps.len() == 1 { "" } else { "s" });
-        ended.map_err(|error| response.blame_last_step(error))
+        Ok(true)
     }
 
     /// What the step's targets stood for. After a snapshot, also the refs that later steps use: one may be gone by then.
@@ -127,7 +142,7 @@ impl Engine {
         let usual = if kind == Kind::Navigate { self.settings.navigation_timeout() } else { self.settings.timeout() };
         let number = self.first_number + index + 1;
         let question = step.handler.question().map(|question| self.model().map(|model| (question, model))).transpose()?;
-        let tabs = self.tabs(call)?;
+        let tabs = self.tabs_to_open(step.handler.address().filter(|_| step.name() == "open"), call)?;
         let deadline = call.step(step.timeout.map_or(usual, limit).saturating_add(step.handler.duration()));
         tabs.enter_step(number);
         let page = tabs.page(&deadline);
@@ -137,7 +152,11 @@ impl Engine {
             |target: &Target| kind == Kind::Act && target.leading_ref().is_some_and(|head| head.as_str() == target.as_str());
         step.targets().filter(|target| transcribed.is_some() && !noted(target)).for_each(|target| page.note_ref(&target));
         page.step_began(&step.words);
-        let settled = if kind == Kind::Read || (kind == Kind::Inspect && tabs.has_tab()) { page.settle() } else { Ok(()) };
+        let settled = match kind {
+            Kind::Read => page.settle_to_ask(),
+            Kind::Inspect if tabs.has_tab() => page.settle(),
+            _ => Ok(()),
+        };
         let ready = settled
             .and_then(|()| page.check_status())
             .and_then(|()| if kind == Kind::Read { page.check_arrived() } else { Ok(()) });

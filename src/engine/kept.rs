@@ -69,15 +69,22 @@ impl Engine {
     pub fn run_lone(&mut self, step: Option<&Step>, extras: Extras, cancel: &Cancel) -> Response {
         let (mut response, deadline) = (Response::new(step.map_or("open", Step::name)), self.begin_call(cancel));
         let mut transcript = extras.playwright.then(Transcript::for_code_only);
-        let checked = self.check_settings();
+        let (checked, mut saved) = (self.check_settings(), None);
         self.attempt(checked, step.is_none_or(needs_no_page), &mut response, |engine, response| {
-            engine.run_chain(None, step.map_or(&[][..], std::slice::from_ref), &deadline, &mut transcript, response)?;
+            if !engine.run_steps(None, step.map_or(&[][..], std::slice::from_ref), &deadline, &mut transcript, response)? {
+                return Ok(());
+            }
+            engine.conclude(&deadline).map_err(|error| response.blame_last_step(error))?;
             let opened = step.is_none_or(|step| step.name() == "open") && !response.has_failed();
-            if opened { engine.await_wanted(&deadline) } else { Ok(()) }
+            let awaited = if opened { engine.await_wanted(&deadline) } else { Ok(()) };
+            // It comes first because it also learns where the tab is.
+            let wanted = extras.snapshot_file && !engine.settings.no_save && awaited.is_ok() && !response.has_failed();
+            saved = wanted.then(|| engine.save_snapshot(&deadline));
+            engine.locate(&deadline, response).map_err(|error| response.blame_last_step(error)).and(awaited)
         });
         if !response.has_failed() {
             transcript.and_then(|it| it.last_code()).into_iter().for_each(|code| response.set("playwright", code.into()));
-            match (extras.snapshot_file && !self.settings.no_save).then(|| self.save_snapshot(&deadline)) {
+            match saved {
                 Some(Ok(Some(file))) => response.set("snapshot_file", json!(file)),
                 Some(Err(error)) => response.warnings.push(format!("The step was done, but no snapshot was saved: {error}")),
                 _ => {}

@@ -10,7 +10,7 @@ use crate::cdp::protocol::Target::{CreateBrowserContextReturnObject, DisposeBrow
 use crate::cdp::{Session, method};
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::page::{Config, Tabs};
+use crate::page::{Address, Config, Tabs};
 use crate::profile::{Lease, Profile};
 
 method!(CreateContext = "Target.createBrowserContext" {} -> CreateBrowserContextReturnObject);
@@ -92,13 +92,16 @@ impl Engine {
 }
 
 impl Live {
-    pub fn start(engine: &Engine, call: &Deadline) -> Result<Self> {
+    /// `first` is the address that the caller is about to open.
+    pub fn start(engine: &Engine, first: Option<&Address>, call: &Deadline) -> Result<Self> {
         let settings = &engine.settings;
         if let Some(endpoint) = settings.endpoint() {
             return Self::attach(engine, endpoint, &call.step(settings.launch_timeout()));
         }
         let (launch, lease) = prepare(settings, call)?;
-        let launch = Launch { gate: engine.gate.as_ref().map(Gate::address), ..launch };
+        let config = engine.page_config(None);
+        let at_url = first.is_some_and(|address| config.can_start_at(address));
+        let launch = Launch { gate: engine.gate.as_ref().map(Gate::address), no_tab: at_url || engine.pool.is_some(), ..launch };
         let deadline = call.step(settings.launch_timeout());
         let (browser, context) = match &engine.pool {
             None => (Browser::spawn(&launch, lease.as_ref().and_then(Lease::lock))?.into(), None),
@@ -109,17 +112,21 @@ impl Live {
                 (browser, Some(Context { root, id }))
             }
         };
-        let config = engine.page_config(context.as_ref().map(|context| context.id.clone()));
+        let config = Config { context: context.as_ref().map(|context| context.id.clone()), ..config };
         let tabs = Tabs::watch(browser.connection(), config, browser.temporary().join("downloads"));
         if context.is_none() {
             browser.attach(&deadline)?;
         }
         let page = tabs.page(&deadline);
-        page.await_first_tab().map_err(|error| match error.code {
-            _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
-            Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
-            _ => Error { code: Code::LaunchFailed, ..error }.hint("Check --timezone and the other emulation flags."),
-        })?;
+        if at_url && browser.is_shell() {
+            page.put_off_first_tab();
+        } else {
+            page.await_first_tab(context.is_some()).map_err(|error| match error.code {
+                _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
+                Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
+                _ => Error { code: Code::LaunchFailed, ..error }.hint("Check --timezone and the other emulation flags."),
+            })?;
+        }
         // A failure from here on returns no `Live`, so cookies that were not loaded are never saved over.
         if let Some(lease) = &lease {
             for cookie in page.jar().add(lease.cookies(), &deadline)? {

@@ -176,9 +176,14 @@ impl Engine {
 
     /// The browser's tabs. It is started if it is not running.
     fn tabs(&mut self, deadline: &Deadline) -> Result<&Tabs> {
+        self.tabs_to_open(None, deadline)
+    }
+
+    /// With an address, the caller must open that next: a browser that starts now may have no tab until then.
+    fn tabs_to_open(&mut self, address: Option<&Address>, deadline: &Deadline) -> Result<&Tabs> {
         let live = match self.live.take() {
             Some(live) => live,
-            None => Live::start(self, deadline)?,
+            None => Live::start(self, address, deadline)?,
         };
         self.gallery.iter().for_each(|gallery| gallery.show(&live.tabs));
         Ok(&self.live.insert(live).tabs)
@@ -225,10 +230,10 @@ impl Engine {
             .extend(self.gate.iter().flat_map(Gate::take_refusals).map(|refusal| format!("Nothing was sent: {refusal}")));
     }
 
-    /// Lets the last action finish: the page settles, and downloads are saved.
+    /// Lets the last action finish: the page settles, and downloads are saved. After an action, `locate` must follow.
     fn conclude(&self, deadline: &Deadline) -> Result<()> {
         let Some(Live { tabs, .. }) = &self.live else { return Ok(()) };
-        tabs.page(&deadline.step(self.settings.navigation_timeout())).settle()?;
+        tabs.page(&deadline.step(self.settings.navigation_timeout())).settle_to_ask()?;
         tabs.page(deadline).finish_downloads(self.settings.timeout())?;
         tabs.page(deadline).check_status()
     }
@@ -236,7 +241,7 @@ impl Engine {
     /// Adds the final `url` and `title`.
     fn locate(&self, deadline: &Deadline, response: &mut Response) -> Result<()> {
         let Some(Live { tabs, .. }) = self.live.as_ref().filter(|live| live.tabs.has_tab()) else { return Ok(()) };
-        let visit = tabs.page(&deadline.step(self.settings.timeout())).visit()?;
+        let visit = tabs.page(&deadline.step(self.settings.timeout())).last_visit()?;
         response.set("url", json!(visit.url));
         response.set("title", json!(visit.title));
         Ok(())

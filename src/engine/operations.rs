@@ -67,7 +67,7 @@ impl Engine {
         self.settings.policy.origins().check(address.0.as_str())?;
         let (loading, number) = (self.settings.navigation_timeout(), self.first_number);
         self.closed = false;
-        let tabs = self.tabs(deadline)?;
+        let tabs = self.tabs_to_open(Some(address), deadline)?;
         tabs.enter_step(number);
         let visit = tabs.page(&deadline.step(loading)).open(address, None)?;
         if visit.file.is_none() {
@@ -97,12 +97,14 @@ impl Engine {
     }
 
     fn read_page<T>(&mut self, deadline: &Deadline, read: impl FnOnce(Page<'_>) -> Result<T>) -> Result<(Visit, T)> {
-        let step = deadline.step(self.settings.timeout());
-        let page = self.tabs(deadline)?.page(&step);
-        page.settle()?;
+        let (step, number) = (deadline.step(self.settings.timeout()), self.first_number);
+        let tabs = self.tabs(deadline)?;
+        tabs.enter_step(number);
+        let page = tabs.page(&step);
+        page.settle_to_ask()?;
         page.check_arrived()?;
         let found = read(page)?;
-        let visit = page.visit()?;
+        let visit = page.last_visit()?;
         self.conclude(deadline)?;
         Ok((visit, found))
     }

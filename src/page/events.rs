@@ -159,7 +159,7 @@ impl State {
     fn open_tab(&mut self, tab: Tab, url: String) {
         let awaited = self.opening.take().map(|(url, _)| url).filter(|url| is_page_url(url));
         let navigation = awaited.map(|url| Navigation { url, requested: Some(Instant::now()) });
-        let url = if url.is_empty() { "about:blank".into() } else { url };
+        let url = if std::mem::take(&mut self.starts_at_url) || url.is_empty() { "about:blank".into() } else { url };
         self.frames.insert(tab.id.clone(), Frame { tab: tab.id.clone(), url, navigation, ..Frame::default() });
         match tab.dormant {
             true => {}
@@ -297,13 +297,14 @@ impl State {
                     unique_id: context["uniqueId"].as_str()?.into(),
                     loaded: Default::default(),
                 };
+                let looks_once = self.looks_once;
                 let frame = self.frame(context["auxData"]["frameId"].as_str()?, tab);
                 if context["auxData"]["isDefault"] == true {
                     frame.main_world = Some(world);
                 } else if context["name"] == WORLD {
-                    // A page that has been gone to will be looked at, and the scripts can travel while it loads.
+                    // The scripts that the page will need can travel while it loads.
                     if frame.parent.is_none() && frame.visits > 0 {
-                        world.load_for("snapshot");
+                        world.load_for(if looks_once { "snapshot" } else { "find" });
                     }
                     frame.world = Some(world);
                 }

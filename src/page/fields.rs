@@ -291,8 +291,7 @@ impl<'a> Page<'a> {
 
     /// The state once the page has had its say. `None`: the click took the control away, as ticking off a to-do may.
     fn checked_after(&self, control: &Element<'a>, target: &Target, about: &str) -> Result<Option<bool>> {
-        self.flush(&control.document)?;
-        self.settle()?;
+        self.settle_to_ask()?;
         let read = |element: &Element<'a>| element.call::<Checkable>("checkable", &[]).ok();
         let now = (!self.is_leaving(&control.document)).then(|| read(control).or_else(|| read(&self.first(target).ok()??)));
         self.deadline.check().map(|()| now.flatten().filter(|now| now.about == about).map(|now| now.checked == true))

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::document::Document;
 use super::line::Description;
+use super::locator::Described;
 use super::target::{Part, Query};
 use super::{Page, Target};
 use crate::error::{Code, Error, Result};
@@ -22,6 +23,8 @@ pub struct Element<'a> {
     behind: bool,
     /// The frame that it holds, if it is an iframe.
     pub(super) holds: Option<String>,
+    /// What `soleControl` says of it, if the search was asked for that too.
+    pub(super) sole: Option<Box<Described>>,
 }
 
 /// What `find.js` gives: a match, or the place of a frame that has to be searched too.
@@ -34,6 +37,7 @@ struct Found {
     behind: bool,
     holds: Option<String>,
     frame: Option<String>,
+    sole: Option<Box<Described>>,
 }
 
 #[derive(Deserialize)]
@@ -46,8 +50,8 @@ struct Recalled {
 
 impl<'a> Element<'a> {
     fn new(document: &Document<'a>, found: Found) -> Self {
-        let Found { id, visible, exact, behind, holds, .. } = found;
-        Self { document: document.clone(), id, visible, exact, behind, holds }
+        let Found { id, visible, exact, behind, holds, sole, .. } = found;
+        Self { document: document.clone(), id, visible, exact, behind, holds, sole }
     }
 
     /// The element that a page script has given this id.
@@ -57,7 +61,7 @@ impl<'a> Element<'a> {
 
     /// Another element of the same document.
     pub(super) fn sibling(&self, id: u32) -> Self {
-        Self { id, holds: None, ..self.clone() }
+        Self { id, holds: None, sole: None, ..self.clone() }
     }
 
     /// Calls a page function whose first argument is the element.
@@ -157,7 +161,7 @@ impl<'a> Page<'a> {
         if !self.documents().iter().any(|open| open.frame == document.frame) {
             return Err(stale("it is in another tab").hint("Use `tab select` first."));
         }
-        let recalled: Result<Recalled> = document.call("recall", (known.id,));
+        let recalled: Result<Recalled> = document.call("recall", (known.id, self.awaits_locator()));
         let Recalled { role, name, row, found } =
             recalled.map_err(|error| if error.code == Code::StaleRef { stale(&error.message) } else { error })?;
         Ok((Element::new(&document, found), Description { number: Some(number), role, name, row }))
@@ -269,7 +273,7 @@ fn search<'a>(document: &Document<'a>, scope: Option<u32>, query: &Query, into: 
     if matches!(query, Query::Line { .. }) {
         document.find_listeners();
     }
-    for found in document.call::<Vec<Found>>("find", (query, scope))? {
+    for found in document.call::<Vec<Found>>("find", (query, scope, document.page.awaits_locator()))? {
         match &found.frame {
             Some(frame) => {
                 let before = into.len();

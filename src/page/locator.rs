@@ -12,9 +12,9 @@ use crate::deadline::lock;
 use crate::error::Result;
 
 /// What `locator.js` gives.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Described {
+pub(super) struct Described {
     role: String,
     name: String,
     row: Option<String>,
@@ -59,6 +59,11 @@ impl Tabs {
 }
 
 impl Page<'_> {
+    /// Whether the next element found will be noted, so that a search may as well describe it.
+    pub(super) fn awaits_locator(&self) -> bool {
+        lock(&self.tabs.locators).as_ref().is_some_and(|(noted, _)| noted.is_empty())
+    }
+
     /// Notes a target's element now, before an action changes it. A read-back must not `replace` that.
     pub(super) fn note_target(&self, target: &Target, element: &Element<'_>, replace: bool) {
         let wanted = lock(&self.tabs.locators)
@@ -80,7 +85,8 @@ impl Page<'_> {
     }
 
     pub(super) fn locator(&self, target: &Target, element: &Element<'_>, detail: Detail) -> Result<Locator> {
-        let found = match element.call("soleControl", &[])? {
+        let sole = element.sole.clone().map_or_else(|| element.call("soleControl", &[]), |sole| Ok(Some(*sole)))?;
+        let found = match sole {
             Some(found) => found,
             None => {
                 element.document.find_listeners();

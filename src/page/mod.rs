@@ -15,6 +15,7 @@ mod emulation;
 mod events;
 pub mod extract;
 mod fields;
+mod first_tab;
 mod foreign;
 mod geometry;
 mod glob;
@@ -132,7 +133,7 @@ impl Tabs {
         let state = Arc::new(Mutex::new(State::new(root.clone(), &config, downloads)));
         let shared = Arc::clone(&state);
         let listening = connection.listen(move |event| lock(&shared).handle(event));
-        std::thread::spawn(scripts::prepare);
+        scripts::prepare();
         Self { root, state, config, locators: Mutex::default(), _listening: listening }
     }
 
@@ -150,7 +151,8 @@ impl Tabs {
 
     /// Names the step that is about to run. What an action of it causes is filed under this number.
     pub fn enter_step(&self, step: usize) {
-        lock(&self.state).journal.step = step;
+        let mut state = lock(&self.state);
+        (state.journal.step, state.seen) = (step, None);
     }
 
     /// Whether there is a current tab that has not crashed.

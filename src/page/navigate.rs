@@ -19,10 +19,10 @@ method!(GetHistory = "Page.getNavigationHistory" {} -> History);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Navigated {
-    loader_id: Option<String>,
-    error_text: String,
-    is_download: bool,
+pub(super) struct Navigated {
+    pub loader_id: Option<String>,
+    pub error_text: String,
+    pub is_download: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -116,18 +116,26 @@ impl Page<'_> {
     pub fn open(&self, address: &Address, until: Option<LoadState>) -> Result<Visit> {
         self.output().fence().check_url(&address.0)?;
         self.tabs.config.origins.check(address.0.as_str())?;
-        self.ensure_tab()?;
+        let is_first = self.state().starts_at_url;
+        if !is_first {
+            self.ensure_tab()?;
+        }
         let url = address.0.to_string();
         let visits = self.begin_navigation()?;
         self.claim_downloads();
         self.state().interception.refused = None;
-        let reply = self.session()?.send(Navigate { url: url.clone() });
         let silent = || {
             Error::new(Code::Timeout, format!("{} has not answered", shorten(&url, 200)))
                 .hint("Check that the server is up, or raise --navigation-timeout.")
         };
-        let navigated = self.watch(silent, |_| reply.poll()).inspect_err(|_| self.stop_loading())?;
-        let navigated = navigated.map_err(|error| failed(&url, &error.message))?;
+        let navigated = match is_first {
+            true => self.open_first_tab(&url, silent).inspect_err(|_| self.stop_loading())?,
+            false => {
+                let reply = self.session()?.send(Navigate { url: url.clone() });
+                let answered = self.watch(silent, |_| reply.poll()).inspect_err(|_| self.stop_loading())?;
+                answered.map_err(|error| failed(&url, &error.message))?
+            }
+        };
         if navigated.is_download {
             return Ok(Visit { url, file: Some(self.wait_for_download()?), ..Visit::default() });
         }
@@ -249,14 +257,23 @@ impl Page<'_> {
 
     /// The URL, title and HTTP status of the current tab.
     pub fn visit(&self) -> Result<Visit> {
-        let mut visit: Visit = self.retry(|| self.main_document()?.call("identity", ()))?;
+        self.retry(|| self.main_document()?.call("identity", ())).map(|visit| self.with_status(visit))
+    }
+
+    /// Like `visit`, for the end of a call, where what its snapshot has just seen will do.
+    pub fn last_visit(&self) -> Result<Visit> {
+        let seen = self.state().still_seen().map(|seen| seen.visit.clone());
+        seen.map_or_else(|| self.visit(), |visit| Ok(self.with_status(visit)))
+    }
+
+    fn with_status(&self, mut visit: Visit) -> Visit {
         if let Some(frame) = self.state().main_frame() {
             visit.status = frame.status;
             if frame.failure.is_some() {
                 visit.url.clone_from(&frame.url);
             }
         }
-        Ok(visit)
+        visit
     }
 
     /// The URL as the events tell it, for when the page cannot be asked.

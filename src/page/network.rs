@@ -281,6 +281,7 @@ impl State {
             self.network.documents.remove(&news.request_id);
             let frame = self.frames.get_mut(request.frame.as_ref()?)?;
             frame.navigation.take_if(|navigation| navigation.url.starts_with(&request.url));
+            frame.dropped = Some(request.status);
             // A document that was answered and then dropped has become a download.
             if request.status == Some(200) && frame.loader != request.loader {
                 self.downloads.expect_url(&request.url);

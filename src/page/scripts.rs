@@ -2,7 +2,7 @@
 //! document gets only what has to run first, and the rest when it is first needed.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use super::state::World;
 use crate::cdp::{Done, method};
@@ -22,6 +22,8 @@ pub(super) static EARLY: LazyLock<String> = isolated!("early");
 pub(super) static HOOKS: LazyLock<String> =
     LazyLock::new(|| compact(concat!("(() => {\"use strict\";\n", include_str!("js/main/hooks.js"), "})()")));
 
+pub(super) const STAY: &str = include_str!("js/main/stay.js");
+
 /// `tsconfig.looking.json` lists the first part too, and so checks that it needs nothing of the second.
 static PARTS: [LazyLock<String>; 2] = [
     isolated!("dom" "roles" "names" "text" "rows" "clickables" "outline" "refs" "hit" "snapshot" "call"),
@@ -32,9 +34,11 @@ static PARTS: [LazyLock<String>; 2] = [
 /// The functions that `call.js` lists.
 const LOOKING: [&str; 5] = ["adoptFrame", "identity", "nature", "nextChange", "snapshot"];
 
-/// For the time that a browser takes to start.
+/// Uses the time that the first browser takes to start.
 pub(super) fn prepare() {
-    [&EARLY, &HOOKS].into_iter().chain(&PARTS).for_each(|script| _ = LazyLock::force(script));
+    static BEGUN: Once = Once::new();
+    let force = || [&EARLY, &HOOKS].into_iter().chain(&PARTS).for_each(|script| _ = LazyLock::force(script));
+    BEGUN.call_once(|| drop(std::thread::spawn(force)));
 }
 
 impl World {

@@ -122,8 +122,18 @@ impl<'a> Page<'a> {
     /// Waits until the requests, short timers and redraws that the load or the last actions caused are done.
     /// If they are not done in time, it warns and goes on. Only a page that stops answering is an error.
     pub fn settle(&self) -> Result<()> {
+        self.come_to_rest()?.map_or(Ok(()), |main| self.flush(&main))
+    }
+
+    /// `settle` for a caller that asks the page something next. That answer brings in the last announcements.
+    pub fn settle_to_ask(&self) -> Result<()> {
+        self.come_to_rest().map(drop)
+    }
+
+    /// Gives the main document if it has been asked for its announcements.
+    fn come_to_rest(&self) -> Result<Option<Document<'a>>> {
         if self.is_settled() || (self.state().current.is_empty() && self.tabs.is_alive()) {
-            return Ok(());
+            return Ok(None);
         }
         self.await_navigation()?;
         // A part of the step's time is kept for the step itself.
@@ -152,12 +162,12 @@ impl<'a> Page<'a> {
                 }
             }
             if self.state().current.is_empty() {
-                return self.check_crash();
+                return self.check_crash().map(|()| None);
             }
             self.await_navigation()?;
         }
         self.mark_settled();
-        self.hear_announcements()
+        Ok(self.ask_for_announcements())
     }
 
     pub(super) fn mark_settled(&self) {
@@ -189,15 +199,15 @@ impl<'a> Page<'a> {
         Ok((busy, moved))
     }
 
-    fn hear_announcements(&self) -> Result<()> {
+    fn ask_for_announcements(&self) -> Option<Document<'a>> {
         if !self.state().journal.acted {
-            return Ok(());
+            return None;
         }
         let documents = self.documents();
         for document in &documents {
             drop(document.send::<()>("listenForAnnouncements", (true,)));
         }
-        documents.first().map_or(Ok(()), |main| self.flush(main))
+        documents.into_iter().next()
     }
 
     /// Waits until no request has been open for half a second, as Playwright's `networkidle` does.

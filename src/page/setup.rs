@@ -1,6 +1,6 @@
 //! Prepares each new tab, frame and worker while the browser holds it paused.
 
-use super::scripts::{EARLY, HOOKS};
+use super::scripts::{EARLY, HOOKS, STAY};
 use super::state::{Kind, State};
 use super::traffic::enable_network;
 use crate::cdp::protocol::{Emulation, Page, Runtime, Target};
@@ -30,6 +30,7 @@ impl State {
         if kind != Kind::Worker {
             replies.extend(set_up_documents(session));
             replies.extend(add_scripts(session, !(self.blank_is_bare && self.tabs.is_empty())));
+            replies.extend(self.starts_at_url.then(|| add_script(session, STAY, None, false)));
             replies.extend(self.interception.apply(session));
         }
         replies.extend(self.emulation.apply(session, kind, None));
@@ -45,15 +46,19 @@ impl State {
     }
 }
 
+fn add_scripts(session: &Session, now: bool) -> [Reply<Done>; 2] {
+    [add_script(session, &EARLY, Some(WORLD), now), add_script(session, &HOOKS, None, now)]
+}
+
 /// For each later document, and with `now` for the present one too.
-pub(super) fn add_scripts(session: &Session, now: bool) -> [Reply<Done>; 2] {
-    let script = |source: &str, world: Option<&str>| Page::AddScriptToEvaluateOnNewDocument {
+fn add_script(session: &Session, source: &str, world: Option<&str>, now: bool) -> Reply<Done> {
+    let script = Page::AddScriptToEvaluateOnNewDocument {
         source: source.into(),
         world_name: world.map(Into::into),
         include_command_line_api: None,
         run_immediately: Some(now),
     };
-    [session.send(script(&EARLY, Some(WORLD))).done(), session.send(script(&HOOKS, None)).done()]
+    session.send(script).done()
 }
 
 fn set_up_documents(session: &Session) -> [Reply<Done>; 5] {

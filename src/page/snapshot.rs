@@ -9,7 +9,8 @@ use serde_json::json;
 use super::document::Document;
 use super::line::Line;
 use super::refs::Known;
-use super::{Element, Page, Target};
+use super::state::State;
+use super::{Element, Page, Target, Visit};
 use crate::error::Result;
 
 /// What a snapshot should show.
@@ -44,9 +45,26 @@ pub struct Snapshot {
     pub interactive_count: usize,
 }
 
+/// What the running step's snapshot saw, so that the end of the call need not ask the page again.
+pub(super) struct Seen {
+    /// The main frame's count of navigations at the time.
+    visits: u64,
+    pub visit: Visit,
+    /// Kept only if it is of the whole page, and the browser stays.
+    outline: Option<String>,
+}
+
+impl State {
+    /// Unless the tab has gone on since.
+    pub(super) fn still_seen(&mut self) -> Option<&mut Seen> {
+        let visits = self.main_frame().filter(|frame| frame.heading_for().is_none())?.visits;
+        self.seen.as_mut().filter(|seen| seen.visits == visits)
+    }
+}
+
 impl Page<'_> {
     pub fn snapshot(&self, view: &View) -> Result<Snapshot> {
-        let mut lines = self.retry(|| self.lines(view, &[]))?;
+        let mut lines = self.look(view)?;
         let mut state = self.state();
         let key = (state.current.clone(), view.selector.as_ref().map(ToString::to_string).unwrap_or_default());
         let plain =
@@ -56,8 +74,8 @@ impl Page<'_> {
         let changes =
             view.diff.then(|| changes(state.refs.previous.get(&key).map_or(&[], Vec::as_slice), &current, view.interactive));
         state.refs.previous.insert(key, current);
-        if self.tabs.config.stays && view.selector.is_none() && !view.urls {
-            state.outline = Some((state.journal.step, render(&lines)));
+        if let Some(seen) = state.still_seen().filter(|_| self.tabs.config.stays && view.selector.is_none() && !view.urls) {
+            seen.outline = Some(render(&lines));
         }
         drop(state);
         if let Some(text) = &view.find {
@@ -74,10 +92,21 @@ impl Page<'_> {
 
     /// The whole page, as a snapshot that `--diff` does not count from.
     pub fn outline(&self) -> Result<String> {
-        let mut state = self.state();
-        let taken = state.outline.take().filter(|(step, _)| *step == state.journal.step);
-        drop(state);
-        taken.map_or_else(|| self.retry(|| self.lines(&View::default(), &[])).map(|lines| render(&lines)), |(_, text)| Ok(text))
+        let taken = self.state().still_seen().and_then(|seen| seen.outline.take());
+        taken.map_or_else(|| self.look(&View::default()).map(|lines| render(&lines)), Ok)
+    }
+
+    /// Gives the lines, and learns in the same round trip where the tab is.
+    fn look(&self, view: &View) -> Result<Vec<Line>> {
+        self.retry(|| {
+            let main = self.main_document()?;
+            let visits = self.state().main_frame().map_or(0, |frame| frame.visits);
+            let identity = main.send("identity", ());
+            let lines = self.lines(view, &[])?;
+            let seen = identity.poll().and_then(Result::ok).map(|visit| Seen { visits, visit, outline: None });
+            self.state().seen = seen;
+            Ok(lines)
+        })
     }
 
     /// The lines of the page or of `view.selector`, with their refs. The lines of the `marked` elements say so.

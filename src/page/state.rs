@@ -19,6 +19,7 @@ use super::person::Person;
 use super::pointer::Mouse;
 use super::record::Recordings;
 use super::refs::Refs;
+use super::snapshot::Seen;
 use super::traffic::Traffic;
 use crate::cdp::{Done, Reply, Session};
 use crate::error::{Code, Error, Result};
@@ -30,8 +31,11 @@ pub(super) struct State {
     pub root: Session,
     pub context: Option<String>,
     pub foreign: bool,
+    pub looks_once: bool,
     /// The first tab's blank page is about to be left, so it has been given no scripts.
     pub blank_is_bare: bool,
+    /// There is no tab yet, and the first will be opened at its URL.
+    pub starts_at_url: bool,
     /// In the order of their indexes.
     pub tabs: Vec<Tab>,
     pub current: String,
@@ -50,8 +54,7 @@ pub(super) struct State {
     pub emulation: Emulation,
     pub interception: Interception,
     pub refs: Refs,
-    /// The whole page as the last `snapshot` step saw it, with that step's number.
-    pub outline: Option<(usize, String)>,
+    pub seen: Option<Seen>,
     pub console: Console,
     /// The origins that frames have been at.
     pub origins: BTreeSet<String>,
@@ -117,6 +120,8 @@ pub(super) struct Frame {
     pub excused: bool,
     pub navigation: Option<Navigation>,
     pub status: Option<u16>,
+    /// A request for a document ended without one, after a response with this status if any came.
+    pub dropped: Option<Option<u16>>,
     /// Why the document is the browser's error page.
     pub failure: Option<String>,
     /// The parent's world in which this frame's element is known.
@@ -168,7 +173,9 @@ impl State {
             downloads: Downloads::enable(&root, config.context.clone(), downloads),
             context: config.context.clone(),
             foreign: config.foreign,
+            looks_once: config.looks_once,
             blank_is_bare: config.opens_page && !config.foreign,
+            starts_at_url: false,
             interception: Interception::new(&root, config),
             root,
             tabs: Vec::new(),
@@ -182,7 +189,7 @@ impl State {
             journal: Journal::default(),
             emulation: config.emulation.clone(),
             refs: Refs::default(),
-            outline: None,
+            seen: None,
             console: Console::default(),
             origins: BTreeSet::new(),
             accept_dialogs: config.accept_dialogs,

@@ -9,26 +9,16 @@ use crate::cdp::protocol::Target::CloseTarget;
 use crate::cdp::{Reply, method};
 use crate::error::{Code, Error, Result};
 
-method!(Create = "Target.createTarget" { url: &'static str, browser_context_id: Option<String> } -> Value);
+method!(Create = "Target.createTarget" { url: String, browser_context_id: Option<String> } -> Value);
 method!(Describe = "Target.getTargetInfo" { target_id: String } -> Value);
 
 impl Page<'_> {
-    fn create_tab(&self) -> Reply<Value> {
-        self.tabs.root.send(Create { url: "about:blank", browser_context_id: self.tabs.config.context.clone() })
-    }
-
-    /// Waits for the tab that the browser starts with. A context of our own starts with none.
-    pub fn await_first_tab(&self) -> Result<()> {
-        if self.tabs.config.context.is_some() {
-            drop(self.create_tab());
-        }
-        let ready = || (!self.state().tabs.is_empty() || !self.tabs.is_alive()).then_some(());
-        self.deadline.wait_for(|| Error::new(Code::LaunchFailed, "the browser opened no tab"), ready)?;
-        self.await_setup()
+    pub(super) fn create_tab(&self, url: &str) -> Reply<Value> {
+        self.tabs.root.send(Create { url: url.into(), browser_context_id: self.tabs.config.context.clone() })
     }
 
     /// A navigation sent any sooner can commit before the set-up, and its events are then lost.
-    fn await_setup(&self) -> Result<()> {
+    pub(super) fn await_setup(&self) -> Result<()> {
         let replies = std::mem::take(&mut self.state().tab()?.setup);
         replies.into_iter().try_for_each(|reply| reply.wait(self.deadline).map(drop).map_err(Error::lasting))
     }
@@ -48,7 +38,7 @@ impl Page<'_> {
 
     /// Opens a blank tab and makes it the current one.
     pub fn new_tab(&self) -> Result<()> {
-        let created = self.create_tab().wait(self.deadline)?;
+        let created = self.create_tab("about:blank").wait(self.deadline)?;
         let id = &created["targetId"];
         let index = self.deadline.wait(|| self.state().tabs.iter().position(|tab| *id == tab.id))?;
         self.state().journal.forget(Effect::OpenedTabs, id);

@@ -21,10 +21,10 @@ Object.assign(api, {
   guardElement: (id, gesture) => armGuard(element(id), gesture),
   /** @param {string} frame */
   guardFrame: (frame) => armGuard(ownerOf(frame), "none"),
-  /** @param {number} id */
-  recall(id) {
+  /** @param {number} id @param {boolean} described */
+  recall(id, described) {
     const { el, ...line } = recall(id);
-    return { ...line, found: matchOf(el, true, null) };
+    return { ...line, found: matchOf(el, true, null, described) };
   },
   /** @param {number | null} id */
   text: (id) => textOf(scopeOf(id)),

@@ -16,6 +16,7 @@
  * @property {boolean} exact The whole text matched, not a part of it.
  * @property {boolean} behind It is outside an open modal.
  * @property {string} [holds] The frame that it holds.
+ * @property {ReturnType<typeof soleControl>} [sole]
  */
 
 /** How well a text fits: 2 wholly, 1 in part, 0 not at all. @param {string | null} text @param {Pattern} pattern */
@@ -39,24 +40,25 @@ function expressionOf({ text, flags }) {
 
 /** @typedef {FrameSlot & {behind: boolean}} Unsearched */
 
-/** @param {Query} query @param {number | null} scope @returns {(Match | Unsearched)[]} */
-function find(query, scope) {
+/** @param {Query} query @param {number | null} scope @param {boolean} described A lone match is. @returns {(Match | Unsearched)[]} */
+function find(query, scope, described) {
   const root = scope === null ? document : element(scope);
   const found = search(query, root);
   const modal = found.length > 1 ? topModal(descendantsOf(document).filter((el) => isA(el, MODAL))) : null;
   return found.flatMap(/** @returns {(Match | Unsearched)[]} */ ([el, score]) => {
     const frame = frameIds.get(el);
-    if (score) return [matchOf(el, score === 2, modal)];
+    if (score) return [matchOf(el, score === 2, modal, described && found.length === 1)];
     return frame && isVisible(el) ? [{ frame, behind: matchOf(el, false, modal).behind }] : [];
   });
 }
 
 /** @param {Element} el @param {boolean} exact @param {Element | null} modal @returns {Match} */
-function matchOf(el, exact, modal) {
+function matchOf(el, exact, modal, described = false) {
   const visible = isVisible(surfaceOf(el));
   // A menu that a modal opened is often outside it, yet on top.
   const behind = visible && modal !== null && !isWithin(el, modal) && isCovered(el, modal);
-  return { id: hold(el), visible, exact, behind, holds: frameIds.get(el) };
+  const id = hold(el);
+  return { id, visible, exact, behind, holds: frameIds.get(el), sole: described ? soleControl(id) : undefined };
 }
 
 /** Elements in reading order with how well each fits. A frame to look into has a fit of 0. @param {Query} query @param {Element | Document} root @returns {[Element, number][]} */

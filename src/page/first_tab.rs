@@ -1,0 +1,66 @@
+//! The first tab. Where that changes nothing but the time, it is opened at its URL, and no blank page is loaded before.
+//!
+//! The browser holds such a tab's request until the set-up has been sent, as it does a popup's.
+
+use super::navigate::Navigated;
+use super::state::State;
+use super::{Address, Config, Emulation, Page};
+use crate::error::{Code, Error, Result};
+
+/// The browser refuses some longer URLs, and says why only when it is asked to navigate.
+const LONGEST_URL: usize = 8192;
+
+impl Config {
+    /// Whether the first tab can be opened at this address.
+    pub fn can_start_at(&self, Address(url): &Address) -> bool {
+        // The other emulation would miss the request's client hints, or may be refused once the request has gone.
+        let Emulation { viewport, scale, ref headers, .. } = self.emulation;
+        let is_plain = self.emulation == Emulation { viewport, scale, headers: headers.clone(), ..Emulation::default() };
+        // The browser takes fewer hosts than the URL standard does.
+        let is_usual = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+        is_plain
+            && matches!(url.scheme(), "http" | "https")
+            && url.domain().is_none_or(is_usual)
+            && url.as_str().len() <= LONGEST_URL
+            && self.origins.allows(url.as_str())
+    }
+}
+
+impl State {
+    /// What became of the first tab's request, once that is known.
+    fn first_outcome(&mut self) -> Option<Navigated> {
+        let frame = self.main_frame()?;
+        if frame.visits > 0 {
+            return Some(Navigated { loader_id: Some(frame.loader.clone()), ..Navigated::default() });
+        }
+        let is_download = frame.dropped?.is_some_and(|status| !matches!(status, 204 | 205));
+        Some(Navigated { is_download, error_text: "net::ERR_ABORTED".into(), loader_id: None })
+    }
+}
+
+impl Page<'_> {
+    /// Waits for the blank tab that the browser started with, or that is opened now.
+    pub fn await_first_tab(&self, create: bool) -> Result<()> {
+        if create {
+            drop(self.create_tab("about:blank"));
+        }
+        let ready = || (!self.state().tabs.is_empty() || !self.tabs.is_alive()).then_some(());
+        self.deadline.wait_for(|| Error::new(Code::LaunchFailed, "the browser opened no tab"), ready)?;
+        self.await_setup()
+    }
+
+    /// Leaves the first tab to `open`, which must come next.
+    pub fn put_off_first_tab(&self) {
+        self.state().starts_at_url = true;
+    }
+
+    /// Stands for the first `Page.navigate`. `silent` is the reason if the server does not answer.
+    pub(super) fn open_first_tab(&self, url: &str, silent: impl FnOnce() -> Error) -> Result<Navigated> {
+        let created = self.create_tab(url).wait(self.deadline).map_err(Error::lasting)?;
+        let id =
+            self.deadline.wait(|| self.state().tabs.iter().map(|tab| tab.id.clone()).find(|id| created["targetId"] == *id))?;
+        self.state().current = id;
+        let navigated = self.watch(silent, State::first_outcome)?;
+        self.await_setup().map(|()| navigated)
+    }
+}

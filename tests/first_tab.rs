@@ -1,0 +1,75 @@
+//! The first tab is opened at its URL. Nothing may tell that from a blank tab that goes there.
+
+use serde_json::{Value, json};
+
+use crate::support::{Reply, Run, World};
+
+const FLAGS: [&str; 4] = ["--header", "X-Trial: 1", "--viewport", "500x400"];
+
+/// Its timer is waited for only if our hooks ran before it.
+const PAGE: &str = "<title>Page</title><p id=seen></p><script>console.log('first');
+    const seen = [innerWidth, innerHeight, document.hasFocus(), document.referrer, document.visibilityState];
+    setTimeout(() => document.querySelector('#seen').textContent = seen, 300)</script>";
+
+/// Opens a URL as the first step and as the second, and gives the first run once the two are known to agree.
+#[track_caller]
+fn both_ways(world: &World, url: &str, later: &[&str]) -> Run {
+    let run = |before: &[&str]| {
+        let open = json!({"cmd": "open", "args": [url], "optional": true});
+        let steps: Vec<_> = before.iter().map(|it| json!(it)).chain([open]).chain(later.iter().map(|it| json!(it))).collect();
+        let known = world.site.requests().len();
+        let _ = std::fs::remove_dir_all(world.path("output"));
+        let run = world.call(&[&["execute", "--commands", &json!(steps).to_string()], &FLAGS[..]].concat());
+        let results: Vec<Value> = run.json["results"].as_array().unwrap()[before.len()..].into();
+        (results, world.site.requests().split_off(known), run)
+    };
+    let (first, second) = (run(&[]), run(&["get url"]));
+    assert_eq!((&first.0, &first.1), (&second.0, &second.1), "{url}");
+    first.2
+}
+
+#[test]
+fn the_server_and_the_page_see_the_same_in_any_process() {
+    let world = World::new(PAGE);
+    world.site.route("/apart", Reply::html(PAGE).header("Cross-Origin-Opener-Policy", "same-origin"));
+    world.site.route("/away", Reply::redirect(&world.site.cross_url("/")));
+    for path in ["/#part", "/apart", "/away"] {
+        let run = both_ways(&world, &world.site.url(path), &["get text #seen", "console", "get url"]).ok();
+        assert_eq!(run.value(1), "500,400,true,,visible", "{path}");
+        run.has("/results/2/value", "first");
+    }
+    assert!(world.site.requests().iter().all(|request| request.contains("\nx-trial: 1")));
+}
+
+#[test]
+fn what_is_no_page_ends_the_same_and_leaves_a_tab_that_works() {
+    let world = World::new("<h1>Home</h1>");
+    let file = Reply::text("a,b").header("Content-Disposition", "attachment; filename=a.csv");
+    world.site.route("/file", file.clone());
+    world.site.route("/made", file.status(201));
+    world.site.route("/to-file", Reply::redirect("/file"));
+    world.site.route("/nothing", Reply::text("").status(204));
+    world.site.route("/missing", Reply::html("Gone").status(404));
+    world.site.route("/to-mail", Reply::redirect("mailto:a@localhost"));
+    let later = ["eval location.href", &format!("open {}", world.url()), "get text h1"];
+    let cases = [
+        ("/file", "file", "a.csv"),
+        ("/made", "file", "a.csv"),
+        ("/to-file", "file", "a.csv"),
+        ("/nothing", "error", "it sent no page"),
+        ("/to-mail", "error", "ERR_"),
+        ("/missing", "value", "404"),
+    ];
+    for (path, field, wanted) in cases {
+        let run = both_ways(&world, &world.site.url(path), &later).ok().has(&format!("/results/0/{field}"), wanted);
+        assert_eq!(run.value(3), "Home");
+    }
+}
+
+#[test]
+fn the_page_cannot_close_the_first_tab_or_leave_it_backwards() {
+    let world = World::new("<button onclick='window.close(); hit(window.closed)'>Close</button>");
+    let run =
+        world.steps(&["click button", "get text button", "back"]).fails("NAVIGATION_FAILED").has("/error", "no earlier page");
+    assert_eq!((run.value(1), world.site.hits()), (&json!("Close"), vec!["false".into()]));
+}
