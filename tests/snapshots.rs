@@ -162,3 +162,15 @@ fn page_text_cannot_forge_a_line_or_a_state() {
         ],
     );
 }
+
+#[test]
+fn a_field_named_like_a_property_does_not_hide_the_forms_own() {
+    let names = ["parentNode", "assignedSlot", "nextSibling", "firstChild", "shadowRoot", "localName", "children"];
+    let hidden = names.map(|name| format!("<input type=hidden name={name}>")).concat();
+    let world = World::new(&format!(
+        "<form aria-label=Tree><label>Name <input></label>{hidden}<button type=button onclick=hit('go')>Go</button></form><p>End"
+    ));
+    let run = world.steps(&["snapshot", "fill @e1 oak", "click text=Go"]).ok();
+    assert_eq!(run.value(0), "[form] Tree\n  [@e1] [textbox] Name\n  [@e2] [button] Go\n[text] End");
+    assert_eq!(world.site.hits(), ["go"]);
+}

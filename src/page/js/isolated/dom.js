@@ -22,14 +22,24 @@ function isA(el, selector) {
   return Element.prototype.matches.call(el, selector);
 }
 
+/**
+ * A node's property, which a form's field of that name would hide.
+ * @template {Node} T @template {keyof T} K @param {T} node @param {K} name @returns {T[K]}
+ */
+function real(node, name) {
+  return node instanceof HTMLFormElement ? Reflect.get(Element.prototype, name, node) : node[name];
+}
+
 /** @param {Element} el */
 function shadowOf(el) {
-  return el.shadowRoot ?? closedRoots.get(el) ?? null;
+  const open = el.shadowRoot;
+  return open instanceof ShadowRoot ? open : (closedRoots.get(el) ?? null);
 }
 
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
-  const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+  const el = /** @type {Element} */ (node);
+  const parent = real(el, "assignedSlot") ?? real(el, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
@@ -41,7 +51,7 @@ function childrenOf(el) {
     if (assigned.length) return assigned;
   }
   const nodes = [];
-  for (let node = (shadowOf(el) ?? el).firstChild; node; node = node.nextSibling) nodes.push(node);
+  for (let node = real(shadowOf(el) ?? el, "firstChild"); node; node = real(node, "nextSibling")) nodes.push(node);
   if (el instanceof HTMLDetailsElement && !el.open) return nodes.filter((node) => node.nodeName === "SUMMARY").slice(0, 1);
   return nodes;
 }

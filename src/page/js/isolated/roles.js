@@ -34,7 +34,7 @@ const ROLE_OF_INPUT = new Map(Object.entries({
 
 /** @param {Element} el @returns {string} */
 function nativeRole(el) {
-  const tag = el.localName;
+  const tag = real(el, "localName");
   switch (tag) {
     case "a":
     case "area":
