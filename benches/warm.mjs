@@ -12,8 +12,8 @@ import { agentBrowserIn } from "./tools/agent-browser.mjs";
 import { isolation } from "./tools/browse.mjs";
 import { caller } from "./tools/command.mjs";
 
-const STEPS = 5000;
-const WARMED = 1000;
+/** The daemon is weighed after these steps. By the second, its log of requests is full. */
+const WEIGHINGS = [1000, 3000, 8000];
 
 /**
  * Times job (c)'s clicks, and then job (a)'s snapshot as often, each as a process of its own.
@@ -42,14 +42,14 @@ async function timeCalls(call, server) {
 /**
  * @param {import("./tools/command.mjs").Caller} call
  * @param {string} origin
- * @returns {Promise<number[]>} The daemon's resident MiB after `WARMED` steps and after all.
+ * @returns {Promise<number[]>} The daemon's resident MiB at each of `WEIGHINGS`.
  */
 async function weighDaemon(call, origin) {
   const round = [["open", `${origin}/buttons`], ["snapshot", "-i"], ...BUTTONS.slice(0, 6).map((id) => ["click", `#${id}`]), ["get", "text"], ["requests"]];
   const sizes = [];
-  for (let step = 1; step <= STEPS; step++) {
+  for (let step = 1; step <= Math.max(...WEIGHINGS); step++) {
     await call(...round[(step - 1) % round.length]);
-    if (step !== WARMED && step !== STEPS) continue;
+    if (!WEIGHINGS.includes(step)) continue;
     const [{ pid }] = JSON.parse((await call("session", "list")).stdout).sessions;
     sizes.push(Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
   }
@@ -76,8 +76,8 @@ export async function measureWarmCalls(setup, runs) {
   const row = (step) => `| \`${step}\` | ${rounds.map((own) => median(own.flatMap((times) => times[step])).toFixed(1)).join(" | ")} |`;
   const table = ["| Warm call, ms | browse | agent-browser |", "| --- | ---: | ---: |", row("click"), row("snapshot")].join("\n");
   console.error(table);
-  const [early, late] = await weighDaemon(ours, server.origin);
+  const sizes = (await weighDaemon(ours, server.origin)).map((size, at) => `${size.toFixed(1)} MiB after ${WEIGHINGS[at]} steps`);
   server.close();
   rmSync(folder, { recursive: true });
-  return `${table}\n\nMedian of ${runs * BUTTONS.length} calls. The daemon is ${early.toFixed(1)} MiB after ${WARMED} steps, and ${late.toFixed(1)} MiB after ${STEPS}.`;
+  return `${table}\n\nMedian of ${runs * BUTTONS.length} calls. The daemon is ${sizes.join(", ")}.`;
 }

@@ -129,9 +129,14 @@ impl Traffic {
         }
         self.body_bytes += exchange.sent.size();
         self.log.push_back(exchange);
-        while self.log.len() > self.most() {
+        while self.log.len() > self.most()
+            && let Some(oldest) = self.log.pop_front()
+        {
             self.dropped += 1;
-            self.body_bytes -= self.log.pop_front().map_or(0, |oldest| oldest.sent.size() + oldest.received.size());
+            self.body_bytes -= oldest.sent.size() + oldest.received.size();
+            if self.chains.get(&oldest.id).is_some_and(|chain| chain.latest == Some(oldest.number)) {
+                self.chains.remove(&oldest.id);
+            }
         }
         Some(())
     }
