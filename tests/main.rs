@@ -12,6 +12,8 @@ mod configuration;
 mod dashboard;
 mod emulation;
 mod extract;
+#[cfg(not(any(feature = "mcp", feature = "serve")))]
+mod featureless;
 mod fields;
 mod first_tab;
 mod frames;
@@ -20,6 +22,7 @@ mod layers;
 mod login;
 mod manual;
 mod many;
+#[cfg(feature = "mcp")]
 mod mcp;
 mod model;
 mod network;
@@ -28,6 +31,7 @@ mod process;
 mod profiles;
 mod recordings;
 mod run_code;
+#[cfg(feature = "serve")]
 mod serve;
 mod sessions;
 mod snapshots;

@@ -75,7 +75,8 @@ pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<S
     let is_throwaway_shell = is_shell && launch.user_data.is_none();
     let groups = [ALWAYS, if launch.for_person { FOR_PERSON } else { DRIVEN }, if launch.headed { &[] } else { HEADLESS }];
     let mut all: Vec<String> = groups.concat().into_iter().map(Into::into).collect();
-    all.extend((!launch.for_person && !(is_shell && launch.no_tab)).then(|| "about:blank".into()));
+    let without_tab = launch.for_person || (is_shell && launch.no_tab);
+    all.extend((!without_tab).then(|| "about:blank".into()));
     all.push(format!("--user-data-dir={}", launch.user_data.as_deref().unwrap_or(scratch).display()));
     all.extend(launch.user_data.iter().map(|_| format!("--disk-cache-dir={}", scratch.display())));
     all.push(format!("--window-size={},{}", launch.window.0, launch.window.1));

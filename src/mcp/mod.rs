@@ -1,22 +1,17 @@
-//! `browse mcp`: the toolbox, served on stdin and stdout.
-//!
-//! One thread speaks the protocol, so that pings and cancellations are heard during a step. The main thread has the engine,
-//! and takes the calls from a queue.
+//! `browse mcp`: the toolbox, served on stdin and stdout. Only its flags are in a build without the `mcp` feature.
 
+#[cfg(feature = "mcp")]
+mod calls;
+#[cfg(feature = "mcp")]
 mod server;
 
-use std::sync::mpsc::{self, TryRecvError};
-
-use server::{Call, Server};
-
 use crate::commands::Secrets;
-use crate::deadline::{self, Deadline, limit};
-use crate::engine::{Engine, Response, Settings};
-use crate::error::{Code, Error, Result};
+use crate::engine::{Response, Settings};
+use crate::error::Result;
 use crate::files::Mask;
-use crate::toolbox::Toolbox;
 
 #[derive(Debug, clap::Args)]
+#[cfg_attr(not(feature = "mcp"), allow(dead_code))]
 pub struct Mcp {
     /// The tools to offer: steps by name, as get_text, `steps` for the list of steps, `default` or `all`
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -25,31 +20,14 @@ pub struct Mcp {
 
 impl Mcp {
     /// Serves until stdin ends or a signal comes. Gives the result of ending the browser.
+    #[cfg(feature = "mcp")]
     pub fn serve(&self, settings: Settings, secrets: &Secrets, mask: Mask) -> Result<Response> {
-        let toolbox = Toolbox::choose(&self.tools)?;
-        let mut engine = Engine::kept(settings, mask).confined()?;
-        let (queue, calls) = mpsc::channel();
-        let server = Server::new(toolbox.tools(), queue);
-        let protocol = std::thread::spawn(move || {
-            let served = server.run();
-            deadline::ring();
-            served
-        });
-        let next = || match calls.try_recv() {
-            Err(TryRecvError::Empty) => None,
-            call => Some(call.ok()),
-        };
-        let served = loop {
-            match Deadline::call(limit(0)).wait(next) {
-                Ok(Some(call)) if call.cancel.is_cancelled() => {}
-                Ok(Some(Call { name, arguments, cancel, reply })) => {
-                    drop(reply.send(toolbox.call(&mut engine, secrets, &name, &arguments, &cancel)));
-                }
-                Ok(None) => break protocol.join().unwrap_or_else(|_| Err(Error::new(Code::Internal, "it panicked"))),
-                Err(interruption) => break Err(interruption),
-            }
-        };
-        let ended = engine.end("mcp", "The server has ended".into());
-        if ended.code().is_some() { Ok(ended) } else { served.map(|()| ended) }
+        calls::serve(&self.tools, settings, secrets, mask)
+    }
+
+    #[cfg(not(feature = "mcp"))]
+    pub fn serve(&self, _: Settings, _: &Secrets, _: Mask) -> Result<Response> {
+        Err(crate::error::Error::invalid("this browse was built without the mcp feature")
+            .hint("In the source folder, run: cargo install --locked --path ."))
     }
 }

@@ -64,6 +64,7 @@ impl Toolbox {
     }
 
     /// Runs a call on an engine that is kept and confined. Whatever goes wrong is in the answer.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub fn call(
         &self,
         engine: &mut Engine,

@@ -23,6 +23,7 @@ pub struct Tool {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub schema: Map<String, Value>,
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub read_only: bool,
     /// The words that name its command. The list tool has none.
     pub(super) path: Vec<String>,
