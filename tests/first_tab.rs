@@ -46,12 +46,13 @@ fn what_is_no_page_ends_the_same_and_leaves_a_tab_that_works() {
     let world = World::new("<h1>Home</h1>");
     let file = Reply::text("a,b").header("Content-Disposition", "attachment; filename=a.csv");
     world.site.route("/file", file.clone());
-    world.site.route("/made", file.status(201));
+    world.site.route("/made", file.clone().status(201));
+    world.site.route("/no-file", file.status(404));
     world.site.route("/to-file", Reply::redirect("/file"));
     world.site.route("/nothing", Reply::text("").status(204));
     world.site.route("/missing", Reply::html("Gone").status(404));
     world.site.route("/to-mail", Reply::redirect("mailto:a@localhost"));
-    let later = ["eval location.href", &format!("open {}", world.url()), "get text h1"];
+    let later = ["eval location.href", "screenshot blank.png", &format!("open {}", world.url()), "get text h1"];
     let cases = [
         ("/file", "file", "a.csv"),
         ("/made", "file", "a.csv"),
@@ -59,10 +60,11 @@ fn what_is_no_page_ends_the_same_and_leaves_a_tab_that_works() {
         ("/nothing", "error", "it sent no page"),
         ("/to-mail", "error", "ERR_"),
         ("/missing", "value", "404"),
+        ("/no-file", "value", "404"),
     ];
     for (path, field, wanted) in cases {
         let run = both_ways(&world, &world.site.url(path), &later).ok().has(&format!("/results/0/{field}"), wanted);
-        assert_eq!(run.value(3), "Home");
+        assert_eq!(run.value(4), "Home");
     }
 }
 
@@ -72,4 +74,27 @@ fn the_page_cannot_close_the_first_tab_or_leave_it_backwards() {
     let run =
         world.steps(&["click button", "get text button", "back"]).fails("NAVIGATION_FAILED").has("/error", "no earlier page");
     assert_eq!((run.value(1), world.site.hits()), (&json!("Close"), vec!["false".into()]));
+}
+
+#[test]
+fn a_first_open_that_runs_out_of_time_leaves_one_tab() {
+    let world = World::new("<h1>Home</h1>");
+    world.site.route("/never", Reply::never());
+    for timeout in [1, 500] {
+        let open = json!({"cmd": "open", "args": [world.site.url("/never")], "timeout": timeout, "optional": true});
+        let steps = json!([open, "screenshot", format!("open {}", world.url()), "tab list"]);
+        let run = world.call(&["execute", "--commands", &steps.to_string()]).ok().has("/results/0/error", "has not answered");
+        assert_eq!(run.value(3).as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_popup_that_closes_the_first_tab_takes_its_place_with_a_warning() {
+    let world = World::new("");
+    world.site.page("/", &format!("<button onclick=\"window.open('{}')\">Go</button>", world.site.cross_url("/popup")));
+    world.site.page(
+        "/popup",
+        "<script>opener.close(); setInterval(() => opener?.closed === false || (document.title = 'Alone'), 50)</script>",
+    );
+    world.steps(&["click button", "expect title Alone"]).ok().has("/warnings/0", "The current tab was closed");
 }

@@ -246,3 +246,12 @@ fn recordings_and_emulation_last_from_call_to_call() {
     let closed = world.call(&["session", "close", "s"]).ok();
     assert!(world.path(closed.text("/recordings/0")).metadata().unwrap().len() > 0);
 }
+
+#[test]
+fn a_call_without_a_step_looks_at_the_page_afresh() {
+    let world =
+        opened("<title>Working</title><script>setTimeout(() => { document.title = 'Done'; hit('done') }, 1500)</script>", "");
+    world.in_session("snapshot --no-save").ok();
+    world.site.await_hit("done");
+    assert_eq!(world.in_session("open").ok().text("/title"), "Done");
+}

@@ -265,3 +265,52 @@ fn a_click_during_a_poll_still_waits_for_its_own_request() {
     assert_eq!(run.value(1), "Loaded");
     assert_no_warning(&run);
 }
+
+#[test]
+fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
+    let causes = [
+        ("<dialog id=d><form method=dialog><button id=a>Yes</button></form></dialog>", "d.showModal(); d.onclose = go"),
+        ("<button id=a onclick=document.startViewTransition(go)>Go</button>", ""),
+        ("<button id=a onclick=history.back()>Go</button>", "history.pushState(0, '', '#on'); onpopstate = go"),
+        (
+            "<button id=a onclick='m.hidden = false'>Go</button><p id=m hidden>More",
+            "new IntersectionObserver(([seen]) => seen.isIntersecting && go()).observe(m)",
+        ),
+        (
+            "<button id=a onclick=\"m.style.width = '50px'\">Go</button><p id=m>More",
+            "new ResizeObserver(() => m.offsetWidth == 50 && go()).observe(m)",
+        ),
+    ];
+    for (html, script) in causes {
+        let go = "const go = async () => { await fetch('/slow'); out.textContent = 'Done' }";
+        let world = World::new(&format!("<p id=out></p>{html}<script>{go}; {script}</script>"));
+        world.site.route("/slow", Reply::text("").delay(50));
+        // Whether the frame comes first is luck, so each is tried several times.
+        let round = [format!("open {}", world.url()), "click #a".into(), "get text #out".into()];
+        let run = world.execute(json!([&round[..]; 6].concat()), &[]).ok();
+        assert!((0..6).all(|round| run.value(3 * round + 2) == "Done"), "{html}: {}", run.stdout);
+        assert_no_warning(&run);
+    }
+}
+
+#[test]
+fn a_page_that_breaks_off_is_read_with_a_warning() {
+    let world = World::new("");
+    world.site.route("/", Reply::of("application/json", "5\r\n[1,2,\r\n").header("Transfer-Encoding", "chunked").stall(100));
+    world.call(&["scrape", &world.url(), "--format", "text"]).ok().has("/content", "[1,2,").has("/warnings/0", "broke off");
+}
+
+#[test]
+fn a_result_has_no_title_from_before() {
+    let world = World::new(
+        "<title>Loading</title><script>setTimeout(() => { document.title = 'Order'; document.body.innerHTML = '<main>42' }, 700)</script><body>",
+    );
+    assert_eq!(world.call(&["scrape", &world.url(), "--selector", "main"]).ok().text("/stats/title"), "Order");
+    let run = world.steps_until_timeout(&["close", &format!("open {}", world.site.url("/next")), "click #none"]);
+    assert!(run.json["title"].is_null() && run.text("/url").ends_with("/next"), "{}", run.stdout);
+}
+
+#[test]
+fn a_deadline_that_passes_in_a_pause_does_not_blame_the_page() {
+    World::new("").execute(json!(["wait 60000"]), &["--deadline", "5000"]).fails("TIMEOUT").has("/error", "pause of 60000ms");
+}

@@ -131,7 +131,10 @@ impl Engine {
             self.closed = true;
             return self.end_browser(response).and(concluded).map(Into::into);
         }
-        self.closed &= step.handler.address().is_none();
+        if self.closed && step.handler.address().is_some() {
+            self.closed = false;
+            response.unset("title");
+        }
         // A fresh browser's blank page would answer as if it were the one that was closed.
         if self.closed && matches!(kind, Kind::Act | Kind::Read) {
             return Err(Error::new(Code::ActionFailed, "the browser has been closed").hint("After `close`, use `open` first."));

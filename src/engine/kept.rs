@@ -150,6 +150,7 @@ impl Engine {
     pub(super) fn end_call(&mut self, response: &mut Response) {
         if let Some(live) = &self.live {
             self.take_notes(&live.tabs, response);
+            live.tabs.end_call();
         }
         if let Some(Err(error)) = self.live.as_mut().filter(|live| live.tabs.is_alive()).map(Live::checkpoint) {
             response.warnings.push(error.message);

@@ -125,12 +125,11 @@ impl Engine {
             give_file(file, &opened, response);
             return self.conclude(deadline);
         }
-        let (mut visit, (nature, found)) = self.read_page(deadline, |page| {
+        let (visit, (nature, found)) = self.read_page(deadline, |page| {
             let mut nature = page.nature()?;
             let found = read_for(scrape, page, &mut nature)?;
             Ok((nature, found))
         })?;
-        visit.title = nature.title;
         let mut stats = json!(visit);
         if nature.content_type != "text/html" {
             stats["content_type"] = nature.content_type.into();

@@ -78,6 +78,10 @@ impl Response {
         self.fields.insert(key.into(), value);
     }
 
+    pub(super) fn unset(&mut self, key: &str) {
+        self.fields.shift_remove(key);
+    }
+
     pub(super) fn set_text(&mut self, key: &str, text: String) {
         self.texts.push(format!("/{key}"));
         self.set(key, text.into());

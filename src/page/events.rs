@@ -145,6 +145,7 @@ impl State {
                 session,
                 opener: info.opener_id,
                 crashed: false,
+                dismissed: false,
                 was_stuck: false,
                 dormant,
                 ours,
@@ -170,7 +171,8 @@ impl State {
     }
 
     fn close_tab(&mut self, id: &str) {
-        let opener = self.tabs.extract_if(.., |tab| tab.id == id).last().and_then(|tab| tab.opener);
+        let closed = self.tabs.extract_if(.., |tab| tab.id == id).last();
+        let (opener, dismissed) = closed.map(|tab| (tab.opener, tab.dismissed)).unwrap_or_default();
         self.drop_children(id);
         self.frames.remove(id);
         self.network.abandon(|request| request.tab == id);
@@ -181,6 +183,9 @@ impl State {
                 .iter()
                 .find(|tab| Some(&tab.id) == opener.as_ref() && !tab.dormant)
                 .or(self.tabs.iter().rfind(|tab| !tab.dormant));
+            if !dismissed && next.is_some_and(|tab| Some(&tab.id) != opener.as_ref()) {
+                self.journal.warn("The current tab was closed, so another one is current now: see `tab list`".into());
+            }
             self.current = next.map(|tab| tab.id.clone()).unwrap_or_default();
             self.unsettle(&self.current.clone());
         }

@@ -2,13 +2,20 @@
 //!
 //! The browser holds such a tab's request until the set-up has been sent, as it does a popup's.
 
+use std::time::Duration;
+
+use super::journal::Effect;
 use super::navigate::Navigated;
 use super::state::State;
 use super::{Address, Config, Emulation, Page};
+use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 
 /// The browser refuses some longer URLs, and says why only when it is asked to navigate.
 const LONGEST_URL: usize = 8192;
+
+/// How long the browser gets to open a tab, or to make it blank.
+const TAB_TIME: Duration = Duration::from_secs(10);
 
 impl Config {
     /// Whether the first tab can be opened at this address.
@@ -56,11 +63,26 @@ impl Page<'_> {
 
     /// Stands for the first `Page.navigate`. `silent` is the reason if the server does not answer.
     pub(super) fn open_first_tab(&self, url: &str, silent: impl FnOnce() -> Error) -> Result<Navigated> {
-        let created = self.create_tab(url).wait(self.deadline).map_err(Error::lasting)?;
-        let id =
-            self.deadline.wait(|| self.state().tabs.iter().map(|tab| tab.id.clone()).find(|id| created["targetId"] == *id))?;
+        // However little time the step has, it leaves one tab that works.
+        let own = Deadline::call(TAB_TIME);
+        let created = self.create_tab(url).wait(&own).map_err(Error::lasting)?;
+        let id = own.wait(|| self.state().tabs.iter().map(|tab| tab.id.clone()).find(|id| created["targetId"] == *id))?;
         self.state().current = id;
-        let navigated = self.watch(silent, State::first_outcome)?;
-        self.await_setup().map(|()| navigated)
+        let outcome = self.watch(silent, State::first_outcome);
+        let own = Deadline::call(TAB_TIME);
+        let page = self.tabs.page(&own);
+        let ready = page.ensure_document().and_then(|()| page.await_setup());
+        outcome.and_then(|navigated| ready.map(|()| navigated))
+    }
+
+    /// A tab whose first URL brought no page has no document, and is never drawn.
+    fn ensure_document(&self) -> Result<()> {
+        let has_visited = |state: &mut State| state.main_frame().is_some_and(|frame| frame.visits > 0);
+        if !has_visited(&mut self.state()) {
+            self.navigate("about:blank")?.wait(self.deadline)?;
+            self.deadline.wait(|| has_visited(&mut self.state()).then_some(()))?;
+            self.state().journal.retract(Effect::Navigated, |url| url == "about:blank");
+        }
+        Ok(())
     }
 }

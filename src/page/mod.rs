@@ -155,6 +155,11 @@ impl Tabs {
         (state.journal.step, state.seen) = (step, None);
     }
 
+    /// What the last step saw says nothing of the page at the next call.
+    pub fn end_call(&self) {
+        lock(&self.state).seen = None;
+    }
+
     /// Whether there is a current tab that has not crashed.
     pub fn has_tab(&self) -> bool {
         lock(&self.state).tab().is_ok()
@@ -193,6 +198,10 @@ impl<'a> Page<'a> {
 
     /// Lets time pass, unless the browser goes meanwhile.
     pub fn pause(&self, length: Duration) -> Result<()> {
+        if length >= self.deadline.remaining() {
+            let reason = || Error::new(Code::Timeout, format!("the pause of {}ms is not over", length.as_millis()));
+            return Err(self.deadline.wait_for(reason, || self.check_crash().err())?);
+        }
         self.deadline.wait_at_most(length, || self.check_crash().err())?.map_or(Ok(()), Err)
     }
 

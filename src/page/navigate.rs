@@ -9,8 +9,8 @@ use url::Url;
 use super::Page;
 use super::journal::Effect;
 use super::state::State;
-use crate::cdp::method;
 use crate::cdp::protocol::Page::{NavigateToHistoryEntry, Reload, StopLoading};
+use crate::cdp::{Reply, method};
 use crate::error::{Code, Error, Result, shorten};
 use crate::files::Fence;
 
@@ -131,12 +131,13 @@ impl Page<'_> {
         let navigated = match is_first {
             true => self.open_first_tab(&url, silent).inspect_err(|_| self.stop_loading())?,
             false => {
-                let reply = self.session()?.send(Navigate { url: url.clone() });
+                let reply = self.navigate(&url)?;
                 let answered = self.watch(silent, |_| reply.poll()).inspect_err(|_| self.stop_loading())?;
                 answered.map_err(|error| failed(&url, &error.message))?
             }
         };
-        if navigated.is_download {
+        // A file that comes with an error's status is not saved: an error page takes its place.
+        if navigated.is_download && matches!(navigated.error_text.as_str(), "" | "net::ERR_ABORTED") {
             return Ok(Visit { url, file: Some(self.wait_for_download()?), ..Visit::default() });
         }
         if navigated.error_text == "net::ERR_ABORTED" {
@@ -153,6 +154,10 @@ impl Page<'_> {
             self.await_visit(visits)?;
         }
         self.arrive(until)
+    }
+
+    pub(super) fn navigate(&self, url: &str) -> Result<Reply<Navigated>> {
+        Ok(self.session()?.send(Navigate { url: url.into() }))
     }
 
     /// Moves `by` entries through the history.

@@ -286,6 +286,8 @@ impl State {
             if request.status == Some(200) && frame.loader != request.loader {
                 self.downloads.expect_url(&request.url);
             }
+        } else if request.kind == "Document" && self.shows(&request) {
+            self.journal.warn(format!("{} broke off ({error}), so only a part of it is there", shorten(&request.url, 200)));
         } else if request.kind == "Document" {
             self.network.documents.entry(news.request_id).or_default().error = Some(error.clone());
         }
@@ -300,6 +302,12 @@ impl State {
             self.journal.add_for(request.cause, Effect::FailedRequests, entry);
         }
         Some(())
+    }
+
+    /// Whether the request's frame holds the document that it was bringing.
+    fn shows(&self, request: &Request) -> bool {
+        let frame = request.frame.as_ref().and_then(|frame| self.frames.get(frame));
+        frame.is_some_and(|frame| frame.loader == request.loader && frame.failure.is_none())
     }
 
     fn end_request(&mut self, id: &str) -> Option<Request> {

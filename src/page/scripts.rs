@@ -19,8 +19,9 @@ macro_rules! isolated {
 
 pub(super) static EARLY: LazyLock<String> = isolated!("early");
 
-pub(super) static HOOKS: LazyLock<String> =
-    LazyLock::new(|| compact(concat!("(() => {\"use strict\";\n", include_str!("js/main/hooks.js"), "})()")));
+pub(super) static HOOKS: LazyLock<String> = LazyLock::new(|| {
+    compact(concat!("(() => {\"use strict\";\n", include_str!("js/main/frames.js"), include_str!("js/main/hooks.js"), "})()"))
+});
 
 pub(super) const STAY: &str = include_str!("js/main/stay.js");
 

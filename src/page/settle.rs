@@ -181,7 +181,7 @@ impl<'a> Page<'a> {
         let main = self.main_document()?;
         let documents = self.documents();
         let replies: Vec<_> =
-            documents.iter().map(|document| (document.frame == main.frame, document.send_hook("quiet"))).collect();
+            documents.iter().map(|document| (document.frame == main.frame, document.send_hook("settled"))).collect();
         let (mut busy, mut moved, end) = (false, false, Instant::now() + patience);
         for (is_main, reply) in replies {
             let patience = end.saturating_duration_since(Instant::now());

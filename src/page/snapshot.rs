@@ -47,7 +47,8 @@ pub struct Snapshot {
 
 /// What the running step's snapshot saw, so that the end of the call need not ask the page again.
 pub(super) struct Seen {
-    /// The main frame's count of navigations at the time.
+    /// The tab, and its count of navigations at the time.
+    tab: String,
     visits: u64,
     pub visit: Visit,
     /// Kept only if it is of the whole page, and the browser stays.
@@ -58,7 +59,7 @@ impl State {
     /// Unless the tab has gone on since.
     pub(super) fn still_seen(&mut self) -> Option<&mut Seen> {
         let visits = self.main_frame().filter(|frame| frame.heading_for().is_none())?.visits;
-        self.seen.as_mut().filter(|seen| seen.visits == visits)
+        self.seen.as_mut().filter(|seen| seen.tab == self.current && seen.visits == visits)
     }
 }
 
@@ -103,7 +104,8 @@ impl Page<'_> {
             let visits = self.state().main_frame().map_or(0, |frame| frame.visits);
             let identity = main.send("identity", ());
             let lines = self.lines(view, &[])?;
-            let seen = identity.poll().and_then(Result::ok).map(|visit| Seen { visits, visit, outline: None });
+            let seen =
+                identity.poll().and_then(Result::ok).map(|visit| Seen { tab: main.frame.clone(), visits, visit, outline: None });
             self.state().seen = seen;
             Ok(lines)
         })

@@ -92,6 +92,8 @@ pub(super) struct Tab {
     pub session: Session,
     pub opener: Option<String>,
     pub crashed: bool,
+    /// The caller asked for it to be closed.
+    pub dismissed: bool,
     pub was_stuck: bool,
     /// It is someone else's, and has not been set up.
     pub dormant: bool,

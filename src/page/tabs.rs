@@ -68,6 +68,7 @@ impl Page<'_> {
         if self.state().tabs.len() == 1 {
             self.new_tab()?;
         }
+        self.state().tabs.iter_mut().for_each(|tab| tab.dismissed |= tab.id == id);
         self.tabs.root.call(CloseTarget { target_id: id.clone() }, self.deadline)?;
         self.deadline.wait(|| self.state().tabs.iter().all(|tab| tab.id != id).then_some(()))
     }

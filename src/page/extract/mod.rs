@@ -32,7 +32,6 @@ pub struct Nature {
     /// A picture, a recording or a PDF, which the browser shows in a viewer.
     pub is_file: bool,
     malformed: bool,
-    pub title: String,
 }
 
 /// One of the things that a script lists, or the place of a child frame's.

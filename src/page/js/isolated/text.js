@@ -154,5 +154,5 @@ function mendParts(parts) {
 function nature() {
   const [type, source] = [document.contentType, sourceText()];
   const isFile = source === null && /^(image|audio|video)\/|^application\/pdf$/.test(type);
-  return { type, source, isFile, malformed: type.endsWith("xml") && document.querySelector("parsererror") !== null, title: mend(document.title) };
+  return { type, source, isFile, malformed: type.endsWith("xml") && document.querySelector("parsererror") !== null };
 }

@@ -48,10 +48,15 @@ function hook(owner, name, call) {
   undoings.push(() => methods[name] === hooked && (methods[name] = original));
 }
 
+/** Listens ahead of the page. @param {string} type @param {(event: Event) => unknown} listener */
+function listen(type, listener) {
+  addEventListener(type, listener, true);
+  undoings.push(() => removeEventListener(type, listener, true));
+}
+
 /** Leaves the page as it was, in a browser that outlives us. */
 function remove() {
   for (const undo of undoings) undo();
-  removeEventListener("input", onInput, true);
   Reflect.deleteProperty(window, KEY);
 }
 
@@ -209,8 +214,9 @@ function followsDrags(listenersOf) {
 }
 
 if (!(KEY in window)) {
-  Object.defineProperty(window, KEY, { value: { beginAction, followsDrags, quiet, remove, showListeners }, configurable: true });
-  addEventListener("input", onInput, true);
+  Object.defineProperty(window, KEY, { value: { beginAction, followsDrags, quiet, remove, settled, showListeners }, configurable: true });
+  listen("input", onInput);
+  trackFrames();
   hook(window, "setTimeout", trackOnce("timer"));
   hook(window, "requestAnimationFrame", trackOnce("frame"));
   hook(window, "requestIdleCallback", trackOnce("idle"));
