@@ -38,6 +38,33 @@ fn page_text_cannot_become_markdown() {
 }
 
 #[test]
+fn numbers_that_are_drawn_apart_stay_apart() {
+    let cases = [
+        ("$19<sup>99</sup>", "$19^99"),
+        ("$19<span style='position:relative;top:-.5em;font-size:70%'>99</span>", "$19^99"),
+        ("$19<small>99</small>", "$19 99"),
+        ("10<sup>-6</sup>", "10^-6"),
+        ("4,200<sup><a>1</a></sup>", "4,200^1"),
+        ("101<sub>2</sub>", "101 2"),
+        ("<span style=margin-right:12px>12</span><span>34</span>", "12 34"),
+        ("<span>12</span><span>3</span><!-- -->4", "1234"),
+        ("1<span style=margin-left:.25em>234</span>", "1234"),
+        ("<div style=width:1px>12<wbr><span>34</span></div>", "1234"),
+        ("1<sup>st</sup> m<sup>2</sup> $19.<sup>99</sup>", "1st m2 $19.99"),
+    ];
+    let rows = cases.map(|(html, _)| format!("<tr><td>{html}")).concat();
+    let world = World::new(&format!("<table><tr><th>N{rows}</table><p><b>7<sup><a href=/n>1</a></sup></b>"));
+    let wanted = cases.map(|(_, text)| text);
+    let run = world.steps(&["get table", r#"extract '{"n":["td"]}'"#, "expect text td $1999", "get count text=4,2001"]).ok();
+    assert_eq!(*run.value(0), json!(wanted.map(|text| json!({"N": text}))));
+    assert_eq!(*run.value(1), json!({"n": wanted}));
+    assert_eq!(*run.value(3), 1);
+    assert_eq!(content(&world, "/", &["--format", "text"]), format!("N\n{}\n\n7^1", wanted.join("\n")));
+    let markdown = format!("| N |\n| --- |\n| {} |\n\n**7^**[**1**](/n)", wanted.join(" |\n| "));
+    assert_eq!(content(&world, "/", &["--format", "markdown"]), markdown);
+}
+
+#[test]
 fn every_reader_sees_the_rendered_page() {
     let world = World::new(
         "<p class=n hidden>Unseen <a href=/no>no</a></p><div id=host><span>Slotted</span></div><iframe src=$CROSS/in/></iframe>\

@@ -55,7 +55,7 @@ impl Document<'_> {
         let mut values = Vec::new();
         for hit in hits {
             match hit {
-                Hit::Text(pieces) => values.push(self.join(pieces, |child| child.text(None))?.into()),
+                Hit::Text(pieces) => values.push(self.join(pieces, |child| child.content_text(None, false))?.into()),
                 Hit::Fields(found) => {
                     let mut object = serde_json::Map::new();
                     for ((name, field), hits) in rule.fields.iter().flatten().zip(found) {

@@ -103,6 +103,12 @@ impl Document<'_> {
         Ok(items)
     }
 
+    /// Unlike `text`, it keeps apart numbers that only the layout separates.
+    fn content_text(&self, scope: Option<u32>, main: bool) -> Result<String> {
+        self.adopt_frames()?;
+        self.join(self.call("contentText", (scope, main))?, |child| child.content_text(None, false))
+    }
+
     fn markup(&self, scope: Option<u32>, main: bool) -> Result<Vec<markdown::Node>> {
         self.adopt_frames()?;
         let mut nodes: Vec<markdown::Node> = self.call("markup", (scope, main))?;
@@ -130,11 +136,7 @@ impl Document<'_> {
 impl Region<'_> {
     /// With `main`, here and below, only the content: no menus, sidebars or footers.
     pub fn text(&self, main: bool) -> Result<String> {
-        if !main {
-            return self.document.text(self.scope);
-        }
-        self.document.adopt_frames()?;
-        self.document.join(self.document.call("mainText", (self.scope,))?, |child| child.text(None))
+        self.document.content_text(self.scope, main)
     }
 
     pub fn markdown(&self, main: bool) -> Result<String> {

@@ -18,7 +18,7 @@ function fieldValue(el, attribute) {
   if (isField && (attribute === "value" || (attribute === null && el instanceof HTMLInputElement))) {
     return [{ text: [el.value && isPassword(el) ? "***" : mend(el.value)] }];
   }
-  if (attribute === null) return [{ text: frameIds.has(el) ? frameSlots(el) : textOf(el) }];
+  if (attribute === null) return [{ text: frameIds.has(el) ? frameSlots(el) : textOf(el, numberSeam) }];
   const value = el.getAttribute(attribute);
   return value === null ? [] : [{ text: [URL_ATTRIBUTES.has(attribute.toLowerCase()) ? absoluteUrl(el, value) : mend(value)] }];
 }
@@ -111,10 +111,11 @@ const extraction = {
     const { root, skip } = contentScope(id, main);
     return markupOf(root, skip);
   },
-  /** @param {number | null} id */
-  mainText(id) {
+  /** @param {number | null} id @param {boolean} main */
+  contentText(id, main) {
+    if (!main) return textOf(scopeOf(id), numberSeam);
     const { root, skip } = contentScope(id, true);
-    return mendParts(renderedText(root, skip));
+    return mendParts(renderedText(root, skip, numberSeam));
   },
   /** @param {number | null} id @param {boolean} main @param {boolean} whole With the doctype and the head. */
   shownHtml(id, main, whole) {

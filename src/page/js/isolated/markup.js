@@ -25,9 +25,37 @@ function destinationOf(el) {
   return url?.startsWith("javascript:") ? null : url;
 }
 
-/** @param {Element} el */
-function lineOfText(el) {
-  return fold(renderedText(el).map((part) => (typeof part === "string" ? mend(part) : " ")).join(""));
+/** @param {Text} node @param {number} at */
+function characterBox(node, at) {
+  const range = document.createRange();
+  range.setStart(node, at);
+  range.setEnd(node, at + 1);
+  return range.getBoundingClientRect();
+}
+
+/** Keeps two numbers from reading as one: `^` before a raised one, a space where they are drawn apart. @type {Seam} */
+function numberSeam(first, second) {
+  if (!/\d/.test(first.data.slice(-1)) || !/^[-+−]?\d/.test(second.data)) return "";
+  const [left, right] = [parentOf(first), parentOf(second)];
+  if (!left || !right) return "";
+  const [a, b] = [characterBox(first, first.length - 1), characterBox(second, 0)];
+  if (!a.height || !b.height) return "";
+  /** @param {(el: Element) => boolean} test */
+  const differIn = (test) => closestWhere(left, test) !== closestWhere(right, test);
+  // A long number may wrap.
+  if (b.top >= a.bottom - a.height / 4 && b.left < a.left) return differIn((el) => !isInline(getComputedStyle(el).display)) ? " " : "";
+  const [size, nextSize] = [left, right].map((el) => parseFloat(getComputedStyle(el).fontSize));
+  const gap = Math.max(b.left - a.right, a.left - b.right) / size;
+  const isRaised = a.bottom - b.bottom > a.height / 5 && nextSize <= size && !left.closest("sub");
+  if (isRaised && gap < 0.5) return "^";
+  // A thin gap before three digits groups thousands.
+  const isApart = gap > (/^\d{3}(?!\d)/.test(second.data) ? 0.3 : 0.2);
+  return isApart || isRaised || size !== nextSize || differIn((el) => isA(el, "s, del, sub, sup")) ? " " : "";
+}
+
+/** @param {Element} el @param {Skip} [skip] */
+function lineOfText(el, skip) {
+  return fold(renderedText(el, skip, numberSeam).map((part) => (typeof part === "string" ? mend(part) : " ")).join(""));
 }
 
 /** @param {Element} el */
@@ -52,6 +80,16 @@ function frameSlots(el) {
 
 /** @param {Element} root @param {Skip} [skip] */
 function markupOf(root, skip) {
+  /** The latest text, and what was written for it. @type {{node: Text, markup: Markup} | undefined} */
+  let last;
+  /** @param {Text} node @param {string} text @param {Marks} marks @param {Markup[]} into */
+  const addText = (node, text, marks, into) => {
+    if (!text) return;
+    const seam = last && into.at(-1) === last.markup && numberSeam(last.node, node);
+    if (seam) into.push({ kind: "text", text: seam, marks: sharedMarks(last?.markup.marks ?? {}, marks) });
+    last = { node, markup: { kind: "text", text, marks } };
+    into.push(last.markup);
+  };
   /** @param {Element} el @param {CSSStyleDeclaration} style @param {Element | null} collapsed @param {Marks} marks @param {number} depth @param {Markup[]} into */
   const visit = (el, style, collapsed, marks, depth, into) => {
     if (skip?.(el)) return;
@@ -89,7 +127,7 @@ function markupOf(root, skip) {
       const lines = style.whiteSpaceCollapse === "collapse" ? [node.data] : node.data.split("\n");
       lines.forEach((line, index) => {
         if (index) children.push({ kind: "break" });
-        children.push({ kind: "text", text: mend(line), marks });
+        addText(node, mend(line), marks, children);
       });
     }, (child, inner, hidden) => visit(child, inner, hidden, marks, depth + (nests ? 1 : 0), children));
     if (link && shown && children.slice(before).every((node) => node.kind === "block" || (node.kind === "text" && !node.text?.trim()))) {
@@ -102,6 +140,11 @@ function markupOf(root, skip) {
   const nodes = [];
   visit(root, getComputedStyle(root), null, {}, 0, nodes);
   return nodes;
+}
+
+/** @param {Marks} a @param {Marks} b @returns {Marks} */
+function sharedMarks(a, b) {
+  return Object.fromEntries(Object.entries(a).filter(([name, value]) => Reflect.get(b, name) === value));
 }
 
 /** What stands for an element whose children are not walked. @param {Element} el @param {Marks} marks @returns {Markup[] | null} */

@@ -111,7 +111,7 @@ function gridOf(table) {
   const stack = grid.slice(0, count).filter((row, y) => y === count - 1 || row.length < 2 || new Set(row).size > 1);
   const heads = (grid[0] ?? []).map((_, x) => [...new Set(stack.map((row) => row[x]))].map((cell) => (cell ? headText(cell) : "")).filter(Boolean).join(" "));
   /** @param {TableRow} row */
-  const wording = (row) => row.cells.map(lineOfText).join("\t");
+  const wording = (row) => row.cells.map((cell) => lineOfText(cell)).join("\t");
   const repeated = new Set(rows.slice(0, count).map(wording));
   return { heads, rows: grid.filter((_, y) => y >= count && rows[y].cells.length && !(isHeaderRow(rows[y]) && repeated.has(wording(rows[y])))) };
 }

@@ -26,20 +26,26 @@ function eachDrawn(el, style, collapsed, onText, onElement) {
 
 /** @typedef {(el: Element) => boolean} Skip */
 
-/** Blocks start lines, paragraphs leave a blank one, and tabs separate cells. @param {Element} root @param {Skip} [skip] */
-function renderedText(root, skip) {
+/** What to write between two texts that have no white space between them. @typedef {(first: Text, second: Text) => string} Seam */
+
+/** Blocks start lines, paragraphs leave a blank one, and tabs separate cells. @param {Element} root @param {Skip} [skip] @param {Seam} [seam] */
+function renderedText(root, skip, seam) {
   /** @type {(string | FrameSlot)[]} */
   const parts = [];
   let gap = "";
+  /** The node that the last part came from. @type {Text | undefined} */
+  let last;
   /** @param {string} wanted */
   const separate = (wanted) => {
     const strength = ["", " ", "\t", "\n", "\n\n"];
     if (strength.indexOf(wanted) > strength.indexOf(gap)) gap = wanted;
   };
-  /** @param {string | FrameSlot} part */
-  const add = (part) => {
+  /** @param {string | FrameSlot} part @param {Text} [node] */
+  const add = (part, node) => {
+    if (seam && !gap && last && node) gap = seam(last, node);
     parts.push(parts.length ? gap : "", part);
     gap = "";
+    if (part) last = node;
   };
   /** @param {Element} el @param {CSSStyleDeclaration} style @param {Element | null} collapsed */
   const visit = (el, style, collapsed) => {
@@ -54,11 +60,11 @@ function renderedText(root, skip) {
       if (el instanceof HTMLSelectElement || el instanceof HTMLTextAreaElement) add(shownValue(el, "") ?? "");
     }
     eachDrawn(el, style, collapsed, (text) => {
-      if (style.whiteSpaceCollapse !== "collapse") return add(text.data);
+      if (style.whiteSpaceCollapse !== "collapse") return add(text.data, text);
       const words = text.data.replace(/[ \t\r\n\f]+/g, " ");
       if (words.startsWith(" ") && parts.at(-1) !== "\n") separate(" ");
       if (words === " " || !words) return;
-      add(words.replace(/^ | $/g, ""));
+      add(words.replace(/^ | $/g, ""), text);
       if (words.endsWith(" ")) separate(" ");
     }, visit);
     separate(frame ? "\n" : edge);
@@ -80,11 +86,11 @@ function plainText(el) {
   return renderedText(el).filter((part) => typeof part === "string").join("").trim();
 }
 
-/** What `get text` reads. An element that is not drawn at all was asked for by name, so it gives its source text. @param {Element} el */
-function textOf(el) {
+/** What `get text` reads. An element that is not drawn at all was asked for by name, so it gives its source text. @param {Element} el @param {Seam} [seam] */
+function textOf(el, seam) {
   const source = el === scopeOf(null) ? sourceText() : null;
   if (source !== null) return [source];
-  return mendParts(isDrawn(el) ? renderedText(el) : [fold(mend(el.textContent ?? ""))]);
+  return mendParts(isDrawn(el) ? renderedText(el, undefined, seam) : [fold(mend(el.textContent ?? ""))]);
 }
 
 /** Where the browser's XML viewer keeps the document that it shows. */
