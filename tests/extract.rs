@@ -185,6 +185,28 @@ fn tables_of_every_shape() {
 }
 
 #[test]
+fn a_header_in_a_table_of_its_own_heads_the_next() {
+    let head = "<div><table><thead><tr><th>Name<th>Qty</table></div>";
+    let body = |first: &str| format!("<div style=overflow:auto><table>{first}<tbody><tr><td>Ann<td>3</table></div>");
+    let folded = "<td style=padding:0><div style=height:0;overflow:hidden>x</div>".repeat(2);
+    let joined = json!([{"Name": "Ann", "Qty": "3"}]);
+    let cases = [
+        (format!("{head} {}", body("")), &joined),
+        (format!("{head}{}", body(&format!("<thead><tr>{folded}"))), &joined),
+        (head.replace("Qty", "Qty<th>") + &body(&format!("<tr aria-hidden=true>{folded}")), &joined),
+        (format!("{head}<h2>Staff</h2>{}", body("")), &json!([])),
+        (format!("{head}{}", body("<tr><th>Who<th>Age")), &json!([])),
+        (head.replace("Qty", "Qty<th>Price") + &body(""), &json!([])),
+    ];
+    let world = World::new(&cases.iter().map(|(html, _)| format!("<section>{html}</section>")).collect::<String>());
+    let steps = (0..cases.len()).map(|index| json!(["get", "table", format!("section >> nth={index}")]));
+    let run = world.execute(steps.collect(), &[]).ok();
+    for (index, (html, wanted)) in cases.iter().enumerate() {
+        assert_eq!(run.value(index), *wanted, "{html}");
+    }
+}
+
+#[test]
 fn csv_cells_stay_text_and_escaping_hides_no_secret_from_the_mask() {
     let world = World::new("<table><tr><th>=A1<th>B<tr><td>-2+3<td>-4.5<tr><td>a, b<td>se\"cr*et</table>");
     let steps = json!(["get table --save t.csv", "get markdown"]).to_string();

@@ -49,6 +49,8 @@ function tableRows(table) {
   const rows = new Map();
   for (const row of tableParts(table, "tr, [role=row]")) {
     if (!isDrawn(row) || isCollapsed(row) && hasArea(row)) continue;
+    // Widgets measure their columns with a row of no height.
+    if (row.ariaHidden === "true" && !hasArea(row)) continue;
     const index = Number(row.getAttribute("aria-rowindex"));
     const cells = tableParts(row, TABLE_CELLS);
     const key = index && cells.every((cell) => cell.hasAttribute("aria-colindex")) ? index : row;
@@ -121,6 +123,34 @@ function headText(cell) {
   return cell.querySelector("input") ? lineOfText(cell) : cellText(cell);
 }
 
+/** The table that is drawn next after another, with no text between them. @param {Element} table */
+function tableAfter(table) {
+  let passed = false;
+  /** @type {(Element | Text)[]} */
+  const after = [];
+  /** @param {Element} el @param {CSSStyleDeclaration} style @param {Element | null} collapsed */
+  const step = (el, style, collapsed) => {
+    if (after.length) return;
+    if (el === table) passed = true;
+    else if (passed && !collapsed && isA(el, TABLES) && isDrawn(el)) after.push(el);
+    else if (passed || isWithin(table, el)) eachDrawn(el, style, collapsed, (text) => passed && text.data.trim() && after.push(text), step);
+  };
+  step(document.documentElement, getComputedStyle(document.documentElement), null);
+  return after[0] instanceof Element ? after[0] : null;
+}
+
+/** A header that stays while its rows scroll is often a table of its own, in front of theirs. @param {Element} table */
+function joinedGridOf(table) {
+  const grid = gridOf(table);
+  const next = grid.heads.length && !grid.rows.length && tableAfter(table);
+  if (!next || (next instanceof HTMLTableElement && next.caption && isVisible(next.caption))) return grid;
+  const body = gridOf(next);
+  const width = body.heads.length;
+  // The header may have one more cell, an empty one above the scroll bar.
+  const fits = width === grid.heads.length || (width === grid.heads.length - 1 && !grid.heads[width]);
+  return width && fits && !body.heads.some(Boolean) ? { heads: grid.heads.slice(0, width), rows: body.rows } : grid;
+}
+
 /** The first table at or below an element, after the frames that may hold an earlier one. One in a menu or a sidebar comes last. @param {number | null} id @param {number | null} most */
 function firstTable(id, most) {
   const root = scopeOf(id);
@@ -133,7 +163,7 @@ function firstTable(id, most) {
   walkDrawn(root, (el, shown) => {
     if (shown && !found.length) {
       frames.push(...frameSlots(el));
-      const grid = (el === root ? isA(el, TABLES) : isDataTable(el)) && gridOf(el);
+      const grid = (el === root ? isA(el, TABLES) : isDataTable(el)) && joinedGridOf(el);
       const menu = grid && el.closest("nav, aside, [role=navigation], [role=complementary]");
       if (grid && grid.heads.length && menu && !isWithin(root, menu)) aside ??= grid;
       else if (grid && grid.heads.length) found.push(grid);
