@@ -119,6 +119,20 @@ fn main_finds_the_content_with_or_without_landmarks() {
 }
 
 #[test]
+fn main_keeps_the_asides_that_belong_to_the_text() {
+    let world = World::new(
+        "<main><article><p>Steep it.</p><aside>Mind the steam.</aside><aside>See <a href=/a>all our other teas</a></aside>\
+         <aside class=post-sidebar>About us</aside><div style=display:flex><p style=flex:1>Pour it.</p><aside>Our shop</aside></div>\
+         </article><div><p>Drink it.</p><aside>Slowly.</aside></div><aside role=doc-footnote><a href=/b>Lu Yu</a></aside>\
+         <aside>Opening hours</aside></main><aside class=note>Elsewhere</aside>",
+    );
+    assert_eq!(
+        content(&world, "/", &["--main"]),
+        "Steep it.\n\nMind the steam.\n\nPour it.\n\nDrink it.\n\nSlowly.\n\n[Lu Yu](/b)"
+    );
+}
+
+#[test]
 fn any_encoding_is_read() {
     let world = World::new("");
     let words = "Voilà café 東京 🙂";

@@ -217,6 +217,24 @@ function isFurniture(el) {
   return FURNITURE_NAME.test(name) && !el.querySelector("h1") && !el.closest("table:has(th), pre, p");
 }
 
+const NOTE_NAME = /\b(?:(?:foot|end|side)?notes?|warning|caution|danger|important|tip|callout|admonition|alert)\b/i;
+
+/** Whether an `aside` belongs to the text around it, as a warning or a footnote does. @param {Element} el @param {number} prose How much of its text is not links. */
+function isNote(el, prose) {
+  const parent = parentOf(el);
+  if (!parent || !isA(el, "aside:is(:not([role]), [role=note], [role=alert], [role^=doc-])")) return false;
+  const name = ["role", "id", "class"].map((key) => el.getAttribute(key) ?? "").join(" ").replace(/[-_]/g, " ");
+  // A citation may be little but a link.
+  if (/\b(?:foot|end)notes?\b/i.test(name)) return true;
+  if (FURNITURE_NAME.test(name) || prose * 2 < lineOfText(el).length) return false;
+  if (NOTE_NAME.test(name)) return true;
+  const isColumn = /flex|grid/.test(getComputedStyle(parent).display) && el.getBoundingClientRect().width * 2 < parent.getBoundingClientRect().width;
+  if (isColumn || FURNITURE_NAME.test(el.ariaLabel ?? "")) return false;
+  /** @param {string} selector */
+  const isIn = (selector) => closestWhere(parent, (outer) => isA(outer, selector)) !== null;
+  return isIn("article, [role=article]") || (isA(el, "p ~ *") && (isIn("main, [role=main]") || isA(el, ":has(~ p)")));
+}
+
 /** The element that holds the content, and what to leave out of it. @param {Element} scope @returns {{root: Element, skip: Skip}} */
 function mainContent(scope) {
   /** How much text that is not a link each element shows. @type {Map<Element, number>} */
@@ -228,7 +246,7 @@ function mainContent(scope) {
     let size = frameSlots(el).length;
     eachDrawn(el, style, collapsed, (text) => (size += text.data.trim().length), (...child) => (size += measure(...child)));
     prose.set(el, el.localName === "a" ? Math.min(size, 1) : size);
-    if (el !== scope && isFurniture(el)) furniture.add(el);
+    if (el !== scope && isFurniture(el) && !isNote(el, size)) furniture.add(el);
     return prose.get(el) ?? 0;
   };
   const total = measure(scope, getComputedStyle(scope), null);
