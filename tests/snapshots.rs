@@ -79,6 +79,43 @@ fn rows_take_one_line_and_tell_twins_apart() {
 }
 
 #[test]
+fn twins_take_no_text_from_a_row_that_they_are_not_in() {
+    let table = |names: &[&str]| {
+        names.iter().fold("<table>".to_owned(), |html, name| html + "<tr><td>" + name + "<td><button>Edit</button>") + "</table>"
+    };
+    let pair = |name: &str| format!("<button>{name}</button> <button>{name}</button>");
+    let html = [
+        format!("<div>{}{}</div>", table(&["Ann"]), pair("Delete")),
+        format!("<div><ul><li><h3>Tea</h3><li><h3>Milk</h3></ul>{}</div>", pair("Clear")),
+        format!(
+            "<div>{}<button>Export</button></div><div>{}<button>Export</button></div>",
+            table(&["Bo", "Cy"]),
+            table(&["Gil"])
+        ),
+        "<div><h2>Staff</h2><ul><li>Di</ul><button>Add</button><p>Guests</p><ul><li>Ed</ul><button>Add</button>\
+         <ul><li>Flo</ul><button>Add</button></div>"
+            .into(),
+    ];
+    let seen = World::new(&html.concat()).snapshot(&["-i"]);
+    let rows: Vec<_> = seen
+        .lines()
+        .filter_map(|line| line.split_once("[button] "))
+        .map(|(_, rest)| rest)
+        .filter(|rest| rest.contains('{'))
+        .collect();
+    let wanted = [
+        r#"Edit {in="Ann"}"#,
+        r#"Edit {in="Bo"}"#,
+        r#"Edit {in="Cy"}"#,
+        r#"Edit {in="Gil"}"#,
+        r#"Export {in="Gil"}"#,
+        r#"Add {in="Staff"}"#,
+        r#"Add {in="Guests"}"#,
+    ];
+    assert_eq!(rows, wanted, "{seen}");
+}
+
+#[test]
 fn controls_behind_a_modal_or_a_banner_are_covered() {
     let world = World::new(
         "<button onclick=d.showModal()>Open</button><dialog id=d><button>Close</button></dialog>\

@@ -14,8 +14,19 @@ const ROW = "tr, li, article, fieldset, [role=row], [role=listitem], [role=artic
 const TITLE = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 const PIECES = 4;
 
-/** The first few runs of text in some nodes, a title first. Buttons and the control itself say nothing about the row. @param {Node[]} nodes @param {Element} control */
-function piecesOf(nodes, control) {
+/** A row of a table or a list, or one card of several. Its text would name a record that a control outside it is not for. */
+const RECORD = "tr, li, [role=row], [role=listitem], [role=treeitem], article + article, article:has(+ article)";
+
+/** A table inside a card may only lay it out, but rows that each have a button are records. @param {Element} row */
+function isListedRow(row) {
+  return row.querySelector("button") !== null && [row.previousElementSibling, row.nextElementSibling].some((other) => other?.querySelector("button"));
+}
+
+/**
+ * The first few runs of text in some nodes, a title first. Buttons and the control itself say nothing about the row.
+ * @param {Node[]} nodes @param {Element} control @param {boolean} [before] The nodes come before the control, not around it.
+ */
+function piecesOf(nodes, control, before) {
   /** @type {string[]} */
   const pieces = [];
   let run = "";
@@ -35,6 +46,8 @@ function piecesOf(nodes, control) {
     if (node === control || namesIt || OPAQUE.has(node.localName) || isA(node, "button, [role=button], [aria-hidden=true]")) return close();
     const { display, visibility } = getComputedStyle(node);
     if (display === "none" || visibility !== "visible") return;
+    const isRecord = before ? isA(node, RECORD) : display === "table-row" && node !== first && isListedRow(node) && !isWithin(control, node);
+    if (isRecord && node !== first) return close();
     const apart = !isInline(display) || node.localName === "a" || node.localName === "br";
     if (apart) close();
     childrenOf(node).forEach(visit);
@@ -42,7 +55,8 @@ function piecesOf(nodes, control) {
   };
   const [first] = nodes;
   const title = nodes.length === 1 && first instanceof Element && first.localName !== "tr" && first.querySelector(TITLE);
-  if (title && !title.contains(control)) visit(title);
+  const record = before && title && title.closest(RECORD);
+  if (title && !title.contains(control) && (!record || record.contains(first))) visit(title);
   nodes.forEach(visit);
   close();
   return pieces;
@@ -58,10 +72,12 @@ function piecesAt(control, up, before) {
   // In a flat run such as heading, text, button, heading, text, button, the nearest title wins over the nearest text.
   /** @type {string[]} */
   let nearest = [];
+  let passed = false;
   for (let node = scope.previousSibling, steps = 0; node && steps < 12; node = node.previousSibling, steps++) {
     if (node instanceof Element && isA(node, TITLE)) return piecesOf([node], control);
-    if (node instanceof Element && nearest.length && (node.localName === control.localName || node.querySelector(control.localName))) break;
-    if (!nearest.length) nearest = piecesOf([node], control);
+    if (node instanceof Element && passed && (node.localName === control.localName || node.querySelector(control.localName))) break;
+    if (!nearest.length) nearest = piecesOf([node], control, true);
+    passed ||= nearest.length > 0 || (node instanceof Element && node.querySelector(RECORD) !== null);
   }
   return nearest;
 }
