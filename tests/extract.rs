@@ -29,6 +29,18 @@ fn markdown_keeps_structure() {
 }
 
 #[test]
+fn markdown_lists_keep_their_numbers_and_ticks() {
+    let world = World::new(
+        "<ol reversed><li>c<li hidden>x<li>b<li>a</ol><ol reversed start=9><li>i<li>h</ol><ol><li>a<li value=7>g<li>h</ol>\
+         <ul><li value=3><input type=checkbox checked disabled> done<li><p><label><input type=checkbox>to do</label>\
+         <li>late <input type=checkbox checked><li>[x] text<li><input type=checkbox checked><h2>Big</h2></ul>",
+    );
+    let wanted =
+        "3. c\n2. b\n1. a\n\n9. i\n8. h\n\n1. a\n7. g\n8. h\n\n- [x] done\n- [ ] to do\n- late\n- \\[x\\] text\n- [x]\n  ## Big";
+    assert_eq!(content(&world, "/", &["--format", "markdown"]), wanted);
+}
+
+#[test]
 fn page_text_cannot_become_markdown() {
     let world = World::new(
         "<p># a<p><span>1</span>. b<p>- c<p>[d](e) *f* &lt;img&gt; &amp;lt; snake_case<p>g<br>===<p>Go!<a href=/h>h</a>",

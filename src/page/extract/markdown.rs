@@ -28,9 +28,11 @@ pub(super) enum Kind {
 pub(super) struct Node {
     pub kind: Kind,
     text: String,
-    /// A heading's level, a list's first number, an image's URL, code's language or a frame's id.
+    /// A heading's level, an item's number, an image's URL, code's language or a frame's id.
     pub detail: String,
     marks: Marks,
+    /// The state of the checkbox that an item starts with.
+    ticked: Option<bool>,
     pub children: Vec<Node>,
 }
 
@@ -76,8 +78,8 @@ fn blocks(nodes: &[Node]) -> Vec<String> {
             Kind::Text | Kind::Image | Kind::Break => paragraph(group),
             Kind::Block | Kind::Frame => blocks(&node.children).join("\n\n"),
             Kind::Heading => heading(node),
-            Kind::List => list(&node.children, node.detail.parse().ok()),
-            Kind::Item => list(group, None),
+            Kind::List => list(&node.children),
+            Kind::Item => list(group),
             Kind::Quote => indent(&blocks(&node.children).join("\n\n"), "> ", "> "),
             Kind::Code if node.text.trim().is_empty() => String::new(),
             Kind::Code => format!("{0}{1}\n{2}\n{0}", fence(&node.text, 3), node.detail, node.text.trim_matches('\n')),
@@ -123,13 +125,12 @@ fn heading(node: &Node) -> String {
     if text.is_empty() { text } else { format!("{} {text}", "#".repeat(node.detail.parse().unwrap_or(2).clamp(1, 6))) }
 }
 
-fn list(nodes: &[Node], mut number: Option<u64>) -> String {
+fn list(nodes: &[Node]) -> String {
     let mut items = Vec::new();
     let mut margin = String::new();
     for group in nodes.chunk_by(|a, b| a.kind != Kind::Item && b.kind != Kind::Item) {
         if group[0].kind == Kind::Item {
-            let marker = number.map_or("- ".into(), |number| format!("{number}. "));
-            number = number.map(|number| number + 1);
+            let marker = group[0].detail.parse::<u64>().map_or("- ".into(), |number| format!("{number}. "));
             margin = " ".repeat(marker.len());
             let mut text = String::new();
             for block in blocks(&group[0].children) {
@@ -143,13 +144,21 @@ fn list(nodes: &[Node], mut number: Option<u64>) -> String {
                 };
                 text += &block;
             }
-            items.push(indent(&text, &marker, &margin));
+            items.push(indent(&with_tick(&group[0], text), &marker, &margin));
         } else {
             items.push(indent(&blocks(group).join("\n\n"), &margin, &margin));
         }
     }
     items.retain(|item| !item.is_empty());
     items.join("\n")
+}
+
+fn with_tick(item: &Node, text: String) -> String {
+    let Some(ticked) = item.ticked.filter(|_| !text.is_empty()) else { return text };
+    let first = item.children.iter().find(|node| !matches!(node.kind, Kind::Block | Kind::Text) || !node.text.trim().is_empty());
+    // A heading or a list has to start its line.
+    let gap = if first.is_some_and(is_inline) { ' ' } else { '\n' };
+    format!("[{}]{gap}{text}", if ticked { 'x' } else { ' ' })
 }
 
 fn indent(text: &str, first: &str, rest: &str) -> String {

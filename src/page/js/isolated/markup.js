@@ -2,7 +2,7 @@
 
 /** @typedef {{link?: string, strong?: boolean, emphasis?: boolean, struck?: boolean, code?: boolean}} Marks */
 
-/** `Node` in `extract/markdown.rs`. @typedef {{kind: string, text?: string, detail?: string, marks?: Marks, children?: Markup[]}} Markup */
+/** `Node` in `extract/markdown.rs`. @typedef {{kind: string, text?: string, detail?: string, marks?: Marks, ticked?: boolean, children?: Markup[]}} Markup */
 
 /** Deeper structure is flattened, since the reader of the JSON has a limit. */
 const DEEPEST_MARKUP = 40;
@@ -82,6 +82,8 @@ function frameSlots(el) {
 function markupOf(root, skip) {
   /** The latest text, and what was written for it. @type {{node: Text, markup: Markup} | undefined} */
   let last;
+  /** List items by their children. @type {Map<Markup[], Markup>} */
+  const items = new Map();
   /** @param {Text} node @param {string} text @param {Marks} marks @param {Markup[]} into */
   const addText = (node, text, marks, into) => {
     if (!text) return;
@@ -96,6 +98,8 @@ function markupOf(root, skip) {
     const [tag, shown, link] = [el.localName, !collapsed && style.visibility === "visible", destinationOf(el)];
     if (Object.hasOwn(MARK_OF_TAG, tag)) marks = { ...marks, [MARK_OF_TAG[tag]]: true };
     if (link) marks = { ...marks, link };
+    const item = shown && el instanceof HTMLInputElement && el.type === "checkbox" && items.get(into);
+    if (item && into.every(isBlankMarkup)) item.ticked ??= el.checked;
     const leaves = shown && leafMarkup(el, marks);
     if (leaves) return void into.push(...leaves);
     if (shown && depth < DEEPEST_MARKUP && isDataTable(el)) {
@@ -116,6 +120,7 @@ function markupOf(root, skip) {
     const nests = box && box.kind !== "block" && depth < DEEPEST_MARKUP;
     /** @type {Markup[]} */
     const children = nests ? [] : into;
+    if (nests && box.kind === "item") items.set(children, box);
     const edge = () => {
       if (box && !nests && into.at(-1)?.kind !== "block") into.push({ kind: "block" });
       // Buttons stand apart with no space between them.
@@ -130,9 +135,10 @@ function markupOf(root, skip) {
         addText(node, mend(line), marks, children);
       });
     }, (child, inner, hidden) => visit(child, inner, hidden, marks, depth + (nests ? 1 : 0), children));
-    if (link && shown && children.slice(before).every((node) => node.kind === "block" || (node.kind === "text" && !node.text?.trim()))) {
+    if (link && shown && children.slice(before).every(isBlankMarkup)) {
       children.push({ kind: "text", text: linkLabel(el), marks });
     }
+    if (nests && el instanceof HTMLOListElement) numberItems(el, children.filter((node) => node.kind === "item"));
     if (nests && (shown || children.length)) into.push({ ...box, children });
     edge();
   };
@@ -140,6 +146,20 @@ function markupOf(root, skip) {
   const nodes = [];
   visit(root, getComputedStyle(root), null, {}, 0, nodes);
   return nodes;
+}
+
+/** @param {Markup} node */
+function isBlankMarkup(node) {
+  return node.kind === "block" || (node.kind === "text" && !node.text?.trim());
+}
+
+/** Gives each item the number that is drawn before it. One with a `value` has its own already. @param {HTMLOListElement} list @param {Markup[]} items */
+function numberItems(list, items) {
+  let next = list.reversed && !list.hasAttribute("start") ? items.length : list.start;
+  for (const item of items) {
+    item.detail ??= String(next);
+    next = Number(item.detail) + (list.reversed ? -1 : 1);
+  }
 }
 
 /** @param {Marks} a @param {Marks} b @returns {Marks} */
@@ -168,7 +188,8 @@ function leafMarkup(el, marks) {
 function boxMarkup(el, style) {
   const role = el.hasAttribute("role") ? roleOf(el) : "";
   if (role === "heading" || /^h[1-6]$/.test(el.localName)) return { kind: "heading", detail: String(headingLevel(el)) };
-  if (el instanceof HTMLOListElement) return { kind: "list", detail: String(el.start) };
+  const value = el.localName === "li" ? parseInt(el.getAttribute("value") ?? "") : NaN;
+  if (!Number.isNaN(value) && el.closest("ol, ul, menu")?.localName === "ol") return { kind: "item", detail: String(value) };
   if (Object.hasOwn(KIND_OF_TAG, el.localName)) return { kind: KIND_OF_TAG[el.localName] };
   if (role === "list" || role === "listitem") return { kind: role === "list" ? "list" : "item" };
   return isInline(style.display) || style.display.startsWith("inline") ? null : { kind: "block" };
