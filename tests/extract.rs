@@ -233,6 +233,22 @@ fn a_header_in_a_table_of_its_own_heads_the_next() {
 }
 
 #[test]
+fn hidden_rows_and_filters_leave_the_columns_alone() {
+    let world = World::new(
+        "<table id=a><tr><th>G<th>V<tr hidden><td rowspan=2>g<td>1<tr><td>2</table>\
+         <table id=b><tr><th>G<th>V<tr><td rowspan=2>g<td>1<tr hidden><td>2<tr><td>h<td>3</table>\
+         <table id=c><tr><th>G<th>V<tr hidden><td rowspan=2>g<td>1<tr><td>g<td>2<tr><td>h</table>\
+         <table id=d><thead><tr><th>Name<th>Qty<th><select><option>Mail</select>\
+         <tr><td><input value=a><td><select><option>All</select><td></thead><tr><td>a<td>1<td>m</table>",
+    );
+    let run = world.steps(&["get table #a", "get table #b", "get table #c", "get table #d"]).ok();
+    assert_eq!(*run.value(0), json!([{"G": "", "V": "2"}]));
+    assert_eq!(*run.value(1), json!([{"G": "g", "V": "1"}, {"G": "h", "V": "3"}]));
+    assert_eq!(*run.value(2), json!([{"G": "g", "V": "2"}, {"G": "h", "V": ""}]));
+    assert_eq!(*run.value(3), json!([{"Name": "a", "Qty": "1", "Mail": "m"}]));
+}
+
+#[test]
 fn csv_cells_stay_text_and_escaping_hides_no_secret_from_the_mask() {
     let world = World::new("<table><tr><th>=A1<th>B<tr><td>-2+3<td>-4.5<tr><td>a, b<td>se\"cr*et</table>");
     let steps = json!(["get table --save t.csv", "get markdown"]).to_string();

@@ -2,6 +2,7 @@
 
 const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
 const TABLE_CELLS = "td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
+const FILTERS = "select, textarea, [role=combobox]";
 
 /** The browser's own limit on a cell's span. */
 const WIDEST_SPAN = 1000;
@@ -41,7 +42,7 @@ function cellText(cell) {
   return fold(mend(signs.join(" ")));
 }
 
-/** @typedef {{group: Element | null, cells: Element[]}} TableRow */
+/** @typedef {{el: Element, group: Element | null, cells: Element[]}} TableRow */
 
 /** The rows in the order in which they are drawn. @param {Element} table */
 function tableRows(table) {
@@ -55,7 +56,7 @@ function tableRows(table) {
     const cells = tableParts(row, TABLE_CELLS);
     const key = index && cells.every((cell) => cell.hasAttribute("aria-colindex")) ? index : row;
     const group = closestWhere(row, (el) => el === table || isA(el, "thead, tbody, tfoot, [role=rowgroup]"));
-    rows.set(key, { group, index, cells: [...(rows.get(key)?.cells ?? []), ...cells] });
+    rows.set(key, { el: row, group, index, cells: [...(rows.get(key)?.cells ?? []), ...cells] });
   }
   const all = [...rows.values()];
   /** @param {TableRow} row */
@@ -64,8 +65,8 @@ function tableRows(table) {
   return all.sort((a, b) => rank(a) - rank(b) || (numbered ? a.index - b.index : 0));
 }
 
-/** Puts each cell in every place that it spans. @param {TableRow[]} rows */
-function placeCells(rows) {
+/** Puts each cell in every place that it spans. @param {TableRow[]} rows @param {TableRow[]} [wanted] The rows to give. */
+function placeCells(rows, wanted = rows) {
   /** @type {(Element | undefined)[][]} */
   const grid = rows.map(() => []);
   /** @param {Element} cell @param {string} name */
@@ -86,9 +87,24 @@ function placeCells(rows) {
       x = end;
     }
   });
+  const lines = new Map(rows.map((row, y) => [row, grid[y]]));
+  const kept = wanted.map((row) => lines.get(row) ?? []);
   // A column in which no cell starts has no width, as with colspan=99 for "all the rest".
-  const columns = [...new Set(grid.flatMap((row) => row.flatMap((cell, x) => (cell === row[x - 1] ? [] : x))))].sort((a, b) => a - b);
-  return grid.map((row) => columns.map((x) => row[x]));
+  const columns = [...new Set(kept.flatMap((row) => row.flatMap((cell, x) => (cell === row[x - 1] ? [] : x))))].sort((a, b) => a - b);
+  return kept.map((row) => columns.map((x) => row[x]));
+}
+
+/** Row spans count hidden rows too, unless the page has adjusted them: the placing with fewer holes is the one meant. @param {Element} table @param {TableRow[]} rows */
+function placeRows(table, rows) {
+  const drawn = placeCells(rows);
+  /** @param {typeof drawn} grid */
+  const holes = (grid) => grid.flat().filter((cell) => !cell).length;
+  if (!(table instanceof HTMLTableElement) || table.rows.length <= rows.length || !holes(drawn)) return drawn;
+  const shown = new Map(rows.map((row) => [row.el, row]));
+  const all = [...table.rows].map((el) => shown.get(el) ?? { el, group: el.parentElement, cells: [...el.cells].filter((cell) => getComputedStyle(cell).display !== "none") });
+  const written = placeCells(all, rows);
+  if (!written[0].length || holes(written) >= holes(drawn)) return drawn;
+  return written.map((row) => row.map((cell) => (cell && isDrawn(cell) ? cell : undefined)));
 }
 
 /** @param {TableRow} row */
@@ -102,7 +118,7 @@ function isHeaderRow({ cells }) {
 /** Each column's header, which may be empty, and the cells of the other rows. @param {Element} table */
 function gridOf(table) {
   const rows = tableRows(table);
-  const grid = placeCells(rows);
+  const grid = placeRows(table, rows);
   let count = rows.filter((row) => row.group?.localName === "thead").length;
   if (!count) {
     // One cell across the table, below the headers, is the title of a group of rows.
@@ -111,16 +127,18 @@ function gridOf(table) {
   }
   // One cell across the table, above the headers, is its title.
   const stack = grid.slice(0, count).filter((row, y) => y === count - 1 || row.length < 2 || new Set(row).size > 1);
-  const heads = (grid[0] ?? []).map((_, x) => [...new Set(stack.map((row) => row[x]))].map((cell) => (cell ? headText(cell) : "")).filter(Boolean).join(" "));
+  const heads = (grid[0] ?? []).map((_, x) => headText([...new Set(stack.flatMap((row) => row[x] ?? []))]));
   /** @param {TableRow} row */
   const wording = (row) => row.cells.map((cell) => lineOfText(cell)).join("\t");
   const repeated = new Set(rows.slice(0, count).map(wording));
   return { heads, rows: grid.filter((_, y) => y >= count && rows[y].cells.length && !(isHeaderRow(rows[y]) && repeated.has(wording(rows[y])))) };
 }
 
-/** A filter box or a "select all" box says nothing about its column. @param {Element} cell */
-function headText(cell) {
-  return cell.querySelector("input") ? lineOfText(cell) : cellText(cell);
+/** A filter or a "select all" box says nothing about its column. A drop-down names one that has no other name. @param {Element[]} cells */
+function headText(cells) {
+  /** @param {Skip} [skip] */
+  const read = (skip) => cells.map((cell) => (cell.querySelector(`input, ${FILTERS}`) ? lineOfText(cell, skip) : cellText(cell))).filter(Boolean).join(" ");
+  return read((el) => isA(el, FILTERS)) || read();
 }
 
 /** The table that is drawn next after another, with no text between them. @param {Element} table */
