@@ -28,8 +28,8 @@ pub(super) const STAY: &str = include_str!("js/main/stay.js");
 /// `tsconfig.looking.json` lists the first part too, and so checks that it needs nothing of the second.
 static PARTS: [LazyLock<String>; 2] = [
     isolated!("dom" "roles" "names" "text" "rows" "clickables" "outline" "refs" "hit" "snapshot" "call"),
-    isolated!("find" "read" "aim" "guard" "drag" "fields" "options" "scroll" "announce" "capture" "storage" "approval" "markup" "table"
-        "extract" "locator" "person" "typing" "api"),
+    isolated!("find" "read" "aim" "guard" "drag" "fields" "options" "scroll" "announce" "capture" "storage" "approval" "numbers"
+        "markup" "content" "table" "extract" "locator" "person" "typing" "api"),
 ];
 
 /// The functions that `call.js` lists.
