@@ -191,3 +191,14 @@ fn a_recording_that_cannot_be_written_fails_the_call_and_spares_the_others() {
     world.steps(&["trace start taken/t.zip", "har start a.har", "reload"]).fails("IO_ERROR").has("/warnings", "output/a.har");
     assert_eq!(valid_har(&world, "output/a.har").len(), 1);
 }
+
+#[test]
+fn a_credential_in_an_encoded_url_is_masked() {
+    let world = World::new("<script>go = () => fetch('/redir?to=' + encodeURIComponent('/y?access_token=rhubarb&n=1'))</script>");
+    let run = world.steps(&["har start a.har", "trace start t.zip", "eval go().then(()=>0)", "requests **/redir*"]).ok();
+    assert!(world.site.request("GET /redir").contains("rhubarb"));
+    assert_eq!(valid_har(&world, "output/a.har")[0]["request"]["queryString"][0]["value"], "/y?access_token=***&n=1");
+    for text in [run.stdout, world.read("output/a.har"), trace_text(&world, "output/t.zip")] {
+        assert!(text.contains("access_token%3D***%26n%3D1") && !text.contains("rhubarb"), "{text}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Masks what is a credential by its name, in headers, URLs and bodies.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
@@ -11,6 +12,9 @@ pub const MASKED: &str = "***";
 /// How the names of credentials end, without case or punctuation.
 const ENDINGS: &str = "token secret password passwd pwd passphrase passwordconfirmation apikey accesskey privatekey secretkey \
     auth authorization authentication csrf xsrf jwt session sessionid signature credential credentials assertion cookie";
+
+/// How many times over a URL may be encoded inside another, and still be looked into.
+const DEEPEST: usize = 4;
 
 fn is_credential(name: &str) -> bool {
     let plain: String = name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase()).collect();
@@ -45,25 +49,68 @@ fn header(name: &str, value: &str) -> String {
 }
 
 pub fn url(url: &str) -> String {
-    static USER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("^([a-z]+://)[^/?#]*@").ok());
-    let url = USER.as_ref().map_or(url.into(), |user| user.replace(url, format!("${{1}}{MASKED}@")));
+    let url = blank(url, user(url));
     let (place, rest) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
     place.to_owned() + &pairs(rest, |name, _| is_credential(name) || name == "key")
 }
 
-/// Masks the values that `hidden` picks by name and value, in a query or an encoded form.
+/// Where a URL's user and password are.
+fn user(url: &str) -> Option<Range<usize>> {
+    static USER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("^[a-z]+://([^/?#]*)@").ok());
+    Some(USER.as_ref()?.captures(url)?.get(1)?.range())
+}
+
+/// Masks the values that `hidden` picks by name and value, in a query or an encoded form, and in the URLs that these carry.
 pub fn pairs(query: &str, hidden: impl Fn(&str, &str) -> bool) -> String {
+    blank(query, hidden_values(query, &hidden, DEEPEST))
+}
+
+fn hidden_values(query: &str, hidden: &dyn Fn(&str, &str) -> bool, depth: usize) -> Vec<Range<usize>> {
     let decode = |part: &str| percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy().into_owned();
-    let mask = |piece: &str| {
+    let (mut found, mut end) = (Vec::new(), 0);
+    for piece in query.split_inclusive(['?', '&', '#']) {
         let pair = piece.trim_end_matches(['?', '&', '#']);
-        match pair.split_once('=') {
-            Some((name, value)) if !value.is_empty() && hidden(&decode(name), &decode(value)) => {
-                format!("{name}={MASKED}{}", &piece[pair.len()..])
-            }
-            _ => piece.into(),
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        let start = end + pair.len() - value.len();
+        end += piece.len();
+        if pair.contains('=') && !value.is_empty() && hidden(&decode(name), &decode(value)) {
+            found.push(start..start + value.len());
+        } else if depth > 0 && value.contains('%') {
+            let (inner, places) = unescape(value);
+            let spans = user(&inner).into_iter().chain(hidden_values(&inner, hidden, depth - 1));
+            found.extend(spans.map(|span| start + places[span.start]..start + places[span.end]));
         }
-    };
-    query.split_inclusive(['?', '&', '#']).map(mask).collect()
+    }
+    found
+}
+
+/// The text with its ASCII escapes undone once, and where each of its bytes, and its end, was before.
+fn unescape(text: &str) -> (String, Vec<usize>) {
+    let (mut plain, mut places, mut characters) = (String::new(), Vec::new(), text.char_indices());
+    while let Some((at, character)) = characters.next() {
+        let escape = text.get(at..at + 3).and_then(|three| percent_decode_str(three).next());
+        let escaped =
+            escape.filter(|byte| character == '%' && byte.is_ascii() && (*byte != b'%' || text[at..].starts_with("%25")));
+        if escaped.is_some() {
+            characters.nth(1);
+        }
+        plain.push(escaped.map_or(character, char::from));
+        places.resize(plain.len(), at);
+    }
+    places.push(text.len());
+    (plain, places)
+}
+
+/// `spans` come in the order of their starts.
+fn blank(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
+    let (mut shown, mut end) = (String::new(), 0);
+    for span in spans {
+        if let Some(kept) = text.get(end..span.start) {
+            shown.extend([kept, MASKED]);
+        }
+        end = end.max(span.end);
+    }
+    shown + &text[end..]
 }
 
 /// Masks fields of JSON and of forms, and leaves the rest as it was written.
@@ -112,6 +159,25 @@ mod tests {
         ];
         for (text, shown) in bodies {
             assert_eq!(body(text), shown);
+        }
+    }
+
+    #[test]
+    fn a_url_inside_another_is_masked_in_its_own_spelling() {
+        let urls = [
+            ("/r?to=/y%3Faccess_token%3Dabc%26q%3D%93é&n=1", "/r?to=/y%3Faccess_token%3D***%26q%3D%93é&n=1"),
+            ("/r?to=%2fr%3fto%3d%252Fy%253Fkey%253Da%2525b", "/r?to=%2fr%3fto%3d%252Fy%253Fkey%253D***"),
+            ("/r?to=https%3A%2F%2Fann%3Apw%40a.test%2F", "/r?to=https%3A%2F%2F***%40a.test%2F"),
+            ("/r?q=100%&token&r=token%20x%3", "/r?q=100%&token&r=token%20x%3"),
+        ];
+        for (written, shown) in urls {
+            assert_eq!(url(written), shown);
+        }
+    }
+
+    crate::property! {
+        fn masking_twice_is_masking_once(written in "(%|25|3D|3F|26|40|=|&|\\?|é|key|a://){0,16}") {
+            assert_eq!(url(&url(&written)), url(&written));
         }
     }
 }
