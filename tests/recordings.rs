@@ -202,3 +202,23 @@ fn a_credential_in_an_encoded_url_is_masked() {
         assert!(text.contains("access_token%3D***%26n%3D1") && !text.contains("rhubarb"), "{text}");
     }
 }
+
+#[test]
+fn text_in_another_encoding_is_read_and_masked() {
+    let world = World::new("<link rel=icon href=data:,><input type=password>");
+    let wide: Vec<_> = "\u{feff}{\"token\":\"rhubarb\"}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    world.site.route("/1", Reply::of("text/html", *b"<meta charset=shift_jis>\x93\xfa\x96\x7b"));
+    world.site.route("/2", Reply::of("text/plain; charset=windows-1252", *b"caf\xe9 \x805 cr\xe8me-fra\xeeche"));
+    world.site.route("/3", Reply::of("application/json", wide));
+    world.site.route("/4", Reply::of("text/plain", *b"caf\xe9"));
+    let fetch = "eval 'for (const n of `1234`) await (await fetch(n)).blob()'";
+    let steps = ["fill input crème-fraîche", "har start a.har", fetch, "request 2", "request 3", "request 4", "request 5"];
+    let (run, entries) = (world.steps(&steps).ok(), valid_har(&world, "output/a.har"));
+    for (index, text) in
+        ["<meta charset=shift_jis>日本", "café €5 ***", r#"{"token":"***"}"#, "caf\u{fffd}"].into_iter().enumerate()
+    {
+        let (shown, content) = (&run.value(3 + index)["response"], &entries[index]["response"]["content"]);
+        assert_eq!([&shown["body"], &content["text"]], [text; 2]);
+        assert_eq!([shown["body_omitted"].is_string(), content["comment"].is_string()], [index == 3; 2]);
+    }
+}

@@ -11,7 +11,7 @@ use super::Medium;
 use crate::error::Result;
 use crate::files::Mask;
 use crate::page::Page;
-use crate::page::traffic::{Body, Exchange, header, redact};
+use crate::page::traffic::{Body, Exchange, charset, header, redact};
 
 /// An entry whose text is masked, and whose response is without its body.
 pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
@@ -53,8 +53,13 @@ pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
     let posted = match &exchange.sent {
         Body::Empty => None,
         Body::Text(text) => Some(json!({"mimeType": kind, "text": redact::body(&mask.text(text))})),
-        // An upload may have a password among its bytes, where no mask would find it.
-        Body::Binary(_) => Some(json!({"mimeType": kind, "text": "", "comment": "Omitted: it is not text"})),
+        Body::Binary(bytes) => {
+            Some(match charset::decode(bytes, request).filter(|it| it.loss.is_none() && it.looks_like_text()) {
+                Some(decoded) => json!({"mimeType": kind, "text": redact::body(&mask.text(&decoded.text))}),
+                // An upload may have a password among its bytes, where no mask would find it.
+                None => json!({"mimeType": kind, "text": "", "comment": "Omitted: it is not text"}),
+            })
+        }
         Body::Missing(reason) => Some(json!({"mimeType": kind, "text": "", "comment": format!("Omitted: {reason}")})),
     };
     if let Some(posted) = posted {
@@ -76,13 +81,17 @@ pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
 }
 
 /// The response's body with its secrets masked. Text in an old encoding counts as text, or they would pass as bytes.
-pub(super) fn response_body(exchange: &Exchange, mask: &Mask) -> Body {
-    let kind = exchange.response["mimeType"].as_str().unwrap_or_default();
+/// What cannot be read of it is noted in its entry's `content`.
+pub(super) fn response_body(exchange: &Exchange, mask: &Mask, content: &mut Value) -> Body {
     let masked = |text: &str| Body::Text(redact::body(&mask.text(text)).into());
     match &exchange.received {
         Body::Text(text) => masked(text),
-        Body::Binary(bytes) if kind.starts_with("text/") || ["json", "xml", "script"].iter().any(|end| kind.ends_with(end)) => {
-            masked(&String::from_utf8_lossy(bytes))
+        Body::Binary(bytes) => {
+            let Some(decoded) = charset::decode(bytes, &exchange.response) else { return exchange.received.clone() };
+            if let Some(loss) = decoded.loss {
+                content["comment"] = format!("Omitted: {loss}").into();
+            }
+            masked(&decoded.text)
         }
         other => other.clone(),
     }
@@ -148,7 +157,7 @@ impl Page<'_> {
         let with_body = |exchange: &Exchange| {
             let mut entry = entry(exchange, mask);
             let content = &mut entry["response"]["content"];
-            match response_body(exchange, mask) {
+            match response_body(exchange, mask, content) {
                 Body::Text(text) => content["text"] = (*text).into(),
                 Body::Binary(bytes) => {
                     (content["text"], content["encoding"]) = (BASE64_STANDARD.encode(bytes).into(), "base64".into())

@@ -100,7 +100,7 @@ impl Archive<'_> {
 
     fn add_step(&mut self, index: usize, step: &Step, frames: &[Frame]) {
         let Some((command, arguments)) = step.words.split_first() else { return };
-        let clean = |word: &String| if word.starts_with("http") { self.url(word) } else { self.text(word) };
+        let clean = |word: &String| if command == "open" || word.starts_with("http") { self.url(word) } else { self.text(word) };
         let arguments: Vec<_> = arguments.iter().map(clean).collect();
         let id = format!("call@{index}");
         // The viewer fills in a title's braces from the parameters, so the step's own braces must not be in it.
@@ -185,7 +185,7 @@ impl Archive<'_> {
         }
         let mut entry = har::entry(&exchange, self.mask);
         (entry["pageref"], entry["_monotonicTime"]) = (page_id(&exchange.tab).into(), self.time(exchange.started).into());
-        let body = match har::response_body(&exchange, self.mask) {
+        let body = match har::response_body(&exchange, self.mask, &mut entry["response"]["content"]) {
             Body::Text(text) => Some(self.filter.text(&text).into_bytes()),
             Body::Binary(bytes) => Some(bytes.to_vec()),
             Body::Empty | Body::Missing(_) => None,

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
-use super::{LARGEST_BODY, redact};
+use super::{LARGEST_BODY, charset, redact};
 use crate::error::shorten;
 use crate::files::Mask;
 
@@ -61,19 +61,27 @@ impl Body {
     }
 
     /// Adds it to one side of `request`'s value. Masking comes first: a secret that is cut in two would be missed.
-    fn show(&self, side: &mut Value, mask: &Mask) {
-        let omitted = match self {
-            Self::Empty => return,
-            Self::Missing(reason) => (*reason).to_owned(),
-            Self::Binary(bytes) => format!("it is {} bytes that are not text", bytes.len()),
-            Self::Text(text) => {
-                let text = redact::body(&mask.text(text));
-                side["body"] = shorten(&text, SHOWN).into();
-                let Some(rest) = text.chars().count().checked_sub(SHOWN).filter(|rest| *rest > 0) else { return };
-                format!("{rest} more characters, which a HAR would hold")
-            }
+    fn show(&self, message: &Value, side: &mut Value, mask: &Mask) {
+        let mut put = |text: &str| {
+            let text = redact::body(&mask.text(text));
+            side["body"] = shorten(&text, SHOWN).into();
+            let rest = text.chars().count().checked_sub(SHOWN).filter(|rest| *rest > 0)?;
+            Some(format!("{rest} more characters, which a HAR would hold"))
         };
-        side["body_omitted"] = omitted.into();
+        let omitted = match self {
+            Self::Empty => None,
+            Self::Missing(reason) => Some((*reason).to_owned()),
+            Self::Text(text) => put(text),
+            Self::Binary(bytes) => match charset::decode(bytes, message).filter(charset::Decoded::looks_like_text) {
+                Some(decoded) => {
+                    put(&decoded.text).into_iter().chain(decoded.loss).reduce(|cut, loss| format!("{cut}, and {loss}"))
+                }
+                None => Some(format!("it is {} bytes that are not text", bytes.len())),
+            },
+        };
+        if let Some(omitted) = omitted {
+            side["body_omitted"] = omitted.into();
+        }
     }
 }
 
@@ -199,7 +207,7 @@ impl Exchange {
                 headers.entry(name.to_lowercase()).and_modify(joined).or_insert_with(|| value.as_str().into());
             }
             let mut side = json!({"headers": headers});
-            body.show(&mut side, mask);
+            body.show(message, &mut side, mask);
             side
         };
         let mut details = self.summary(mask);

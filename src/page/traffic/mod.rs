@@ -1,5 +1,6 @@
 //! The log of requests, with their headers and bodies. It is kept only for calls that read it.
 
+pub(super) mod charset;
 mod exchange;
 pub(super) mod redact;
 
