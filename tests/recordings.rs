@@ -222,3 +222,27 @@ fn text_in_another_encoding_is_read_and_masked() {
         assert_eq!([shown["body_omitted"].is_string(), content["comment"].is_string()], [index == 3; 2]);
     }
 }
+
+#[test]
+fn a_name_counts_from_the_call_that_gave_it() {
+    let world = World::new(FORM);
+    world.write("sub/here", "");
+    world.in_session("open $URL").ok();
+    Run::of(world.command(&["-s", "s", "har", "start", "a.har"]).current_dir(world.path("sub")).spawn().unwrap()).ok();
+    world.in_session("reload").ok();
+    assert_eq!(world.in_session("har stop").ok().json["file"], json!(world.path("sub/output/a.har")));
+    assert_eq!(valid_har(&world, "sub/output/a.har").len(), 1);
+    world.in_session("video start w.webm").ok().has("/warnings", "always MP4");
+}
+
+#[test]
+fn a_recording_outlasts_a_file_that_cannot_be_written() {
+    let world = World::new(FORM);
+    world.write("output/taken", "");
+    let failing = json!({"cmd": "trace stop taken/t.zip", "optional": true});
+    let steps = json!(["trace start", "har start taken/a.har", "reload", failing, "trace stop t.zip", "har stop"]);
+    let run = world.execute(steps, &[]).fails("IO_ERROR").has("/results/3/code", "IO_ERROR");
+    assert!(trace_text(&world, "output/t.zip").contains("reload"));
+    assert_eq!(valid_har(&world, run.text("/recordings/0")).len(), 1);
+    world.steps(&["har start taken/a.har"]).fails("IO_ERROR").has("/warnings", "output/browser_har_");
+}
