@@ -232,3 +232,12 @@ fn offline_requests_fail_and_are_logged() {
     assert_eq!(column(run.value(5), "error"), json!(["net::ERR_INTERNET_DISCONNECTED", null]));
     assert_eq!(reached(&world, "/api"), 1);
 }
+
+#[test]
+fn a_pattern_matches_what_the_browser_percent_encodes() {
+    let world = asking("");
+    let run = world.steps(&["route '**/é t*' --body mock", "eval 'ask(`/é té`)'", "requests é"]).ok();
+    assert_eq!(run.value(1), "200 mock");
+    assert_eq!(column(run.value(2), "url"), json!([world.site.url("/%C3%A9%20t%C3%A9")]));
+    assert_eq!(reached(&world, "/%C3%A9%20t%C3%A9"), 0);
+}
