@@ -241,3 +241,12 @@ fn a_pattern_matches_what_the_browser_percent_encodes() {
     assert_eq!(column(run.value(2), "url"), json!([world.site.url("/%C3%A9%20t%C3%A9")]));
     assert_eq!(reached(&world, "/%C3%A9%20t%C3%A9"), 0);
 }
+
+#[test]
+fn a_thrown_object_shows_its_fields() {
+    let world = World::new("<button onclick=\"Promise.reject({status: 401, message: 'expired'})\">Go</button>");
+    let run = world.steps(&["click button", "console error", "eval 'throw new (class Refusal { code = 7 })'"]);
+    let shown = r#"{status: 401, message: "expired"}"#;
+    let run = run.fails("SCRIPT_ERROR").has("/error", "Refusal {code: 7}").has("/results/0/effects/page_errors/0", shown);
+    assert_eq!(run.value(1)[0]["text"], shown);
+}

@@ -117,7 +117,7 @@ fn format_arguments(arguments: &[Value]) -> String {
     rest.fold(text, |text, argument| text + " " + &show(argument))
 }
 
-fn show(argument: &Value) -> String {
+pub(super) fn show(argument: &Value) -> String {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let preview = &argument["preview"];
     let more = if preview["overflow"] == true { ", …" } else { "" };

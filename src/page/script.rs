@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::document::{Evaluated, Handle};
 use super::state::World;
-use super::{Page, Target};
+use super::{Page, Target, console};
 use crate::cdp::protocol::Runtime::ReleaseObjectGroup;
 use crate::cdp::{Reply, method, repair_surrogates};
 use crate::error::{Code, Error, Result, shorten};
@@ -23,6 +23,11 @@ method!(Describe = "DOM.describeNode" { object_id: String } -> Value);
 /// The first line of an exception, as the console would show it.
 pub(super) fn exception_message(details: &Value) -> String {
     let thrown = &details["exception"];
+    // Only an error's description says more than its class.
+    if thrown["preview"].is_object() && matches!(thrown["subtype"].as_str(), None | Some("array")) {
+        let class = thrown["className"].as_str().filter(|class| !["Object", "Array"].contains(class));
+        return class.map(|class| format!("{class} ")).unwrap_or_default() + &console::show(thrown);
+    }
     let value = Some(&thrown["value"])
         .filter(|value| !value.is_null())
         .map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into));
