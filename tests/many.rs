@@ -36,6 +36,14 @@ fn each_page_has_its_own_context_and_line() {
 }
 
 #[test]
+fn a_row_of_several_columns_fails_alone() {
+    let world = World::new("");
+    let run = world.pipe(&["scrape", "--urls", "-"], format!("{}\t5\n{}\t\n", world.site.url("/row"), world.url()));
+    assert_eq!(codes(&run), ["INVALID_REQUEST", "ok"]);
+    assert!(run.stdout.contains("has a tab in it") && !world.site.requests().concat().contains("/row"), "{}", run.stdout);
+}
+
+#[test]
 fn a_page_that_hangs_spins_or_is_no_url_fails_alone() {
     let world = World::new("<h1>Fine</h1>");
     world.site.route("/hang", Reply::never());

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::live::Pool;
 use super::{Engine, Operation, Response};
 use crate::deadline::{self, Deadline, lock};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shorten};
 use crate::page::Address;
 
 #[derive(Debug, clap::Args)]
@@ -42,6 +42,15 @@ fn entry(line: &str) -> Option<&str> {
     let url = line[..end.map_or(line.len(), |(at, _)| at)].trim_matches(|edge: char| edge.is_whitespace() || edge == '\u{feff}');
     Some(url.strip_prefix('"').and_then(|url| url.strip_suffix('"')).unwrap_or(url))
         .filter(|url| !url.trim_matches([',', ';']).is_empty())
+}
+
+/// A URL's parser drops tabs, which would join a row's columns into another URL.
+fn address(entry: &str) -> Result<Address> {
+    if entry.contains('\t') {
+        return Err(Error::invalid(format!("{:?} has a tab in it, so it is more than a URL", shorten(entry, 200)))
+            .hint("Give one column, as `cut -f1` does."));
+    }
+    entry.parse().map_err(Error::invalid)
 }
 
 struct Job {
@@ -80,7 +89,7 @@ impl Engine {
         self.share_login(&call)?;
         self.pool = Some(Arc::new(Pool::default()));
         let job = |(index, text): (usize, &String)| {
-            let address: Result<Address> = text.parse().map_err(Error::invalid);
+            let address = address(text);
             let host = address.as_ref().ok().and_then(|address| address.0.host_str()).unwrap_or_default().to_owned();
             Job { index, address, host }
         };
