@@ -246,3 +246,9 @@ fn a_recording_outlasts_a_file_that_cannot_be_written() {
     assert_eq!(valid_har(&world, run.text("/recordings/0")).len(), 1);
     world.steps(&["har start taken/a.har"]).fails("IO_ERROR").has("/warnings", "output/browser_har_");
 }
+
+#[test]
+fn a_page_stays_offline_after_its_video() {
+    let run = World::new(FORM).steps(&["set offline on", "video start", "video stop", "eval navigator.onLine"]).ok();
+    assert_eq!(run.value(3), false);
+}

@@ -44,6 +44,16 @@ fn code_that_fails_or_never_ends_leaves_the_session_whole() {
 }
 
 #[test]
+fn our_emulation_holds_after_the_code() {
+    let world = World::new("");
+    world.link_packages();
+    let look = "eval '[navigator.onLine, matchMedia(`(prefers-color-scheme: dark)`).matches, innerWidth, devicePixelRatio]'";
+    let own = "run-code 'await page.setViewportSize({width: 300, height: 300}); await page.emulateMedia({colorScheme: `light`})'";
+    let run = world.execute(json!(["set offline on", "set media dark", "run-code 1", look, own, look]), &["--scale", "2"]).ok();
+    assert_eq!([run.value(3), run.value(5)], [&json!([false, true, 1280, 2]); 2]);
+}
+
+#[test]
 fn what_is_missing_is_named_and_guardrails_deny_it() {
     let world = World::new("");
     world.write(

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde_json::{Map, Value, json};
 
 use super::devices::{client_hints, platform};
-use super::state::Kind;
+use super::state::{Kind, State};
 use super::{Device, Page};
 use crate::cdp::protocol::{Emulation as Protocol, Network};
 use crate::cdp::{Done, Reply, Session, method};
@@ -15,6 +15,7 @@ method!(Metrics = "Emulation.setDeviceMetricsOverride" {
     width: u32, height: u32, screen_width: u32, screen_height: u32, device_scale_factor: f64, mobile: bool,
     screen_orientation: Option<Value>,
 } -> Done);
+method!(ClearMetrics = "Emulation.clearDeviceMetricsOverride" {} -> Done);
 method!(Media = "Emulation.setEmulatedMedia" { features: Value } -> Done);
 method!(Position = "Emulation.setGeolocationOverride" { latitude: f64, longitude: f64, accuracy: f64 } -> Done);
 method!(Grant = "Browser.grantPermissions" { permissions: [&'static str; 1] } -> Done);
@@ -190,6 +191,21 @@ impl Emulation {
             replies.push(session.send(Position { latitude, longitude, accuracy: 1.0 }));
         }
         replies
+    }
+}
+
+impl State {
+    /// Sends again what a page forgets when another session with it ends. `resized`: that one had set a viewport.
+    pub(super) fn restore_emulation(&self, resized: bool) {
+        let (own, resized) = (&self.emulation, resized && !self.emulation.own_size);
+        let left = Emulation { offline: false, color_scheme: None, scale: if resized { 0.0 } else { own.scale }, ..own.clone() };
+        for target in self.sessions.values() {
+            if resized && target.kind == Kind::Tab {
+                // The browser ignores metrics that it believes to be in force.
+                target.session.post(ClearMetrics {});
+            }
+            own.apply(&target.session, target.kind, Some(&left));
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::io::{ErrorKind, Read};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,7 +23,8 @@ const INSTALL: &str =
     "run-code needs Node.js and Playwright: run `npm install playwright-core@latest` in this folder. `eval` needs neither.";
 
 /// What the browser undoes when Playwright's session ends.
-const PASSING: [&str; 2] = [r#""method":"Fetch.enable""#, r#""method":"Emulation.setDeviceMetricsOverride""#];
+const ROUTING: &str = r#""method":"Fetch.enable""#;
+const RESIZING: &str = r#""method":"Emulation.setDeviceMetricsOverride""#;
 
 /// The last message of `run-code.js`, which starts with `=`.
 #[derive(Default, Deserialize)]
@@ -34,7 +36,7 @@ struct Ending {
     /// What is not installed.
     missing: Option<String>,
     printed: Vec<String>,
-    /// It used one of `PASSING`.
+    /// It used `ROUTING` or `RESIZING`.
     passing: bool,
 }
 
@@ -43,6 +45,7 @@ struct Guest<'a> {
     page: Page<'a>,
     node: Child,
     session: String,
+    resized: Arc<AtomicBool>,
 }
 
 impl Drop for Guest<'_> {
@@ -53,6 +56,7 @@ impl Drop for Guest<'_> {
         state.has_guest = false;
         state.root.post(Detach { session_id: self.session.clone() });
         state.root.connection().host(None);
+        state.restore_emulation(self.resized.load(Ordering::Relaxed));
         // It may have left a dialog open.
         if let Ok(tab) = state.tab() {
             tab.session.post(HandleJavaScriptDialog { accept: false, prompt_text: None });
@@ -73,7 +77,8 @@ impl Page<'_> {
             Error::new(Code::ScriptError, format!("cannot start node: {reason}")).hint(INSTALL)
         };
         let (node, from_node, to_node) = unix::spawn_with_pipes(command, None).map_err(failed)?;
-        let mut guest = Guest { page: *self, node, session: session.clone() };
+        let resized = Arc::new(AtomicBool::new(false));
+        let mut guest = Guest { page: *self, node, session: session.clone(), resized: resized.clone() };
         let (connection, (inbox, for_node)) = (self.tabs.root.connection().clone(), mpsc::channel());
         let _ = inbox
             .send(json!({"code": code, "tab": self.state().current, "session": session, "firstId": FIRST_GUEST_ID}).to_string());
@@ -88,7 +93,9 @@ impl Page<'_> {
             let ending = messages.find_map(|message| match message.strip_prefix('=') {
                 Some(ending) => serde_json::from_str::<Ending>(&repair_surrogates(ending)).ok(),
                 None => {
-                    passing |= PASSING.iter().any(|method| message.contains(method));
+                    let resizes = message.contains(RESIZING);
+                    resized.fetch_or(resizes, Ordering::Relaxed);
+                    passing |= resizes || message.contains(ROUTING);
                     connection.forward(message);
                     None
                 }

@@ -121,7 +121,11 @@ impl Page<'_> {
     /// Lends the video out of the state, whose lock cannot be held while the browser answers.
     fn with_video<T>(&self, work: impl FnOnce(&mut Video) -> T) -> Option<T> {
         let mut video = self.state().recordings.video.take()?;
+        let was_attached = video.session.is_some();
         let outcome = work(&mut video);
+        if was_attached && video.session.is_none() {
+            self.state().restore_emulation(false);
+        }
         self.state().recordings.video = Some(video);
         Some(outcome)
     }
