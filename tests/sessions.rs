@@ -185,6 +185,13 @@ fn a_persistent_session_keeps_its_login() {
 }
 
 #[test]
+fn a_default_may_be_spelt_out_later() {
+    let world = opened(NOTE, "");
+    assert_eq!(world.in_session("eval innerWidth --viewport 1280x720 --scale 1 --color-scheme light").ok().json["value"], 1280);
+    world.in_session("get title --viewport 1280x721").fails("INVALID_REQUEST").has("/error", "--viewport is fixed");
+}
+
+#[test]
 fn guardrails_hold_for_the_life_of_the_session() {
     let world = opened(NOTE, "--max-steps 5 --confirm send");
     world.in_session("click @e2").fails("APPROVAL_REQUIRED");

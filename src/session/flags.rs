@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::Settings;
 use crate::error::{Error, Result};
+use crate::page::{ColorScheme, Emulation};
 
 /// The keys that hold for their own call alone.
 static PER_CALL: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -32,6 +33,24 @@ impl Flags {
         Self(self.0.iter().filter(|(key, _)| !PER_CALL.contains(key)).map(|(key, words)| (key.clone(), words.clone())).collect())
     }
 
+    /// Whether a flag only spells out what holds without it, or spells it another way.
+    fn already_has(&self, key: &str, words: &[String]) -> bool {
+        let (Ok(own), Ok(asked)) = (Settings::from_words(self.0.values().flatten()), Settings::from_words(words)) else {
+            return false;
+        };
+        let mut usual = Emulation::default();
+        own.device.iter().for_each(|device| usual.become_device(device));
+        // Someone else's window has its own size, and one on a screen has the desktop's colours.
+        let is_ours = own.endpoint().is_none();
+        match key {
+            "viewport" => asked.viewport == own.viewport.or(is_ours.then_some(usual.viewport)),
+            "scale" => asked.scale == own.scale.or(is_ours.then_some(usual.scale)),
+            "color_scheme" => asked.color_scheme == own.color_scheme.or((is_ours && !own.headed).then_some(ColorScheme::Light)),
+            "locale" => asked.locale == own.locale,
+            _ => false,
+        }
+    }
+
     /// The settings of a call in the session that has these flags, which take in the call's restrictions.
     pub(super) fn with_call(&mut self, call: Self) -> Result<Settings> {
         let mut own = BTreeMap::new();
@@ -46,6 +65,7 @@ impl Flags {
                 }
                 "max_steps" if number(&kept).is_some_and(|most| number(&words).is_none_or(|asked| asked > most)) => {}
                 "max_steps" => drop(self.0.insert(key, words)),
+                _ if self.already_has(&key, &words) => {}
                 _ => {
                     let flag = key.replace('_', "-");
                     return Err(Error::invalid(format!(
