@@ -1,8 +1,10 @@
 //! `--record` and `--codegen`, judged by running what they write.
 
+use std::process::Output;
+
 use serde_json::{Value, json};
 
-use crate::support::{World, full_browser};
+use crate::support::{Reply, World, full_browser};
 
 /// Its names try to break out of a string, a comment, a template and an argument.
 const APP: &str = r##"<title>Stock list</title><h1>Stock</h1><input aria-label='Name "); hit("escaped"); ("' id=who onchange=hit(value)>
@@ -28,6 +30,12 @@ fn record() -> World {
     assert_eq!(world.site.hits(), SEEN);
     assert!(!(world.read("output/steps.json") + &world.read("output/recorded.spec.mjs")).contains("pw1"));
     world
+}
+
+fn playwright_test(world: &World) -> Output {
+    let config = json!({"testDir": "output", "timeout": 120_000, "expect": {"timeout": 10_000}, "use": {"launchOptions": {"executablePath": full_browser()}}});
+    world.write("playwright.config.mjs", format!("export default {config}"));
+    world.program("node_modules/.bin/playwright").arg("test").env("PASSWORD", "pw1").output().unwrap()
 }
 
 #[test]
@@ -58,9 +66,7 @@ fn a_generated_test_passes_under_playwright_and_fails_when_the_page_changes() {
         "{test}"
     );
     world.link_packages();
-    let config = json!({"testDir": "output", "timeout": 120_000, "expect": {"timeout": 10_000}, "use": {"launchOptions": {"executablePath": full_browser()}}});
-    world.write("playwright.config.mjs", format!("export default {config}"));
-    let run = || world.program("node_modules/.bin/playwright").arg("test").env("PASSWORD", "pw1").output().unwrap();
+    let run = || playwright_test(&world);
     let passed = run();
     assert!(
         passed.status.success() && String::from_utf8_lossy(&passed.stdout).contains("'password', 'checkbox'"),
@@ -71,6 +77,33 @@ fn a_generated_test_passes_under_playwright_and_fails_when_the_page_changes() {
 
     world.site.page("/", &APP.replace("$CROSS", &world.site.cross_url("")).replace("<h1>Stock", "<h1>Sold"));
     assert!(String::from_utf8_lossy(&run().stdout).contains("toContainText"));
+}
+
+#[test]
+fn a_generated_test_does_what_steps_do_and_playwright_alone_would_not() {
+    let world = World::new(
+        "<select id=s onchange=hit(value)><option>Small<option value=l>Large</select><iframe src=$CROSS/frame></iframe>
+        <div role=listbox id=w><div role=option onclick=\"hit('teal');ariaSelected=true\">Teal (dark)</div></div>",
+    );
+    world.site.page("/frame", "<p>Framed text");
+    world.site.route("/d.csv", Reply::of("text/csv", "a,b").header("Content-Disposition", "attachment"));
+    let steps = json!([
+        "route **/é --body '{\"a\":1}'",
+        "route **/m.js --body hit(`module`)",
+        "eval fetch(`/é`).then(r=>hit(r.headers.get(`content-type`)))",
+        "eval import(`/m.js`)",
+        "select #s large",
+        "select #w 'teal (dark)'",
+        "expect text body 'Framed  text'",
+        "expect text iframe Framed",
+        "wait --text FRAMED",
+        format!("open {}", world.site.url("/d.csv")),
+    ]);
+    world.execute(steps, &["--codegen", "t.spec.mjs"]).ok();
+    world.link_packages();
+    let run = playwright_test(&world);
+    assert!(run.status.success(), "{}\n{}", String::from_utf8_lossy(&run.stdout), world.read("output/t.spec.mjs"));
+    assert_eq!(world.site.hits(), ["application/json", "module", "l", "teal"].repeat(2));
 }
 
 #[test]

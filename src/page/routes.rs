@@ -49,7 +49,7 @@ impl Route {
     fn answer(&self, paused: &Value) -> Verdict {
         let body = self.body.as_deref().unwrap_or_default();
         let given = || self.content_type.iter().chain(&self.header);
-        let mut usual = vec![("Content-Type", guess_type(body, &paused["resourceType"]).to_owned())];
+        let mut usual = vec![("Content-Type", guess_type(body, paused["resourceType"].as_str()).to_owned())];
         // A route that sets the allowed origin itself may be there to see the page refused.
         if !given().any(|header| header.name.eq_ignore_ascii_case("access-control-allow-origin")) {
             usual.extend(allow_origin(&paused["request"]));
@@ -62,8 +62,11 @@ impl Route {
     }
 }
 
-fn guess_type(body: &str, resource: &Value) -> &'static str {
-    match (resource.as_str(), body.trim_start().chars().next()) {
+/// The kinds of resource that `guess_type` tells from the rest.
+pub const TYPED_RESOURCES: [&str; 4] = ["Script", "Stylesheet", "EventSource", "Image"];
+
+pub fn guess_type(body: &str, resource: Option<&str>) -> &'static str {
+    match (resource, body.trim_start().chars().next()) {
         (Some("Script"), _) => "text/javascript; charset=utf-8",
         (Some("Stylesheet"), _) => "text/css; charset=utf-8",
         (Some("EventSource"), _) => "text/event-stream",

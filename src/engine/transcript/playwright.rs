@@ -4,7 +4,11 @@ use serde_json::{Map, Value, json};
 
 use super::Entry;
 use crate::commands::PLACEHOLDER;
+use crate::page::routes::{TYPED_RESOURCES, guess_type};
 use crate::page::{Glob, Target};
+
+/// Elements that are not expected to have a frame in them, whose text Playwright's own assertion would miss.
+const FRAMELESS: &str = "h1 h2 h3 h4 h5 h6 p span a button label output li td th b i strong em small code pre";
 
 /// It may use the helpers that `spec.rs` declares. `None`: there is no counterpart. Empty: none is needed.
 pub(super) fn code_in_test(entry: &Entry) -> Option<String> {
@@ -33,6 +37,29 @@ pub(super) fn text(argument: &str) -> String {
 
 fn pattern(glob: &str) -> Option<String> {
     Some(format!("new RegExp({})", json!(glob.parse::<Glob>().ok()?.to_javascript())))
+}
+
+/// The type that a route would guess for its body, as an expression that has `route`.
+fn content_type(body: &str) -> String {
+    let usual = guess_type(body, None);
+    if usual == "application/json" {
+        return json!(usual).to_string();
+    }
+    let others = TYPED_RESOURCES.iter().map(|kind| (kind.to_lowercase(), json!(guess_type(body, Some(kind)))));
+    let others: Map<_, _> = others.filter(|(_, other)| other != usual).collect();
+    format!("{}[route.request().resourceType()] ?? {}", Value::from(others), json!(usual))
+}
+
+/// A whole label, in any case.
+fn label(option: &str) -> String {
+    match option.contains(PLACEHOLDER) {
+        true => format!("{}, exact: true", text(option)),
+        false => format!("new RegExp({}, \"i\")", json!(format!("^{}$", regex::escape(&folded(option))))),
+    }
+}
+
+fn folded(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 struct Line<'a> {
@@ -142,14 +169,14 @@ impl Line<'_> {
                 self.text(0).unwrap_or("undefined".into())
             )),
             ("select", _) if self.field() != "select" => {
-                let choose = |option: String| {
-                    Some(format!(
-                        "await {}.click();\n  await page.getByRole(\"option\", {{ name: {option}, exact: true }}).click();",
-                        self.target(0)?
-                    ))
+                // A click on a list that is open already would choose something, or close it.
+                let choose = |option: &str| {
+                    let (list, option) = (self.target(0)?, format!("page.getByRole(\"option\", {{ name: {} }})", label(option)));
+                    Some(format!("if (await {option}.isHidden()) await {list}.click();\n  await {option}.click();"))
                 };
-                (1..).map_while(|index| self.text(index)).map(choose).collect::<Option<Vec<_>>>().map(|lines| lines.join("\n  "))
+                (1..).map_while(|index| self.raw(index)).map(choose).collect::<Option<Vec<_>>>().map(|lines| lines.join("\n  "))
             }
+            ("select", _) if !self.alone => Some(format!("await chooseOptions({}, {});", self.target(0)?, self.list(1))),
             _ => awaited(self.on_element(command).or_else(|| self.on_page(command))),
         }
     }
@@ -260,9 +287,9 @@ impl Line<'_> {
         }
         let status =
             self.option("status").and_then(|status| status.parse::<u16>().ok()).map(|status| format!("status: {status}"));
-        let texts = [("body", "body"), ("content-type", "contentType")]
-            .map(|(ours, theirs)| self.option(ours).map(|value| format!("{theirs}: {}", text(value))));
-        let fields: Vec<_> = status.into_iter().chain(texts.into_iter().flatten()).collect();
+        let body = self.option("body").map(|body| format!("body: {}", text(body)));
+        let kind = self.option("content-type").map(text).or_else(|| self.option("body").map(content_type));
+        let fields: Vec<_> = status.into_iter().chain(body).chain(kind.map(|kind| format!("contentType: {kind}"))).collect();
         (!fields.is_empty() && self.option("header").is_none()).then(|| format!("fulfill({{ {} }})", fields.join(", ")))
     }
 
@@ -275,6 +302,9 @@ impl Line<'_> {
     fn expectation(&self, claim: &str) -> Option<String> {
         let visible = || Some(self.every(self.raw(0)?)? + ".filter({ visible: true })");
         Some(match claim {
+            "text" if !self.alone && !FRAMELESS.split(' ').any(|tag| tag == self.field()) => {
+                format!("expect.poll(() => shownText({})).toContain({})", self.subject()?, text(&folded(self.raw(1)?)))
+            }
             "text" => format!("expect({}).toContainText({}, {{ useInnerText: true }})", self.subject()?, self.text(1)?),
             "value" => format!("expect({}).toHaveValue({})", self.target(0)?, self.text(1)?),
             "checked" => format!("expect({}).toBeChecked()", self.target(0)?),
@@ -342,6 +372,10 @@ impl Line<'_> {
         };
         let value = self.option(option)?;
         Some(match option {
+            "text" if !self.alone => format!(
+                "expect.poll(async () => (await shownText(page.locator(\"body\"))).toLowerCase(), {{ timeout: 30000 }}).toContain({}.toLowerCase())",
+                if value.contains(PLACEHOLDER) { format!("({})", text(value)) } else { text(&folded(value)) }
+            ),
             "text" => format!("page.getByText({}).filter({{ visible: true }}).first().waitFor()", text(value)),
             "url" => format!("page.waitForURL({})", pattern(value)?),
             "fn" => format!("page.waitForFunction({})", self.script(value)),
