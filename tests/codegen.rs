@@ -104,6 +104,7 @@ fn a_generated_test_does_what_steps_do_and_playwright_alone_would_not() {
     let run = playwright_test(&world);
     assert!(run.status.success(), "{}\n{}", String::from_utf8_lossy(&run.stdout), world.read("output/t.spec.mjs"));
     assert_eq!(world.site.hits(), ["application/json", "module", "l", "teal"].repeat(2));
+    assert!(world.read("output/t.spec.mjs").contains(r#".selectOption(["l"]);"#));
 }
 
 #[test]

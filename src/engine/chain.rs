@@ -1,6 +1,6 @@
 //! `execute`: a list of steps in one browser.
 
-use super::transcript::Transcript;
+use super::transcript::{Course, Transcript};
 use super::{Engine, Live, Response, StepSource};
 use crate::commands::{Kind, Outcome, Step};
 use crate::deadline::{Deadline, limit};
@@ -56,7 +56,8 @@ impl Engine {
         self.reads_traffic = steps.iter().any(|step| step.handler.reads_traffic());
         self.opens_page = start.is_some() || steps.first().is_some_and(|step| step.name() == "open");
         if let Some(address) = start {
-            self.open(address, deadline)?;
+            let is_download = self.open(address, deadline)?.file.is_some();
+            transcript.iter_mut().for_each(|transcript| transcript.starts_with_download = is_download);
         } else if steps.is_empty() {
             self.tabs(deadline)?;
         }
@@ -67,7 +68,8 @@ impl Engine {
             self.gallery.iter().for_each(|gallery| gallery.end(outcome.as_ref().err().map(|error| error.code)));
             if let Some(transcript) = transcript.as_mut().filter(|_| outcome.is_ok() || step.optional) {
                 let locators = self.locators(step, &steps[index..], deadline);
-                transcript.add(step, locators, outcome.is_ok());
+                let framed = self.live.as_ref().is_some_and(|live| live.tabs.has_frames());
+                transcript.add(step, locators, Course::of(step, outcome.as_ref().ok(), framed));
             }
             let error = match outcome {
                 Ok(mut outcome) => {

@@ -160,6 +160,11 @@ impl Tabs {
         lock(&self.state).seen = None;
     }
 
+    pub fn has_frames(&self) -> bool {
+        let state = lock(&self.state);
+        state.frames.values().any(|frame| frame.tab == state.current && frame.parent.is_some())
+    }
+
     /// Whether there is a current tab that has not crashed.
     pub fn has_tab(&self) -> bool {
         lock(&self.state).tab().is_ok()

@@ -10,7 +10,7 @@ pub(super) use recorder::Recorder;
 use serde_json::{Value, json};
 
 use super::{Response, Settings};
-use crate::commands::{PLACEHOLDER, Step};
+use crate::commands::{Outcome, PLACEHOLDER, Step};
 use crate::error::Result;
 use crate::files::Output;
 use crate::page::record::entered_words;
@@ -30,13 +30,38 @@ pub struct Keep {
 struct Entry {
     step: Step,
     locators: Locators,
-    succeeded: bool,
+    course: Course,
+}
+
+/// How a step went, where its Playwright code depends on that.
+#[derive(Default)]
+pub(super) struct Course {
+    failed: bool,
+    /// It gave a file: for `open`, a download.
+    gave_file: bool,
+    /// The page had frames, whose text Playwright's assertions miss.
+    framed: bool,
+    /// The values or labels that `select` chose. It matches more loosely than Playwright does.
+    chosen: Vec<String>,
+}
+
+impl Course {
+    pub fn of(step: &Step, outcome: Option<&Outcome>, framed: bool) -> Self {
+        let chosen = outcome.filter(|_| step.name() == "select").and_then(|outcome| outcome.value.clone());
+        Self {
+            failed: outcome.is_none(),
+            gave_file: outcome.is_some_and(|outcome| outcome.file.is_some()),
+            framed,
+            chosen: chosen.and_then(|chosen| serde_json::from_value(chosen).ok()).unwrap_or_default(),
+        }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Transcript {
     pub detail: Detail,
     start: Option<Address>,
+    pub starts_with_download: bool,
     entries: Vec<Entry>,
     passwords: Vec<String>,
     /// What each target stood for when it was last seen.
@@ -58,7 +83,7 @@ impl Transcript {
         Self { detail: Detail::Playwright, ..Self::default() }
     }
 
-    pub fn add(&mut self, step: &Step, mut locators: Locators, succeeded: bool) {
+    pub fn add(&mut self, step: &Step, mut locators: Locators, course: Course) {
         self.seen.extend(locators.clone());
         for head in step.targets().filter_map(|target| target.leading_ref()) {
             locators.extend(self.seen.get(head.as_str()).map(|found| (head.as_str().to_owned(), found.clone())));
@@ -69,7 +94,7 @@ impl Transcript {
         // A field that was never found may have been a password's.
         let is_field = step.arguments.first().is_some_and(|first| first.is_target) && step.name() != "select";
         let enters_text = is_field && !entered_words(&step.words).0.is_empty();
-        if enters_text && !succeeded && locators.is_empty() {
+        if enters_text && course.failed && locators.is_empty() {
             return;
         }
         let hides = (enters_text && into_password) || step.command() == "set credentials";
@@ -82,7 +107,7 @@ impl Transcript {
             text.value = format!("{PLACEHOLDER}{}}}}}", password_name(index));
             step.words[text.word].clone_from(&text.value);
         }
-        self.entries.push(Entry { step, locators, succeeded });
+        self.entries.push(Entry { step, locators, course });
     }
 
     /// The steps so far, as `--record` spells them.
@@ -172,8 +197,8 @@ mod tests {
         for step in samples() {
             let command = step.command().replace(' ', ":");
             let is_known = without.split(' ').any(|name| name == step.name() || name == command);
-            let code = playwright::code_in_test(&Entry { step, locators: Locators::new(), succeeded: true });
-            assert!(code.is_some() || is_known, "add `{command}` to playwright.rs, or to the list here");
+            let code = playwright::code_in_test(&Entry { step, locators: Locators::new(), course: Course::default() });
+            assert!(code.is_some() || is_known, "add `{command}` to playwright/, or to the list here");
         }
     }
 

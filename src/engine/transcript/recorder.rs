@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Transcript, spec};
+use super::{Course, Transcript, spec};
 use crate::commands::{Secrets, Step};
 use crate::engine::Settings;
 use crate::error::Result;
@@ -189,7 +189,7 @@ impl Recorder {
         for Deed { words, locators } in &self.deeds {
             // With no secrets declared, a text that names one is refused, and so cannot be filled in by a replay.
             match Step::from_words(words.clone(), &Secrets::default()) {
-                Ok(step) => transcript.add(&step, locators.clone(), true),
+                Ok(step) => transcript.add(&step, locators.clone(), Course::default()),
                 Err(_) => warnings.push(format!("A `{}` was left out: no step can express it", words[0])),
             }
         }

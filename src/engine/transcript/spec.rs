@@ -3,15 +3,15 @@
 use clap::ValueEnum;
 use serde_json::{Map, Value, json};
 
-use super::playwright::{code_in_test, text};
-use super::{Entry, Transcript};
+use super::Transcript;
+use super::playwright::{code_in_test, goto, text};
 use crate::engine::Settings;
 use crate::engine::settings::DialogPolicy;
 use crate::files::Mask;
 use crate::page::{Emulation, Target};
 
 /// Each is declared only in a test that uses its name.
-const HELPERS: [(&str, &str); 6] = [
+const HELPERS: [(&str, &str); 4] = [
     (
         "downloads",
         "const downloads = [];\n  context.on(\"page\", (tab) => tab.on(\"download\", (file) => downloads.push(file)));\n  page.on(\"download\", (file) => downloads.push(file));",
@@ -20,22 +20,6 @@ const HELPERS: [(&str, &str); 6] = [
     (
         "runScript",
         "const runScript = (...given) => {\n    const result = (0, eval)(given.at(-1));\n    return typeof result === \"function\" ? result(given.at(-2)) : result;\n  };",
-    ),
-    (
-        "unlessDownload",
-        "const unlessDownload = (error) => {\n    if (!error.message.includes(\"Download is starting\")) throw error;\n  };",
-    ),
-    (
-        "chooseOptions",
-        r#"const chooseOptions = async (select, wanted) => {
-    const find = (element, wanted) => wanted.map((one) => {
-      const [options, label] = [[...(element.control ?? element).options], one.trim().replace(/\s+/g, " ")];
-      const ways = [(it) => it.value === one, (it) => it.label === label, (it) => it.label.toLowerCase() === label.toLowerCase()];
-      return ways.map((way) => options.find(way)).find(Boolean)?.index ?? -1;
-    });
-    await expect.poll(() => select.evaluate(find, wanted), { message: "every option is there", timeout: 30000 }).not.toContain(-1);
-    await select.selectOption((await select.evaluate(find, wanted)).map((index) => ({ index })));
-  };"#,
     ),
     (
         "shownText",
@@ -48,20 +32,11 @@ const HELPERS: [(&str, &str); 6] = [
     ),
 ];
 
-/// Playwright's `goto` throws at a download. `code` ends in one, and `later` are the steps after it.
-fn allow_download(code: String, is_first: bool, later: &[Entry]) -> String {
-    // In a blank tab, only the URL's own page can have had an element.
-    let mut on_its_page = later.iter().take_while(|entry| entry.step.handler.address().is_none());
-    let was_page = is_first && on_its_page.any(|entry| !entry.locators.is_empty());
-    if was_page { code } else { format!("{}.catch(unlessDownload);", code.trim_end_matches(';')) }
-}
-
 /// The test, and the commands that it has no code for.
 pub(super) fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) -> (String, Vec<String>) {
     let (mut lines, mut left_out) = (Vec::new(), Vec::new());
     if let Some(address) = &transcript.start {
-        let code = format!("await page.goto({});", text(&mask.text(address.0.as_str())));
-        lines.push(allow_download(code, true, &transcript.entries));
+        lines.push(format!("await {};", goto(&text(&mask.text(address.0.as_str())), transcript.starts_with_download)));
         lines.extend(
             settings
                 .wait_for
@@ -70,12 +45,9 @@ pub(super) fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) ->
                 .map(|target| format!("await page{target}.first().waitFor();")),
         );
     }
-    for (index, entry) in transcript.entries.iter().enumerate().filter(|(_, entry)| entry.succeeded) {
+    for entry in transcript.entries.iter().filter(|entry| !entry.course.failed) {
         let command = entry.step.command();
         match code_in_test(entry) {
-            Some(code) if entry.step.handler.address().is_some() => {
-                lines.push(allow_download(code, lines.is_empty(), &transcript.entries[index + 1..]))
-            }
             Some(code) => lines.extend(Some(code).filter(|code| !code.is_empty())),
             None => {
                 lines.push(format!("// `{command}` has no counterpart here."));

@@ -1,14 +1,13 @@
 //! One step as Playwright code. Every text goes in as a string literal.
 
+mod looks;
+
 use serde_json::{Map, Value, json};
 
 use super::Entry;
 use crate::commands::PLACEHOLDER;
 use crate::page::routes::{TYPED_RESOURCES, guess_type};
 use crate::page::{Glob, Target};
-
-/// Elements that are not expected to have a frame in them, whose text Playwright's own assertion would miss.
-const FRAMELESS: &str = "h1 h2 h3 h4 h5 h6 p span a button label output li td th b i strong em small code pre";
 
 /// It may use the helpers that `spec.rs` declares. `None`: there is no counterpart. Empty: none is needed.
 pub(super) fn code_in_test(entry: &Entry) -> Option<String> {
@@ -50,16 +49,10 @@ fn content_type(body: &str) -> String {
     format!("{}[route.request().resourceType()] ?? {}", Value::from(others), json!(usual))
 }
 
-/// A whole label, in any case.
-fn label(option: &str) -> String {
-    match option.contains(PLACEHOLDER) {
-        true => format!("{}, exact: true", text(option)),
-        false => format!("new RegExp({}, \"i\")", json!(format!("^{}$", regex::escape(&folded(option))))),
-    }
-}
-
-fn folded(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+/// Playwright's `goto` throws at a download.
+pub(super) fn goto(address: &str, is_download: bool) -> String {
+    let call = format!("page.goto({address})");
+    if is_download { format!("Promise.all([page.waitForEvent(\"download\"), {call}.catch(() => {{}})])") } else { call }
 }
 
 struct Line<'a> {
@@ -99,6 +92,15 @@ impl Line<'_> {
     /// The arguments from `first` on, as an array.
     fn list(&self, first: usize) -> String {
         format!("[{}]", (first..).map_while(|index| self.text(index)).collect::<Vec<_>>().join(", "))
+    }
+
+    /// The options of a `select` as the page spells them, unless one is a secret.
+    fn choices(&self) -> Vec<String> {
+        let (given, chosen): (Vec<_>, _) = ((1..).map_while(|index| self.raw(index)).collect(), &self.entry.course.chosen);
+        match chosen.is_empty() || given.iter().any(|one| one.contains(PLACEHOLDER)) {
+            true => given.into_iter().map(text).collect(),
+            false => chosen.iter().map(|one| json!(one).to_string()).collect(),
+        }
     }
 
     /// The one element that a target stood for.
@@ -170,13 +172,13 @@ impl Line<'_> {
             )),
             ("select", _) if self.field() != "select" => {
                 // A click on a list that is open already would choose something, or close it.
-                let choose = |option: &str| {
-                    let (list, option) = (self.target(0)?, format!("page.getByRole(\"option\", {{ name: {} }})", label(option)));
+                let choose = |option: String| {
+                    let (list, option) =
+                        (self.target(0)?, format!("page.getByRole(\"option\", {{ name: {option}, exact: true }})"));
                     Some(format!("if (await {option}.isHidden()) await {list}.click();\n  await {option}.click();"))
                 };
-                (1..).map_while(|index| self.raw(index)).map(choose).collect::<Option<Vec<_>>>().map(|lines| lines.join("\n  "))
+                self.choices().into_iter().map(choose).collect::<Option<Vec<_>>>().map(|lines| lines.join("\n  "))
             }
-            ("select", _) if !self.alone => Some(format!("await chooseOptions({}, {});", self.target(0)?, self.list(1))),
             _ => awaited(self.on_element(command).or_else(|| self.on_page(command))),
         }
     }
@@ -199,7 +201,7 @@ impl Line<'_> {
             "fill" => format!("fill({})", self.text(1)?),
             // Playwright types at the start of a field that did not have the focus.
             "type" => format!("press(\"End\");\n  await {}.pressSequentially({})", self.target(0)?, self.text(1)?),
-            "select" => format!("selectOption({})", self.list(1)),
+            "select" => format!("selectOption([{}])", self.choices().join(", ")),
             "upload" if self.field() == "file" => format!("setInputFiles({})", self.list(1)),
             "upload" => {
                 return Some(format!(
@@ -224,7 +226,7 @@ impl Line<'_> {
         let point = || Some(format!("{}, {}", self.number(0)?, self.number(1)?));
         let button = |index| self.text(index).map(|button| format!("{{ button: {button} }}"));
         Some(match command {
-            "open" => format!("page.goto({})", self.address()?),
+            "open" => goto(&self.address()?, self.entry.course.gave_file),
             "back" => "page.goBack()".into(),
             "forward" => "page.goForward()".into(),
             "reload" => "page.reload()".into(),
@@ -297,93 +299,6 @@ impl Line<'_> {
     fn address(&self) -> Option<String> {
         let written = self.raw(0)?;
         Some(text(if written.contains(PLACEHOLDER) { written } else { self.entry.step.handler.address()?.0.as_str() }))
-    }
-
-    fn expectation(&self, claim: &str) -> Option<String> {
-        let visible = || Some(self.every(self.raw(0)?)? + ".filter({ visible: true })");
-        Some(match claim {
-            "text" if !self.alone && !FRAMELESS.split(' ').any(|tag| tag == self.field()) => {
-                format!("expect.poll(() => shownText({})).toContain({})", self.subject()?, text(&folded(self.raw(1)?)))
-            }
-            "text" => format!("expect({}).toContainText({}, {{ useInnerText: true }})", self.subject()?, self.text(1)?),
-            "value" => format!("expect({}).toHaveValue({})", self.target(0)?, self.text(1)?),
-            "checked" => format!("expect({}).toBeChecked()", self.target(0)?),
-            "count" => format!("expect({}).toHaveCount({})", self.every(self.raw(0)?)?, self.number(1)?),
-            "visible" => format!("expect({}).toBeVisible()", self.shown()?),
-            "hidden" => format!("expect({}).toHaveCount(0)", visible()?),
-            "url" => format!("expect(page).toHaveURL({})", pattern(self.raw(0)?)?),
-            _ => format!("expect.poll(() => page.title()).toContain({})", self.text(0)?),
-        })
-    }
-
-    /// An element whose text is about to be checked is not found by that text.
-    fn subject(&self) -> Option<String> {
-        let (target, found) = (self.raw(0)?, self.target(0)?);
-        let plain =
-            found.starts_with("page.getByRole") && Target::from(target).leading_ref().is_none() && !target.starts_with('[');
-        if plain { Some(self.every(target)? + ".first()") } else { Some(found) }
-    }
-
-    /// A visible match of the first argument.
-    fn shown(&self) -> Option<String> {
-        let target = self.raw(0)?;
-        if self.entry.locators.contains_key(target.trim()) {
-            self.one(target)
-        } else {
-            Some(self.every(target)? + ".filter({ visible: true }).first()")
-        }
-    }
-
-    fn read(&self, what: &str) -> Option<String> {
-        let whole = self.raw(0).is_none();
-        let of_matches = |call: &str| match self.option("all") {
-            Some(_) => Some(format!("Promise.all((await {}.all()).map((match) => match.{call}))", self.every(self.raw(0)?)?)),
-            None => Some(format!("{}.{call}", self.target(0)?)),
-        };
-        Some(match what {
-            "title" => "page.title()".into(),
-            "url" => "page.url()".into(),
-            "html" if whole => "page.content()".into(),
-            "text" if whole => "page.locator(\"body\").innerText()".into(),
-            "text" if self.option("all").is_some() => format!("{}.allInnerTexts()", self.every(self.raw(0)?)?),
-            "text" => format!("{}.innerText()", self.subject()?),
-            "html" => of_matches("evaluate((element) => element.outerHTML)")?,
-            "value" if self.field() != "password" => of_matches("inputValue()")?,
-            "attr" => of_matches(&format!("getAttribute({})", self.text(1)?))?,
-            "count" => format!("{}.count()", self.every(self.raw(0)?)?),
-            "box" => of_matches("boundingBox()")?,
-            "" => format!("{}.is{}{}()", self.target(1)?, self.raw(0)?[..1].to_uppercase(), &self.raw(0)?[1..]),
-            _ => return None,
-        })
-    }
-
-    fn wait(&self) -> Option<String> {
-        if let Some(millis) = self.number(0) {
-            return Some(format!("page.waitForTimeout({millis})"));
-        }
-        let Some(option) =
-            ["text", "url", "fn", "response", "download", "load"].into_iter().find(|option| self.option(option).is_some())
-        else {
-            return match self.option("state").unwrap_or("visible") {
-                "hidden" => self.expectation("hidden"),
-                "visible" => Some(format!("{}.waitFor()", self.shown()?)),
-                state => Some(format!("{}.first().waitFor({{ state: {} }})", self.every(self.raw(0)?)?, json!(state))),
-            };
-        };
-        let value = self.option(option)?;
-        Some(match option {
-            "text" if !self.alone => format!(
-                "expect.poll(async () => (await shownText(page.locator(\"body\"))).toLowerCase(), {{ timeout: 30000 }}).toContain({}.toLowerCase())",
-                if value.contains(PLACEHOLDER) { format!("({})", text(value)) } else { text(&folded(value)) }
-            ),
-            "text" => format!("page.getByText({}).filter({{ visible: true }}).first().waitFor()", text(value)),
-            "url" => format!("page.waitForURL({})", pattern(value)?),
-            "fn" => format!("page.waitForFunction({})", self.script(value)),
-            "response" => format!("expect.poll(() => responses.some((url) => {}.test(url))).toBe(true)", pattern(value)?),
-            "download" => "expect.poll(() => downloads.length).toBeGreaterThan(0);\n  await downloads.shift().path()".into(),
-            _ if ["domcontentloaded", "networkidle"].contains(&value) => format!("page.waitForLoadState({})", json!(value)),
-            _ => "page.waitForLoadState()".into(),
-        })
     }
 
     fn tab(&self, action: &str) -> Option<String> {
