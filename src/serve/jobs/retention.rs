@@ -14,6 +14,7 @@ pub async fn sweep(store: Store, folder: PathBuf, retention_ms: u64) {
         if let Err(cause) = sweep_once(&store, &folder).await {
             log(format_args!("cannot remove old jobs: {cause}"));
         }
+        // A job expires by the clock alone, and another node's deletions are not announced.
         tokio::time::sleep(Duration::from_millis(retention_ms).min(LONGEST_PAUSE)).await;
     }
 }

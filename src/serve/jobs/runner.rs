@@ -34,6 +34,7 @@ async fn insist<T, F: Future<Output = sqlx::Result<T>>>(statement: impl Fn() -> 
     let start = Instant::now();
     loop {
         match statement().await {
+            // A database that is away cannot say when it is back.
             Err(_) if start.elapsed() < OUTAGE => tokio::time::sleep(Duration::from_millis(500)).await,
             outcome => return outcome,
         }
