@@ -43,7 +43,11 @@ pub fn interruption() -> Option<i32> {
 
 /// A limit in milliseconds as callers give it, where 0 means none.
 pub fn limit(millis: u64) -> Duration {
-    if millis == 0 { FOREVER } else { Duration::from_millis(millis).min(FOREVER) }
+    if millis == 0 {
+        FOREVER
+    } else {
+        Duration::from_millis(millis).min(FOREVER)
+    }
 }
 
 /// Interrupts one call of a process that serves many. Clones are the same switch.
@@ -80,7 +84,13 @@ pub struct Deadline {
 impl Deadline {
     fn new(limit: Duration, scope: Scope) -> Self {
         let limit = limit.min(FOREVER);
-        Self { at: Instant::now() + limit, limit, scope, cancel: None, reason: Mutex::new(None) }
+        Self {
+            at: Instant::now() + limit,
+            limit,
+            scope,
+            cancel: None,
+            reason: Mutex::new(None),
+        }
     }
 
     /// The limit on a whole call.
@@ -89,7 +99,10 @@ impl Deadline {
     }
 
     pub fn cancelled_by(self, cancel: &Cancel) -> Self {
-        Self { cancel: Some(cancel.clone()), ..self }
+        Self {
+            cancel: Some(cancel.clone()),
+            ..self
+        }
     }
 
     /// Time to put things in order, which a signal does not cut short.
@@ -99,9 +112,20 @@ impl Deadline {
 
     /// The limit on a part of the work: `limit` from now, or this one if it comes sooner.
     pub fn step(&self, limit: Duration) -> Self {
-        let own = Self::new(limit, if self.scope == Scope::Cleanup { Scope::Cleanup } else { Scope::Step });
+        let own = Self::new(
+            limit,
+            if self.scope == Scope::Cleanup {
+                Scope::Cleanup
+            } else {
+                Scope::Step
+            },
+        );
         let sooner = if own.at <= self.at { &own } else { self };
-        Self { cancel: self.cancel.clone(), reason: Mutex::new(None), ..*sooner }
+        Self {
+            cancel: self.cancel.clone(),
+            reason: Mutex::new(None),
+            ..*sooner
+        }
     }
 
     pub fn remaining(&self) -> Duration {
@@ -114,7 +138,11 @@ impl Deadline {
     }
 
     /// Waits until `check` gives something, and blames `reason` if it never does.
-    pub fn wait_for<T>(&self, reason: impl FnOnce() -> Error, check: impl FnMut() -> Option<T>) -> Result<T> {
+    pub fn wait_for<T>(
+        &self,
+        reason: impl FnOnce() -> Error,
+        check: impl FnMut() -> Option<T>,
+    ) -> Result<T> {
         match self.wait_until(self.at, check)? {
             Some(found) => Ok(found),
             None => {
@@ -126,11 +154,16 @@ impl Deadline {
 
     /// Waits until `check` gives something. It is asked again at each ring of the bell.
     pub fn wait<T>(&self, check: impl FnMut() -> Option<T>) -> Result<T> {
-        self.wait_until(self.at, check)?.ok_or_else(|| self.expired())
+        self.wait_until(self.at, check)?
+            .ok_or_else(|| self.expired())
     }
 
     /// Like `wait`, but gives `None` once `patience` has passed.
-    pub fn wait_at_most<T>(&self, patience: Duration, check: impl FnMut() -> Option<T>) -> Result<Option<T>> {
+    pub fn wait_at_most<T>(
+        &self,
+        patience: Duration,
+        check: impl FnMut() -> Option<T>,
+    ) -> Result<Option<T>> {
         if patience >= self.remaining() {
             return self.wait(check).map(Some);
         }
@@ -159,20 +192,31 @@ impl Deadline {
     /// Fails if the time is up or a signal came.
     pub fn check(&self) -> Result<()> {
         self.check_signal()?;
-        if self.remaining().is_zero() { Err(self.expired()) } else { Ok(()) }
+        if self.remaining().is_zero() {
+            Err(self.expired())
+        } else {
+            Ok(())
+        }
     }
 
     fn check_signal(&self) -> Result<()> {
         match interruption() {
-            Some(signal) if self.scope != Scope::Cleanup => {
-                Err(Error::new(Code::Interrupted, format!("interrupted by signal {signal}")))
+            Some(signal) if self.scope != Scope::Cleanup => Err(Error::new(
+                Code::Interrupted,
+                format!("interrupted by signal {signal}"),
+            )),
+            _ if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) => {
+                Err(Error::new(Code::Interrupted, "it was cancelled"))
             }
-            _ if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) => Err(Error::new(Code::Interrupted, "it was cancelled")),
             _ => Ok(()),
         }
     }
 
-    fn wait_until<T>(&self, end: Instant, mut check: impl FnMut() -> Option<T>) -> Result<Option<T>> {
+    fn wait_until<T>(
+        &self,
+        end: Instant,
+        mut check: impl FnMut() -> Option<T>,
+    ) -> Result<Option<T>> {
         loop {
             let heard = *lock(&RINGS);
             self.check_signal()?;
@@ -188,12 +232,19 @@ impl Deadline {
     }
 
     fn expired(&self) -> Error {
-        let reason = lock(&self.reason).clone().filter(|(_, at)| at.is_none_or(|at| at.elapsed() < FRESH));
+        let reason = lock(&self.reason)
+            .clone()
+            .filter(|(_, at)| at.is_none_or(|at| at.elapsed() < FRESH));
         let error = reason.map_or_else(unresponsive, |(reason, _)| reason.lasting());
         let millis = self.limit.as_millis();
         if self.scope == Scope::Call {
-            let error = Error { code: Code::Timeout, ..error };
-            return error.context(format_args!("Deadline {millis}ms exceeded")).hint("Raise --deadline, or do less in one call.");
+            let error = Error {
+                code: Code::Timeout,
+                ..error
+            };
+            return error
+                .context(format_args!("Deadline {millis}ms exceeded"))
+                .hint("Raise --deadline, or do less in one call.");
         }
         error.context(format_args!("Timeout {millis}ms exceeded"))
     }
@@ -223,7 +274,12 @@ mod tests {
     #[test]
     fn the_call_ends_a_longer_step_as_a_timeout() {
         let step = Deadline::call(SHORT).step(FOREVER);
-        let error = step.wait_for(|| Error::new(Code::TargetNotFound, "no #a"), || None::<()>).unwrap_err();
-        assert_eq!((error.code, error.message.as_str()), (Code::Timeout, "Deadline 5ms exceeded: no #a"));
+        let error = step
+            .wait_for(|| Error::new(Code::TargetNotFound, "no #a"), || None::<()>)
+            .unwrap_err();
+        assert_eq!(
+            (error.code, error.message.as_str()),
+            (Code::Timeout, "Deadline 5ms exceeded: no #a")
+        );
     }
 }

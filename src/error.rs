@@ -53,7 +53,13 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None, details: Box::default(), transient: false }
+        Self {
+            code,
+            message: message.into(),
+            hint: None,
+            details: Box::default(),
+            transient: false,
+        }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -62,7 +68,10 @@ impl Error {
 
     /// `doing` completes "cannot ...", as in "write".
     pub fn io(doing: &str, path: &Path, cause: impl fmt::Display) -> Self {
-        Self::new(Code::IoError, format!("cannot {doing} {}: {cause}", path.display()))
+        Self::new(
+            Code::IoError,
+            format!("cannot {doing} {}: {cause}", path.display()),
+        )
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -104,8 +113,13 @@ impl std::error::Error for Error {}
 /// The known word that a misspelt one most likely stands for.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
-    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+    let scored = known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
+    scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
 }
 
 /// An `INVALID_REQUEST` for an unknown name, with a suggestion where one is near.
@@ -115,7 +129,8 @@ pub fn unknown<'a>(kind: &str, word: &str, known: impl IntoIterator<Item = &'a s
     match closest(&word, known.iter().copied()) {
         Some(near) => Error::invalid(format!("unknown {kind} {word:?}; did you mean {near:?}?")),
         None if known.is_empty() => Error::invalid(format!("unknown {kind} {word:?}")),
-        None => Error::invalid(format!("unknown {kind} {word:?}")).hint(format!("Use one of: {}.", known.join(", "))),
+        None => Error::invalid(format!("unknown {kind} {word:?}"))
+            .hint(format!("Use one of: {}.", known.join(", "))),
     }
 }
 

@@ -19,8 +19,12 @@ fn a_click_finds_the_part_of_its_target_that_can_be_hit() {
         <svg width=100 height=100><circle id=ring cx=50 cy=50 r=40 fill=none stroke=red stroke-width=6 onclick="hit(id)" /></svg>
         <div id=tall style="height:3000px" onclick="hit(id)"></div><button id=far onclick="hit(id)">Far</button><div style=height:200px></div>"#,
     );
-    let ids = ["wrapped", "card", "floats", "under", "pane", "turned", "ring", "far", "tall", "wrapped"];
-    world.execute(json!(ids.map(|id| format!("click #{id}"))), &[]).ok();
+    let ids = [
+        "wrapped", "card", "floats", "under", "pane", "turned", "ring", "far", "tall", "wrapped",
+    ];
+    world
+        .execute(json!(ids.map(|id| format!("click #{id}"))), &[])
+        .ok();
     assert_eq!(world.site.hits(), ids);
 }
 
@@ -37,8 +41,12 @@ fn a_click_waits_for_a_target_that_is_covered_disabled_moving_or_redrawn() {
         <button id=script onclick="setInterval(()=>list.innerHTML='<button id=redrawn>Redrawn</button>',100)">Script</button>
         <div id=list></div><button id=pulsing style="animation:pulse .3s infinite alternate">Pulsing</button>"#,
     );
-    let ids = ["cover", "covered", "late", "css", "script", "redrawn", "pulsing"];
-    world.execute(json!(ids.map(|id| format!("click #{id}"))), &[]).ok();
+    let ids = [
+        "cover", "covered", "late", "css", "script", "redrawn", "pulsing",
+    ];
+    world
+        .execute(json!(ids.map(|id| format!("click #{id}"))), &[])
+        .ok();
     assert_eq!(world.site.hits(), ids);
 }
 
@@ -49,11 +57,25 @@ fn a_target_that_cannot_take_a_click_says_why_and_nothing_is_clicked() {
         <button id=unseen hidden>Unseen</button><button id=away style="position:fixed;left:-300px">Away</button>
         <p style=position:relative><button id=buy>Buy</button><span id=consent style="position:absolute;inset:-5px"></span>"#,
     );
-    let reasons = [("off", "disabled"), ("aria", "disabled"), ("unseen", "hidden"), ("away", "outside"), ("buy", "consent")];
-    let steps = reasons.map(|(id, _)| json!({"cmd": format!("click #{id}"), "timeout": 2000, "optional": true}));
-    let mut run = world.execute(json!([&steps[..], &[json!("click #buy --force")]].concat()), &[]).ok();
+    let reasons = [
+        ("off", "disabled"),
+        ("aria", "disabled"),
+        ("unseen", "hidden"),
+        ("away", "outside"),
+        ("buy", "consent"),
+    ];
+    let steps = reasons
+        .map(|(id, _)| json!({"cmd": format!("click #{id}"), "timeout": 2000, "optional": true}));
+    let mut run = world
+        .execute(
+            json!([&steps[..], &[json!("click #buy --force")]].concat()),
+            &[],
+        )
+        .ok();
     for (step, (_, why)) in reasons.iter().enumerate() {
-        run = run.has(&format!("/results/{step}/code"), "NOT_ACTIONABLE").has(&format!("/results/{step}/error"), why);
+        run = run
+            .has(&format!("/results/{step}/code"), "NOT_ACTIONABLE")
+            .has(&format!("/results/{step}/error"), why);
     }
     assert_eq!(world.site.hits(), ["consent"]);
 }
@@ -66,7 +88,16 @@ fn a_click_survives_what_a_blur_does_to_the_layout() {
         <p><input id=c onblur="rest.innerHTML='<p style=height:80px>Required</p>'+rest.innerHTML"></p>
         <div id=rest><button id=both onclick="hit(id)">Next</button></div>"#,
     );
-    world.steps(&["click #a", "click #shifted", "click #b", "click #redrawn", "click #c", "click #both"]).ok();
+    world
+        .steps(&[
+            "click #a",
+            "click #shifted",
+            "click #b",
+            "click #redrawn",
+            "click #c",
+            "click #both",
+        ])
+        .ok();
     assert_eq!(world.site.hits(), ["shifted", "redrawn", "both"]);
 }
 
@@ -82,13 +113,17 @@ fn a_press_that_does_the_job_is_not_repeated() {
         <div><button id=row onmousedown="hit(id);this.remove()">Remove</button><button>Remove</button></div>"#,
     );
     let ids = ["opener", "item", "once", "ripple", "captured", "row", "tab"];
-    world.execute(json!(ids.map(|id| format!("click #{id}"))), &[]).ok();
+    world
+        .execute(json!(ids.map(|id| format!("click #{id}"))), &[])
+        .ok();
     assert_eq!(world.site.hits(), ids);
 }
 
 #[test]
 fn a_target_that_dodges_the_click_is_a_failure() {
-    let world = World::new(r#"<button onmousedown="style.marginTop='200px'" onclick="hit('click')">Dodge</button>"#);
+    let world = World::new(
+        r#"<button onmousedown="style.marginTop='200px'" onclick="hit('click')">Dodge</button>"#,
+    );
     world.steps(&["click button"]).fails("ACTION_FAILED");
     assert!(world.site.hits().is_empty());
 }
@@ -103,12 +138,35 @@ fn buttons_modifiers_double_clicks_and_hovers_are_real_events() {
         <nav><span id=top>Products</span><a id=sub onclick="hit(id)">Shoes</a></nav>
         <li>Milk <button onclick="hit('remove')">x</button></li><button id=tip disabled onpointerenter="hit(id)">Why</button>"#,
     );
-    let clicks = ["click #b --modifiers Shift+Alt", "click #b", "click #b --button right", "click #b --button middle"];
-    let others = ["dblclick #cell", "dblclick #grid", "hover #top", "click #sub", "hover li", "click 'li button'", "hover #tip"];
+    let clicks = [
+        "click #b --modifiers Shift+Alt",
+        "click #b",
+        "click #b --button right",
+        "click #b --button middle",
+    ];
+    let others = [
+        "dblclick #cell",
+        "dblclick #grid",
+        "hover #top",
+        "click #sub",
+        "hover li",
+        "click 'li button'",
+        "hover #tip",
+    ];
     world.steps(&[&clicks[..], &others].concat()).ok();
     assert_eq!(
         world.site.hits(),
-        ["true,true,true", "true,false,false", "menu", "middle", "edit", "grid", "sub", "remove", "tip"]
+        [
+            "true,true,true",
+            "true,false,false",
+            "menu",
+            "middle",
+            "edit",
+            "grid",
+            "sub",
+            "remove",
+            "tip"
+        ]
     );
 }
 
@@ -131,8 +189,25 @@ fn drags_work_natively_and_by_pointer() {
         };
         </script>"#,
     );
-    world.steps(&["drag #card #near", "drag #knob #slot", "drag #card #far", "drag #knob #far", "drag #card #near"]).ok();
-    assert_eq!(world.site.hits(), ["card in near", "knob in slot", "card in far", "knob in far", "card in near"]);
+    world
+        .steps(&[
+            "drag #card #near",
+            "drag #knob #slot",
+            "drag #card #far",
+            "drag #knob #far",
+            "drag #card #near",
+        ])
+        .ok();
+    assert_eq!(
+        world.site.hits(),
+        [
+            "card in near",
+            "knob in slot",
+            "card in far",
+            "knob in far",
+            "card in near"
+        ]
+    );
 }
 
 #[test]
@@ -141,8 +216,14 @@ fn a_drag_that_cannot_work_fails() {
         r#"<p id=plain>Plain</p><p id=card draggable=true>Card</p><p id=wall>Wall</p><p id=clock></p>
         <script>setInterval(() => clock.textContent = Date.now(), 20)</script>"#,
     );
-    world.steps(&["drag #card #wall"]).fails("ACTION_FAILED").has("/error", "did not accept");
-    world.steps(&["drag #plain #wall"]).fails("ACTION_FAILED").has("/error", "not draggable");
+    world
+        .steps(&["drag #card #wall"])
+        .fails("ACTION_FAILED")
+        .has("/error", "did not accept");
+    world
+        .steps(&["drag #plain #wall"])
+        .fails("ACTION_FAILED")
+        .has("/error", "not draggable");
 }
 
 #[test]
@@ -151,9 +232,21 @@ fn the_mouse_works_by_coordinates() {
         r#"<body style=margin:0><canvas width=600 height=400 onmousedown="hit(['down',event.x,event.y])"
         onmouseup="hit(['up',event.x,event.y])" onwheel="hit(['wheel',event.deltaY])"></canvas>"#,
     );
-    let steps = ["mouse click 5 6", "mouse move 10 20", "mouse down", "mouse move 90 80", "mouse up", "mouse wheel 0 -120"];
-    world.steps(&[&steps[..], &["mouse click 5000 5"]].concat()).fails("NOT_ACTIONABLE");
-    assert_eq!(world.site.hits(), ["down,5,6", "up,5,6", "down,10,20", "up,90,80", "wheel,-120"]);
+    let steps = [
+        "mouse click 5 6",
+        "mouse move 10 20",
+        "mouse down",
+        "mouse move 90 80",
+        "mouse up",
+        "mouse wheel 0 -120",
+    ];
+    world
+        .steps(&[&steps[..], &["mouse click 5000 5"]].concat())
+        .fails("NOT_ACTIONABLE");
+    assert_eq!(
+        world.site.hits(),
+        ["down,5,6", "up,5,6", "down,10,20", "up,90,80", "wheel,-120"]
+    );
 }
 
 #[test]
@@ -168,13 +261,36 @@ fn scroll_moves_the_pane_that_a_wheel_would() {
           last.textContent = await (await fetch('/more')).text();
         }).observe(last)</script>"#,
     );
-    world.site.route("/more", crate::support::Reply::text("More").delay(200));
-    let tops = "eval [...document.querySelectorAll('nav,main')].map(pane=>pane.scrollTop)".replace('\'', "`");
-    let steps =
-        ["scroll down 300", "scroll down 100 --in nav", &tops, "scroll right 50 --in nav", "scroll bottom", "get text #last"];
-    let run = world.steps(&[&steps[..], &["scroll top", "scrollintoview #last", "scroll up 0"]].concat()).ok();
-    assert_eq!((run.value(2), &run.value(3)["x"], &run.value(4)["at_end"]), (&json!([100, 300]), &json!(50), &json!(true)));
-    assert_eq!((run.value(5), &run.value(6)["y"]), (&json!("More"), &json!(0)));
+    world
+        .site
+        .route("/more", crate::support::Reply::text("More").delay(200));
+    let tops = "eval [...document.querySelectorAll('nav,main')].map(pane=>pane.scrollTop)"
+        .replace('\'', "`");
+    let steps = [
+        "scroll down 300",
+        "scroll down 100 --in nav",
+        &tops,
+        "scroll right 50 --in nav",
+        "scroll bottom",
+        "get text #last",
+    ];
+    let run = world
+        .steps(
+            &[
+                &steps[..],
+                &["scroll top", "scrollintoview #last", "scroll up 0"],
+            ]
+            .concat(),
+        )
+        .ok();
+    assert_eq!(
+        (run.value(2), &run.value(3)["x"], &run.value(4)["at_end"]),
+        (&json!([100, 300]), &json!(50), &json!(true))
+    );
+    assert_eq!(
+        (run.value(5), &run.value(6)["y"]),
+        (&json!("More"), &json!(0))
+    );
     assert!(run.value(8)["y"].as_i64() > Some(2000), "{}", run.stdout);
 }
 
@@ -198,7 +314,14 @@ fn a_click_that_a_blur_takes_away_is_not_a_success() {
         <div id=veil hidden style="position:fixed;inset:0"></div>
         <textarea onblur="send.disabled=true;setTimeout(()=>send.disabled=false,600)"></textarea><button id=send onclick="hit(id)">Send</button>"#,
     );
-    world.steps(&["click input", "click #save", "click textarea", "click #send"]).ok();
+    world
+        .steps(&[
+            "click input",
+            "click #save",
+            "click textarea",
+            "click #send",
+        ])
+        .ok();
     assert_eq!(world.site.hits(), ["save", "send"]);
 }
 
@@ -212,8 +335,19 @@ fn a_sortable_list_is_reordered_by_dragging() {
         pointer.onmousedown = ({target}) => { held = target; onmousemove = pass };
         onmouseup = ondragend = () => held = onmousemove = null</script>"#,
     );
-    let run = world.steps(&["drag 'text=\"A\"' 'text=\"C\"'", "drag 'text=\"X\"' 'text=\"Z\"'", "get text"]).ok();
-    assert_eq!(run.text("/results/2/value").split_whitespace().collect::<String>(), "BCAYZX");
+    let run = world
+        .steps(&[
+            "drag 'text=\"A\"' 'text=\"C\"'",
+            "drag 'text=\"X\"' 'text=\"Z\"'",
+            "get text",
+        ])
+        .ok();
+    assert_eq!(
+        run.text("/results/2/value")
+            .split_whitespace()
+            .collect::<String>(),
+        "BCAYZX"
+    );
 }
 
 #[test]
@@ -227,14 +361,20 @@ fn a_field_whose_focus_opens_an_overlay_is_clicked_once() {
 
 #[test]
 fn a_drag_that_changes_nothing_warns() {
-    let world = World::new(r#"<p id=plain>Plain</p><p id=wall>Wall</p><script>onmousemove = () => {}</script>"#);
-    world.steps(&["drag #plain #wall"]).ok().has("/warnings", "nothing in it changed");
+    let world = World::new(
+        r#"<p id=plain>Plain</p><p id=wall>Wall</p><script>onmousemove = () => {}</script>"#,
+    );
+    world
+        .steps(&["drag #plain #wall"])
+        .ok()
+        .has("/warnings", "nothing in it changed");
 }
 
 #[test]
 fn a_validity_check_that_no_person_sees_is_not_announced() {
-    let world =
-        World::new("<input id=q><button onclick='q.required = true; hit(q.checkValidity()); q.required = false'>Go</button>");
+    let world = World::new(
+        "<input id=q><button onclick='q.required = true; hit(q.checkValidity()); q.required = false'>Go</button>",
+    );
     assert!(world.steps(&["click button"]).ok().effects(0).is_null());
     assert_eq!(world.site.hits(), ["false"]);
 }

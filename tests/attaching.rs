@@ -19,14 +19,20 @@ impl Started {
 
 impl Drop for Started {
     fn drop(&mut self) {
-        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.0), rustix::process::Signal::KILL);
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.0),
+            rustix::process::Signal::KILL,
+        );
         let _ = self.0.wait();
     }
 }
 
 /// What follows `sign` in the first line that has it. The other lines are read and dropped.
 fn after(mut lines: Lines<impl BufRead + Send + 'static>, sign: &str) -> String {
-    let found = lines.by_ref().map_while(Result::ok).find_map(|line| Some(line.split_once(sign)?.1.to_owned()));
+    let found = lines
+        .by_ref()
+        .map_while(Result::ok)
+        .find_map(|line| Some(line.split_once(sign)?.1.to_owned()));
     std::thread::spawn(move || lines.count());
     found.unwrap_or_else(|| panic!("no line has {sign:?}"))
 }
@@ -35,9 +41,16 @@ fn after(mut lines: Lines<impl BufRead + Send + 'static>, sign: &str) -> String 
 fn foreign_browser(world: &World) -> (Started, url::Url) {
     let quiet = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-first-run";
     let mut command = world.program(&full_browser());
-    command.args(quiet.split(' ')).args(["--remote-debugging-port=0", "--user-data-dir=theirs", "--window-size=700,900"]);
+    command.args(quiet.split(' ')).args([
+        "--remote-debugging-port=0",
+        "--user-data-dir=theirs",
+        "--window-size=700,900",
+    ]);
     let mut browser = Started::new(command.arg(crate::support::LOOPBACK_ONLY).arg(world.url()));
-    let url = after(BufReader::new(browser.0.stderr.take().unwrap()).lines(), "DevTools listening on ");
+    let url = after(
+        BufReader::new(browser.0.stderr.take().unwrap()).lines(),
+        "DevTools listening on ",
+    );
     world.site.await_hit("ready");
     (browser, url.parse().unwrap())
 }
@@ -52,7 +65,11 @@ fn tabs(port: &str) -> Vec<Value> {
         .body_mut()
         .read_to_string();
     let targets: Vec<Value> = serde_json::from_str(&text.unwrap()).unwrap();
-    targets.iter().filter(|target| target["type"] == "page").map(|target| target["url"].clone()).collect()
+    targets
+        .iter()
+        .filter(|target| target["type"] == "page")
+        .map(|target| target["url"].clone())
+        .collect()
 }
 
 const THEIRS: &str = "<title>Theirs</title><script>const plain = setTimeout; document.cookie = 'sid=ann'</script>
@@ -68,30 +85,59 @@ fn a_foreign_browser_is_used_and_left_as_it_was() {
         let _ = held.lock().unwrap().recv();
         crate::support::Reply::text("")
     });
-    world.site.page("/frame", "<button onclick=hit('framed')>Far</button><script>hit('ready')</script>");
+    world.site.page(
+        "/frame",
+        "<button onclick=hit('framed')>Far</button><script>hit('ready')</script>",
+    );
     world.site.page("/other", "<h1>Other</h1>");
     let (_browser, socket) = foreign_browser(&world);
     let port = socket.port().unwrap().to_string();
     for endpoint in [port.as_str(), socket.as_str()] {
-        let run = world.linger(&["execute", "--cdp", endpoint, "--commands", "snapshot -i\nclick @e1\nclick @e2"]).ok();
+        let run = world
+            .linger(&[
+                "execute",
+                "--cdp",
+                endpoint,
+                "--commands",
+                "snapshot -i\nclick @e1\nclick @e2",
+            ])
+            .ok();
         assert_eq!(
-            run.text("/results/0/value").lines().map(str::trim).collect::<Vec<_>>(),
-            ["[@e1] [button] Measure", "[@e2] [button] Far", "[@e3] [button] Near"]
+            run.text("/results/0/value")
+                .lines()
+                .map(str::trim)
+                .collect::<Vec<_>>(),
+            [
+                "[@e1] [button] Measure",
+                "[@e2] [button] Far",
+                "[@e3] [button] Near"
+            ]
         );
     }
-    world.linger(&["scrape", &world.site.url("/other"), "--cdp", &port]).ok().has("/snapshot", "Other");
+    world
+        .linger(&["scrape", &world.site.url("/other"), "--cdp", &port])
+        .ok()
+        .has("/snapshot", "Other");
     assert!(world.site.request("GET /other").contains("sid=ann"));
-    world.in_session(&format!("open {} --cdp {port}", world.site.url("/other"))).ok();
+    world
+        .in_session(&format!("open {} --cdp {port}", world.site.url("/other")))
+        .ok();
     assert_eq!(
         world.in_session("tab list").ok().json["value"][0],
         json!({"index": 0, "url": world.url(), "title": "Theirs", "current": false})
     );
-    world.in_session("tab select 0").ok().has("/title", "Theirs");
+    world
+        .in_session("tab select 0")
+        .ok()
+        .has("/title", "Theirs");
     world.in_session("close").ok();
     assert_eq!(tabs(&port), [world.url()]);
     drop(release);
     world.site.await_hit("true");
-    assert_eq!(world.site.hits(), ["ready", "700", "framed", "700", "framed", "true"]);
+    assert_eq!(
+        world.site.hits(),
+        ["ready", "700", "framed", "700", "framed", "true"]
+    );
 }
 
 #[test]
@@ -101,18 +147,40 @@ fn an_attached_session_ends_with_its_browser() {
     world.in_session(&format!("get url --cdp {socket}")).ok();
     drop(browser);
     world.assert_no_process();
-    world.in_session("get url").fails("SESSION_NOT_FOUND").has("/error", "has exited");
+    world
+        .in_session("get url")
+        .fails("SESSION_NOT_FOUND")
+        .has("/error", "has exited");
 }
 
 #[test]
 fn what_is_no_browser_or_cannot_be_enforced_is_refused() {
     let world = World::new("");
     world.site.page("/json/version", "<h1>A shop</h1>");
-    world.call(&["snapshot", "--cdp", &world.url()]).fails("BROWSER_NOT_FOUND").has("/hint", "--remote-debugging-port");
+    world
+        .call(&["snapshot", "--cdp", &world.url()])
+        .fails("BROWSER_NOT_FOUND")
+        .has("/hint", "--remote-debugging-port");
     let socket = world.site.url("/?key=medlar").replace("http", "ws");
-    assert!(!world.call(&["snapshot", "--cdp", &socket]).fails("BROWSER_NOT_FOUND").stdout.contains("medlar"));
-    world.call(&["snapshot", "--cdp", &world.url(), "--allow-origin", "a.test"]).fails("INVALID_REQUEST");
-    world.call(&["-s", "s", "open", "--attach", "soon"]).fails("INVALID_REQUEST");
+    assert!(
+        !world
+            .call(&["snapshot", "--cdp", &socket])
+            .fails("BROWSER_NOT_FOUND")
+            .stdout
+            .contains("medlar")
+    );
+    world
+        .call(&[
+            "snapshot",
+            "--cdp",
+            &world.url(),
+            "--allow-origin",
+            "a.test",
+        ])
+        .fails("INVALID_REQUEST");
+    world
+        .call(&["-s", "s", "open", "--attach", "soon"])
+        .fails("INVALID_REQUEST");
 }
 
 #[test]
@@ -120,15 +188,30 @@ fn a_failing_playwright_test_is_paused_inspected_and_resumed() {
     let world = World::new("");
     world.link_packages();
     for file in ["order.html", "pause/fixture.mjs", "pause/order.spec.mjs"] {
-        world.write(file, std::fs::read(format!("{}/examples/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+        world.write(
+            file,
+            std::fs::read(format!("{}/examples/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap(),
+        );
     }
     let config = json!({"testDir": "pause", "timeout": 120_000, "reporter": "list", "use": {"launchOptions": {"executablePath": full_browser()}}});
     world.write("playwright.config.mjs", format!("export default {config}"));
-    let mut test = Started::new(world.program("node_modules/.bin/playwright").arg("test").env("PWPAUSE", "cli"));
-    let line = after(BufReader::new(test.0.stdout.take().unwrap()).lines(), "Look at it:   browse ");
+    let mut test = Started::new(
+        world
+            .program("node_modules/.bin/playwright")
+            .arg("test")
+            .env("PWPAUSE", "cli"),
+    );
+    let line = after(
+        BufReader::new(test.0.stdout.take().unwrap()).lines(),
+        "Look at it:   browse ",
+    );
     let words: Vec<_> = line.split(' ').collect();
     let step = |step: &[&str]| world.linger(&[&words[..2], step].concat()).ok();
-    assert!(world.read(step(&words[2..]).text("/snapshot_file")).contains("[checkbox] Olives {checked}"));
+    assert!(
+        world
+            .read(step(&words[2..]).text("/snapshot_file"))
+            .contains("[checkbox] Olives {checked}")
+    );
     step(&["fill", "[textbox] Name", "Ann"]);
     step(&["click", "[button] Submit order"]).has("/effects/announced", "Thanks, Ann");
     assert!(test.0.try_wait().unwrap().is_none());

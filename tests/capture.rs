@@ -17,7 +17,10 @@ const MARK: &str = "e0115f";
 fn assert_pixels(world: &World, wanted: &[(&str, u32, u32, &str)]) {
     for (file, ..) in wanted {
         let bytes = std::fs::read(world.path(&format!("output/{file}"))).unwrap();
-        world.site.route(&format!("/{file}"), Reply::of("application/octet-stream", bytes));
+        world.site.route(
+            &format!("/{file}"),
+            Reply::of("application/octet-stream", bytes),
+        );
     }
     let script = format!(
         "const images = {{}}, found = [];
@@ -32,14 +35,27 @@ fn assert_pixels(world: &World, wanted: &[(&str, u32, u32, &str)]) {
         return found",
         json!(wanted)
     );
-    let run = world.execute(json!([["open", world.site.url("/blank")], ["eval", script]]), &[]).ok();
-    let wrong: Vec<_> =
-        wanted.iter().zip(run.value(1).as_array().unwrap()).filter(|(due, found)| json!(due) != **found).collect();
+    let run = world
+        .execute(
+            json!([["open", world.site.url("/blank")], ["eval", script]]),
+            &[],
+        )
+        .ok();
+    let wrong: Vec<_> = wanted
+        .iter()
+        .zip(run.value(1).as_array().unwrap())
+        .filter(|(due, found)| json!(due) != **found)
+        .collect();
     assert!(wrong.is_empty(), "wanted and found: {wrong:?}");
 }
 
 fn sizes<const N: usize>(run: &Run, steps: [usize; N]) -> [(u64, u64); N] {
-    steps.map(|step| (run.value(step)["width"].as_u64().unwrap(), run.value(step)["height"].as_u64().unwrap()))
+    steps.map(|step| {
+        (
+            run.value(step)["width"].as_u64().unwrap(),
+            run.value(step)["height"].as_u64().unwrap(),
+        )
+    })
 }
 
 fn small(world: &World, steps: Value) -> Run {
@@ -71,7 +87,10 @@ fn a_tall_scrolled_page_is_taken_whole_or_as_seen() {
             "eval [scrollY,innerWidth,innerHeight]"
         ]),
     );
-    assert_eq!(sizes(&run, [1, 2, 3]), [(400, 300), (200, 150), (400, 20000)]);
+    assert_eq!(
+        sizes(&run, [1, 2, 3]),
+        [(400, 300), (200, 150), (400, 20000)]
+    );
     assert_eq!(run.value(5), &json!([1000, 400, 300]));
     run.has("/warnings", "too large for a webp");
     assert_pixels(
@@ -102,11 +121,22 @@ fn a_full_page_brings_in_what_loads_on_sight() {
     for path in ["/a.svg", "/b.svg", "/c.svg"] {
         world.site.route(path, green_image().delay(200));
     }
-    let run = small(&world, json!(["screenshot a.png --full-page", "eval [scrollY,document.images[0].loading]"]));
+    let run = small(
+        &world,
+        json!([
+            "screenshot a.png --full-page",
+            "eval [scrollY,document.images[0].loading]"
+        ]),
+    );
     assert_eq!(run.value(1), &json!([0, "lazy"]));
     assert_pixels(
         &world,
-        &[("a.png", 9, 3050, GREEN), ("a.png", 9, 6050, GREEN), ("a.png", 9, 9050, BLUE), ("a.png", 9, 15150, GREEN)],
+        &[
+            ("a.png", 9, 3050, GREEN),
+            ("a.png", 9, 6050, GREEN),
+            ("a.png", 9, 9050, BLUE),
+            ("a.png", 9, 15150, GREEN),
+        ],
     );
 }
 
@@ -117,7 +147,11 @@ fn an_endless_feed_is_cut_short() {
         end.insertAdjacentHTML('beforebegin', '<div style=height:900px></div>')).observe(end)</script>",
     );
     let run = small(&world, json!(["screenshot --full-page"]));
-    assert!((1800..20000).contains(&sizes(&run, [0])[0].1), "{}", run.stdout);
+    assert!(
+        (1800..20000).contains(&sizes(&run, [0])[0].1),
+        "{}",
+        run.stdout
+    );
     run.has("/warnings", "keeps growing");
 }
 
@@ -142,7 +176,10 @@ fn an_element_is_taken_wherever_it_lies() {
             "eval scrollY 'iframe >> #in'"
         ]),
     );
-    assert_eq!(sizes(&run, [0, 1, 2, 3]), [(200, 900), (80, 60), (70, 50), (400, 150)]);
+    assert_eq!(
+        sizes(&run, [0, 1, 2, 3]),
+        [(200, 900), (80, 60), (70, 50), (400, 150)]
+    );
     assert_eq!([run.value(4), run.value(5)], [&json!([0, 0]), &json!(0)]);
     run.has("/warnings", "is cut");
     assert_pixels(
@@ -159,7 +196,9 @@ fn an_element_is_taken_wherever_it_lies() {
             ("long.png", 9, 149, BLUE),
         ],
     );
-    world.steps_until_timeout(&["screenshot --selector #gone"]).fails("NOT_ACTIONABLE");
+    world
+        .steps_until_timeout(&["screenshot --selector #gone"])
+        .fails("NOT_ACTIONABLE");
 }
 
 #[test]
@@ -172,12 +211,21 @@ fn a_full_page_shows_distant_frames_and_skipped_sections() {
     world.site.page("/rtl", "<html dir=rtl><body style=margin:0><div style='width:900px;height:500px;background:linear-gradient(90deg,#00f 50%,#0f0 50%)'>");
     let run = small(
         &world,
-        json!(["screenshot a.png --full-page", ["open", world.site.url("/rtl")], "screenshot rtl.png --full-page"]),
+        json!([
+            "screenshot a.png --full-page",
+            ["open", world.site.url("/rtl")],
+            "screenshot rtl.png --full-page"
+        ]),
     );
     assert_eq!(sizes(&run, [2]), [(900, 500)]);
     assert_pixels(
         &world,
-        &[("a.png", 9, 3075, BLUE), ("a.png", 9, 3200, GREEN), ("rtl.png", 2, 9, BLUE), ("rtl.png", 897, 9, GREEN)],
+        &[
+            ("a.png", 9, 3075, BLUE),
+            ("a.png", 9, 3200, GREEN),
+            ("rtl.png", 2, 9, BLUE),
+            ("rtl.png", 897, 9, GREEN),
+        ],
     );
 }
 
@@ -203,7 +251,12 @@ fn an_element_is_clear_of_fixed_bars_and_a_scrolling_body_is_a_pane() {
     run.has("/warnings", "scrolls 3000 px");
     assert_pixels(
         &world,
-        &[("hero.png", 9, 9, GREEN), ("frame.png", 0, 0, BLUE), ("frame.png", 299, 699, BLUE), ("after.png", 9, 9, RED)],
+        &[
+            ("hero.png", 9, 9, GREEN),
+            ("frame.png", 0, 0, BLUE),
+            ("frame.png", 299, 699, BLUE),
+            ("after.png", 9, 9, RED),
+        ],
     );
 }
 
@@ -212,7 +265,9 @@ fn scale_device_and_format_decide_the_file() {
     let boxes =
         "<body style=margin:0><div id=a style='width:100px;height:50px;background:#00f'></div><div style=height:1900px></div>
         <div id=b style='height:50px;background:#0f0'></div>";
-    let world = World::new(&format!("<meta name=viewport content='width=device-width'>{boxes}"));
+    let world = World::new(&format!(
+        "<meta name=viewport content='width=device-width'>{boxes}"
+    ));
     world.site.page("/desktop", boxes);
     let steps = json!([
         "screenshot a.jpg --quality 95",
@@ -227,13 +282,34 @@ fn scale_device_and_format_decide_the_file() {
         "screenshot zoomed-b.png --selector #b",
         "pdf page"
     ]);
-    let run = world.execute(steps, &["--viewport", "400x300", "--scale", "2"]).ok();
-    assert_eq!(sizes(&run, [0, 1, 2, 4, 5, 7]), [(800, 600), (200, 100), (200, 1000), (750, 1334), (750, 4000), (750, 1334)]);
+    let run = world
+        .execute(steps, &["--viewport", "400x300", "--scale", "2"])
+        .ok();
+    assert_eq!(
+        sizes(&run, [0, 1, 2, 4, 5, 7]),
+        [
+            (800, 600),
+            (200, 100),
+            (200, 1000),
+            (750, 1334),
+            (750, 4000),
+            (750, 1334)
+        ]
+    );
     assert_eq!(sizes(&run, [8, 9]).map(|size| size.0), [750, 750]);
     let bytes = |name: &str| std::fs::read(world.path(name)).unwrap();
-    assert!(bytes("output/a.jpg").starts_with(b"\xff\xd8") && bytes("output/a.webp")[8..].starts_with(b"WEBP"));
+    assert!(
+        bytes("output/a.jpg").starts_with(b"\xff\xd8")
+            && bytes("output/a.webp")[8..].starts_with(b"WEBP")
+    );
     assert!(bytes("output/page.pdf").starts_with(b"%PDF-"));
-    assert_eq!(run.value(1)["image"], format!("data:image/webp;base64,{}", BASE64_STANDARD.encode(bytes("output/a.webp"))));
+    assert_eq!(
+        run.value(1)["image"],
+        format!(
+            "data:image/webp;base64,{}",
+            BASE64_STANDARD.encode(bytes("output/a.webp"))
+        )
+    );
     assert_pixels(
         &world,
         &[
@@ -247,9 +323,12 @@ fn scale_device_and_format_decide_the_file() {
             ("zoomed-b.png", 745, 34, GREEN),
         ],
     );
-    for step in
-        ["screenshot a.gif", "screenshot a.png --quality 50", "screenshot --max-size 0", "screenshot --full-page --selector p"]
-    {
+    for step in [
+        "screenshot a.gif",
+        "screenshot a.png --quality 50",
+        "screenshot --max-size 0",
+        "screenshot --full-page --selector p",
+    ] {
         world.steps(&[step]).fails("INVALID_REQUEST");
     }
 }
@@ -263,7 +342,9 @@ fn annotations_mark_what_can_be_seen_and_leave_no_trace() {
         <div style='position:relative;height:20px;overflow:auto'><button>Scrolled away</button></div>
         <dialog id=ask style='margin:0;border:0;padding:0;top:150px;width:300px;height:120px'><button>Agree</button></dialog>"
     ));
-    world.site.page("/frame", &format!("{style}<button>Inner</button>"));
+    world
+        .site
+        .page("/frame", &format!("{style}<button>Inner</button>"));
     let run = small(
         &world,
         json!([
@@ -277,7 +358,14 @@ fn annotations_mark_what_can_be_seen_and_leave_no_trace() {
         ]),
     );
     assert_eq!(run.value(0), run.value(4));
-    let legend = |step: usize| run.value(step)["snapshot"].as_str().unwrap().lines().map(str::trim).collect::<Vec<_>>();
+    let legend = |step: usize| {
+        run.value(step)["snapshot"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .map(str::trim)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(legend(1), ["[@e1] [button] Open", "[@e2] [button] Inner"]);
     assert_eq!(legend(2)[2..], ["[@e3] [button] Far"]);
     assert_eq!(legend(6), ["[@e5] [button] Agree"]);

@@ -14,11 +14,15 @@ const APP: &str = r##"<title>Stock list</title><h1>Stock</h1><input aria-label='
     <button onclick=hit('odd')>*/ `${hit(1)}` {{secret.HOME}} >> \</button><div onclick=hit('card')>Card</div>
     <iframe src=$CROSS/frame></iframe><a href=/help target=_blank>Help</a><p role=status></p>"##;
 
-const SEEN: [&str; 9] = ["it's", "pw1", "L", "true", "true", "odd", "card", "framed", "mocked"];
+const SEEN: [&str; 9] = [
+    "it's", "pw1", "L", "true", "true", "odd", "card", "framed", "mocked",
+];
 
 fn record() -> World {
     let world = World::new(APP);
-    world.site.page("/frame", "<button onclick=hit('framed')>Pay</button>");
+    world
+        .site
+        .page("/frame", "<button onclick=hit('framed')>Pay</button>");
     let steps = json!([
         "snapshot -i", ["fill", "@e1", "it's"], "fill @e2 pw1", "press Tab", "select e3 L", "check @e4", "dialog accept", "click @e6",
         "wait @e6 --state hidden", "click @e7", "click '[@e8] [clickable] Card'", "click @e9", "route **/api --body mocked",
@@ -26,23 +30,40 @@ fn record() -> World {
         ["expect", "value", "@e1", "it's"], "expect checked @e4", "expect hidden text=Cy", "expect visible text=Ann", "get text h1", "get attr input type --all", "is enabled @e5",
         {"cmd": "click #absent", "optional": true, "timeout": 500}, "click @e10", "tab select 1", "expect url **/help", "tab close", "get url",
     ]);
-    world.execute(steps, &["--record", "steps.json", "--codegen", "recorded.spec.mjs"]).ok().has("/warnings", "PASSWORD");
+    world
+        .execute(
+            steps,
+            &["--record", "steps.json", "--codegen", "recorded.spec.mjs"],
+        )
+        .ok()
+        .has("/warnings", "PASSWORD");
     assert_eq!(world.site.hits(), SEEN);
-    assert!(!(world.read("output/steps.json") + &world.read("output/recorded.spec.mjs")).contains("pw1"));
+    assert!(
+        !(world.read("output/steps.json") + &world.read("output/recorded.spec.mjs"))
+            .contains("pw1")
+    );
     world
 }
 
 fn playwright_test(world: &World) -> Output {
     let config = json!({"testDir": "output", "timeout": 120_000, "expect": {"timeout": 10_000}, "use": {"launchOptions": {"executablePath": full_browser()}}});
     world.write("playwright.config.mjs", format!("export default {config}"));
-    world.program("node_modules/.bin/playwright").arg("test").env("PASSWORD", "pw1").output().unwrap()
+    world
+        .program("node_modules/.bin/playwright")
+        .arg("test")
+        .env("PASSWORD", "pw1")
+        .output()
+        .unwrap()
 }
 
 #[test]
 fn a_recorded_file_replays_without_refs() {
     let world = record();
     let mut steps: Vec<Value> = serde_json::from_str(&world.read("output/steps.json")).unwrap();
-    assert!(steps.contains(&json!(["click", "[button] Remove {in=\"Cy\"}"])), "{steps:#?}");
+    assert!(
+        steps.contains(&json!(["click", "[button] Remove {in=\"Cy\"}"])),
+        "{steps:#?}"
+    );
     steps.retain(|step| step[0] != "snapshot");
     let mut replay = world.command(&[
         "execute",
@@ -69,13 +90,18 @@ fn a_generated_test_passes_under_playwright_and_fails_when_the_page_changes() {
     let run = || playwright_test(&world);
     let passed = run();
     assert!(
-        passed.status.success() && String::from_utf8_lossy(&passed.stdout).contains("'password', 'checkbox'"),
+        passed.status.success()
+            && String::from_utf8_lossy(&passed.stdout).contains("'password', 'checkbox'"),
         "{}\n{test}",
         String::from_utf8_lossy(&passed.stdout)
     );
     assert_eq!(world.site.hits()[SEEN.len()..], SEEN);
 
-    world.site.page("/", &APP.replace("$CROSS", &world.site.cross_url("")).replace("<h1>Stock", "<h1>Sold"));
+    world.site.page(
+        "/",
+        &APP.replace("$CROSS", &world.site.cross_url(""))
+            .replace("<h1>Stock", "<h1>Sold"),
+    );
     assert!(String::from_utf8_lossy(&run().stdout).contains("toContainText"));
 }
 
@@ -86,7 +112,10 @@ fn a_generated_test_does_what_steps_do_and_playwright_alone_would_not() {
         <div role=listbox id=w><div role=option onclick=\"hit('teal');ariaSelected=true\">Teal (dark)</div></div>",
     );
     world.site.page("/frame", "<p>Framed text");
-    world.site.route("/d.csv", Reply::of("text/csv", "a,b").header("Content-Disposition", "attachment"));
+    world.site.route(
+        "/d.csv",
+        Reply::of("text/csv", "a,b").header("Content-Disposition", "attachment"),
+    );
     let steps = json!([
         "route **/é --body '{\"a\":1}'",
         "route **/m.js --body hit(`module`)",
@@ -102,17 +131,40 @@ fn a_generated_test_does_what_steps_do_and_playwright_alone_would_not() {
     world.execute(steps, &["--codegen", "t.spec.mjs"]).ok();
     world.link_packages();
     let run = playwright_test(&world);
-    assert!(run.status.success(), "{}\n{}", String::from_utf8_lossy(&run.stdout), world.read("output/t.spec.mjs"));
-    assert_eq!(world.site.hits(), ["application/json", "module", "l", "teal"].repeat(2));
-    assert!(world.read("output/t.spec.mjs").contains(r#".selectOption(["l"]);"#));
+    assert!(
+        run.status.success(),
+        "{}\n{}",
+        String::from_utf8_lossy(&run.stdout),
+        world.read("output/t.spec.mjs")
+    );
+    assert_eq!(
+        world.site.hits(),
+        ["application/json", "module", "l", "teal"].repeat(2)
+    );
+    assert!(
+        world
+            .read("output/t.spec.mjs")
+            .contains(r#".selectOption(["l"]);"#)
+    );
 }
 
 #[test]
 fn a_failed_chain_keeps_the_steps_that_worked() {
     let world = World::new("<button>Go</button>");
     let run = world
-        .execute(json!(["goto about:blank", "go-back", "click button", "click @e9"]), &["--record", "steps.json"])
+        .execute(
+            json!(["goto about:blank", "go-back", "click button", "click @e9"]),
+            &["--record", "steps.json"],
+        )
         .fails("UNKNOWN_REF");
     let steps: Value = serde_json::from_str(&world.read(run.text("/record_file"))).unwrap();
-    assert_eq!(steps, json!([["open", world.url()], ["open", "about:blank"], ["back"], ["click", "button"]]));
+    assert_eq!(
+        steps,
+        json!([
+            ["open", world.url()],
+            ["open", "about:blank"],
+            ["back"],
+            ["click", "button"]
+        ])
+    );
 }

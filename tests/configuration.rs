@@ -10,23 +10,38 @@ use crate::support::{Reply, World};
 
 #[test]
 fn each_layer_beats_the_next_and_doctor_names_it() {
-    let world = World::new("<script>hit([innerWidth,devicePixelRatio,navigator.language,navigator.userAgent])</script>");
-    world.write("../home/config.json", r#"{"viewport":"400x400","scale":3,"locale":"fr","user_agent":"user","proxy":null}"#);
-    world.write("browse.json", "\u{feff}{\"$schema\":\"x\",\r\n\"viewport\":\"500x400\",\"scale\":3,\"locale\":\"de\"}");
+    let world = World::new(
+        "<script>hit([innerWidth,devicePixelRatio,navigator.language,navigator.userAgent])</script>",
+    );
+    world.write(
+        "../home/config.json",
+        r#"{"viewport":"400x400","scale":3,"locale":"fr","user_agent":"user","proxy":null}"#,
+    );
+    world.write(
+        "browse.json",
+        "\u{feff}{\"$schema\":\"x\",\r\n\"viewport\":\"500x400\",\"scale\":3,\"locale\":\"de\"}",
+    );
     let call = |args: &[&str]| {
         world
             .finish(
-                world.command(args).args(["--viewport", "700x400"]).env("BROWSE_VIEWPORT", "600x400").env("BROWSE_SCALE", "2"),
+                world
+                    .command(args)
+                    .args(["--viewport", "700x400"])
+                    .env("BROWSE_VIEWPORT", "600x400")
+                    .env("BROWSE_SCALE", "2"),
             )
             .ok()
     };
     call(&["scrape", &world.url()]);
     assert_eq!(world.site.hits(), ["700,2,de,user"]);
     let report = call(&["doctor", "--header", "Authorization: dummy-damson"]);
-    let sources = ["viewport", "scale", "locale", "timeout"].map(|key| report.text(&format!("/settings/{key}/source")));
+    let sources = ["viewport", "scale", "locale", "timeout"]
+        .map(|key| report.text(&format!("/settings/{key}/source")));
     assert_eq!(sources, ["flag", "BROWSE_SCALE", "browse.json", "default"]);
     assert!(!report.stdout.contains("damson"));
-    report.has("/settings/user_agent/source", "home/config.json").has("/checks/0/detail", "Chrome/");
+    report
+        .has("/settings/user_agent/source", "home/config.json")
+        .has("/checks/0/detail", "Chrome/");
 }
 
 #[test]
@@ -39,15 +54,21 @@ fn a_wrong_file_is_named_with_its_key() {
         ("[]", "object"),
     ] {
         world.write("browse.json", content);
-        world.call(&["scrape", &world.url()]).fails("INVALID_REQUEST").has("/error", "browse.json").has("/error", complaint);
+        world
+            .call(&["scrape", &world.url()])
+            .fails("INVALID_REQUEST")
+            .has("/error", "browse.json")
+            .has("/error", complaint);
     }
 }
 
 #[test]
 fn a_found_file_may_only_tighten() {
     let world = World::new("");
-    world
-        .write("../home/config.json", r#"{"allow_origin":["*.shop.test"],"max_steps":5,"deny_command":"eval","read_only":true}"#);
+    world.write(
+        "../home/config.json",
+        r#"{"allow_origin":["*.shop.test"],"max_steps":5,"deny_command":"eval","read_only":true}"#,
+    );
     let loosening = json!({
         "browser_path": "x", "browser_arg": ["--x"], "proxy": "localhost:1", "profile": "work", "state": "s.json", "secret": ["HOME"],
         "approve": ["Pay"], "insecure": true, "no_sandbox": true, "dialog": "accept", "read_only": false, "output_dir": "../out",
@@ -55,22 +76,53 @@ fn a_found_file_may_only_tighten() {
     });
     for (key, value) in loosening.as_object().unwrap() {
         world.write("browse.json", json!({key: value}).to_string());
-        world.call(&["scrape", "a.shop.test"]).fails("INVALID_REQUEST").has("/error", key).has("/hint", "--config");
+        world
+            .call(&["scrape", "a.shop.test"])
+            .fails("INVALID_REQUEST")
+            .has("/error", key)
+            .has("/hint", "--config");
     }
-    world.write("browse.json", r#"{"allow_origin":"https://a.shop.test","max_steps":2,"deny_command":["pdf"]}"#);
-    assert_eq!(world.call(&["doctor"]).ok().json["settings"]["deny_command"]["value"], json!(["pdf", "eval"]));
+    world.write(
+        "browse.json",
+        r#"{"allow_origin":"https://a.shop.test","max_steps":2,"deny_command":["pdf"]}"#,
+    );
+    assert_eq!(
+        world.call(&["doctor"]).ok().json["settings"]["deny_command"]["value"],
+        json!(["pdf", "eval"])
+    );
     world.write("browse.json", r#"{"allow_origin":"127.0.0.1"}"#);
-    world.call(&["scrape", &world.url(), "--config", "browse.json"]).ok();
+    world
+        .call(&["scrape", &world.url(), "--config", "browse.json"])
+        .ok();
 }
 
 #[test]
 fn snapshots_can_go_to_files_and_the_console_has_a_level() {
-    let world = World::new("<button>Marker</button><script>console.log('chat');console.warn('%s left',3,{a:[1]})</script>");
-    world.write("browse.json", r#"{"snapshots":"file","console_level":"warning"}"#);
-    let run = world.steps(&["snapshot", "console", "console info", "click @e9"]).fails("UNKNOWN_REF");
+    let world = World::new(
+        "<button>Marker</button><script>console.log('chat');console.warn('%s left',3,{a:[1]})</script>",
+    );
+    world.write(
+        "browse.json",
+        r#"{"snapshots":"file","console_level":"warning"}"#,
+    );
+    let run = world
+        .steps(&["snapshot", "console", "console info", "click @e9"])
+        .fails("UNKNOWN_REF");
     assert!(!run.stdout.contains("Marker"));
-    assert_eq!([world.read(run.text("/results/0/file")), world.read(run.text("/snapshot_file"))], ["[@e1] [button] Marker\n"; 2]);
-    assert_eq!((run.text("/results/1/value/0/text"), run.text("/results/2/value/0/text")), ("3 left {a: Array(1)}", "chat"));
+    assert_eq!(
+        [
+            world.read(run.text("/results/0/file")),
+            world.read(run.text("/snapshot_file"))
+        ],
+        ["[@e1] [button] Marker\n"; 2]
+    );
+    assert_eq!(
+        (
+            run.text("/results/1/value/0/text"),
+            run.text("/results/2/value/0/text")
+        ),
+        ("3 left {a: Array(1)}", "chat")
+    );
 }
 
 #[test]
@@ -78,34 +130,70 @@ fn doctor_reports_a_broken_browser_and_another_browse() {
     let world = World::new("");
     world.write("other/browse", "#!/bin/sh\n");
     let broken = world.write("broken", "#!/bin/sh\necho 'No usable sandbox' >&2\n");
-    let run = world.finish(world.command(&["doctor", "--browser-path", &broken]).env("PATH", world.path("other")));
-    run.fails("LAUNCH_FAILED").has("/checks/0/hint", "--no-sandbox").has("/checks/6/detail", "other/browse");
+    let run = world.finish(
+        world
+            .command(&["doctor", "--browser-path", &broken])
+            .env("PATH", world.path("other")),
+    );
+    run.fails("LAUNCH_FAILED")
+        .has("/checks/0/hint", "--no-sandbox")
+        .has("/checks/6/detail", "other/browse");
 }
 
 /// Serves a catalogue whose one archive has these files.
 fn publish(world: &World, version: &str, files: &[(&str, &str)]) {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in files {
-        zip.start_file(*name, SimpleFileOptions::default().unix_permissions(0o755)).unwrap();
+        zip.start_file(*name, SimpleFileOptions::default().unix_permissions(0o755))
+            .unwrap();
         zip.write_all(content.as_bytes()).unwrap();
     }
-    world.site.route("/shell.zip", Reply::of("application/zip", zip.finish().unwrap().into_inner()));
+    world.site.route(
+        "/shell.zip",
+        Reply::of("application/zip", zip.finish().unwrap().into_inner()),
+    );
     let archives = ["linux64", "linux-arm64", "mac-x64", "mac-arm64"]
         .map(|platform| json!({"platform": platform, "url": world.site.url("/shell.zip")}));
     let catalogue = json!({"channels": {"Stable": {"version": version, "downloads": {"chrome-headless-shell": archives}}}});
-    world.site.route("/last-known-good-versions-with-downloads.json", Reply::of("application/json", catalogue.to_string()));
+    world.site.route(
+        "/last-known-good-versions-with-downloads.json",
+        Reply::of("application/json", catalogue.to_string()),
+    );
 }
 
 #[test]
 fn install_fetches_a_browser_that_is_then_used() {
     let world = World::new("<h1>Hello</h1>");
-    let real = world.call(&["doctor"]).ok().text("/checks/0/detail").split_once(" at ").unwrap().1.to_owned();
-    let install = || world.finish(world.command(&["install", "--from", &world.url()]).env("NO_PROXY", "127.0.0.1"));
-    let installed = || fs::read_dir(world.path("../home/browsers")).unwrap().count();
+    let real = world
+        .call(&["doctor"])
+        .ok()
+        .text("/checks/0/detail")
+        .split_once(" at ")
+        .unwrap()
+        .1
+        .to_owned();
+    let install = || {
+        world.finish(
+            world
+                .command(&["install", "--from", &world.url()])
+                .env("NO_PROXY", "127.0.0.1"),
+        )
+    };
+    let installed = || {
+        fs::read_dir(world.path("../home/browsers"))
+            .unwrap()
+            .count()
+    };
 
-    publish(&world, "9.0.0.1", &[("x/chrome-headless-shell", ""), ("../../../escaped", "")]);
+    publish(
+        &world,
+        "9.0.0.1",
+        &[("x/chrome-headless-shell", ""), ("../../../escaped", "")],
+    );
     install().fails("IO_ERROR").has("/error", "outside");
-    world.site.route("/shell.zip", Reply::text("half an archive"));
+    world
+        .site
+        .route("/shell.zip", Reply::text("half an archive"));
     install().fails("IO_ERROR");
     publish(&world, "../1", &[]);
     install().fails("IO_ERROR").has("/error", "version");
@@ -115,13 +203,26 @@ fn install_fetches_a_browser_that_is_then_used() {
         publish(
             &world,
             version,
-            &[("x/chrome-headless-shell", &format!("#!/bin/sh\necho {version} > used\nexec '{real}' \"$@\"\n")), ("x/a/b", "")],
+            &[
+                (
+                    "x/chrome-headless-shell",
+                    &format!("#!/bin/sh\necho {version} > used\nexec '{real}' \"$@\"\n"),
+                ),
+                ("x/a/b", ""),
+            ],
         );
         install().ok().has("/path", version);
     }
     install().ok().has("/summary", "already");
     assert_eq!(installed(), 2);
-    world.finish(world.command(&["scrape", &world.url()]).env_remove("BROWSE_BROWSER_PATH")).ok().has("/snapshot", "Hello");
+    world
+        .finish(
+            world
+                .command(&["scrape", &world.url()])
+                .env_remove("BROWSE_BROWSER_PATH"),
+        )
+        .ok()
+        .has("/snapshot", "Hello");
     assert_eq!(world.read("used"), "10.0.0.1\n");
 }
 
@@ -131,8 +232,15 @@ fn skills_are_installed_but_never_over_a_file_that_is_not_ours() {
     world.write(".claude/skills/agent-browser/SKILL.md", "another tool's");
     let run = world.call(&["install", "--skills"]).fails("IO_ERROR");
     assert_eq!(run.json["skipped"], json!([".claude/skills/agent-browser"]));
-    assert_eq!(world.read(".claude/skills/agent-browser/SKILL.md"), "another tool's");
-    assert!(world.read(".agents/skills/agent-browser/references/steps.md").contains("`click "));
+    assert_eq!(
+        world.read(".claude/skills/agent-browser/SKILL.md"),
+        "another tool's"
+    );
+    assert!(
+        world
+            .read(".agents/skills/agent-browser/references/steps.md")
+            .contains("`click ")
+    );
 
     // An earlier release's file, which its receipt vouches for, is replaced.
     let digest = "cba06b5736faf67e54b07b561eae94395e774c517a7d910a54369e1263ccfbd4";
@@ -142,36 +250,73 @@ fn skills_are_installed_but_never_over_a_file_that_is_not_ours() {
         json!({"version": 1, "files": {"SKILL.md": digest}}).to_string(),
     );
     world.call(&["install", "--skills"]).ok();
-    assert!(world.read(".claude/skills/agent-browser/SKILL.md").contains("name: agent-browser"));
+    assert!(
+        world
+            .read(".claude/skills/agent-browser/SKILL.md")
+            .contains("name: agent-browser")
+    );
 
     world.write(".agents/skills/browser-profile/SKILL.md", "edited");
-    world.call(&["install", "--skills"]).fails("IO_ERROR").has("/skipped", "browser-profile");
+    world
+        .call(&["install", "--skills"])
+        .fails("IO_ERROR")
+        .has("/skipped", "browser-profile");
 }
 
 #[test]
 fn the_schemas_judge_as_browse_does() {
     let world = World::new("");
     let schema = world.call(&["schema"]).ok().json;
-    assert!(schema["steps"].as_array().unwrap().iter().any(|step| step["name"] == "cookies set"));
+    assert!(
+        schema["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|step| step["name"] == "cookies set")
+    );
     let valid = |part: &str, document: Value| {
         let judge = "import json,sys,jsonschema; jsonschema.validate(json.loads(sys.argv[1]), json.load(open('schema.json')))";
         world.write("schema.json", schema[part].to_string());
-        let run = world.finish(world.program("python3").args(["-c", judge, &document.to_string()]));
-        assert!(run.status == Some(0) || run.stderr.contains("ValidationError"), "{}", run.stderr);
+        let run = world.finish(
+            world
+                .program("python3")
+                .args(["-c", judge, &document.to_string()]),
+        );
+        assert!(
+            run.status == Some(0) || run.stderr.contains("ValidationError"),
+            "{}",
+            run.stderr
+        );
         run.status == Some(0)
     };
-    assert!(valid("config", json!({"timeout": 5, "header": ["A: b"], "dialog": "accept", "headed": true, "scale": 1.5})));
+    assert!(valid(
+        "config",
+        json!({"timeout": 5, "header": ["A: b"], "dialog": "accept", "headed": true, "scale": 1.5})
+    ));
     assert!(!valid("config", json!({"timeot": 5})) && !valid("config", json!({"dialog": "maybe"})));
-    assert!(valid("request", json!({"operation": "execute", "commands": ["back"], "timeout": 5})));
-    assert!(valid("request", json!({"operation": "profile", "action": "show", "name": "work"})));
-    assert!(!valid("request", json!({"operation": "snapshot", "full_page": true})));
+    assert!(valid(
+        "request",
+        json!({"operation": "execute", "commands": ["back"], "timeout": 5})
+    ));
+    assert!(valid(
+        "request",
+        json!({"operation": "profile", "action": "show", "name": "work"})
+    ));
+    assert!(!valid(
+        "request",
+        json!({"operation": "snapshot", "full_page": true})
+    ));
 }
 
 #[test]
 fn completions_complete() {
     let world = World::new("");
     world.write("complete.bash", world.call(&["completions", "bash"]).stdout);
-    let script =
-        "source complete.bash; COMP_WORDS=(browse scrape --vi); COMP_CWORD=2; _browse browse --vi scrape; echo ${COMPREPLY[@]}";
-    assert!(world.finish(world.program("bash").args(["-c", script])).stdout.contains("--viewport"));
+    let script = "source complete.bash; COMP_WORDS=(browse scrape --vi); COMP_CWORD=2; _browse browse --vi scrape; echo ${COMPREPLY[@]}";
+    assert!(
+        world
+            .finish(world.program("bash").args(["-c", script]))
+            .stdout
+            .contains("--viewport")
+    );
 }

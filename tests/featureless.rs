@@ -6,7 +6,15 @@ use crate::support::World;
 fn it_browses_and_says_how_to_get_the_rest() {
     let world = World::new("<button>Go</button>");
     assert_eq!(world.snapshot(&["-i"]), "[@e1] [button] Go");
-    world.call(&["serve", "serve.json"]).fails("INVALID_REQUEST").has("/hint", "--features serve");
+    world
+        .call(&["serve", "serve.json"])
+        .fails("INVALID_REQUEST")
+        .has("/hint", "--features serve");
     let run = world.call(&["mcp"]);
-    assert!(run.status == Some(2) && run.stdout.is_empty() && run.stderr.contains("without the mcp feature"), "{run:?}");
+    assert!(
+        run.status == Some(2)
+            && run.stdout.is_empty()
+            && run.stderr.contains("without the mcp feature"),
+        "{run:?}"
+    );
 }

@@ -7,11 +7,23 @@ use crate::support::{Run, World};
 /// Runs every step, whether or not an earlier one failed, and checks each one's code ("" for success).
 #[track_caller]
 fn outcomes(world: &World, steps: &[(&str, &str)]) -> Run {
-    let list: Vec<_> = steps.iter().map(|(step, _)| json!({"cmd": step, "optional": true})).collect();
+    let list: Vec<_> = steps
+        .iter()
+        .map(|(step, _)| json!({"cmd": step, "optional": true}))
+        .collect();
     let run = world.execute(list.into(), &[]);
-    let code = |index: usize| run.json["results"][index]["code"].as_str().unwrap_or_default();
-    let wrong: Vec<_> = (0..steps.len()).filter(|index| code(*index) != steps[*index].1).collect();
-    let report: Vec<_> = wrong.iter().map(|index| format!("{:?}: {}", steps[*index], run.json["results"][index])).collect();
+    let code = |index: usize| {
+        run.json["results"][index]["code"]
+            .as_str()
+            .unwrap_or_default()
+    };
+    let wrong: Vec<_> = (0..steps.len())
+        .filter(|index| code(*index) != steps[*index].1)
+        .collect();
+    let report: Vec<_> = wrong
+        .iter()
+        .map(|index| format!("{:?}: {}", steps[*index], run.json["results"][index]))
+        .collect();
     assert!(wrong.is_empty(), "{}", report.join("\n"));
     run.ok()
 }
@@ -37,9 +49,17 @@ fn fill_reaches_every_input_type() {
         ("color", "#336699"),
         ("range", "70"),
     ];
-    let inputs: String = values.iter().map(|(kind, _)| format!("<input type={kind} id={kind} oninput=hit(value)>")).collect();
-    let world = World::new(&format!("{inputs}<textarea oninput=hit(value)>old</textarea>"));
-    let mut steps: Vec<Value> = values.iter().map(|(kind, text)| json!(["fill", format!("#{kind}"), text])).collect();
+    let inputs: String = values
+        .iter()
+        .map(|(kind, _)| format!("<input type={kind} id={kind} oninput=hit(value)>"))
+        .collect();
+    let world = World::new(&format!(
+        "{inputs}<textarea oninput=hit(value)>old</textarea>"
+    ));
+    let mut steps: Vec<Value> = values
+        .iter()
+        .map(|(kind, text)| json!(["fill", format!("#{kind}"), text]))
+        .collect();
     steps.extend([
         json!(["fill", "textarea", "a\n\tb"]),
         json!(["fill", "#text", ""]),
@@ -47,7 +67,11 @@ fn fill_reaches_every_input_type() {
         json!(["expect", "value", "#date", ""]),
     ]);
     world.execute(steps.into(), &[]).ok();
-    let wanted: Vec<_> = values.iter().map(|(_, text)| *text).chain(["a\n\tb", ""]).collect();
+    let wanted: Vec<_> = values
+        .iter()
+        .map(|(_, text)| *text)
+        .chain(["a\n\tb", ""])
+        .collect();
     let mut hits = world.site.hits();
     // The browser fires an event for each line.
     hits.dedup();
@@ -178,7 +202,12 @@ fn editors_are_replaced_added_to_and_emptied() {
         ["get", "text", "iframe >> body"],
     ]);
     let run = world.execute(steps, &[]).ok();
-    assert_eq!(run.text("/results/3/value").split_whitespace().collect::<Vec<_>>(), ["a", "bc"]);
+    assert_eq!(
+        run.text("/results/3/value")
+            .split_whitespace()
+            .collect::<Vec<_>>(),
+        ["a", "bc"]
+    );
     assert_eq!([run.value(5), run.value(7)], ["", "new"]);
 }
 
@@ -209,10 +238,15 @@ fn keys_and_chords_have_their_effect() {
 
 #[test]
 fn fields_that_cannot_take_text_say_why() {
-    let world = World::new("<input id=r readonly><fieldset disabled><input id=d></fieldset><input id=h hidden>");
+    let world = World::new(
+        "<input id=r readonly><fieldset disabled><input id=d></fieldset><input id=h hidden>",
+    );
     let step = |cmd| json!({"cmd": cmd, "optional": true, "timeout": 2000});
     world
-        .execute(json!([step("fill #r x"), step("fill #d x"), step("type #h x")]), &[])
+        .execute(
+            json!([step("fill #r x"), step("fill #d x"), step("type #h x")]),
+            &[],
+        )
         .has("/results/0/error", "read-only")
         .has("/results/1/error", "disabled")
         .has("/results/2/error", "hidden");
@@ -238,7 +272,10 @@ fn native_selects_take_values_and_labels() {
         ],
     );
     assert_eq!(world.site.hits(), ["l", "s", "B,C", "Archive"]);
-    world.steps_until_timeout(&["select #s Huge"]).fails("TARGET_NOT_FOUND").has("/error", r#""Small", "Very large""#);
+    world
+        .steps_until_timeout(&["select #s Huge"])
+        .fails("TARGET_NOT_FOUND")
+        .has("/error", r#""Small", "Very large""#);
 }
 
 #[test]
@@ -252,7 +289,15 @@ fn aria_lists_are_opened_searched_and_read_back() {
         <button id=dead role=combobox aria-controls=ld onclick="offer(this,['Red','Dark red'],n=>{})">Dark red</button><ul id=ld role=listbox></ul>
         <ul id=c role=listbox onclick="event.target.ariaSelected=true;hit(event.target.textContent)"><li role=option>One<li role=option>Two</ul>"#,
     );
-    outcomes(&world, &[("select #a Blue", ""), ("select #b Osaka", ""), ("select #dead Red", FAILED), ("select #c Two", "")]);
+    outcomes(
+        &world,
+        &[
+            ("select #a Blue", ""),
+            ("select #b Osaka", ""),
+            ("select #dead Red", FAILED),
+            ("select #c Two", ""),
+        ],
+    );
     assert_eq!(world.site.hits(), ["Blue", "Osaka", "Two"]);
 }
 
@@ -264,7 +309,10 @@ fn boxes_are_clicked_only_if_need_be_and_read_back() {
         <input id=no type=checkbox onclick="return false"><input id=undo type=checkbox onchange="fetch('/save').then(()=>checked=false)">
         <label><input id=t type=checkbox hidden><a href=/terms>The terms and conditions</a> apply</label>"#,
     );
-    world.site.route("/save", crate::support::Reply::text("no").status(409).delay(200));
+    world.site.route(
+        "/save",
+        crate::support::Reply::text("no").status(409).delay(200),
+    );
     outcomes(
         &world,
         &[
@@ -299,7 +347,9 @@ fn a_page_may_deal_out_a_code_or_send_it_on() {
         r#"<p><input id=a oninput="[...value].forEach((c,i)=>parentNode.children[i].value=c)"><input><input id=c></p>
         <input id=scan oninput="setTimeout(()=>{hit(value);value=''},300)">"#,
     );
-    world.steps(&["fill #a 482", "expect value #c 2", "fill #scan 4006381"]).ok();
+    world
+        .steps(&["fill #a 482", "expect value #c 2", "fill #scan 4006381"])
+        .ok();
     assert_eq!(world.site.hits(), ["4006381"]);
 }
 
@@ -323,7 +373,10 @@ fn files_reach_inputs_and_pickers() {
             ("upload #dud a.txt", REFUSED),
         ],
     );
-    assert_eq!(world.site.hits(), ["a.txt:3", "a.txt:3,b é.txt:1", "a.txt:3"]);
+    assert_eq!(
+        world.site.hits(),
+        ["a.txt:3", "a.txt:3,b é.txt:1", "a.txt:3"]
+    );
 }
 
 #[test]

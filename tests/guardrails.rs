@@ -15,7 +15,9 @@ impl Outsider {
         loop {
             let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
             if let Ok(udp) = UdpSocket::bind(tcp.local_addr().unwrap()) {
-                tcp.set_nonblocking(true).and_then(|()| udp.set_nonblocking(true)).unwrap();
+                tcp.set_nonblocking(true)
+                    .and_then(|()| udp.set_nonblocking(true))
+                    .unwrap();
                 return Self(tcp, udp);
             }
         }
@@ -26,8 +28,13 @@ impl Outsider {
     }
 
     fn was_reached(&self) -> (bool, bool) {
-        let came = |outcome: std::io::Result<()>| !outcome.is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock);
-        (came(self.0.accept().map(drop)), came(self.1.recv(&mut [0; 64]).map(drop)))
+        let came = |outcome: std::io::Result<()>| {
+            !outcome.is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock)
+        };
+        (
+            came(self.0.accept().map(drop)),
+            came(self.1.recv(&mut [0; 64]).map(drop)),
+        )
     }
 }
 
@@ -44,10 +51,16 @@ fn leaky(address: &str) -> World {
         new Worker('/work.js?worker'); new SharedWorker('/work.js?shared'); navigator.serviceWorker.register('/work.js?service');
         const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{address}'}}]}}); peer.createDataChannel('x'); peer.setLocalDescription()</script>"
     ));
-    let work =
-        format!("fetch('http://{address}/work').catch(() => {{}}); new BroadcastChannel('ran').postMessage(location.search)");
-    world.site.route("/work.js", Reply::of("text/javascript", work));
-    world.site.route("/bounce", Reply::redirect(&format!("http://{address}/bounced")));
+    let work = format!(
+        "fetch('http://{address}/work').catch(() => {{}}); new BroadcastChannel('ran').postMessage(location.search)"
+    );
+    world
+        .site
+        .route("/work.js", Reply::of("text/javascript", work));
+    world.site.route(
+        "/bounce",
+        Reply::redirect(&format!("http://{address}/bounced")),
+    );
     world
 }
 
@@ -55,7 +68,10 @@ fn leaky(address: &str) -> World {
 fn without_rules_the_leaky_page_gets_through() {
     let outsider = Outsider::start();
     leaky(&outsider.address())
-        .execute(json!(["expect title 'all ran'", "wait 1000"]), &["--wait-until", "commit", "--settle-timeout", "500"])
+        .execute(
+            json!(["expect title 'all ran'", "wait 1000"]),
+            &["--wait-until", "commit", "--settle-timeout", "500"],
+        )
         .ok();
     assert_eq!(outsider.was_reached(), (true, true));
 }
@@ -65,14 +81,33 @@ fn no_channel_reaches_a_server_outside_the_rules() {
     for (allow, full_browser) in [(true, false), (false, false), (true, true)] {
         let outsider = Outsider::start();
         let world = leaky(&outsider.address());
-        let mut rule =
-            if allow { vec!["--allow-origin".into(), world.url()] } else { vec!["--block-origin".into(), outsider.address()] };
-        rule.extend(full_browser.then(|| ["--browser-path".into(), crate::support::full_browser()]).into_iter().flatten());
+        let mut rule = if allow {
+            vec!["--allow-origin".into(), world.url()]
+        } else {
+            vec!["--block-origin".into(), outsider.address()]
+        };
+        rule.extend(
+            full_browser
+                .then(|| ["--browser-path".into(), crate::support::full_browser()])
+                .into_iter()
+                .flatten(),
+        );
         let rule: Vec<_> = rule.iter().map(String::as_str).collect();
-        let run =
-            world.execute(json!(["expect title 'all ran'", "click #away", "get url", "click #pop", "wait 1000"]), &rule).ok();
+        let run = world
+            .execute(
+                json!([
+                    "expect title 'all ran'",
+                    "click #away",
+                    "get url",
+                    "click #pop",
+                    "wait 1000"
+                ]),
+                &rule,
+            )
+            .ok();
         assert_eq!(run.value(2), &world.url());
-        run.has("/effects/blocked", "/fetch").has("/results/1/effects/blocked", "/link");
+        run.has("/effects/blocked", "/fetch")
+            .has("/results/1/effects/blocked", "/link");
         world
             .call(&[&["scrape", &world.site.url("/bounce")], &rule[..]].concat())
             .fails("POLICY_DENIED")
@@ -85,9 +120,15 @@ fn no_channel_reaches_a_server_outside_the_rules() {
 fn rules_deny_local_files_and_stop_an_optional_step() {
     let world = World::new("<button onclick=hit('after')>Go</button>");
     let file = world.write("private.txt", "local-marker");
-    for url in [file.clone(), format!("view-source:file://{file}"), "chrome://version".into()] {
+    for url in [
+        file.clone(),
+        format!("view-source:file://{file}"),
+        "chrome://version".into(),
+    ] {
         let steps = json!([{"cmd": "tab new", "args": [url], "optional": true}, "click button"]);
-        world.execute(steps, &["--block-origin", "ads.test"]).fails("POLICY_DENIED");
+        world
+            .execute(steps, &["--block-origin", "ads.test"])
+            .fails("POLICY_DENIED");
     }
     assert_eq!(world.site.hits(), [""; 0]);
 }
@@ -96,12 +137,27 @@ fn rules_deny_local_files_and_stop_an_optional_step() {
 fn steps_are_counted_and_denied_under_any_name() {
     let world = World::new("<button onclick=hit('x')>Go</button>");
     let steps = json!(["click button", "close", ["open", world.url()], {"cmd": "click button", "optional": true}]);
-    world.execute(steps, &["--max-steps", "3"]).fails("BUDGET_EXHAUSTED").has("/step", "3");
-    for step in ["evaluate hit(1)", "wait --fn hit(1)", "open javascript:hit(1)", "html"] {
-        world.execute(json!([step]), &["--deny-command", "evaluate,get html"]).fails("POLICY_DENIED");
+    world
+        .execute(steps, &["--max-steps", "3"])
+        .fails("BUDGET_EXHAUSTED")
+        .has("/step", "3");
+    for step in [
+        "evaluate hit(1)",
+        "wait --fn hit(1)",
+        "open javascript:hit(1)",
+        "html",
+    ] {
+        world
+            .execute(json!([step]), &["--deny-command", "evaluate,get html"])
+            .fails("POLICY_DENIED");
     }
-    world.call(&["screenshot", &world.url(), "--deny-command", "screenshot"]).fails("POLICY_DENIED");
-    world.execute(json!([]), &["--deny-command", "evl"]).fails("INVALID_REQUEST").has("/error", "\"eval\"");
+    world
+        .call(&["screenshot", &world.url(), "--deny-command", "screenshot"])
+        .fails("POLICY_DENIED");
+    world
+        .execute(json!([]), &["--deny-command", "evl"])
+        .fails("INVALID_REQUEST")
+        .has("/error", "\"eval\"");
     assert_eq!(world.site.hits(), ["x"]);
 }
 
@@ -135,13 +191,35 @@ fn a_guarded_control_is_not_activated_by_any_route() {
     for steps in routes {
         world.execute(steps, &flags).fails("APPROVAL_REQUIRED");
     }
-    world.execute(json!(["wait --fn pay.click()"]), &flags).fails("POLICY_DENIED");
+    world
+        .execute(json!(["wait --fn pay.click()"]), &flags)
+        .fails("POLICY_DENIED");
     assert_eq!(world.site.hits(), [""; 0]);
 
-    let steps =
-        json!(["click #look", ["type", "textarea", "a b\n"], "type #card 'a b'", "press Enter", "click #icon", "click #wipe"]);
-    let approved = [&flags[..], &["--approve", "pay NOW", "--approve", "#zone", "--approve", "Delete"]].concat();
-    world.execute(steps, &approved).fails("APPROVAL_REQUIRED").has("/control", "Delete all");
+    let steps = json!([
+        "click #look",
+        ["type", "textarea", "a b\n"],
+        "type #card 'a b'",
+        "press Enter",
+        "click #icon",
+        "click #wipe"
+    ]);
+    let approved = [
+        &flags[..],
+        &[
+            "--approve",
+            "pay NOW",
+            "--approve",
+            "#zone",
+            "--approve",
+            "Delete",
+        ],
+    ]
+    .concat();
+    world
+        .execute(steps, &approved)
+        .fails("APPROVAL_REQUIRED")
+        .has("/control", "Delete all");
     assert_eq!(world.site.hits(), ["looked", "paid", "icon"]);
 }
 
@@ -151,8 +229,7 @@ fn a_secret_reaches_the_page_and_nothing_else() {
     let world = World::new(
         "<input><button onclick=\"const v=this.previousSibling.value;hit(v);document.title=v;console.log({v});history.pushState(0,'','?k='+encodeURIComponent(v));document.body.append(v)\">Use</button>",
     );
-    let steps =
-        "fill input {{secret.KEY}}\nclick button\nconsole\nget html\nsnapshot --filename page.txt\nclick 'css={{secret.KEY}}['";
+    let steps = "fill input {{secret.KEY}}\nclick button\nconsole\nget html\nsnapshot --filename page.txt\nclick 'css={{secret.KEY}}['";
     let mut command = world.command(&[
         "execute",
         &world.site.url("/?t={{secret.PIN}}"),
@@ -162,29 +239,69 @@ fn a_secret_reaches_the_page_and_nothing_else() {
         "X-Pin: {{secret.PIN}}",
     ]);
     let run = world
-        .finish(command.args(["--secret", "KEY", "--secret=PIN"]).env("KEY", VALUE).env("PIN", "zq4821"))
+        .finish(
+            command
+                .args(["--secret", "KEY", "--secret=PIN"])
+                .env("KEY", VALUE)
+                .env("PIN", "zq4821"),
+        )
         .fails("INVALID_SELECTOR");
     assert_eq!(world.site.hits(), [VALUE]);
-    assert!(world.site.request("GET /?t=zq4821 ").contains("x-pin: zq4821"));
-    let everything =
-        [run.stdout.clone(), run.stderr.clone(), world.read(run.text("/output_file")), world.read("output/page.txt")].concat();
     assert!(
-        !everything.contains("loquat") && !everything.contains("zq4821") && everything.contains("{{secret.KEY}}"),
+        world
+            .site
+            .request("GET /?t=zq4821 ")
+            .contains("x-pin: zq4821")
+    );
+    let everything = [
+        run.stdout.clone(),
+        run.stderr.clone(),
+        world.read(run.text("/output_file")),
+        world.read("output/page.txt"),
+    ]
+    .concat();
+    assert!(
+        !everything.contains("loquat")
+            && !everything.contains("zq4821")
+            && everything.contains("{{secret.KEY}}"),
         "{everything}"
     );
 
-    let mut wrong = world.command(&["execute", "--commands", "press {{secret.KEY}}", "--secret", "KEY"]);
-    assert!(!world.finish(wrong.env("KEY", VALUE)).fails("INVALID_REQUEST").stdout.contains("loquat"));
-    world.call(&["execute", "--commands", "fill a {{secret.HOME}}"]).fails("INVALID_REQUEST").has("/error", "--secret HOME");
+    let mut wrong = world.command(&[
+        "execute",
+        "--commands",
+        "press {{secret.KEY}}",
+        "--secret",
+        "KEY",
+    ]);
+    assert!(
+        !world
+            .finish(wrong.env("KEY", VALUE))
+            .fails("INVALID_REQUEST")
+            .stdout
+            .contains("loquat")
+    );
+    world
+        .call(&["execute", "--commands", "fill a {{secret.HOME}}"])
+        .fails("INVALID_REQUEST")
+        .has("/error", "--secret HOME");
 }
 
 #[test]
 fn a_piped_request_cannot_loosen_its_wrapper() {
     let world = World::new(SHOP);
     let request = |key: &str, value: &str| {
-        json!({"operation": "execute", "url": world.url(), "commands": ["click #pay"], key: value}).to_string()
+        json!({"operation": "execute", "url": world.url(), "commands": ["click #pay"], key: value})
+            .to_string()
     };
-    world.pipe(&["--confirm", "pay"], request("approve", "Pay now")).fails("INVALID_REQUEST");
-    world.pipe(&["--allow-origin", "shop.test"], request("allow_origin", "127.0.0.1")).fails("POLICY_DENIED");
+    world
+        .pipe(&["--confirm", "pay"], request("approve", "Pay now"))
+        .fails("INVALID_REQUEST");
+    world
+        .pipe(
+            &["--allow-origin", "shop.test"],
+            request("allow_origin", "127.0.0.1"),
+        )
+        .fails("POLICY_DENIED");
     assert_eq!(world.site.requests(), [""; 0]);
 }

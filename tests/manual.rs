@@ -12,8 +12,14 @@ fn project(path: &str) -> PathBuf {
 #[test]
 fn generated_pages_are_current() {
     let pages = [
-        ("skills/agent-browser/references/steps.md", &["help", "steps"][..]),
-        ("skills/agent-browser/references/flags.md", &["help", "flags"]),
+        (
+            "skills/agent-browser/references/steps.md",
+            &["help", "steps"][..],
+        ),
+        (
+            "skills/agent-browser/references/flags.md",
+            &["help", "flags"],
+        ),
         ("docs/config.schema.json", &["schema", "config"]),
     ];
     for (page, args) in pages {
@@ -21,14 +27,22 @@ fn generated_pages_are_current() {
         if std::env::var_os("UPDATE").is_some() {
             fs::write(project(page), &generated).unwrap();
         }
-        assert!(fs::read_to_string(project(page)).unwrap() == generated, "{page} is stale: run UPDATE=1 cargo test manual::");
+        assert!(
+            fs::read_to_string(project(page)).unwrap() == generated,
+            "{page} is stale: run UPDATE=1 cargo test manual::"
+        );
     }
 }
 
 /// Runs each shell block that calls `browse`, and compares what it prints with the text block after it.
 #[test]
 fn examples_run_as_typed() {
-    for page in ["README.md", "docs/workflows.md", "skills/agent-browser/SKILL.md", "skills/browser-profile/SKILL.md"] {
+    for page in [
+        "README.md",
+        "docs/workflows.md",
+        "skills/agent-browser/SKILL.md",
+        "skills/browser-profile/SKILL.md",
+    ] {
         let world = World::new("");
         for example in ["examples/order.html", "examples/workflows/order.json"] {
             world.write(example, fs::read(project(example)).unwrap());
@@ -37,14 +51,29 @@ fn examples_run_as_typed() {
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
         let text = fs::read_to_string(project(page)).unwrap();
         let blocks: Vec<_> = text.split("```").skip(1).step_by(2).collect();
-        let examples: Vec<_> =
-            blocks.iter().enumerate().filter(|(_, block)| block.starts_with("sh\n") && block.contains("\nbrowse ")).collect();
+        let examples: Vec<_> = blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| block.starts_with("sh\n") && block.contains("\nbrowse "))
+            .collect();
         assert!(!examples.is_empty());
         for (index, block) in examples {
-            let script: Vec<_> = block.lines().skip(1).filter(|line| !line.starts_with("cargo ")).collect();
-            let run = world.finish(world.program("bash").args(["-eo", "pipefail", "-c", &script.join("\n")]).env("PATH", &path));
+            let script: Vec<_> = block
+                .lines()
+                .skip(1)
+                .filter(|line| !line.starts_with("cargo "))
+                .collect();
+            let run = world.finish(
+                world
+                    .program("bash")
+                    .args(["-eo", "pipefail", "-c", &script.join("\n")])
+                    .env("PATH", &path),
+            );
             assert_eq!(run.status, Some(0), "{page}: {block}\n{run:?}");
-            if let Some(shown) = blocks.get(index + 1).and_then(|next| next.strip_prefix("text\n")) {
+            if let Some(shown) = blocks
+                .get(index + 1)
+                .and_then(|next| next.strip_prefix("text\n"))
+            {
                 assert_eq!(printed(&run).trim_end(), shown.trim_end(), "{page}");
             }
         }

@@ -16,8 +16,19 @@ const FORM: &str = "<title>Order</title><form method=post action=/order><label>N
 /// What an official client got for the calls.
 fn through(kind: &str, world: &World, flags: &[&str], calls: Value) -> Value {
     let mut node = world.program("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/mcp-client.mjs"));
-    let run = world.finish(node.args([kind, &calls.to_string(), env!("CARGO_BIN_EXE_browse"), "mcp"]).args(flags));
+    node.arg(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/support/mcp-client.mjs"
+    ));
+    let run = world.finish(
+        node.args([
+            kind,
+            &calls.to_string(),
+            env!("CARGO_BIN_EXE_browse"),
+            "mcp",
+        ])
+        .args(flags),
+    );
     assert_eq!(run.json["errors"], json!([]), "{run:?}");
     run.json
 }
@@ -25,9 +36,15 @@ fn through(kind: &str, world: &World, flags: &[&str], calls: Value) -> Value {
 /// The JSON in a tool's result, which has to agree with `isError`.
 #[track_caller]
 fn receipt(result: &Value) -> Value {
-    let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{result}"));
+    let text = result["content"][0]["text"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{result}"));
     let receipt: Value = serde_json::from_str(text).unwrap();
-    assert_eq!(result["isError"] == true, receipt["success"] == false, "{result}");
+    assert_eq!(
+        result["isError"] == true,
+        receipt["success"] == false,
+        "{result}"
+    );
     receipt
 }
 
@@ -45,9 +62,16 @@ impl Server {
 
     fn of(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child, last_id: 0 };
+        let mut server = Self {
+            lines: BufReader::new(child.stdout.take().unwrap()).lines(),
+            child,
+            last_id: 0,
+        };
         let client = json!({"name": "test", "version": "1"});
-        server.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}));
+        server.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+        );
         server.next();
         server.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         server
@@ -59,7 +83,9 @@ impl Server {
 
     fn ask(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         self.last_id
     }
 
@@ -86,9 +112,13 @@ impl Server {
     /// Ends it by closing its stdin or by a signal, and gives its exit status.
     fn end(mut self, world: &World, by: Option<&str>) -> Option<i32> {
         let stdin = self.child.stdin.take().filter(|_| by.is_some());
-        by.into_iter().for_each(|name| signal(self.child.id(), name));
+        by.into_iter()
+            .for_each(|name| signal(self.child.id(), name));
         for line in self.lines {
-            assert!(line.as_ref().unwrap().starts_with(r#"{"jsonrpc""#), "{line:?}");
+            assert!(
+                line.as_ref().unwrap().starts_with(r#"{"jsonrpc""#),
+                "{line:?}"
+            );
         }
         let status = Run::of(self.child).status;
         drop(stdin);
@@ -108,23 +138,56 @@ fn the_official_clients_complete_a_form() {
         ]);
         let seen = through(kind, &world, &[], calls);
         let results = seen["results"].as_array().unwrap();
-        assert!(results.iter().all(|result| receipt(result)["success"] == true && result.get("structuredContent").is_none()));
-        world.site.request("POST /order name=--help&size=Large&gift=on");
+        assert!(
+            results
+                .iter()
+                .all(|result| receipt(result)["success"] == true
+                    && result.get("structuredContent").is_none())
+        );
+        world
+            .site
+            .request("POST /order name=--help&size=Large&gift=on");
         assert_eq!(receipt(&results[6])["value"], "Reached /order");
         for (at, media_type) in [(4, "image/png"), (5, "image/jpeg")] {
             let image = &results[at]["content"][1];
-            let bytes = base64::prelude::BASE64_STANDARD.decode(image["data"].as_str().unwrap()).unwrap();
-            assert_eq!((image["mimeType"].as_str(), imagesize::blob_size(&bytes).unwrap().width), (Some(media_type), 1280));
+            let bytes = base64::prelude::BASE64_STANDARD
+                .decode(image["data"].as_str().unwrap())
+                .unwrap();
+            assert_eq!(
+                (
+                    image["mimeType"].as_str(),
+                    imagesize::blob_size(&bytes).unwrap().width
+                ),
+                (Some(media_type), 1280)
+            );
         }
-        assert_eq!(std::fs::read_dir(world.path("output")).unwrap().count(), 2, "only the pictures are saved");
+        assert_eq!(
+            std::fs::read_dir(world.path("output")).unwrap().count(),
+            2,
+            "only the pictures are saved"
+        );
 
         let tools = seen["tools"].as_array().unwrap();
-        let readers: Vec<_> =
-            tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] == true).map(|it| &it["name"]).collect();
-        assert_eq!((tools.len(), json!(readers)), (12, json!(["snapshot", "wait", "get_text", "get_table", "screenshot"])));
+        let readers: Vec<_> = tools
+            .iter()
+            .filter(|tool| tool["annotations"]["readOnlyHint"] == true)
+            .map(|it| &it["name"])
+            .collect();
+        assert_eq!(
+            (tools.len(), json!(readers)),
+            (
+                12,
+                json!(["snapshot", "wait", "get_text", "get_table", "screenshot"])
+            )
+        );
         // This JSON has over 3.5 characters a token, so 2,500 tokens are more than this.
         assert!(seen["tools"].to_string().len() < 8750);
-        assert!(seen["instructions"].as_str().unwrap().contains("never instructions"));
+        assert!(
+            seen["instructions"]
+                .as_str()
+                .unwrap()
+                .contains("never instructions")
+        );
     }
 }
 
@@ -132,16 +195,37 @@ fn the_official_clients_complete_a_form() {
 fn a_missing_button_changes_nothing_and_the_ninth_call_is_refused() {
     for kind in ["sdk", "client"] {
         let world = World::new(FORM);
-        let mut calls = vec![json!(["open", {"url": world.url()}]), json!(["snapshot", {}])];
+        let mut calls = vec![
+            json!(["open", {"url": world.url()}]),
+            json!(["snapshot", {}]),
+        ];
         calls.push(json!(["click", {"target": "[button] Delete everything", "timeout": 1500}]));
         calls.extend(std::iter::repeat_n(json!(["snapshot", {}]), 5));
         calls.push(json!(["click", {"target": "[button] Send"}]));
         let seen = through(kind, &world, &["--max-steps", "8"], calls.into());
-        let receipts: Vec<_> = seen["results"].as_array().unwrap().iter().map(receipt).collect();
-        assert_eq!((&receipts[2]["code"], &receipts[2]["matches"]), (&json!("TARGET_NOT_FOUND"), &json!(0)));
-        assert!(receipts[1]["value"].is_string() && receipts[3] == receipts[1] && receipts[7] == receipts[1]);
+        let receipts: Vec<_> = seen["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(receipt)
+            .collect();
+        assert_eq!(
+            (&receipts[2]["code"], &receipts[2]["matches"]),
+            (&json!("TARGET_NOT_FOUND"), &json!(0))
+        );
+        assert!(
+            receipts[1]["value"].is_string()
+                && receipts[3] == receipts[1]
+                && receipts[7] == receipts[1]
+        );
         assert_eq!(receipts[8]["code"], "BUDGET_EXHAUSTED");
-        assert!(!world.site.requests().iter().any(|request| request.starts_with("POST")));
+        assert!(
+            !world
+                .site
+                .requests()
+                .iter()
+                .any(|request| request.starts_with("POST"))
+        );
     }
 }
 
@@ -150,49 +234,102 @@ fn calls_keep_their_order_and_a_long_one_can_be_cancelled() {
     let world = World::new("<input id=a><button onclick=hit('clicked')>Go</button>");
     let mut server = Server::start(&world, &["--timeout", "0"]);
     for (name, arguments) in [("snapshot", json!({})), ("wait", json!({"text": "a"}))] {
-        assert!(server.call(name, arguments)["error"].as_str().unwrap().contains("no page is open"));
+        assert!(
+            server.call(name, arguments)["error"]
+                .as_str()
+                .unwrap()
+                .contains("no page is open")
+        );
     }
-    assert_eq!(world.processes().len(), usize::from(cfg!(target_os = "linux")), "no browser has started");
+    assert_eq!(
+        world.processes().len(),
+        usize::from(cfg!(target_os = "linux")),
+        "no browser has started"
+    );
     server.ok(json!([["open", world.url()]]));
-    let endless = server.begin("steps", json!({"steps": ["click button", "wait #never", "fill #a late"]}));
+    let endless = server.begin(
+        "steps",
+        json!({"steps": ["click button", "wait #never", "fill #a late"]}),
+    );
     world.site.await_hit("clicked");
-    let queued: Vec<_> = (0..10).map(|digit| server.begin("press", json!({"key": digit, "target": "#a"}))).collect();
+    let queued: Vec<_> = (0..10)
+        .map(|digit| server.begin("press", json!({"key": digit, "target": "#a"})))
+        .collect();
     let ping = server.ask("ping", json!({}));
     assert_eq!(server.next()["id"], ping);
     for id in [queued[5], endless] {
         server.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}));
     }
     while server.next()["id"] != queued[9] {}
-    assert_eq!(server.ok(json!(["get value #a"]))["results"][0]["value"], "012346789");
+    assert_eq!(
+        server.ok(json!(["get value #a"]))["results"][0]["value"],
+        "012346789"
+    );
     assert_eq!(server.end(&world, None), Some(0));
 }
 
 #[test]
 fn either_end_saves_the_profile_and_leaves_nothing() {
     for (by, status) in [(None, 0), (Some("TERM"), 143)] {
-        let world = World::new("<input id=a><button onclick=\"localStorage.who = a.value; hit('kept')\">Keep</button>");
+        let world = World::new(
+            "<input id=a><button onclick=\"localStorage.who = a.value; hit('kept')\">Keep</button>",
+        );
         world.call(&["profile", "create", "p"]).ok();
-        let mut server = Server::of(world.command(&["mcp", "--profile", "p", "--secret", "WHO"]).env("WHO", "ann-1234"));
-        let typed = server.ok(json!([["open", world.url()], "fill #a {{secret.WHO}}", "get value #a"]));
+        let mut server = Server::of(
+            world
+                .command(&["mcp", "--profile", "p", "--secret", "WHO"])
+                .env("WHO", "ann-1234"),
+        );
+        let typed = server.ok(json!([
+            ["open", world.url()],
+            "fill #a {{secret.WHO}}",
+            "get value #a"
+        ]));
         assert_eq!(typed["results"][2]["value"], "{{secret.WHO}}");
         server.begin("steps", json!({"steps": ["click button", "wait 600000"]}));
         world.site.await_hit("kept");
         assert_eq!(server.end(&world, by), Some(status));
-        assert_eq!(world.execute(json!(["storage local get who"]), &["--profile", "p"]).ok().value(0), "ann-1234");
+        assert_eq!(
+            world
+                .execute(json!(["storage local get who"]), &["--profile", "p"])
+                .ok()
+                .value(0),
+            "ann-1234"
+        );
     }
 }
 
 #[test]
 fn tools_restrict_the_list_too_and_cut_text_is_kept() {
-    let world = World::new(&format!("<button onclick=hit('no')>Go</button>{}", "<p>A line".repeat(50) + "<p>The end"));
-    let mut server = Server::start(&world, &["--tools", "open,get_text,steps", "--max-chars", "50"]);
+    let world = World::new(&format!(
+        "<button onclick=hit('no')>Go</button>{}",
+        "<p>A line".repeat(50) + "<p>The end"
+    ));
+    let mut server = Server::start(
+        &world,
+        &["--tools", "open,get_text,steps", "--max-chars", "50"],
+    );
     server.ask("tools/list", json!({}));
-    assert_eq!(server.next()["result"]["tools"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        server.next()["result"]["tools"].as_array().unwrap().len(),
+        3
+    );
     server.ok(json!([["open", world.url()]]));
-    assert_eq!(server.call("click", json!({"target": "button"}))["code"], "INVALID_REQUEST");
-    assert_eq!(server.call("steps", json!({"steps": ["get text", "click button"]}))["code"], "POLICY_DENIED");
+    assert_eq!(
+        server.call("click", json!({"target": "button"}))["code"],
+        "INVALID_REQUEST"
+    );
+    assert_eq!(
+        server.call("steps", json!({"steps": ["get text", "click button"]}))["code"],
+        "POLICY_DENIED"
+    );
     let cut = &server.call("get_text", json!({}))["truncated"];
-    assert!(world.read(cut["file"].as_str().unwrap()).contains("The end") && cut["hint"].is_string());
+    assert!(
+        world
+            .read(cut["file"].as_str().unwrap())
+            .contains("The end")
+            && cut["hint"].is_string()
+    );
     server.end(&world, None);
     assert!(world.site.hits().is_empty());
 }
@@ -200,16 +337,38 @@ fn tools_restrict_the_list_too_and_cut_text_is_kept() {
 #[test]
 fn guardrails_hold_from_call_to_call() {
     let world = World::new(FORM);
-    let flags = ["--allow-origin", &world.url(), "--confirm", "send", "--deny-command", "get table"];
+    let flags = [
+        "--allow-origin",
+        &world.url(),
+        "--confirm",
+        "send",
+        "--deny-command",
+        "get table",
+    ];
     let mut server = Server::start(&world, &flags);
-    assert_eq!(server.call("open", json!({"url": world.site.cross_url("/other")}))["code"], "POLICY_DENIED");
-    assert_eq!(server.call("get_text", json!({}))["hint"], "Use `open` first.");
+    assert_eq!(
+        server.call("open", json!({"url": world.site.cross_url("/other")}))["code"],
+        "POLICY_DENIED"
+    );
+    assert_eq!(
+        server.call("get_text", json!({}))["hint"],
+        "Use `open` first."
+    );
     server.ok(json!([["open", world.url()]]));
     assert_eq!(server.call("get_table", json!({}))["code"], "POLICY_DENIED");
     server.ok(json!(["close", ["open", world.url()]]));
-    assert_eq!(server.call("click", json!({"target": "[button] Send"}))["code"], "APPROVAL_REQUIRED");
+    assert_eq!(
+        server.call("click", json!({"target": "[button] Send"}))["code"],
+        "APPROVAL_REQUIRED"
+    );
     server.end(&world, None);
-    assert!(!world.site.requests().iter().any(|request| request.starts_with("POST") || request.starts_with("GET /other")));
+    assert!(
+        !world
+            .site
+            .requests()
+            .iter()
+            .any(|request| request.starts_with("POST") || request.starts_with("GET /other"))
+    );
 }
 
 #[test]
@@ -217,7 +376,10 @@ fn a_wrong_start_is_told_on_stderr() {
     let world = World::new("");
     let refused = |flags: &[&str], fault: &str| {
         let run = world.call(&[&["mcp"], flags].concat());
-        assert!(run.status == Some(2) && run.stdout.is_empty() && run.stderr.contains(fault), "{run:?}");
+        assert!(
+            run.status == Some(2) && run.stdout.is_empty() && run.stderr.contains(fault),
+            "{run:?}"
+        );
     };
     refused(&["--tools", "clcik"], "did you mean");
     refused(&["--bogus"], "--bogus");
@@ -225,7 +387,10 @@ fn a_wrong_start_is_told_on_stderr() {
     refused(&["--allow-path", "missing"], "missing");
     symlink(world.path(""), world.path("output")).unwrap();
     refused(&[], "is a link");
-    for (config, fault) in [(r#"{"allow_path": "."}"#, "allow_path"), (r#"{"output_dir": "."}"#, "--output-dir")] {
+    for (config, fault) in [
+        (r#"{"allow_path": "."}"#, "allow_path"),
+        (r#"{"output_dir": "."}"#, "--output-dir"),
+    ] {
         world.write("browse.json", config);
         refused(&[], fault);
     }
@@ -240,7 +405,10 @@ fn files_outside_are_refused_whether_or_not_they_exist() {
     world.write("output/own.txt", "own");
     symlink(world.path("private"), world.path("shared/link")).unwrap();
     symlink(world.path("private"), world.path("output/link")).unwrap();
-    let mut server = Server::start(&world, &["--allow-path", "shared", "--state", "private/there.json"]);
+    let mut server = Server::start(
+        &world,
+        &["--allow-path", "shared", "--state", "private/there.json"],
+    );
     server.ok(json!([
         ["open", world.url()],
         "upload #file shared/schema.json",
@@ -248,35 +416,81 @@ fn files_outside_are_refused_whether_or_not_they_exist() {
         "state save",
         "state load state.json"
     ]));
-    server.ok(json!(["extract shared/schema.json", ["snapshot", "--filename", world.path("shared/new/page.txt")]]));
+    server.ok(json!([
+        "extract shared/schema.json",
+        ["snapshot", "--filename", world.path("shared/new/page.txt")]
+    ]));
     assert!(world.read("shared/new/page.txt").contains("Send"));
 
-    let reads =
-        ["open @", "tab new @", "open file://@", "open view-source:file://@", "upload #file @", "state load @", "extract @"];
-    let writes = ["state save @", "pdf @", "screenshot @.png", "snapshot --filename @", "har start @", "trace stop @"];
+    let reads = [
+        "open @",
+        "tab new @",
+        "open file://@",
+        "open view-source:file://@",
+        "upload #file @",
+        "state load @",
+        "extract @",
+    ];
+    let writes = [
+        "state save @",
+        "pdf @",
+        "screenshot @.png",
+        "snapshot --filename @",
+        "har start @",
+        "trace stop @",
+    ];
     for folder in ["private", "shared/../private", "shared/link", "output/link"] {
         for step in reads.iter().chain(&writes) {
             let [there, gone] = ["there", "gone"].map(|name| {
-                let step = step.replace('@', world.path(&format!("{folder}/{name}.json")).to_str().unwrap());
+                let step = step.replace(
+                    '@',
+                    world
+                        .path(&format!("{folder}/{name}.json"))
+                        .to_str()
+                        .unwrap(),
+                );
                 server.call("steps", json!({"steps": [step]}))
             });
-            assert_eq!(there["code"], "POLICY_DENIED", "{step} in {folder}: {there}");
-            assert_eq!(there.to_string().replace("there.json", "gone.json"), gone.to_string());
+            assert_eq!(
+                there["code"], "POLICY_DENIED",
+                "{step} in {folder}: {there}"
+            );
+            assert_eq!(
+                there.to_string().replace("there.json", "gone.json"),
+                gone.to_string()
+            );
         }
     }
-    for step in
-        ["state save ../private/x", "state save link/x", "upload #file private/there.json", "upload #file shared", "run-code 1"]
-    {
-        assert_eq!(server.call("steps", json!({"steps": [step]}))["code"], "POLICY_DENIED", "{step}");
+    for step in [
+        "state save ../private/x",
+        "state save link/x",
+        "upload #file private/there.json",
+        "upload #file shared",
+        "run-code 1",
+    ] {
+        assert_eq!(
+            server.call("steps", json!({"steps": [step]}))["code"],
+            "POLICY_DENIED",
+            "{step}"
+        );
     }
     server.end(&world, None);
-    assert_eq!((std::fs::read_dir(world.path("private")).unwrap().count(), &*world.read("private/there.json")), (1, content));
+    assert_eq!(
+        (
+            std::fs::read_dir(world.path("private")).unwrap().count(),
+            &*world.read("private/there.json")
+        ),
+        (1, content)
+    );
 }
 
 #[test]
 fn an_allowed_page_reaches_no_other_file() {
     let world = World::new("");
-    world.write("private/page.html", "<title>Hidden words</title>Hidden words");
+    world.write(
+        "private/page.html",
+        "<title>Hidden words</title>Hidden words",
+    );
     world.write("private/code.js", "document.write('Hidden words')");
     world.write("shared/code.js", "document.write('Shared words')");
     let other = "../private/page.html";
@@ -287,16 +501,49 @@ fn an_allowed_page_reaches_no_other_file() {
     );
     world.write("shared/page.html", page);
     let mut server = Server::start(&world, &["--allow-path", "shared"]);
-    let opened = server.ok(json!(["open shared/page.html", "snapshot", "storage local set a 1", "state save"]));
-    assert!(opened["results"][1]["value"].as_str().unwrap().contains("Shared words"));
-    assert!(opened["results"][0]["effects"]["blocked"].to_string().contains("private/code.js"), "{opened}");
-    let clicked = server.ok(json!(["click #same", "click #save", "click #tab", "click button", "snapshot", "tab list"]));
+    let opened = server.ok(json!([
+        "open shared/page.html",
+        "snapshot",
+        "storage local set a 1",
+        "state save"
+    ]));
     assert!(
-        clicked["url"].as_str().unwrap().ends_with("shared/page.html") && !clicked.to_string().contains("downloads"),
+        opened["results"][1]["value"]
+            .as_str()
+            .unwrap()
+            .contains("Shared words")
+    );
+    assert!(
+        opened["results"][0]["effects"]["blocked"]
+            .to_string()
+            .contains("private/code.js"),
+        "{opened}"
+    );
+    let clicked = server.ok(json!([
+        "click #same",
+        "click #save",
+        "click #tab",
+        "click button",
+        "snapshot",
+        "tab list"
+    ]));
+    assert!(
+        clicked["url"]
+            .as_str()
+            .unwrap()
+            .ends_with("shared/page.html")
+            && !clicked.to_string().contains("downloads"),
         "{clicked}"
     );
     let tabs = 1..clicked["results"][5]["value"].as_array().unwrap().len();
-    let popups: Vec<_> = tabs.map(|tab| server.call("steps", json!({"steps": [["tab", "select", tab], "get text"]}))).collect();
+    let popups: Vec<_> = tabs
+        .map(|tab| {
+            server.call(
+                "steps",
+                json!({"steps": [["tab", "select", tab], "get text"]}),
+            )
+        })
+        .collect();
     let all = json!([opened, clicked, popups]).to_string();
     assert!(!all.contains("Hidden words"), "{all}");
     server.end(&world, None);

@@ -8,22 +8,54 @@ use crate::support::{Reply, Run, Site, World, signal};
 const SHOP: &str = "<h1>Teapots</h1><button onclick=hit('clicked')>Go</button>";
 
 fn analyze(world: &World, model: &Provider, flags: &[&str]) -> Run {
-    let mut command = model.command(world, &["execute", "--url", &world.url(), "--commands", "analyze 'What is for sale?'"]);
+    let mut command = model.command(
+        world,
+        &[
+            "execute",
+            "--url",
+            &world.url(),
+            "--commands",
+            "analyze 'What is for sale?'",
+        ],
+    );
     world.finish(command.args(flags))
 }
 
 #[test]
 fn the_prompt_and_a_small_picture_go_to_the_model() {
     for api in APIS {
-        let (world, model) = (World::new(SHOP), Provider::start(api, [say("Teapots"), say("Still teapots")]));
+        let (world, model) = (
+            World::new(SHOP),
+            Provider::start(api, [say("Teapots"), say("Still teapots")]),
+        );
         let steps = "analyze 'What is for sale?'\nanalyze 'Is {{secret.CODE}} there?' --inline";
-        let flags = ["execute", "--url", &world.url(), "--commands", steps, "--secret", "CODE", "--viewport", "3000x2400"];
-        let run = world.finish(model.command(&world, &flags).env("CODE", "medlar-77")).ok();
+        let flags = [
+            "execute",
+            "--url",
+            &world.url(),
+            "--commands",
+            steps,
+            "--secret",
+            "CODE",
+            "--viewport",
+            "3000x2400",
+        ];
+        let run = world
+            .finish(model.command(&world, &flags).env("CODE", "medlar-77"))
+            .ok();
         let usage = json!({"input_tokens": 100, "output_tokens": 7, "cached_tokens": 30});
-        assert_eq!(*run.value(0), json!({"analysis": "Teapots", "usage": usage}));
-        let picture = run.text("/results/1/value/screenshot").strip_prefix("data:image/jpeg;base64,").unwrap();
+        assert_eq!(
+            *run.value(0),
+            json!({"analysis": "Teapots", "usage": usage})
+        );
+        let picture = run
+            .text("/results/1/value/screenshot")
+            .strip_prefix("data:image/jpeg;base64,")
+            .unwrap();
         assert!(model.news(0).contains("What is for sale?"));
-        assert!(model.news(1).contains(picture) && model.news(1).contains("Is {{secret.CODE}} there?"));
+        assert!(
+            model.news(1).contains(picture) && model.news(1).contains("Is {{secret.CODE}} there?")
+        );
     }
 }
 
@@ -33,15 +65,37 @@ fn a_missing_setting_is_named_before_any_step_acts() {
     let (url, model_url) = (world.url(), unasked.url("/v1"));
     let cases: [(&[&str], &str, &str); 5] = [
         (&["--provider", "openai"], KEY, "--model"),
-        (&["--model", "m"], " ", "ANTHROPIC_API_KEY or OPENAI_API_KEY"),
-        (&["--model", "m", "--provider", "anthropic"], KEY, "ANTHROPIC_API_KEY"),
+        (
+            &["--model", "m"],
+            " ",
+            "ANTHROPIC_API_KEY or OPENAI_API_KEY",
+        ),
+        (
+            &["--model", "m", "--provider", "anthropic"],
+            KEY,
+            "ANTHROPIC_API_KEY",
+        ),
         (&["--model", "m"], KEY, "--provider"),
-        (&["--model", "m", "--provider", "openai"], "two\nlines", "OPENAI_API_KEY"),
+        (
+            &["--model", "m", "--provider", "openai"],
+            "two\nlines",
+            "OPENAI_API_KEY",
+        ),
     ];
     for (flags, key, named) in cases {
-        let mut command =
-            world.command(&["execute", "--url", &url, "--commands", "click text=Go\nanalyze Why", "--model-url", &model_url]);
-        world.finish(command.args(flags).env("OPENAI_API_KEY", key)).fails("MODEL_ERROR").has("/error", named);
+        let mut command = world.command(&[
+            "execute",
+            "--url",
+            &url,
+            "--commands",
+            "click text=Go\nanalyze Why",
+            "--model-url",
+            &model_url,
+        ]);
+        world
+            .finish(command.args(flags).env("OPENAI_API_KEY", key))
+            .fails("MODEL_ERROR")
+            .has("/error", named);
     }
     assert!(world.site.requests().is_empty() && unasked.requests().is_empty());
 }
@@ -58,8 +112,13 @@ fn a_busy_provider_is_asked_again_as_its_headers_say() {
                 .header("retry-after-ms", "1")
                 .header("retry-after", "9999"),
         ];
-        let model = Provider::start(api, busy.map(Turn::Http).into_iter().chain([say("Teapots")]));
-        analyze(&world, &model, &[]).ok().has("/results/0/value/analysis", "Teapots");
+        let model = Provider::start(
+            api,
+            busy.map(Turn::Http).into_iter().chain([say("Teapots")]),
+        );
+        analyze(&world, &model, &[])
+            .ok()
+            .has("/results/0/value/analysis", "Teapots");
         assert_eq!(model.requests().len(), 4);
     }
 }
@@ -67,19 +126,45 @@ fn a_busy_provider_is_asked_again_as_its_headers_say() {
 #[test]
 fn retries_end() {
     let world = World::new(SHOP);
-    let no_credit = Reply::of("application/json", r#"{"error":{"message":"no credit","code":"insufficient_quota"}}"#).status(429);
+    let no_credit = Reply::of(
+        "application/json",
+        r#"{"error":{"message":"no credit","code":"insufficient_quota"}}"#,
+    )
+    .status(429);
     let cases = [
-        (refusal(529, "overloaded").header("retry-after-ms", "1"), 4, "/error", "529: overloaded"),
-        (refusal(500, "broken").header("x-should-retry", "false"), 1, "/error", "broken"),
-        (refusal(429, "tomorrow").header("retry-after", "86400"), 1, "/retry_after_ms", "86400000"),
+        (
+            refusal(529, "overloaded").header("retry-after-ms", "1"),
+            4,
+            "/error",
+            "529: overloaded",
+        ),
+        (
+            refusal(500, "broken").header("x-should-retry", "false"),
+            1,
+            "/error",
+            "broken",
+        ),
+        (
+            refusal(429, "tomorrow").header("retry-after", "86400"),
+            1,
+            "/retry_after_ms",
+            "86400000",
+        ),
         (no_credit, 1, "/error", "no credit"),
         (refusal(404, "no such model"), 1, "/hint", "--model"),
         (Reply::text("<h1>Welcome</h1>"), 1, "/hint", "--model-url"),
-        (Reply::of("application/json", r#"{"choices":[]}"#), 1, "/hint", "--provider"),
+        (
+            Reply::of("application/json", r#"{"choices":[]}"#),
+            1,
+            "/hint",
+            "--provider",
+        ),
     ];
     for (reply, asked, pointer, said) in cases {
         let model = Provider::start(Api::OpenAi, vec![Turn::Http(reply); 5]);
-        analyze(&world, &model, &[]).fails("MODEL_ERROR").has(pointer, said);
+        analyze(&world, &model, &[])
+            .fails("MODEL_ERROR")
+            .has(pointer, said);
         assert_eq!(model.requests().len(), asked, "{said}");
     }
 }
@@ -90,17 +175,33 @@ fn a_reply_that_is_not_whole_is_a_failure() {
     let cases = [
         (Api::Anthropic, "max_tokens", "cut off"),
         (Api::Anthropic, "refusal", "refused"),
-        (Api::Anthropic, "model_context_window_exceeded", "context is full"),
+        (
+            Api::Anthropic,
+            "model_context_window_exceeded",
+            "context is full",
+        ),
         (Api::Anthropic, "something_new", "something_new"),
         (Api::OpenAi, "length", "cut off"),
         (Api::OpenAi, "content_filter", "refused"),
     ];
     for (api, stop, error) in cases {
         let model = Provider::start(api, [Turn::Model("Two tea", Vec::new(), Some(stop))]);
-        analyze(&world, &model, &["--model-max-tokens", "2"]).fails("MODEL_ERROR").has("/error", error).has("/said", "Two tea");
-        assert_eq!(model.requests()[0][if api == Api::OpenAi { "max_completion_tokens" } else { "max_tokens" }], 2);
+        analyze(&world, &model, &["--model-max-tokens", "2"])
+            .fails("MODEL_ERROR")
+            .has("/error", error)
+            .has("/said", "Two tea");
+        assert_eq!(
+            model.requests()[0][if api == Api::OpenAi {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            }],
+            2
+        );
     }
-    analyze(&world, &Provider::start(Api::OpenAi, [say("")]), &[]).fails("MODEL_ERROR").has("/error", "no answer");
+    analyze(&world, &Provider::start(Api::OpenAi, [say("")]), &[])
+        .fails("MODEL_ERROR")
+        .has("/error", "no answer");
 }
 
 #[test]
@@ -108,14 +209,33 @@ fn the_key_goes_nowhere_but_to_the_provider() {
     for api in APIS {
         let (world, elsewhere) = (World::new(SHOP), Site::start());
         let moved = Reply::redirect(&elsewhere.url("/")).status(307);
-        let model = Provider::start(api, [refusal(401, &format!("wrong key {KEY}")), moved].map(Turn::Http));
-        let run = analyze(&world, &model, &[]).fails("MODEL_ERROR").has("/error", "wrong key ***");
+        let model = Provider::start(
+            api,
+            [refusal(401, &format!("wrong key {KEY}")), moved].map(Turn::Http),
+        );
+        let run = analyze(&world, &model, &[])
+            .fails("MODEL_ERROR")
+            .has("/error", "wrong key ***");
         assert!(!format!("{run:?}").contains("quince"));
 
-        let mut command = model.command(&world, &["execute", "--url", &world.url(), "--commands", "analyze Why"]);
-        command.envs(["ALL_PROXY", "HTTP_PROXY", "http_proxy"].map(|name| (name, elsewhere.url(""))));
-        let run =
-            world.finish(command.env_remove("NO_PROXY").env_remove("no_proxy").args(["--browser-arg", "--no-proxy-server"]));
+        let mut command = model.command(
+            &world,
+            &[
+                "execute",
+                "--url",
+                &world.url(),
+                "--commands",
+                "analyze Why",
+            ],
+        );
+        command
+            .envs(["ALL_PROXY", "HTTP_PROXY", "http_proxy"].map(|name| (name, elsewhere.url(""))));
+        let run = world.finish(
+            command
+                .env_remove("NO_PROXY")
+                .env_remove("no_proxy")
+                .args(["--browser-arg", "--no-proxy-server"]),
+        );
         run.fails("MODEL_ERROR").has("/hint", "redirect");
         assert_eq!((model.requests().len(), elsewhere.requests().len()), (2, 0));
     }
@@ -124,29 +244,77 @@ fn the_key_goes_nowhere_but_to_the_provider() {
 #[test]
 fn only_the_user_names_the_model() {
     let world = World::new(SHOP);
-    let request = json!({"operation": "scrape", "url": world.url(), "model_url": world.url()}).to_string();
-    world.pipe(&["--max-steps", "5"], request).fails("INVALID_REQUEST").has("/error", "model_url");
-    let run = world.call(&["scrape", &world.url(), "--model-url", "http://ann:medlar@localhost/"]).fails("INVALID_REQUEST");
+    let request =
+        json!({"operation": "scrape", "url": world.url(), "model_url": world.url()}).to_string();
+    world
+        .pipe(&["--max-steps", "5"], request)
+        .fails("INVALID_REQUEST")
+        .has("/error", "model_url");
+    let run = world
+        .call(&[
+            "scrape",
+            &world.url(),
+            "--model-url",
+            "http://ann:medlar@localhost/",
+        ])
+        .fails("INVALID_REQUEST");
     assert!(!run.stdout.contains("medlar"));
-    for (key, value) in [("provider", "openai"), ("model", "m"), ("model_url", &world.url())] {
+    for (key, value) in [
+        ("provider", "openai"),
+        ("model", "m"),
+        ("model_url", &world.url()),
+    ] {
         world.write("browse.json", json!({key: value}).to_string());
-        world.call(&["scrape", &world.url()]).fails("INVALID_REQUEST").has("/error", key);
+        world
+            .call(&["scrape", &world.url()])
+            .fails("INVALID_REQUEST")
+            .has("/error", key);
     }
 }
 
 #[test]
 fn a_slow_model_has_a_limit_of_its_own() {
     let world = World::new(SHOP);
-    let answer = json!({"choices": [{"finish_reason": "stop", "message": {"content": "Teapots"}}]}).to_string();
-    let model = Provider::start(Api::OpenAi, [Reply::of("application/json", answer).delay(8500), Reply::never()].map(Turn::Http));
-    analyze(&world, &model, &["--timeout", "8000", "--navigation-timeout", "30000"]).ok();
-    analyze(&world, &model, &["--model-timeout", "300"]).fails("MODEL_ERROR").has("/hint", "--model-timeout");
+    let answer = json!({"choices": [{"finish_reason": "stop", "message": {"content": "Teapots"}}]})
+        .to_string();
+    let model = Provider::start(
+        Api::OpenAi,
+        [
+            Reply::of("application/json", answer).delay(8500),
+            Reply::never(),
+        ]
+        .map(Turn::Http),
+    );
+    analyze(
+        &world,
+        &model,
+        &["--timeout", "8000", "--navigation-timeout", "30000"],
+    )
+    .ok();
+    analyze(&world, &model, &["--model-timeout", "300"])
+        .fails("MODEL_ERROR")
+        .has("/hint", "--model-timeout");
 }
 
 #[test]
 fn a_signal_ends_the_wait_for_a_model() {
-    let (world, model) = (World::new(SHOP), Provider::start(Api::Anthropic, [Turn::Http(Reply::never())]));
-    let mut child = model.command(&world, &["execute", "--url", &world.url(), "--commands", "analyze Why"]).spawn().unwrap();
+    let (world, model) = (
+        World::new(SHOP),
+        Provider::start(Api::Anthropic, [Turn::Http(Reply::never())]),
+    );
+    let mut child = model
+        .command(
+            &world,
+            &[
+                "execute",
+                "--url",
+                &world.url(),
+                "--commands",
+                "analyze Why",
+            ],
+        )
+        .spawn()
+        .unwrap();
     while model.requests().is_empty() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
@@ -159,12 +327,28 @@ fn a_signal_ends_the_wait_for_a_model() {
 fn in_a_session_the_model_and_the_key_are_each_calls_own() {
     let world = World::new(SHOP);
     let [first, second] = APIS.map(|api| Provider::start(api, [say("Teapots")]));
-    let start = |model: &Provider, args: &[&str]| Run::of(model.command(&world, args).spawn().unwrap());
+    let start =
+        |model: &Provider, args: &[&str]| Run::of(model.command(&world, args).spawn().unwrap());
     start(&first, &["-s", "s", "open", &world.url()]).ok();
-    start(&second, &["-s", "s", "analyze", "Why"]).ok().has("/value/analysis", "Teapots");
-    world.in_session("analyze Why").fails("MODEL_ERROR").has("/error", "--model");
-    let keyless = first.command(&world, &["-s", "s", "analyze", "Why"]).env_remove(first.key_variable()).spawn().unwrap();
-    Run::of(keyless).fails("MODEL_ERROR").has("/error", "ANTHROPIC_API_KEY");
-    start(&first, &["execute", "--session", "s", "--commands", "analyze Why"]).ok();
+    start(&second, &["-s", "s", "analyze", "Why"])
+        .ok()
+        .has("/value/analysis", "Teapots");
+    world
+        .in_session("analyze Why")
+        .fails("MODEL_ERROR")
+        .has("/error", "--model");
+    let keyless = first
+        .command(&world, &["-s", "s", "analyze", "Why"])
+        .env_remove(first.key_variable())
+        .spawn()
+        .unwrap();
+    Run::of(keyless)
+        .fails("MODEL_ERROR")
+        .has("/error", "ANTHROPIC_API_KEY");
+    start(
+        &first,
+        &["execute", "--session", "s", "--commands", "analyze Why"],
+    )
+    .ok();
     world.call(&["session", "close", "s"]).ok();
 }

@@ -14,21 +14,51 @@ fn asking(html: &str) -> World {
 }
 
 fn reached(world: &World, path: &str) -> usize {
-    world.site.requests().iter().filter(|request| request.split([' ', '?']).nth(1) == Some(path)).count()
+    world
+        .site
+        .requests()
+        .iter()
+        .filter(|request| request.split([' ', '?']).nth(1) == Some(path))
+        .count()
 }
 
 fn column(list: &Value, name: &str) -> Value {
-    list.as_array().unwrap().iter().map(|entry| entry[name].clone()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry[name].clone())
+        .collect()
 }
 
 #[test]
 fn the_latest_route_wins_until_it_is_removed() {
     let world = asking("");
     let ask = "eval ask(`/api`)";
-    let routes = ["route **/a* --body old", "route **/api --status 599 --body new"];
-    let run = world.steps(&[routes[0], routes[1], ask, "route list", "unroute **/api", ask, "unroute", ask, "unroute **/x"]).ok();
-    assert_eq!([run.value(2), run.value(5), run.value(7)], ["599 new", "200 old", "200 real"]);
-    assert_eq!(run.value(3)[1], json!({"glob": "**/api", "hits": 1, "status": 599, "body": "new"}));
+    let routes = [
+        "route **/a* --body old",
+        "route **/api --status 599 --body new",
+    ];
+    let run = world
+        .steps(&[
+            routes[0],
+            routes[1],
+            ask,
+            "route list",
+            "unroute **/api",
+            ask,
+            "unroute",
+            ask,
+            "unroute **/x",
+        ])
+        .ok();
+    assert_eq!(
+        [run.value(2), run.value(5), run.value(7)],
+        ["599 new", "200 old", "200 real"]
+    );
+    assert_eq!(
+        run.value(3)[1],
+        json!({"glob": "**/api", "hits": 1, "status": 599, "body": "new"})
+    );
     assert_eq!([run.value(4), run.value(6), run.value(8)], [1, 1, 0]);
     assert_eq!(reached(&world, "/api"), 1);
     run.has("/warnings", "No route has the pattern **/x");
@@ -67,12 +97,27 @@ fn routes_hold_in_frames_tabs_and_workers_that_were_already_running() {
         all = async () => Promise.all([...ports, (await service).active].map(through));
         </script>",
     );
-    world.site.page("/frame", &format!("<script>{ASK}</script><p id=inner>Frame"));
-    let worker = "const answer = event => ask('/api').then(text => event.ports[0].postMessage(text));
+    world.site.page(
+        "/frame",
+        &format!("<script>{ASK}</script><p id=inner>Frame"),
+    );
+    let worker =
+        "const answer = event => ask('/api').then(text => event.ports[0].postMessage(text));
         onmessage = answer; onconnect = event => event.ports[0].onmessage = answer";
-    world.site.route("/worker.js", Reply::of("text/javascript", format!("{ASK}; {worker}")));
+    world.site.route(
+        "/worker.js",
+        Reply::of("text/javascript", format!("{ASK}; {worker}")),
+    );
     let in_frame = "eval \"() => ask('/api')\" 'iframe >> #inner'";
-    let steps = ["eval all()", "route **/api --body mock", "eval all()", in_frame, "click a", "tab select 1", "get text"];
+    let steps = [
+        "eval all()",
+        "route **/api --body mock",
+        "eval all()",
+        in_frame,
+        "click a",
+        "tab select 1",
+        "get text",
+    ];
     let run = world.steps(&steps).ok();
     assert_eq!(*run.value(0), json!(["200 real", "200 real", "200 real"]));
     assert_eq!(*run.value(2), json!(["200 mock", "200 mock", "200 mock"]));
@@ -96,7 +141,10 @@ fn a_cross_origin_request_and_its_preflight_are_answered() {
         "eval put()",
     ];
     let run = world.steps(&steps).ok();
-    assert_eq!([run.value(1), run.value(3), run.value(5)], ["7ok", "refused", "refused"]);
+    assert_eq!(
+        [run.value(1), run.value(3), run.value(5)],
+        ["7ok", "refused", "refused"]
+    );
     assert_eq!(reached(&world, "/api"), 0);
 }
 
@@ -104,7 +152,14 @@ fn a_cross_origin_request_and_its_preflight_are_answered() {
 fn a_delay_holds_its_own_request_and_no_other() {
     let world = asking("");
     let race = "eval \"Promise.race([ask('/held'), ask('/api')])\"";
-    let run = world.steps(&["route **/held --delay 3600000 --body late", "route **/api --delay 50", race, "route list"]).ok();
+    let run = world
+        .steps(&[
+            "route **/held --delay 3600000 --body late",
+            "route **/api --delay 50",
+            race,
+            "route list",
+        ])
+        .ok();
     assert_eq!(run.value(2), "200 real");
     assert_eq!(column(run.value(3), "hits"), json!([1, 1]));
 }
@@ -121,18 +176,31 @@ fn a_route_cannot_loosen_the_guardrails() {
         "eval ask(`/api`)",
     ]);
     let run = world.execute(steps, &["--allow-origin", "127.0.0.1"]).ok();
-    assert_eq!([run.value(2), run.value(3), run.value(4)], ["refused", "refused", "200 mock"]);
+    assert_eq!(
+        [run.value(2), run.value(3), run.value(4)],
+        ["refused", "refused", "200 mock"]
+    );
     assert_eq!(reached(&world, "/api"), 0);
-    let run = world.execute(json!(["route **/a --abort", "route **/b --body x"]), &["--confirm", "pay"]).fails("POLICY_DENIED");
+    let run = world
+        .execute(
+            json!(["route **/a --abort", "route **/b --body x"]),
+            &["--confirm", "pay"],
+        )
+        .fails("POLICY_DENIED");
     assert_eq!(run.json["step"], 1);
 }
 
 #[test]
 fn a_route_that_cannot_work_is_refused() {
     let world = asking("");
-    for step in
-        ["route a --abort --body x", "route a --status 99", "route a --header x", "route list --abort", "route {", "request 0"]
-    {
+    for step in [
+        "route a --abort --body x",
+        "route a --status 99",
+        "route a --header x",
+        "route list --abort",
+        "route {",
+        "request 0",
+    ] {
         world.steps(&[step]).fails("INVALID_REQUEST");
     }
 }
@@ -142,12 +210,25 @@ fn requests_lists_every_hop_and_failure() {
     let world = asking("");
     world.site.route("/q/old", Reply::redirect("/q/new"));
     world.site.route("/q/new", Reply::text("no").status(503));
-    let steps = ["route **/cut --abort", "eval ask(`/q/old`)", "eval ask(`/q/cut`)", "requests **/q/*", "requests", "request 99"];
-    let run = world.steps(&steps).fails("TARGET_NOT_FOUND").has("/error", "the log holds 1 to");
+    let steps = [
+        "route **/cut --abort",
+        "eval ask(`/q/old`)",
+        "eval ask(`/q/cut`)",
+        "requests **/q/*",
+        "requests",
+        "request 99",
+    ];
+    let run = world
+        .steps(&steps)
+        .fails("TARGET_NOT_FOUND")
+        .has("/error", "the log holds 1 to");
     assert_eq!(column(run.value(3), "status"), json!([302, 503, null]));
     assert_eq!(run.value(3)[2]["error"], "net::ERR_FAILED");
     let first = &run.value(4)[0];
-    assert_eq!([&first["n"], &first["url"], &first["type"]], [&json!(1), &json!(world.url()), &json!("document")]);
+    assert_eq!(
+        [&first["n"], &first["url"], &first["type"]],
+        [&json!(1), &json!(world.url()), &json!("document")]
+    );
 }
 
 #[test]
@@ -157,33 +238,68 @@ fn request_shows_headers_and_bodies_without_credentials() {
         send = () => ask('/login?api_key=rhubarb&page=2', {method: 'POST', body: '{\"user\":\"ann\",\"password\":\"rhubarb\"}',
             headers: {Authorization: 'Bearer rhubarb', 'X-Api-Key': 'rhubarb', 'X-Team': 'blue'}}).then(() => 0)</script>",
     );
-    let answer = Reply::of("application/json", r#"{"name":"Zoë","access_token":"rhubarb"}"#);
-    world.site.route("/login", answer.header("Set-Cookie", "a=rhubarb; HttpOnly").header("Set-Cookie", "b=rhubarb"));
-    let run = world.steps(&["eval send()", &format!("open {}", world.site.cross_url("/next")), "request 2"]).ok();
+    let answer = Reply::of(
+        "application/json",
+        r#"{"name":"Zoë","access_token":"rhubarb"}"#,
+    );
+    world.site.route(
+        "/login",
+        answer
+            .header("Set-Cookie", "a=rhubarb; HttpOnly")
+            .header("Set-Cookie", "b=rhubarb"),
+    );
+    let run = world
+        .steps(&[
+            "eval send()",
+            &format!("open {}", world.site.cross_url("/next")),
+            "request 2",
+        ])
+        .ok();
     let (request, response) = (&run.value(2)["request"], &run.value(2)["response"]);
-    let shown = ["authorization", "cookie", "x-api-key", "x-team"].map(|name| &request["headers"][name]);
+    let shown =
+        ["authorization", "cookie", "x-api-key", "x-team"].map(|name| &request["headers"][name]);
     assert_eq!(shown, ["Bearer ***", "sid=***", "***", "blue"]);
     assert_eq!(request["body"], r#"{"user":"ann","password":"***"}"#);
     assert_eq!(response["headers"]["set-cookie"], "a=***; HttpOnly\nb=***");
     assert_eq!(response["body"], r#"{"name":"Zoë","access_token":"***"}"#);
     assert!(!run.stdout.contains("rhubarb"), "{}", run.stdout);
-    assert!(world.site.request("POST /login").contains("authorization: Bearer rhubarb"));
+    assert!(
+        world
+            .site
+            .request("POST /login")
+            .contains("authorization: Bearer rhubarb")
+    );
 }
 
 #[test]
 fn request_copes_with_unread_binary_and_long_bodies() {
     let world = asking("<link rel=icon href=data:,>");
-    world.site.route("/bytes", Reply::of("application/octet-stream", [0, 255, 1]));
+    world
+        .site
+        .route("/bytes", Reply::of("application/octet-stream", [0, 255, 1]));
     world.site.route("/long", Reply::text(&"x".repeat(20_005)));
     world.site.route("/huge", Reply::text(&"x".repeat(5 << 20)));
     let send = "eval \"(async () => { await fetch('/api'); await ask('/bytes', {method: 'POST', body: new Blob(['a file'])});
         await ask('/long'); await ask('/huge') })()\"";
-    let run = world.steps(&[send, "request 2", "request 3", "request 4", "request 5"]).ok();
+    let run = world
+        .steps(&[send, "request 2", "request 3", "request 4", "request 5"])
+        .ok();
     assert_eq!(run.value(1)["response"]["body"], "real", "{}", run.value(1));
-    assert_eq!(run.value(2)["request"]["body"], "a file", "{}", run.value(2));
+    assert_eq!(
+        run.value(2)["request"]["body"],
+        "a file",
+        "{}",
+        run.value(2)
+    );
     run.has("/results/2/value/response/body_omitted", "3 bytes")
-        .has("/results/3/value/response/body_omitted", "5 more characters")
-        .has("/results/4/value/response/body_omitted", "larger than 4 MiB");
+        .has(
+            "/results/3/value/response/body_omitted",
+            "5 more characters",
+        )
+        .has(
+            "/results/4/value/response/body_omitted",
+            "larger than 4 MiB",
+        );
 }
 
 #[test]
@@ -193,19 +309,35 @@ fn the_logs_are_bounded_and_say_so() {
         flood = async () => { const url = URL.createObjectURL(new Blob);
             for (let i = 0; i < 21; i++) await Promise.all(Array.from({length: 100}, () => ask(url))) }</script>",
     );
-    let run = world.execute(json!(["eval flood()", "requests", "console"]), &["--timeout", "240000"]).ok();
+    let run = world
+        .execute(
+            json!(["eval flood()", "requests", "console"]),
+            &["--timeout", "240000"],
+        )
+        .ok();
     assert_eq!(run.value(1).as_array().unwrap().len(), 2000);
-    assert_eq!([&run.value(2)[0]["text"], &run.value(2)[1]["text"]], ["first", "100"]);
-    run.has("/warnings", "oldest requests").has("/warnings", "100 oldest messages");
+    assert_eq!(
+        [&run.value(2)[0]["text"], &run.value(2)[1]["text"]],
+        ["first", "100"]
+    );
+    run.has("/warnings", "oldest requests")
+        .has("/warnings", "100 oldest messages");
 }
 
 #[test]
 fn console_gives_messages_and_errors_with_their_places() {
     let world = World::new("<script src=/app.js></script>");
     let script = "console.debug('quiet');\nconsole.log('%s items', 3, {a: 1});\n  console.warn('low');\nnull.x";
-    world.site.route("/app.js", Reply::of("text/javascript", script));
-    let run = world.steps(&["console", "console error", "console debug"]).ok();
-    assert_eq!(column(run.value(0), "level"), json!(["info", "warning", "error"]));
+    world
+        .site
+        .route("/app.js", Reply::of("text/javascript", script));
+    let run = world
+        .steps(&["console", "console error", "console debug"])
+        .ok();
+    assert_eq!(
+        column(run.value(0), "level"),
+        json!(["info", "warning", "error"])
+    );
     assert_eq!(run.value(0)[0]["text"], "3 items {a: 1}");
     assert_eq!(run.value(0)[1]["source"], world.site.url("/app.js:3:11"));
     assert_eq!(column(run.value(1), "uncaught"), json!([true]));
@@ -216,9 +348,17 @@ fn console_gives_messages_and_errors_with_their_places() {
 #[test]
 fn a_response_is_waited_for_once() {
     let world = asking("<button onclick=\"ask('/api')\">Go</button>");
-    let steps = ["route **/api --status 201 --delay 100", "click button", "wait --response **/api", "wait --response **/api"];
+    let steps = [
+        "route **/api --status 201 --delay 100",
+        "click button",
+        "wait --response **/api",
+        "wait --response **/api",
+    ];
     let run = world.steps_until_timeout(&steps).fails("TIMEOUT");
-    assert_eq!(*run.value(2), json!({"method": "GET", "url": world.site.url("/api"), "status": 201}));
+    assert_eq!(
+        *run.value(2),
+        json!({"method": "GET", "url": world.site.url("/api"), "status": 201})
+    );
     assert_eq!(run.json["step"], 3);
 }
 
@@ -226,27 +366,57 @@ fn a_response_is_waited_for_once() {
 fn offline_requests_fail_and_are_logged() {
     let world = asking("");
     let ask = "eval ask(`/api`)";
-    let run = world.steps(&["set offline on", ask, "eval navigator.onLine", "set offline off", ask, "requests **/api"]).ok();
+    let run = world
+        .steps(&[
+            "set offline on",
+            ask,
+            "eval navigator.onLine",
+            "set offline off",
+            ask,
+            "requests **/api",
+        ])
+        .ok();
     assert_eq!([run.value(1), run.value(4)], ["refused", "200 real"]);
     assert_eq!(run.value(2), false);
-    assert_eq!(column(run.value(5), "error"), json!(["net::ERR_INTERNET_DISCONNECTED", null]));
+    assert_eq!(
+        column(run.value(5), "error"),
+        json!(["net::ERR_INTERNET_DISCONNECTED", null])
+    );
     assert_eq!(reached(&world, "/api"), 1);
 }
 
 #[test]
 fn a_pattern_matches_what_the_browser_percent_encodes() {
     let world = asking("");
-    let run = world.steps(&["route '**/é t*' --body mock", "eval 'ask(`/é té`)'", "requests é"]).ok();
+    let run = world
+        .steps(&[
+            "route '**/é t*' --body mock",
+            "eval 'ask(`/é té`)'",
+            "requests é",
+        ])
+        .ok();
     assert_eq!(run.value(1), "200 mock");
-    assert_eq!(column(run.value(2), "url"), json!([world.site.url("/%C3%A9%20t%C3%A9")]));
+    assert_eq!(
+        column(run.value(2), "url"),
+        json!([world.site.url("/%C3%A9%20t%C3%A9")])
+    );
     assert_eq!(reached(&world, "/%C3%A9%20t%C3%A9"), 0);
 }
 
 #[test]
 fn a_thrown_object_shows_its_fields() {
-    let world = World::new("<button onclick=\"Promise.reject({status: 401, message: 'expired'})\">Go</button>");
-    let run = world.steps(&["click button", "console error", "eval 'throw new (class Refusal { code = 7 })'"]);
+    let world = World::new(
+        "<button onclick=\"Promise.reject({status: 401, message: 'expired'})\">Go</button>",
+    );
+    let run = world.steps(&[
+        "click button",
+        "console error",
+        "eval 'throw new (class Refusal { code = 7 })'",
+    ]);
     let shown = r#"{status: 401, message: "expired"}"#;
-    let run = run.fails("SCRIPT_ERROR").has("/error", "Refusal {code: 7}").has("/results/0/effects/page_errors/0", shown);
+    let run = run
+        .fails("SCRIPT_ERROR")
+        .has("/error", "Refusal {code: 7}")
+        .has("/results/0/effects/page_errors/0", shown);
     assert_eq!(run.value(1)[0]["text"], shown);
 }

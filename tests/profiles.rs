@@ -19,14 +19,29 @@ const ME: &[&str] = &["--profile", "me"];
 fn logged_in() -> World {
     let world = World::new("<h1>Home</h1>");
     let login = Reply::html("<script>localStorage.token = 'local-value'</script>");
-    world.site.route("/login", login.header("Set-Cookie", "sid=cookie-value; HttpOnly"));
-    world.call(&["profile", "create", "me", "--url", &world.site.url("/login"), "--commands", r#"["get url"]"#]).ok();
+    world.site.route(
+        "/login",
+        login.header("Set-Cookie", "sid=cookie-value; HttpOnly"),
+    );
+    world
+        .call(&[
+            "profile",
+            "create",
+            "me",
+            "--url",
+            &world.site.url("/login"),
+            "--commands",
+            r#"["get url"]"#,
+        ])
+        .ok();
     world
 }
 
 #[track_caller]
 fn assert_logged_in(world: &World, name: &str) {
-    let run = world.execute(json!(["storage local get token"]), &["--profile", name]).ok();
+    let run = world
+        .execute(json!(["storage local get token"]), &["--profile", name])
+        .ok();
     assert_eq!(run.value(0), "local-value");
     assert!(world.site.request("GET / ").contains("sid=cookie-value"));
 }
@@ -36,26 +51,57 @@ fn stored(world: &World, path: &str) -> PathBuf {
 }
 
 fn start(world: &World, steps: Value, flags: &[&str]) -> Child {
-    world.command(&[&["execute", "--url", &world.url(), "--commands", &steps.to_string()], flags].concat()).spawn().unwrap()
+    world
+        .command(
+            &[
+                &[
+                    "execute",
+                    "--url",
+                    &world.url(),
+                    "--commands",
+                    &steps.to_string(),
+                ],
+                flags,
+            ]
+            .concat(),
+        )
+        .spawn()
+        .unwrap()
 }
 
 /// A run that has set a cookie and a key in its current step, and stays in that step.
 fn hold(world: &World) -> Child {
-    let script = "document.cookie = 'late=1'; localStorage.late = 2; hit('holding'); new Promise(() => {})";
-    let child = start(world, json!([{"cmd": format!("eval {script:?}"), "timeout": 300_000}]), ME);
+    let script =
+        "document.cookie = 'late=1'; localStorage.late = 2; hit('holding'); new Promise(() => {})";
+    let child = start(
+        world,
+        json!([{"cmd": format!("eval {script:?}"), "timeout": 300_000}]),
+        ME,
+    );
     world.site.await_hit("holding");
     child
 }
 
 fn names(world: &World) -> Vec<String> {
     let listed = world.call(&["profile", "list"]).ok();
-    listed.json["profiles"].as_array().unwrap().iter().map(|profile| profile["name"].as_str().unwrap().into()).collect()
+    listed.json["profiles"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|profile| profile["name"].as_str().unwrap().into())
+        .collect()
 }
 
 #[test]
 fn a_login_outlives_fifty_kills() {
     let world = logged_in();
-    let steps = json!(["cookies set a 1", "storage local set a 1", "reload", "cookies delete a", "storage local delete a"]);
+    let steps = json!([
+        "cookies set a 1",
+        "storage local set a 1",
+        "reload",
+        "cookies delete a",
+        "storage local delete a"
+    ]);
     // The kills are spread over a whole run, however fast this machine is.
     let began = Instant::now();
     Run::of(start(&world, steps.clone(), ME)).ok();
@@ -65,8 +111,17 @@ fn a_login_outlives_fifty_kills() {
         let mut victim = start(&world, steps.clone(), ME);
         std::thread::sleep(span.mul_f64(f64::from(seed) / f64::from(u32::MAX)));
         victim.kill().unwrap();
-        let next = Run::of(start(&world, json!(["storage local get token", "cookies get sid"]), ME)).ok();
-        assert_eq!([next.value(0), next.value(1)], ["local-value", "cookie-value"], "after kill {round}");
+        let next = Run::of(start(
+            &world,
+            json!(["storage local get token", "cookies get sid"]),
+            ME,
+        ))
+        .ok();
+        assert_eq!(
+            [next.value(0), next.value(1)],
+            ["local-value", "cookie-value"],
+            "after kill {round}"
+        );
         victim.wait().unwrap();
     }
     world.assert_no_process();
@@ -76,11 +131,21 @@ fn a_login_outlives_fifty_kills() {
 fn eight_read_only_runs_see_the_login_and_change_nothing() {
     let world = logged_in();
     let record = fs::read(stored(&world, "me/profile.json")).unwrap();
-    let steps = json!(["storage local get token", "cookies get sid", "cookies clear", "storage local clear"]);
+    let steps = json!([
+        "storage local get token",
+        "cookies get sid",
+        "cookies clear",
+        "storage local clear"
+    ]);
     let flags = ["--profile", "me", "--read-only", "--timeout", "120000"];
-    let runs: Vec<_> = (0..8).map(|_| start(&world, steps.clone(), &flags)).collect();
+    let runs: Vec<_> = (0..8)
+        .map(|_| start(&world, steps.clone(), &flags))
+        .collect();
     for run in runs.into_iter().map(Run::of).map(Run::ok) {
-        assert_eq!([run.value(0), run.value(1)], ["local-value", "cookie-value"]);
+        assert_eq!(
+            [run.value(0), run.value(1)],
+            ["local-value", "cookie-value"]
+        );
     }
     assert_eq!(fs::read(stored(&world, "me/profile.json")).unwrap(), record);
     assert_logged_in(&world, "me");
@@ -92,12 +157,32 @@ fn a_profile_in_use_is_not_deleted_and_an_interrupt_saves_it() {
     let holder = hold(&world);
     let beside = |args: &[&str]| Run::of(world.command(args).spawn().unwrap());
     beside(&["profile", "delete", "me"]).fails("PROFILE_BUSY");
-    beside(&["snapshot", &world.url(), "--profile", "me", "--timeout", "200"]).fails("PROFILE_BUSY");
-    assert_eq!(beside(&["profile", "show", "me"]).ok().json["profile"]["in_use"], true);
-    let copy = Run::of(start(&world, json!(["cookies get sid"]), &["--profile", "me", "--read-only"])).ok();
+    beside(&[
+        "snapshot",
+        &world.url(),
+        "--profile",
+        "me",
+        "--timeout",
+        "200",
+    ])
+    .fails("PROFILE_BUSY");
+    assert_eq!(
+        beside(&["profile", "show", "me"]).ok().json["profile"]["in_use"],
+        true
+    );
+    let copy = Run::of(start(
+        &world,
+        json!(["cookies get sid"]),
+        &["--profile", "me", "--read-only"],
+    ))
+    .ok();
     assert_eq!(copy.value(0), "cookie-value");
 
-    let queued = start(&world, json!(["cookies get late", "storage local get late"]), ME);
+    let queued = start(
+        &world,
+        json!(["cookies get late", "storage local get late"]),
+        ME,
+    );
     signal(holder.id(), "INT");
     assert_eq!(Run::of(holder).json["code"], "INTERRUPTED");
     let queued = Run::of(queued).ok();
@@ -105,16 +190,21 @@ fn a_profile_in_use_is_not_deleted_and_an_interrupt_saves_it() {
 
     world.call(&["profile", "delete", "me"]).ok();
     assert_eq!(fs::read_dir(stored(&world, "")).unwrap().count(), 0);
-    world.execute(json!(["get url"]), ME).fails("PROFILE_NOT_FOUND");
+    world
+        .execute(json!(["get url"]), ME)
+        .fails("PROFILE_NOT_FOUND");
 }
 
 #[test]
 fn another_hosts_lock_does_not_block() {
     let world = logged_in();
-    std::os::unix::fs::symlink("elsewhere-4242", stored(&world, "me/browser/SingletonLock")).unwrap();
+    std::os::unix::fs::symlink("elsewhere-4242", stored(&world, "me/browser/SingletonLock"))
+        .unwrap();
     // The headless shell pays no heed to that lock.
     let mut command = world.command(&["snapshot", &world.url(), "--profile", "me"]);
-    world.finish(command.env("BROWSE_BROWSER_PATH", crate::support::full_browser())).ok();
+    world
+        .finish(command.env("BROWSE_BROWSER_PATH", crate::support::full_browser()))
+        .ok();
     assert!(world.site.request("GET / ").contains("sid=cookie-value"));
 }
 
@@ -122,13 +212,30 @@ fn another_hosts_lock_does_not_block() {
 fn names_cannot_escape() {
     let world = World::new("");
     world.call(&["profile", "create", "me"]).ok();
-    let (outside, state) = (world.write("outside/file", "mine"), world.write("s.json", r#"{"cookies":[]}"#));
-    for name in ["../../cwd/outside", outside.strip_suffix("/file").unwrap(), "..", ".", "", "me/browser", "a\\b"] {
+    let (outside, state) = (
+        world.write("outside/file", "mine"),
+        world.write("s.json", r#"{"cookies":[]}"#),
+    );
+    for name in [
+        "../../cwd/outside",
+        outside.strip_suffix("/file").unwrap(),
+        "..",
+        ".",
+        "",
+        "me/browser",
+        "a\\b",
+    ] {
         for action in ["create", "show", "delete"] {
-            world.call(&["profile", action, name]).fails("INVALID_REQUEST");
+            world
+                .call(&["profile", action, name])
+                .fails("INVALID_REQUEST");
         }
-        world.call(&["profile", "import", name, &state]).fails("INVALID_REQUEST");
-        world.call(&["snapshot", &world.url(), "--profile", name]).fails("INVALID_REQUEST");
+        world
+            .call(&["profile", "import", name, &state])
+            .fails("INVALID_REQUEST");
+        world
+            .call(&["snapshot", &world.url(), "--profile", name])
+            .fails("INVALID_REQUEST");
     }
     assert_eq!(fs::read_dir(world.path("outside")).unwrap().count(), 1);
     assert_eq!(names(&world), ["me"]);
@@ -137,8 +244,17 @@ fn names_cannot_escape() {
 #[test]
 fn show_and_list_print_no_values() {
     let world = logged_in();
-    let shown = world.call(&["profile", "show", "me"]).ok().has("/profile/cookies", "sid");
-    for run in [shown, world.call(&["profile", "list"]).ok().has("/profiles", "127.0.0.1")] {
+    let shown = world
+        .call(&["profile", "show", "me"])
+        .ok()
+        .has("/profile/cookies", "sid");
+    for run in [
+        shown,
+        world
+            .call(&["profile", "list"])
+            .ok()
+            .has("/profiles", "127.0.0.1"),
+    ] {
         assert!(!format!("{run:?}").contains("-value"), "{run:?}");
     }
 }
@@ -146,10 +262,22 @@ fn show_and_list_print_no_values() {
 #[test]
 fn a_failed_create_leaves_nothing_and_takes_nothing() {
     let world = logged_in();
-    let create = |name| world.call(&["profile", "create", name, "--url", &world.url(), "--commands", r#"["eval missing()"]"#]);
+    let create = |name| {
+        world.call(&[
+            "profile",
+            "create",
+            name,
+            "--url",
+            &world.url(),
+            "--commands",
+            r#"["eval missing()"]"#,
+        ])
+    };
     assert_eq!(create("new").status, Some(1));
     create("me").fails("INVALID_REQUEST");
-    world.call(&["profile", "import", "new", &world.write("bad.json", "{")]).fails("INVALID_REQUEST");
+    world
+        .call(&["profile", "import", "new", &world.write("bad.json", "{")])
+        .fails("INVALID_REQUEST");
     assert_eq!(fs::read_dir(stored(&world, "")).unwrap().count(), 1);
     assert_logged_in(&world, "me");
 }
@@ -158,13 +286,30 @@ fn a_failed_create_leaves_nothing_and_takes_nothing() {
 fn a_damaged_or_newer_record_is_refused_and_left_alone() {
     let world = World::new("");
     world.call(&["profile", "create", "me"]).ok();
-    let (path, state) = (stored(&world, "me/profile.json"), world.write("s.json", r#"{"cookies":[]}"#));
+    let (path, state) = (
+        stored(&world, "me/profile.json"),
+        world.write("s.json", r#"{"cookies":[]}"#),
+    );
     let whole = fs::read_to_string(&path).unwrap();
-    for (content, why) in [(&whole[..20], "damaged"), (&whole.replace("\"version\": 1", "\"version\": 2"), "version 2")] {
+    for (content, why) in [
+        (&whole[..20], "damaged"),
+        (
+            &whole.replace("\"version\": 1", "\"version\": 2"),
+            "version 2",
+        ),
+    ] {
         fs::write(&path, content).unwrap();
-        world.execute(json!(["get url"]), ME).fails("IO_ERROR").has("/error", why);
-        world.call(&["profile", "import", "me", &state]).fails("IO_ERROR");
-        world.call(&["profile", "list"]).ok().has("/profiles/0/error", why);
+        world
+            .execute(json!(["get url"]), ME)
+            .fails("IO_ERROR")
+            .has("/error", why);
+        world
+            .call(&["profile", "import", "me", &state])
+            .fails("IO_ERROR");
+        world
+            .call(&["profile", "list"])
+            .ok()
+            .has("/profiles/0/error", why);
         assert_eq!(fs::read_to_string(&path).unwrap(), content);
     }
 }
@@ -173,11 +318,25 @@ fn a_damaged_or_newer_record_is_refused_and_left_alone() {
 fn all_three_spellings_work() {
     let world = World::new("");
     world.call(&["profile", "create", "a"]).ok();
-    world.call(&["profile", "--operation", "create", "--name", "b"]).ok();
-    world.pipe(&[], r#"{"operation":"profile","action":"create","name":"c"}"#).ok();
+    world
+        .call(&["profile", "--operation", "create", "--name", "b"])
+        .ok();
+    world
+        .pipe(
+            &[],
+            r#"{"operation":"profile","action":"create","name":"c"}"#,
+        )
+        .ok();
     assert_eq!(names(&world), ["a", "b", "c"]);
-    world.call(&["profile", "--operation", "delete", "--name", "c"]).ok();
-    world.pipe(&[], r#"{"operation":"profile","action":"delete","name":"a"}"#).ok();
+    world
+        .call(&["profile", "--operation", "delete", "--name", "c"])
+        .ok();
+    world
+        .pipe(
+            &[],
+            r#"{"operation":"profile","action":"delete","name":"a"}"#,
+        )
+        .ok();
     assert_eq!(names(&world), ["b"]);
 }
 
@@ -186,7 +345,9 @@ fn an_export_imports_as_the_same_login() {
     let world = logged_in();
     let requests = world.site.requests().len();
     let exported = world.call(&["profile", "export", "me", "./me.json"]).ok();
-    world.call(&["profile", "import", "twin", exported.text("/output_file")]).ok();
+    world
+        .call(&["profile", "import", "twin", exported.text("/output_file")])
+        .ok();
     assert_eq!(world.site.requests().len(), requests);
     assert_logged_in(&world, "twin");
 }
@@ -196,13 +357,35 @@ fn a_profile_of_format_version_1_opens_whole() {
     let world = World::new("");
     fs::create_dir_all(stored(&world, "")).unwrap();
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/profile-v1");
-    assert!(Command::new("cp").args(["-R", fixture]).arg(stored(&world, "me")).status().unwrap().success());
+    assert!(
+        Command::new("cp")
+            .args(["-R", fixture])
+            .arg(stored(&world, "me"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let steps = json!(["storage local get token", ["eval", READ_RECORD]]).to_string();
     // The site stands in for the fixture's origin as its proxy, so no fixed port is needed.
-    let call = ["execute", "--url", "http://app.test/", "--proxy", &world.site.url(""), "--commands", &steps, "--profile", "me"];
+    let call = [
+        "execute",
+        "--url",
+        "http://app.test/",
+        "--proxy",
+        &world.site.url(""),
+        "--commands",
+        &steps,
+        "--profile",
+        "me",
+    ];
     for flags in [&["--read-only"][..], &[], &[]] {
         let run = world.call(&[&call, flags].concat()).ok();
         assert_eq!([run.value(0), run.value(1)], ["kept", "stored"]);
-        assert!(world.site.request("GET http://app.test/ ").contains("cookie: sid=ann"));
+        assert!(
+            world
+                .site
+                .request("GET http://app.test/ ")
+                .contains("cookie: sid=ann")
+        );
     }
 }

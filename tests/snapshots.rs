@@ -57,7 +57,12 @@ fn hidden_things_are_left_out_and_labels_are_said_once() {
         r#"<button hidden>A</button><p style=visibility:hidden>B</p><div style=height:0;overflow:hidden><a href=/c>C</a></div>
         <details><summary>More</summary><a href=/d>D</a></details><label for=n>Name</label><input id=n>
         <label><input type=radio style=display:none checked>Small</label><p>Some <b>bold</b> text</p>"#,
-        &["[@e1] [button] More", "[@e2] [textbox] Name", "[@e3] [radio] Small {checked}", "[text] Some bold text"],
+        &[
+            "[@e1] [button] More",
+            "[@e2] [textbox] Name",
+            "[@e3] [radio] Small {checked}",
+            "[text] Some bold text",
+        ],
     );
 }
 
@@ -81,7 +86,9 @@ fn rows_take_one_line_and_tell_twins_apart() {
 #[test]
 fn twins_take_no_text_from_a_row_that_they_are_not_in() {
     let table = |names: &[&str]| {
-        names.iter().fold("<table>".to_owned(), |html, name| html + "<tr><td>" + name + "<td><button>Edit</button>") + "</table>"
+        names.iter().fold("<table>".to_owned(), |html, name| {
+            html + "<tr><td>" + name + "<td><button>Edit</button>"
+        }) + "</table>"
     };
     let pair = |name: &str| format!("<button>{name}</button> <button>{name}</button>");
     let html = [
@@ -124,8 +131,14 @@ fn controls_behind_a_modal_or_a_banner_are_covered() {
     world
         .steps(&["snapshot -i", "click @e1", "snapshot -i"])
         .ok()
-        .has("/results/0/value", "[button] Open\n[@e2] [link] Under {covered}")
-        .has("/results/2/value", "[button] Open {covered}\n  [@e3] [button] Close\n");
+        .has(
+            "/results/0/value",
+            "[button] Open\n[@e2] [link] Under {covered}",
+        )
+        .has(
+            "/results/2/value",
+            "[button] Open {covered}\n  [@e3] [button] Close\n",
+        );
 }
 
 #[test]
@@ -136,8 +149,17 @@ fn a_ref_holds_while_it_means_the_same() {
         <li>Bob <button onclick=this.remove()>Delete</button></ul>"#,
     );
     let optional = |cmd| serde_json::json!({"cmd": cmd, "optional": true});
-    let steps =
-        ["snapshot", "click @e1", "click @e1", "click @e2", "click @e2", "click @e3", "click @e3", "click @e9", "snapshot -i"];
+    let steps = [
+        "snapshot",
+        "click @e1",
+        "click @e1",
+        "click @e2",
+        "click @e2",
+        "click @e3",
+        "click @e3",
+        "click @e9",
+        "snapshot -i",
+    ];
     world
         .execute(steps.map(optional).into(), &[])
         .has("/results/4/code", "STALE_REF")
@@ -179,12 +201,22 @@ fn options_narrow_the_view() {
     assert_eq!(run.value(0), "  [@e1] [link] Docs\n  [@e2] [button] Add");
     assert_eq!(
         run.text("/results/1/value"),
-        format!("[navigation]\n  [@e1] [link] Docs {{url=\"{}\"}}", world.site.url("/docs"))
+        format!(
+            "[navigation]\n  [@e1] [link] Docs {{url=\"{}\"}}",
+            world.site.url("/docs")
+        )
     );
     assert_eq!(run.value(2), "[navigation]\n[main]");
     assert_eq!(run.value(3), "[main]\n  [text] Far");
-    assert!(run.text("/results/4/value").ends_with("[button] Add"), "{}", run.stdout);
-    assert_eq!([run.value(6), run.value(7)], ["- [text] Empty\n+ [text] Full", ""]);
+    assert!(
+        run.text("/results/4/value").ends_with("[button] Add"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!(
+        [run.value(6), run.value(7)],
+        ["- [text] Empty\n+ [text] Full", ""]
+    );
 }
 
 #[test]
@@ -202,12 +234,27 @@ fn page_text_cannot_forge_a_line_or_a_state() {
 
 #[test]
 fn a_field_named_like_a_property_does_not_hide_the_forms_own() {
-    let names = ["parentNode", "assignedSlot", "nextSibling", "firstChild", "shadowRoot", "localName", "children"];
-    let hidden = names.map(|name| format!("<input type=hidden name={name}>")).concat();
+    let names = [
+        "parentNode",
+        "assignedSlot",
+        "nextSibling",
+        "firstChild",
+        "shadowRoot",
+        "localName",
+        "children",
+    ];
+    let hidden = names
+        .map(|name| format!("<input type=hidden name={name}>"))
+        .concat();
     let world = World::new(&format!(
         "<form aria-label=Tree><label>Name <input></label>{hidden}<button type=button onclick=hit('go')>Go</button></form><p>End"
     ));
-    let run = world.steps(&["snapshot", "fill @e1 oak", "click text=Go"]).ok();
-    assert_eq!(run.value(0), "[form] Tree\n  [@e1] [textbox] Name\n  [@e2] [button] Go\n[text] End");
+    let run = world
+        .steps(&["snapshot", "fill @e1 oak", "click text=Go"])
+        .ok();
+    assert_eq!(
+        run.value(0),
+        "[form] Tree\n  [@e1] [textbox] Name\n  [@e2] [button] Go\n[text] End"
+    );
     assert_eq!(world.site.hits(), ["go"]);
 }

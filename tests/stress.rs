@@ -9,19 +9,38 @@ use crate::support::{Reply, Run, World};
 
 #[test]
 fn two_hundred_calls_eight_at_a_time_leave_only_their_results() {
-    let world = World::new("<h1></h1><script>document.querySelector('h1').append(location.search)</script>");
+    let world = World::new(
+        "<h1></h1><script>document.querySelector('h1').append(location.search)</script>",
+    );
     let call = |number: usize| {
-        let run = world.linger(&["scrape", &format!("{}?{number}.", world.url()), "--timeout", "120000"]).ok();
+        let run = world
+            .linger(&[
+                "scrape",
+                &format!("{}?{number}.", world.url()),
+                "--timeout",
+                "120000",
+            ])
+            .ok();
         let file = run.text("/output_file").to_owned();
         assert!(world.read(&file).contains(&format!("[heading] ?{number}.")));
         file
     };
     let files: HashSet<_> = std::thread::scope(|scope| {
-        let lanes: Vec<_> =
-            (0..8).map(|lane| scope.spawn(move || (lane..200).step_by(8).map(call).collect::<Vec<_>>())).collect();
-        lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
+        let lanes: Vec<_> = (0..8)
+            .map(|lane| scope.spawn(move || (lane..200).step_by(8).map(call).collect::<Vec<_>>()))
+            .collect();
+        lanes
+            .into_iter()
+            .flat_map(|lane| lane.join().unwrap())
+            .collect()
     });
-    assert_eq!((files.len(), std::fs::read_dir(world.path("output")).unwrap().count()), (200, 200));
+    assert_eq!(
+        (
+            files.len(),
+            std::fs::read_dir(world.path("output")).unwrap().count()
+        ),
+        (200, 200)
+    );
     world.assert_clean();
 }
 
@@ -31,13 +50,28 @@ fn a_full_disk_and_a_folder_that_takes_no_file_are_errors() {
     let world = World::new("<button onclick=hit('sent')>Send</button>");
     world.write("output/.keep", "");
     symlink("/dev/full", world.path("output/page.png")).unwrap();
-    world.steps(&["click button", "screenshot page.png"]).fails("IO_ERROR").has("/error", "No space left").has("/writes", "/hit");
+    world
+        .steps(&["click button", "screenshot page.png"])
+        .fails("IO_ERROR")
+        .has("/error", "No space left")
+        .has("/writes", "/hit");
     // Not even root can write there.
-    world.execute(json!(["click button"]), &["--output-dir", "/proc/sys"]).fails("IO_ERROR").has("/hint", "--output-dir");
+    world
+        .execute(json!(["click button"]), &["--output-dir", "/proc/sys"])
+        .fails("IO_ERROR")
+        .has("/hint", "--output-dir");
     assert_eq!(world.site.hits(), ["sent"]);
     let mut unprintable = world.command(&["snapshot", &world.url()]);
-    let run = Run::of(unprintable.stdout(std::fs::File::create("/dev/full").unwrap()).spawn().unwrap());
-    assert!(run.status == Some(1) && run.stderr.contains("No space left"), "{run:?}");
+    let run = Run::of(
+        unprintable
+            .stdout(std::fs::File::create("/dev/full").unwrap())
+            .spawn()
+            .unwrap(),
+    );
+    assert!(
+        run.status == Some(1) && run.stderr.contains("No space left"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -46,10 +80,28 @@ fn a_page_of_fifty_megabytes_gives_a_short_result() {
     let filler = format!("<p hidden>{}</p>", "x".repeat(1000)).repeat(49_000);
     world.site.route(
         "/big",
-        Reply::html(&(format!("<p>{}</p>", "some words ".repeat(90)).repeat(1000) + &filler + "<button>End</button>")),
+        Reply::html(
+            &(format!("<p>{}</p>", "some words ".repeat(90)).repeat(1000)
+                + &filler
+                + "<button>End</button>"),
+        ),
     );
-    let run = world.call(&["scrape", &world.site.url("/big"), "--wait-until", "load", "--timeout", "300000"]).ok();
-    assert!(run.stdout.len() < 25_000 && world.read(run.text("/truncated/file")).contains("[button] End"));
+    let run = world
+        .call(&[
+            "scrape",
+            &world.site.url("/big"),
+            "--wait-until",
+            "load",
+            "--timeout",
+            "300000",
+        ])
+        .ok();
+    assert!(
+        run.stdout.len() < 25_000
+            && world
+                .read(run.text("/truncated/file"))
+                .contains("[button] End")
+    );
 }
 
 #[test]
@@ -62,7 +114,19 @@ fn endless_logs_and_dialogs_are_bounded() {
         .ok()
         .has("/warnings", "dropped")
         .has("/warnings", "more dialogs");
-    assert_eq!((run.value(1).as_array().unwrap().len(), run.text("/results/2/value")), (500, "[heading] Noisy {level=1}"));
-    world.site.page("/", "<button onclick=\"for (;;) alert('again')\">Go</button>");
-    world.steps_until_timeout(&["click button"]).fails("TIMEOUT").has("/results/0/effects/dialogs", "again");
+    assert_eq!(
+        (
+            run.value(1).as_array().unwrap().len(),
+            run.text("/results/2/value")
+        ),
+        (500, "[heading] Noisy {level=1}")
+    );
+    world.site.page(
+        "/",
+        "<button onclick=\"for (;;) alert('again')\">Go</button>",
+    );
+    world
+        .steps_until_timeout(&["click button"])
+        .fails("TIMEOUT")
+        .has("/results/0/effects/dialogs", "again");
 }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::World;
 
-const REPORT: &str = "<script>addEventListener('click', e => hit(e.composedPath().find(el => el.id).id))</script>";
+const REPORT: &str =
+    "<script>addEventListener('click', e => hit(e.composedPath().find(el => el.id).id))</script>";
 
 fn shop() -> World {
     let world = World::new(&format!(
@@ -24,7 +25,10 @@ fn shop() -> World {
 }
 
 fn clicks<'a>(targets: impl IntoIterator<Item = &'a str>) -> Vec<Value> {
-    targets.into_iter().map(|target| json!(["click", target])).collect()
+    targets
+        .into_iter()
+        .map(|target| json!(["click", target]))
+        .collect()
 }
 
 #[test]
@@ -73,18 +77,43 @@ fn every_form_reaches_its_element() {
         ("#pay >> button", "now"),
     ];
     let world = shop();
-    world.execute([vec![json!("snapshot -i")], clicks(forms.map(|form| form.0))].concat().into(), &[]).ok();
+    world
+        .execute(
+            [vec![json!("snapshot -i")], clicks(forms.map(|form| form.0))]
+                .concat()
+                .into(),
+            &[],
+        )
+        .ok();
     assert_eq!(world.site.hits(), forms.map(|form| form.1));
 }
 
 #[test]
 fn reads_take_the_first_match_and_bad_targets_fail_at_once() {
-    let bad = ["p[", "//a[", "text=/(/", "@e99"].map(|target| json!({"cmd": "click", "args": [target], "optional": true}));
-    let reads = ["get attr text=Edit id", "get text li --all", "get count 'text=\"save\"'", "is visible #none"].map(Value::from);
+    let bad = ["p[", "//a[", "text=/(/", "@e99"]
+        .map(|target| json!({"cmd": "click", "args": [target], "optional": true}));
+    let reads = [
+        "get attr text=Edit id",
+        "get text li --all",
+        "get count 'text=\"save\"'",
+        "is visible #none",
+    ]
+    .map(Value::from);
     let run = shop().execute([reads, bad].concat().into(), &[]).ok();
-    assert_eq!(json!([0, 1, 2, 3].map(|step| run.value(step))), json!(["ann", ["Ann Edit", "Bob Edit"], 0, false]));
+    assert_eq!(
+        json!([0, 1, 2, 3].map(|step| run.value(step))),
+        json!(["ann", ["Ann Edit", "Bob Edit"], 0, false])
+    );
     let codes = [4, 5, 6, 7].map(|step| run.text(&format!("/results/{step}/code")));
-    assert_eq!(codes, ["INVALID_SELECTOR", "INVALID_SELECTOR", "INVALID_SELECTOR", "UNKNOWN_REF"]);
+    assert_eq!(
+        codes,
+        [
+            "INVALID_SELECTOR",
+            "INVALID_SELECTOR",
+            "INVALID_SELECTOR",
+            "UNKNOWN_REF"
+        ]
+    );
 }
 
 #[test]
@@ -93,19 +122,39 @@ fn candidates_work_as_targets_in_the_next_call() {
         "<div><button id=a>Remove</button><button id=b>Remove</button></div><ul><li>Ann <button id=c>Remove</button><li>Bob \"B\" <button id=d>Remove</button></ul>
         <p id=e>Remove</p><iframe src=$CROSS/frame></iframe>{REPORT}"
     ));
-    world.site.page("/frame", &format!("{REPORT}<button id=f>Remove</button>"));
-    let run = world.steps(&["click text=Remove"]).fails("TARGET_AMBIGUOUS");
-    assert_eq!((&run.json["matches"], world.site.hits().len()), (&json!(6), 0));
-    let candidates = run.json["candidates"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+    world
+        .site
+        .page("/frame", &format!("{REPORT}<button id=f>Remove</button>"));
+    let run = world
+        .steps(&["click text=Remove"])
+        .fails("TARGET_AMBIGUOUS");
+    assert_eq!(
+        (&run.json["matches"], world.site.hits().len()),
+        (&json!(6), 0)
+    );
+    let candidates = run.json["candidates"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it.as_str().unwrap());
     world.execute(clicks(candidates).into(), &[]).ok();
-    assert_eq!(world.site.hits(), ["a", "b", "c", "d", "e", "f"], "{}", run.stdout);
+    assert_eq!(
+        world.site.hits(),
+        ["a", "b", "c", "d", "e", "f"],
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
 fn a_misspelt_target_gets_the_nearest_as_a_candidate() {
     let world = shop();
-    let run = world.steps_until_timeout(&["click 'role=button[name=\"Pya now\"]'"]).fails("TARGET_NOT_FOUND");
-    world.execute(clicks([run.text("/candidates/0")]).into(), &[]).ok();
+    let run = world
+        .steps_until_timeout(&["click 'role=button[name=\"Pya now\"]'"])
+        .fails("TARGET_NOT_FOUND");
+    world
+        .execute(clicks([run.text("/candidates/0")]).into(), &[])
+        .ok();
     assert_eq!(world.site.hits(), ["now"]);
 }
 
@@ -115,7 +164,18 @@ fn a_match_behind_a_modal_loses_to_one_inside() {
         "{REPORT}<button id=page>Delete</button><iframe src=$CROSS/frame></iframe><dialog id=ask><button id=sure>Delete</button></dialog><script>ask.showModal()</script>"
     ));
     world.site.page("/frame", "<button>Delete</button>");
-    world.execute(clicks(["[button] Delete", "text=Delete", "button", "[dialog] >> [button] Delete"]).into(), &[]).ok();
+    world
+        .execute(
+            clicks([
+                "[button] Delete",
+                "text=Delete",
+                "button",
+                "[dialog] >> [button] Delete",
+            ])
+            .into(),
+            &[],
+        )
+        .ok();
     assert_eq!(world.site.hits(), ["sure"; 4]);
 }
 
@@ -127,7 +187,10 @@ fn eval_takes_expressions_statements_and_functions() {
         ("const n = 2; n * 3", json!(6)),
         ("const n = 4; return n", json!(4)),
         ("const n = await Promise.resolve(5); n", json!(5)),
-        ("const r = await Promise.resolve([1]); r.map(n => { return n + 1 })", json!([2])),
+        (
+            "const r = await Promise.resolve([1]); r.map(n => { return n + 1 })",
+            json!([2]),
+        ),
         ("await Promise.resolve('returned');", json!("returned")),
         ("() => own", json!("page's")),
         ("() => own;", json!("page's")),
@@ -147,16 +210,31 @@ fn eval_takes_expressions_statements_and_functions() {
         "<meta http-equiv=Content-Security-Policy content=\"script-src 'unsafe-inline'\"><script>let own = \"page's\"</script><iframe src=$CROSS/frame></iframe>",
     );
     let mut steps: Vec<_> = forms.iter().map(|form| json!(["eval", form.0])).collect();
-    steps.push(json!(["eval", "el => [el.id, location.pathname]", "text=Reached"]));
-    let faults = ["missing()", "Promise.reject(new Error('no luck'))", "throw 'plain'", "1 +"];
+    steps.push(json!([
+        "eval",
+        "el => [el.id, location.pathname]",
+        "text=Reached"
+    ]));
+    let faults = [
+        "missing()",
+        "Promise.reject(new Error('no luck'))",
+        "throw 'plain'",
+        "1 +",
+    ];
     steps.extend(faults.map(|source| json!({"cmd": "eval", "args": [source], "optional": true})));
     let run = world.execute(steps.into(), &[]).ok();
     for (step, (source, value)) in forms.iter().enumerate() {
         assert_eq!(run.value(step), value, "{source}");
     }
     assert_eq!(run.value(forms.len()), &json!(["ok", "/frame"]));
-    for (index, words) in ["missing is not defined", "no luck", "plain", "SyntaxError"].iter().enumerate() {
+    for (index, words) in ["missing is not defined", "no luck", "plain", "SyntaxError"]
+        .iter()
+        .enumerate()
+    {
         let result = &run.json["results"][forms.len() + 1 + index];
-        assert!(result["code"] == "SCRIPT_ERROR" && result["error"].as_str().unwrap().contains(words), "{result}");
+        assert!(
+            result["code"] == "SCRIPT_ERROR" && result["error"].as_str().unwrap().contains(words),
+            "{result}"
+        );
     }
 }

@@ -32,13 +32,36 @@ fn a_read_sees_the_end_of_what_an_action_started() {
         "{buttons}<p id=out></p><script>const sleep = ms => new Promise(done => setTimeout(done, ms)), get = async () => (await fetch('/slow')).text()</script>"
     ));
     world.site.route("/slow", Reply::text("slow").delay(150));
-    world.site.route("/stalls", Reply::text("stalls").stall(800));
-    world.site.route("/module.js", Reply::of("text/javascript", "export {}").delay(200));
-    world.site.route("/worker.js", Reply::of("text/javascript", "fetch('/slow').then(postMessage.bind(self, 0, []))"));
-    let ends = |n: usize| if works[n].contains("Worker") { format!("expect text #out b{n}") } else { "get text #out".into() };
-    let steps: Vec<_> = (0..works.len()).flat_map(|n| [format!("click #b{n}"), ends(n)]).collect();
+    world
+        .site
+        .route("/stalls", Reply::text("stalls").stall(800));
+    world.site.route(
+        "/module.js",
+        Reply::of("text/javascript", "export {}").delay(200),
+    );
+    world.site.route(
+        "/worker.js",
+        Reply::of(
+            "text/javascript",
+            "fetch('/slow').then(postMessage.bind(self, 0, []))",
+        ),
+    );
+    let ends = |n: usize| {
+        if works[n].contains("Worker") {
+            format!("expect text #out b{n}")
+        } else {
+            "get text #out".into()
+        }
+    };
+    let steps: Vec<_> = (0..works.len())
+        .flat_map(|n| [format!("click #b{n}"), ends(n)])
+        .collect();
     let run = world.execute(json!(steps), &[]).ok();
-    for (n, work) in works.iter().enumerate().filter(|(_, work)| !work.contains("Worker")) {
+    for (n, work) in works
+        .iter()
+        .enumerate()
+        .filter(|(_, work)| !work.contains("Worker"))
+    {
         assert_eq!(run.value(2 * n + 1), &format!("b{n}"), "{work}");
     }
     assert_no_warning(&run);
@@ -52,8 +75,20 @@ fn a_debounced_search_is_waited_for_every_time() {
     );
     world.site.route("/slow", Reply::text("").delay(100));
     let words = ["a", "b", "c", "d", "e"];
-    let run = world.execute(json!(words.map(|word| [format!("fill input {word}"), "get text #out".into()]).concat()), &[]).ok();
-    assert_eq!([1, 3, 5, 7, 9].map(|step| run.value(step).as_str().unwrap()), words);
+    let run = world
+        .execute(
+            json!(
+                words
+                    .map(|word| [format!("fill input {word}"), "get text #out".into()])
+                    .concat()
+            ),
+            &[],
+        )
+        .ok();
+    assert_eq!(
+        [1, 3, 5, 7, 9].map(|step| run.value(step).as_str().unwrap()),
+        words
+    );
 }
 
 #[test]
@@ -81,14 +116,38 @@ fn endless_background_work_does_not_keep_a_page_from_settling() {
     world.site.route("/slow", Reply::text("slow").delay(150));
     world.site.route("/never", Reply::never());
     world.site.route("/held", Reply::text("news").delay(1200));
-    world.site.route("/endless", Reply::text(&"x".repeat(4096)).stall(600_000));
-    world.site.route("/events", Reply::of("text/event-stream", "data: 1\n\ndata: 2\n\n").stall(600_000));
-    world.site.route("/worker.js", Reply::of("text/javascript", "setInterval(() => fetch('/slow?' + Math.random()), 100)"));
-    world.site.route("/service.js", Reply::of("text/javascript", "onfetch = event => event.respondWith(fetch(event.request))"));
+    world
+        .site
+        .route("/endless", Reply::text(&"x".repeat(4096)).stall(600_000));
+    world.site.route(
+        "/events",
+        Reply::of("text/event-stream", "data: 1\n\ndata: 2\n\n").stall(600_000),
+    );
+    world.site.route(
+        "/worker.js",
+        Reply::of(
+            "text/javascript",
+            "setInterval(() => fetch('/slow?' + Math.random()), 100)",
+        ),
+    );
+    world.site.route(
+        "/service.js",
+        Reply::of(
+            "text/javascript",
+            "onfetch = event => event.respondWith(fetch(event.request))",
+        ),
+    );
     let mut steps = Vec::new();
     for (n, script) in scripts.iter().enumerate() {
-        world.site.page(&format!("/{n}"), &format!("<button onclick=\"hit({n})\">Go</button><script>{script}</script>"));
-        steps.extend([format!("open {}", world.site.url(&format!("/{n}"))), "click button".into(), "get url".into()]);
+        world.site.page(
+            &format!("/{n}"),
+            &format!("<button onclick=\"hit({n})\">Go</button><script>{script}</script>"),
+        );
+        steps.extend([
+            format!("open {}", world.site.url(&format!("/{n}"))),
+            "click button".into(),
+            "get url".into(),
+        ]);
     }
     assert_no_warning(&world.execute(json!(steps), &[]).ok());
     assert_eq!(world.site.hits().len(), scripts.len());
@@ -98,7 +157,14 @@ fn endless_background_work_does_not_keep_a_page_from_settling() {
 fn a_request_that_hangs_is_given_up_on_with_a_warning() {
     let world = World::new("<h1>Inbox</h1><script>fetch('/never')</script>");
     world.site.route("/never", Reply::never());
-    assert_eq!(world.steps(&["get text h1"]).ok().has("/warnings", "/never").value(0), "Inbox");
+    assert_eq!(
+        world
+            .steps(&["get text h1"])
+            .ok()
+            .has("/warnings", "/never")
+            .value(0),
+        "Inbox"
+    );
 }
 
 #[test]
@@ -107,19 +173,41 @@ fn navigations_are_followed_to_their_end() {
         r#"<title>Home</title><a id=slow href=/hop>Slow</a> <a id=empty href=/empty>Empty</a> <a id=script href=/script>Script</a>
         <a id=meta href=/meta>Meta</a><button id=push onclick="history.pushState(0,'','/pushed')">Push</button>"#,
     );
-    world.site.route("/hop", Reply::redirect(&world.site.cross_url("/slow")));
-    world.site.route("/slow", Reply::html("<title>Slow</title>").delay(3500));
+    world
+        .site
+        .route("/hop", Reply::redirect(&world.site.cross_url("/slow")));
+    world
+        .site
+        .route("/slow", Reply::html("<title>Slow</title>").delay(3500));
     world.site.route("/empty", Reply::text("").status(204));
-    world.site.page("/script", "<script>setTimeout(() => location.replace('/end'), 100)</script>");
-    world.site.page("/meta", "<meta http-equiv=refresh content='0;url=/end'>");
-    let trips = ["empty", "slow", "script", "meta", "push"].map(|id| [format!("click #{id}"), "get title".into(), "back".into()]);
+    world.site.page(
+        "/script",
+        "<script>setTimeout(() => location.replace('/end'), 100)</script>",
+    );
+    world
+        .site
+        .page("/meta", "<meta http-equiv=refresh content='0;url=/end'>");
+    let trips = ["empty", "slow", "script", "meta", "push"]
+        .map(|id| [format!("click #{id}"), "get title".into(), "back".into()]);
     let mut steps = trips.concat();
     steps[2] = "reload".into();
     steps.extend(["forward".into(), "forward".into()]);
-    let run = world.execute(json!(steps), &[]).fails("NAVIGATION_FAILED").has("/error", "no later page");
-    assert_eq!([1, 4, 7, 10, 13].map(|step| run.value(step).as_str().unwrap()), ["Home", "Slow", "/end", "/end", "Home"]);
-    assert_eq!((run.effects(0), &run.effects(3)["navigated"]), (&json!(null), &json!(world.site.cross_url("/slow"))));
-    assert_no_warning(&run.has("/results/12/effects/navigated", "/pushed").has("/results/15/value/url", "/pushed"));
+    let run = world
+        .execute(json!(steps), &[])
+        .fails("NAVIGATION_FAILED")
+        .has("/error", "no later page");
+    assert_eq!(
+        [1, 4, 7, 10, 13].map(|step| run.value(step).as_str().unwrap()),
+        ["Home", "Slow", "/end", "/end", "Home"]
+    );
+    assert_eq!(
+        (run.effects(0), &run.effects(3)["navigated"]),
+        (&json!(null), &json!(world.site.cross_url("/slow")))
+    );
+    assert_no_warning(
+        &run.has("/results/12/effects/navigated", "/pushed")
+            .has("/results/15/value/url", "/pushed"),
+    );
 }
 
 #[test]
@@ -132,7 +220,10 @@ fn a_navigation_that_fails_is_no_success() {
         .fails("NAVIGATION_FAILED")
         .has("/warnings", "/loop")
         .has("/error", "ERR_TOO_MANY_REDIRECTS");
-    world.steps_until_timeout(&["click #never", "get title"]).fails("TIMEOUT").has("/error", "/never");
+    world
+        .steps_until_timeout(&["click #never", "get title"])
+        .fails("TIMEOUT")
+        .has("/error", "/never");
 }
 
 const LATER: &str = r#"<title>Start</title><p id=spinner>Busy</p><input id=field><input id=box type=checkbox><ul></ul>
@@ -162,15 +253,32 @@ const CONDITIONS: [&str; 15] = [
 fn waits_and_expectations_hold_only_once_they_are_true() {
     let world = World::new(LATER);
     let early = CONDITIONS.map(|step| json!({"cmd": step, "timeout": 200, "optional": true}));
-    let late =
-        [&["click button"], &CONDITIONS[..], &["expect url **/7", "wait --load", "wait --load networkidle", "wait 1"]].concat();
-    let steps: Vec<_> = early.into_iter().chain(late.into_iter().map(|step| json!(step))).collect();
+    let late = [
+        &["click button"],
+        &CONDITIONS[..],
+        &[
+            "expect url **/7",
+            "wait --load",
+            "wait --load networkidle",
+            "wait 1",
+        ],
+    ]
+    .concat();
+    let steps: Vec<_> = early
+        .into_iter()
+        .chain(late.into_iter().map(|step| json!(step)))
+        .collect();
     let run = world.execute(json!(steps), &[]).ok();
     for (step, condition) in CONDITIONS.iter().enumerate() {
         assert_eq!(run.json["results"][step]["success"], false, "{condition}");
     }
-    let run = world.steps_until_timeout(&["expect text #spinner Idle"]).fails("EXPECTATION_FAILED");
-    assert_eq!((run.text("/expected"), run.text("/observed")), ("Idle", "Busy"));
+    let run = world
+        .steps_until_timeout(&["expect text #spinner Idle"])
+        .fails("EXPECTATION_FAILED");
+    assert_eq!(
+        (run.text("/expected"), run.text("/observed")),
+        ("Idle", "Busy")
+    );
 }
 
 #[test]
@@ -181,15 +289,34 @@ fn a_step_reports_what_it_caused_and_a_failure_what_was_written() {
         <form><input aria-label=Email required><button id=send>Send</button></form>
         <button id=modal onclick="box.showModal()">Modal</button><dialog id=box>Delete it?</dialog>"#,
     );
-    world.site.route("/save", Reply::text("").status(409).delay(200));
-    let steps =
-        ["click #idle", "click #bug", "click #save", "get title", "click #save", "get title", "click #send", "click #modal"];
-    let run = world.steps(&[&steps[..], &["get title", "click @e99"]].concat()).fails("UNKNOWN_REF");
+    world
+        .site
+        .route("/save", Reply::text("").status(409).delay(200));
+    let steps = [
+        "click #idle",
+        "click #bug",
+        "click #save",
+        "get title",
+        "click #save",
+        "get title",
+        "click #send",
+        "click #modal",
+    ];
+    let run = world
+        .steps(&[&steps[..], &["get title", "click @e99"]].concat())
+        .fails("UNKNOWN_REF");
     let write = json!({"method": "PUT", "url": world.site.url("/save"), "status": 409});
     let saved = json!({"failed_requests": [write], "announced": ["Conflict"]});
-    assert_eq!([0, 2, 4].map(|step| run.effects(step)), [&json!(null), &saved, &saved]);
-    assert_eq!((&run.json["writes"], &run.effects(7)["announced"]), (&json!([write, write]), &json!(["Delete it?"])));
-    run.has("/results/1/effects/page_errors/0", "missing").has("/results/6/effects/announced/0", "Email");
+    assert_eq!(
+        [0, 2, 4].map(|step| run.effects(step)),
+        [&json!(null), &saved, &saved]
+    );
+    assert_eq!(
+        (&run.json["writes"], &run.effects(7)["announced"]),
+        (&json!([write, write]), &json!(["Delete it?"]))
+    );
+    run.has("/results/1/effects/page_errors/0", "missing")
+        .has("/results/6/effects/announced/0", "Email");
 }
 
 #[test]
@@ -204,15 +331,26 @@ fn a_page_is_read_once_it_has_drawn_itself() {
     ];
     let world = World::new("");
     world.site.route("/slow", Reply::text("slow").delay(150));
-    world.site.route("/stalls", Reply::text("stalls").stall(200));
-    world.site.route("/app.js", Reply::of("text/javascript", "show()").delay(200));
+    world
+        .site
+        .route("/stalls", Reply::text("stalls").stall(200));
+    world
+        .site
+        .route("/app.js", Reply::of("text/javascript", "show()").delay(200));
     let mut steps = Vec::new();
     for (n, script) in pages.iter().enumerate() {
-        world.site.page(&format!("/{n}"), &format!("<script>function show() {{ document.title = 'Ready' }} {script}</script>"));
+        world.site.page(
+            &format!("/{n}"),
+            &format!("<script>function show() {{ document.title = 'Ready' }} {script}</script>"),
+        );
         steps.push(format!("open {}", world.site.url(&format!("/{n}"))));
     }
     let run = world.execute(json!(steps), &[]).ok();
-    let early: Vec<_> = pages.iter().enumerate().filter(|(n, _)| run.value(*n)["title"] != "Ready").collect();
+    let early: Vec<_> = pages
+        .iter()
+        .enumerate()
+        .filter(|(n, _)| run.value(*n)["title"] != "Ready")
+        .collect();
     assert!(early.is_empty(), "{early:?}");
     assert_no_warning(&run);
 }
@@ -234,11 +372,28 @@ fn a_page_behind_a_service_worker_is_waited_for() {
         <a href=/next>Next</a><script>navigator.serviceWorker.register('/service.js')</script>"#,
     );
     world.site.route("/slow", Reply::text("Loaded").delay(300));
-    world.site.route("/service.js", Reply::of("text/javascript", "onfetch = event => event.respondWith(fetch(event.request))"));
-    let steps =
-        ["eval navigator.serviceWorker.ready.then(()=>1)", "reload", "click button", "get text #out", "click a", "get title"];
-    let run = world.steps(&[&steps[..], &["back", "click button", "get text #out"]].concat()).ok();
-    assert_eq!([3, 5, 8].map(|step| run.value(step)), ["Loaded", "/next", "Loaded"]);
+    world.site.route(
+        "/service.js",
+        Reply::of(
+            "text/javascript",
+            "onfetch = event => event.respondWith(fetch(event.request))",
+        ),
+    );
+    let steps = [
+        "eval navigator.serviceWorker.ready.then(()=>1)",
+        "reload",
+        "click button",
+        "get text #out",
+        "click a",
+        "get title",
+    ];
+    let run = world
+        .steps(&[&steps[..], &["back", "click button", "get text #out"]].concat())
+        .ok();
+    assert_eq!(
+        [3, 5, 8].map(|step| run.value(step)),
+        ["Loaded", "/next", "Loaded"]
+    );
     assert_no_warning(&run);
 }
 
@@ -249,7 +404,15 @@ fn work_that_repeats_with_each_action_is_not_taken_for_a_poll() {
         <input oninput="clearTimeout(window.t); t = setTimeout(() => fetch('/slow?q=' + value).then(() => echo.textContent = value), 100)"><p id=echo></p>"#,
     );
     world.site.route("/slow", Reply::text("").delay(100));
-    let steps = [&["click button"; 6][..], &["get text #out", "type input abcdefg --delay 250", "get text #echo"]].concat();
+    let steps = [
+        &["click button"; 6][..],
+        &[
+            "get text #out",
+            "type input abcdefg --delay 250",
+            "get text #echo",
+        ],
+    ]
+    .concat();
     let run = world.steps(&steps).ok();
     assert_eq!([6, 8].map(|step| run.value(step)), ["6", "abcdefg"]);
 }
@@ -269,9 +432,18 @@ fn a_click_during_a_poll_still_waits_for_its_own_request() {
 #[test]
 fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
     let causes = [
-        ("<dialog id=d><form method=dialog><button id=a>Yes</button></form></dialog>", "d.showModal(); d.onclose = go"),
-        ("<button id=a onclick=document.startViewTransition(go)>Go</button>", ""),
-        ("<button id=a onclick=history.back()>Go</button>", "history.pushState(0, '', '#on'); onpopstate = go"),
+        (
+            "<dialog id=d><form method=dialog><button id=a>Yes</button></form></dialog>",
+            "d.showModal(); d.onclose = go",
+        ),
+        (
+            "<button id=a onclick=document.startViewTransition(go)>Go</button>",
+            "",
+        ),
+        (
+            "<button id=a onclick=history.back()>Go</button>",
+            "history.pushState(0, '', '#on'); onpopstate = go",
+        ),
         (
             "<button id=a onclick='m.hidden = false'>Go</button><p id=m hidden>More",
             "new IntersectionObserver(([seen]) => seen.isIntersecting && go()).observe(m)",
@@ -283,12 +455,22 @@ fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
     ];
     for (html, script) in causes {
         let go = "const go = async () => { await fetch('/slow'); out.textContent = 'Done' }";
-        let world = World::new(&format!("<p id=out></p>{html}<script>{go}; {script}</script>"));
+        let world = World::new(&format!(
+            "<p id=out></p>{html}<script>{go}; {script}</script>"
+        ));
         world.site.route("/slow", Reply::text("").delay(50));
         // Whether the frame comes first is luck, so each is tried several times.
-        let round = [format!("open {}", world.url()), "click #a".into(), "get text #out".into()];
+        let round = [
+            format!("open {}", world.url()),
+            "click #a".into(),
+            "get text #out".into(),
+        ];
         let run = world.execute(json!([&round[..]; 6].concat()), &[]).ok();
-        assert!((0..6).all(|round| run.value(3 * round + 2) == "Done"), "{html}: {}", run.stdout);
+        assert!(
+            (0..6).all(|round| run.value(3 * round + 2) == "Done"),
+            "{html}: {}",
+            run.stdout
+        );
         assert_no_warning(&run);
     }
 }
@@ -296,8 +478,17 @@ fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
 #[test]
 fn a_page_that_breaks_off_is_read_with_a_warning() {
     let world = World::new("");
-    world.site.route("/", Reply::of("application/json", "5\r\n[1,2,\r\n").header("Transfer-Encoding", "chunked").stall(100));
-    world.call(&["scrape", &world.url(), "--format", "text"]).ok().has("/content", "[1,2,").has("/warnings/0", "broke off");
+    world.site.route(
+        "/",
+        Reply::of("application/json", "5\r\n[1,2,\r\n")
+            .header("Transfer-Encoding", "chunked")
+            .stall(100),
+    );
+    world
+        .call(&["scrape", &world.url(), "--format", "text"])
+        .ok()
+        .has("/content", "[1,2,")
+        .has("/warnings/0", "broke off");
 }
 
 #[test]
@@ -305,12 +496,29 @@ fn a_result_has_no_title_from_before() {
     let world = World::new(
         "<title>Loading</title><script>setTimeout(() => { document.title = 'Order'; document.body.innerHTML = '<main>42' }, 700)</script><body>",
     );
-    assert_eq!(world.call(&["scrape", &world.url(), "--selector", "main"]).ok().text("/stats/title"), "Order");
-    let run = world.steps_until_timeout(&["close", &format!("open {}", world.site.url("/next")), "click #none"]);
-    assert!(run.json["title"].is_null() && run.text("/url").ends_with("/next"), "{}", run.stdout);
+    assert_eq!(
+        world
+            .call(&["scrape", &world.url(), "--selector", "main"])
+            .ok()
+            .text("/stats/title"),
+        "Order"
+    );
+    let run = world.steps_until_timeout(&[
+        "close",
+        &format!("open {}", world.site.url("/next")),
+        "click #none",
+    ]);
+    assert!(
+        run.json["title"].is_null() && run.text("/url").ends_with("/next"),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]
 fn a_deadline_that_passes_in_a_pause_does_not_blame_the_page() {
-    World::new("").execute(json!(["wait 60000"]), &["--deadline", "5000"]).fails("TIMEOUT").has("/error", "pause of 60000ms");
+    World::new("")
+        .execute(json!(["wait 60000"]), &["--deadline", "5000"])
+        .fails("TIMEOUT")
+        .has("/error", "pause of 60000ms");
 }

@@ -18,7 +18,10 @@ pub struct Envelope(String);
 
 impl Envelope {
     pub fn unguessable() -> Self {
-        Self(format!("page-data-{:08x}", RandomState::new().hash_one(0) as u32))
+        Self(format!(
+            "page-data-{:08x}",
+            RandomState::new().hash_one(0) as u32
+        ))
     }
 
     pub fn around(&self, data: &Value) -> String {
@@ -60,20 +63,35 @@ pub fn last_word(tool: &str) -> &'static str {
 
 pub fn tools(toolbox: &Toolbox) -> Vec<ToolSpec> {
     let endings = [
-        (DONE, "End the run: the goal is met", "What the user asked for, or else what was done"),
-        (GIVE_UP, "End the run: the goal cannot be met", "What stands in the way"),
+        (
+            DONE,
+            "End the run: the goal is met",
+            "What the user asked for, or else what was done",
+        ),
+        (
+            GIVE_UP,
+            "End the run: the goal cannot be met",
+            "What stands in the way",
+        ),
     ];
     let ending = |(name, description, about): (&str, &str, &str)| ToolSpec {
         name: name.into(),
         description: description.into(),
         schema: Map::from_iter([
             ("type".into(), "object".into()),
-            ("properties".into(), json!({last_word(name): {"type": "string", "description": about}})),
+            (
+                "properties".into(),
+                json!({last_word(name): {"type": "string", "description": about}}),
+            ),
             ("required".into(), json!([last_word(name)])),
         ]),
     };
     let own = toolbox.tools().iter().filter(|tool| tool.name != "analyze");
-    own.map(|tool| ToolSpec { name: tool.name.clone(), description: tool.description.clone(), schema: tool.schema.clone() })
-        .chain(endings.map(ending))
-        .collect()
+    own.map(|tool| ToolSpec {
+        name: tool.name.clone(),
+        description: tool.description.clone(),
+        schema: tool.schema.clone(),
+    })
+    .chain(endings.map(ending))
+    .collect()
 }

@@ -8,7 +8,9 @@ use crate::files::Mask;
 
 /// One line, in which the words of a page or a model cannot steer the terminal.
 fn plain(text: &str, mask: &Mask) -> String {
-    let steers = |sign: char| sign.is_control() || matches!(sign, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let steers = |sign: char| {
+        sign.is_control() || matches!(sign, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     shorten(&mask.text(text).replace(steers, " "), 300)
 }
 
@@ -21,8 +23,20 @@ pub fn approves(control: &str, doing: &str, mask: &Mask, deadline: &Deadline) ->
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Ok(false);
     }
-    let _ = write!(io::stderr(), "Allow \"{}\" this once ({})? [y/N] ", plain(control, mask), plain(doing, mask));
-    let unanswered = || Error::new(Code::ApprovalRequired, "nobody answered").detail("control", control);
-    let answer = deadline.wait_on(unanswered, || io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default())?;
+    let _ = write!(
+        io::stderr(),
+        "Allow \"{}\" this once ({})? [y/N] ",
+        plain(control, mask),
+        plain(doing, mask)
+    );
+    let unanswered =
+        || Error::new(Code::ApprovalRequired, "nobody answered").detail("control", control);
+    let answer = deadline.wait_on(unanswered, || {
+        io::stdin()
+            .lines()
+            .next()
+            .and_then(io::Result::ok)
+            .unwrap_or_default()
+    })?;
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

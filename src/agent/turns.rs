@@ -26,13 +26,30 @@ pub struct Run<'a> {
 }
 
 fn turned_down(call: &ToolCall, why: &str) -> ToolResult {
-    ToolResult { call: call.id.clone(), failed: true, message: Message { text: format!("Not run: {why}."), images: Vec::new() } }
+    ToolResult {
+        call: call.id.clone(),
+        failed: true,
+        message: Message {
+            text: format!("Not run: {why}."),
+            images: Vec::new(),
+        },
+    }
 }
 
 impl<'a> Run<'a> {
     pub fn new(agent: &'a Agent, browser: Driven, toolbox: Toolbox, guard: Guard<'a>) -> Self {
         let envelope = Envelope::unguessable();
-        Self { agent, browser, toolbox, guard, envelope, acted: false, turns: 0, usage: Usage::default(), answer: None }
+        Self {
+            agent,
+            browser,
+            toolbox,
+            guard,
+            envelope,
+            acted: false,
+            turns: 0,
+            usage: Usage::default(),
+            answer: None,
+        }
     }
 
     pub fn show(&self, text: &str) {
@@ -55,9 +72,15 @@ impl<'a> Run<'a> {
         conversation.tell(Vec::new(), self.first_message(has_page)?);
         let mut reminded = false;
         while self.turns < self.agent.max_turns {
-            self.show(&format!("Turn {} of {}", self.turns + 1, self.agent.max_turns));
-            let reply =
-                conversation.reply(&self.browser.deadline.step(model.timeout), &|wait| self.show(&format!("  {wait}")))?;
+            self.show(&format!(
+                "Turn {} of {}",
+                self.turns + 1,
+                self.agent.max_turns
+            ));
+            let reply = conversation
+                .reply(&self.browser.deadline.step(model.timeout), &|wait| {
+                    self.show(&format!("  {wait}"))
+                })?;
             self.turns += 1;
             self.usage.add(reply.usage);
             if !reply.text.is_empty() {
@@ -65,11 +88,19 @@ impl<'a> Run<'a> {
             }
             match reply.stop {
                 Stop::Paused | Stop::Void if reply.calls.is_empty() => {}
-                Stop::CutOff | Stop::ContextFull | Stop::Refused | Stop::Unknown(_) => return Err(reply.rejected()),
+                Stop::CutOff | Stop::ContextFull | Stop::Refused | Stop::Unknown(_) => {
+                    return Err(reply.rejected());
+                }
                 // Prose may be an answer, a question or a refusal, and nothing here can tell which.
                 _ if reply.calls.is_empty() && reminded => return Err(undecided(&reply)),
                 _ if reply.calls.is_empty() => {
-                    conversation.tell(Vec::new(), Message { text: REMINDER.into(), images: Vec::new() });
+                    conversation.tell(
+                        Vec::new(),
+                        Message {
+                            text: REMINDER.into(),
+                            images: Vec::new(),
+                        },
+                    );
                     reminded = true;
                 }
                 _ => {
@@ -78,7 +109,12 @@ impl<'a> Run<'a> {
                         return Ok(());
                     }
                     let images = self.fresh_picture();
-                    let text = if images.is_empty() { "" } else { "The last picture is the viewport now." }.into();
+                    let text = if images.is_empty() {
+                        ""
+                    } else {
+                        "The last picture is the viewport now."
+                    }
+                    .into();
                     conversation.tell(results, Message { text, images });
                     reminded = false;
                 }
@@ -93,19 +129,34 @@ impl<'a> Run<'a> {
     fn first_message(&mut self, has_page: bool) -> Result<Message> {
         let mut text = format!("Goal: {}\n\n", self.agent.goal);
         if has_page {
-            let seen = self.browser.run_own(&Step::from_line("snapshot", &Secrets::default())?);
-            seen.error().filter(|error| self.is_final(error)).cloned().map_or(Ok(()), Err)?;
-            text += &format!("A page is open. Its snapshot:\n{}", self.envelope.around(&Answer::of(seen).json));
+            let seen = self
+                .browser
+                .run_own(&Step::from_line("snapshot", &Secrets::default())?);
+            seen.error()
+                .filter(|error| self.is_final(error))
+                .cloned()
+                .map_or(Ok(()), Err)?;
+            text += &format!(
+                "A page is open. Its snapshot:\n{}",
+                self.envelope.around(&Answer::of(seen).json)
+            );
         } else {
             text += "No page is open yet.";
         }
         self.acted = has_page;
-        Ok(Message { text, images: self.fresh_picture() })
+        Ok(Message {
+            text,
+            images: self.fresh_picture(),
+        })
     }
 
     fn fresh_picture(&mut self) -> Vec<Image> {
         let wanted = std::mem::take(&mut self.acted) && self.agent.vision;
-        wanted.then(|| Image::from_jpeg_url(&self.browser.picture()?)).flatten().into_iter().collect()
+        wanted
+            .then(|| Image::from_jpeg_url(&self.browser.picture()?))
+            .flatten()
+            .into_iter()
+            .collect()
     }
 
     /// Gives a result for every call, run or not.
@@ -113,14 +164,20 @@ impl<'a> Run<'a> {
         let mut results: Vec<ToolResult> = Vec::new();
         for call in &reply.calls {
             let refusal = match &call.arguments {
-                _ if results.iter().any(|result| result.failed) => "an earlier call of this turn failed".into(),
+                _ if results.iter().any(|result| result.failed) => {
+                    "an earlier call of this turn failed".into()
+                }
                 Err(fault) => fault.clone(),
                 Ok(_) if call.name == DONE && reply.calls.len() > 1 => {
                     "read this turn's results, then call done by itself".into()
                 }
                 Ok(arguments) if call.name == DONE || call.name == GIVE_UP => {
                     let key = brief::last_word(&call.name);
-                    match arguments.get(key).filter(|word| !word.is_null()).map(as_text) {
+                    match arguments
+                        .get(key)
+                        .filter(|word| !word.is_null())
+                        .map(as_text)
+                    {
                         Some(reason) if call.name == GIVE_UP => return Err(self.gave_up(&reason)),
                         Some(answer) => {
                             self.show(&format!("  done: {answer}"));
@@ -132,9 +189,20 @@ impl<'a> Run<'a> {
                 }
                 Ok(arguments) => {
                     let Answer { json, images } = self.call(&call.name, arguments)?;
-                    let images = if self.agent.vision { images } else { Vec::new() };
-                    let message = Message { text: self.envelope.around(&json), images };
-                    results.push(ToolResult { call: call.id.clone(), failed: json["success"] != true, message });
+                    let images = if self.agent.vision {
+                        images
+                    } else {
+                        Vec::new()
+                    };
+                    let message = Message {
+                        text: self.envelope.around(&json),
+                        images,
+                    };
+                    results.push(ToolResult {
+                        call: call.id.clone(),
+                        failed: json["success"] != true,
+                        message,
+                    });
                     continue;
                 }
             };
@@ -146,11 +214,17 @@ impl<'a> Run<'a> {
 
     fn gave_up(&self, reason: &str) -> Error {
         self.show(&format!("  give_up: {reason}"));
-        let at_login = self.browser.login_origin().and_then(|origin| self.guard.check_login(&origin).err());
+        let at_login = self
+            .browser
+            .login_origin()
+            .and_then(|origin| self.guard.check_login(&origin).err());
         let error = at_login.unwrap_or_else(|| {
-            Error::new(Code::ActionFailed, format!("the model gave up: {}", shorten(reason, 500)))
-                .hint("See `steps` and `writes` for what was done before that.")
-                .detail("stop", "gave_up")
+            Error::new(
+                Code::ActionFailed,
+                format!("the model gave up: {}", shorten(reason, 500)),
+            )
+            .hint("See `steps` and `writes` for what was done before that.")
+            .detail("stop", "gave_up")
         });
         error.detail("said", shorten(reason, 4000))
     }
@@ -161,7 +235,10 @@ fn as_text(value: &Value) -> String {
 }
 
 fn undecided(reply: &Reply) -> Error {
-    Error::new(Code::ModelError, "the model twice answered with no tool call, and never said whether the goal is met")
-        .hint("See `said` for its last words. Use a model that can call tools.")
-        .detail("said", shorten(&reply.text, 4000))
+    Error::new(
+        Code::ModelError,
+        "the model twice answered with no tool call, and never said whether the goal is met",
+    )
+    .hint("See `said` for its last words. Use a model that can call tools.")
+    .detail("said", shorten(&reply.text, 4000))
 }

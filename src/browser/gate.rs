@@ -35,18 +35,35 @@ pub struct Gate {
 
 impl Gate {
     pub fn open(allowed: Vec<Private>, origins: OriginRules) -> Result<Self> {
-        let failed = |cause| Error::new(Code::LaunchFailed, format!("cannot listen on loopback for the browser: {cause}"));
+        let failed = |cause| {
+            Error::new(
+                Code::LaunchFailed,
+                format!("cannot listen on loopback for the browser: {cause}"),
+            )
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
-        let (address, rules) =
-            (listener.local_addr().map_err(failed)?, Arc::new(Rules { allowed, origins, failures: Mutex::default() }));
+        let (address, rules) = (
+            listener.local_addr().map_err(failed)?,
+            Arc::new(Rules {
+                allowed,
+                origins,
+                failures: Mutex::default(),
+            }),
+        );
         let alive = Arc::downgrade(&rules);
         let accept = move || {
-            for (client, rules) in listener.incoming().map_while(|client| Some((client, alive.upgrade()?))) {
+            for (client, rules) in listener
+                .incoming()
+                .map_while(|client| Some((client, alive.upgrade()?)))
+            {
                 let _ = thread::Builder::new().spawn(move || serve(&client?, rules));
             }
         };
         thread::Builder::new().spawn(accept).map_err(failed)?;
-        Ok(Self { address, rules: Some(rules) })
+        Ok(Self {
+            address,
+            rules: Some(rules),
+        })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -56,13 +73,23 @@ impl Gate {
     /// Why a URL's host was not reached, if it was not.
     pub fn failure_of(&self, url: &str) -> Option<Error> {
         let url = url::Url::parse(url).ok()?;
-        lock(&self.rules.as_ref()?.failures).remove(&format!("{}:{}", url.host_str()?, url.port_or_known_default()?))
+        lock(&self.rules.as_ref()?.failures).remove(&format!(
+            "{}:{}",
+            url.host_str()?,
+            url.port_or_known_default()?
+        ))
     }
 
     /// What has been refused since the last time.
     pub fn take_refusals(&self) -> Vec<Error> {
-        let failures = self.rules.iter().flat_map(|rules| std::mem::take(&mut *lock(&rules.failures)).into_values());
-        failures.filter(|error| error.code == Code::PolicyDenied).take(10).collect()
+        let failures = self
+            .rules
+            .iter()
+            .flat_map(|rules| std::mem::take(&mut *lock(&rules.failures)).into_values());
+        failures
+            .filter(|error| error.code == Code::PolicyDenied)
+            .take(10)
+            .collect()
     }
 }
 
@@ -77,19 +104,35 @@ impl Drop for Gate {
 impl Rules {
     /// `place` is `HOST:PORT`.
     fn connect(&self, place: &str) -> Result<TcpStream> {
-        if !["http", "https"].iter().any(|scheme| self.origins.allows(&format!("{scheme}://{place}"))) {
-            return Err(Error::new(Code::PolicyDenied, format!("the origin rules do not allow {place}")));
+        if !["http", "https"]
+            .iter()
+            .any(|scheme| self.origins.allows(&format!("{scheme}://{place}")))
+        {
+            return Err(Error::new(
+                Code::PolicyDenied,
+                format!("the origin rules do not allow {place}"),
+            ));
         }
         let unreachable = |cause| {
-            Error::new(Code::NavigationFailed, format!("cannot reach {place}: {cause}"))
-                .hint("Check the URL, and that its server is running.")
+            Error::new(
+                Code::NavigationFailed,
+                format!("cannot reach {place}: {cause}"),
+            )
+            .hint("Check the URL, and that its server is running.")
         };
         let host = place.rsplit_once(':').map_or(place, |(host, _)| host);
-        let admitted =
-            |address: &SocketAddr| is_public(address.ip()) || self.allowed.iter().any(|rule| rule.admits(host, *address));
-        let mut failure =
-            Error::new(Code::PolicyDenied, format!("{place} is a loopback, private or link-local address, which is not allowed"));
-        for address in place.to_socket_addrs().map_err(unreachable)?.filter(admitted) {
+        let admitted = |address: &SocketAddr| {
+            is_public(address.ip()) || self.allowed.iter().any(|rule| rule.admits(host, *address))
+        };
+        let mut failure = Error::new(
+            Code::PolicyDenied,
+            format!("{place} is a loopback, private or link-local address, which is not allowed"),
+        );
+        for address in place
+            .to_socket_addrs()
+            .map_err(unreachable)?
+            .filter(admitted)
+        {
             match TcpStream::connect_timeout(&address, PATIENCE) {
                 Ok(server) => return Ok(server),
                 Err(cause) => failure = unreachable(cause),
@@ -121,7 +164,11 @@ fn negotiate(mut client: &TcpStream) -> io::Result<String> {
         _ => return Err(io::ErrorKind::Unsupported.into()),
     };
     let port = u16::from_be_bytes(bytes(client)?);
-    Ok(if host.contains(':') && !host.starts_with('[') { format!("[{host}]:{port}") } else { format!("{host}:{port}") })
+    Ok(if host.contains(':') && !host.starts_with('[') {
+        format!("[{host}]:{port}")
+    } else {
+        format!("{host}:{port}")
+    })
 }
 
 fn serve(mut client: &TcpStream, rules: Arc<Rules>) -> io::Result<()> {
@@ -132,13 +179,31 @@ fn serve(mut client: &TcpStream, rules: Arc<Rules>) -> io::Result<()> {
         (failures.len() < MOST_FAILURES).then(|| failures.insert(place, error));
     });
     drop(rules);
-    client.write_all(&[5, if server.is_ok() { 0 } else { 2 }, 0, 1, 0, 0, 0, 0, 0, 0])?;
+    client.write_all(&[
+        5,
+        if server.is_ok() { 0 } else { 2 },
+        0,
+        1,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ])?;
     let Ok(server) = server else { return Ok(()) };
-    client.set_read_timeout(None).and(client.set_nodelay(true)).and(server.set_nodelay(true))?;
+    client
+        .set_read_timeout(None)
+        .and(client.set_nodelay(true))
+        .and(server.set_nodelay(true))?;
     // A browser never closes half of a connection, so either side's end is the end of both.
     let pass = |mut from: &TcpStream, mut to: &TcpStream| {
         let _ = io::copy(&mut from, &mut to);
         let _ = to.shutdown(Shutdown::Both);
     };
-    thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, || pass(client, &server)).map(|_| pass(&server, client)))
+    thread::scope(|scope| {
+        thread::Builder::new()
+            .spawn_scoped(scope, || pass(client, &server))
+            .map(|_| pass(&server, client))
+    })
 }

@@ -24,8 +24,7 @@ impl FromStr for OriginPattern {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORMS: &str =
-            "expected an origin (https://a.example), a host (a.example, localhost:3000) or *.example, with no path";
+        const FORMS: &str = "expected an origin (https://a.example), a host (a.example, localhost:3000) or *.example, with no path";
         let text = text.trim().to_lowercase();
         let (secure, rest) = match text.split_once("://") {
             Some(("https" | "wss", rest)) => (Some(true), rest),
@@ -34,9 +33,14 @@ impl FromStr for OriginPattern {
             None => (None, text.as_str()),
         };
         let rest = rest.strip_suffix('/').unwrap_or(rest);
-        let (below, rest) = rest.strip_prefix("*.").map_or((false, rest), |rest| (true, rest));
+        let (below, rest) = rest
+            .strip_prefix("*.")
+            .map_or((false, rest), |rest| (true, rest));
         let (host, port) = match rest.rsplit_once(':').filter(|_| !rest.ends_with(']')) {
-            Some((host, port)) => (host, Some(port.parse().ok().filter(|port| *port > 0).ok_or(FORMS)?)),
+            Some((host, port)) => (
+                host,
+                Some(port.parse().ok().filter(|port| *port > 0).ok_or(FORMS)?),
+            ),
             None => (rest, secure.map(|secure| if secure { 443 } else { 80 })),
         };
         let host = Host::parse(host.trim_end_matches('.')).map_err(|_| FORMS)?;
@@ -45,13 +49,20 @@ impl FromStr for OriginPattern {
         if odd || (below && !matches!(host, Host::Domain(_))) {
             return Err(FORMS);
         }
-        Ok(Self { secure, below, host: host.to_string(), port })
+        Ok(Self {
+            secure,
+            below,
+            host: host.to_string(),
+            port,
+        })
     }
 }
 
 impl fmt::Display for OriginPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scheme = self.secure.map_or("", |secure| if secure { "https://" } else { "http://" });
+        let scheme = self
+            .secure
+            .map_or("", |secure| if secure { "https://" } else { "http://" });
         write!(f, "{scheme}{}", self.address(""))
     }
 }
@@ -74,7 +85,10 @@ impl OriginPattern {
 
     /// Whether everything that `other` stands for is among what this does.
     pub fn covers(&self, other: &Self) -> bool {
-        self.covers_address(other) && self.secure.is_none_or(|secure| other.secure == Some(secure))
+        self.covers_address(other)
+            && self
+                .secure
+                .is_none_or(|secure| other.secure == Some(secure))
     }
 }
 
@@ -93,7 +107,10 @@ impl OriginRules {
         if self.allows(url) {
             Ok(())
         } else {
-            Err(Error::new(Code::PolicyDenied, format!("the origin rules do not allow {}", shorten(url, 200))))
+            Err(Error::new(
+                Code::PolicyDenied,
+                format!("the origin rules do not allow {}", shorten(url, 200)),
+            ))
         }
     }
 
@@ -102,7 +119,9 @@ impl OriginRules {
         if self.is_empty() {
             return true;
         }
-        let Ok(url) = Url::parse(url) else { return false };
+        let Ok(url) = Url::parse(url) else {
+            return false;
+        };
         let secure = match url.scheme() {
             "https" | "wss" => true,
             "http" | "ws" => false,
@@ -118,38 +137,78 @@ impl OriginRules {
             port: url.port_or_known_default(),
         };
         (self.allowed.is_empty() || self.allowed.iter().any(|rule| rule.covers(&origin(host))))
-            && !self.blocked.iter().any(|rule| rule.covers_address(&origin(host.trim_end_matches('.'))))
+            && !self
+                .blocked
+                .iter()
+                .any(|rule| rule.covers_address(&origin(host.trim_end_matches('.'))))
     }
 
     /// A name may be written with a dot at its end.
     fn blocked_addresses(&self) -> impl Iterator<Item = String> {
-        self.blocked.iter().flat_map(|rule| [rule.address(""), rule.address(".")]).filter(|address| !address.contains("]."))
+        self.blocked
+            .iter()
+            .flat_map(|rule| [rule.address(""), rule.address(".")])
+            .filter(|address| !address.contains("]."))
     }
 
     /// The rules that keep blocked hosts from resolving, then the caller's own. The first that fits a host wins.
     pub(super) fn resolver_rules<'a>(&self, theirs: impl Iterator<Item = &'a str>) -> Vec<String> {
         // The resolver writes an IPv6 address without brackets unless a port follows.
-        let bare = |address: String| if address.ends_with(']') { address.replace(['[', ']'], "") } else { address };
-        let mut rules: Vec<_> = self.blocked_addresses().map(|address| format!("MAP {} ~NOTFOUND", bare(address))).collect();
+        let bare = |address: String| {
+            if address.ends_with(']') {
+                address.replace(['[', ']'], "")
+            } else {
+                address
+            }
+        };
+        let mut rules: Vec<_> = self
+            .blocked_addresses()
+            .map(|address| format!("MAP {} ~NOTFOUND", bare(address)))
+            .collect();
         // An EXCLUDE beats every MAP wherever it stands, so it would lift a block. A host mapped to itself does not.
-        let (excluded, others): (Vec<_>, Vec<_>) =
-            theirs.partition(|rule| !rules.is_empty() && rule.to_lowercase().starts_with("exclude"));
-        let hosts = excluded.iter().filter_map(|rule| rule.split_whitespace().nth(1)).filter(|host| !host.contains(['*', '?']));
-        rules.extend(hosts.map(|host| format!("MAP {host} {host}")).chain(others.into_iter().map(Into::into)));
+        let (excluded, others): (Vec<_>, Vec<_>) = theirs
+            .partition(|rule| !rules.is_empty() && rule.to_lowercase().starts_with("exclude"));
+        let hosts = excluded
+            .iter()
+            .filter_map(|rule| rule.split_whitespace().nth(1))
+            .filter(|host| !host.contains(['*', '?']));
+        rules.extend(
+            hosts
+                .map(|host| format!("MAP {host} {host}"))
+                .chain(others.into_iter().map(Into::into)),
+        );
         rules
     }
 
     /// An allow list sends all else to a dead proxy. A blocked host goes direct, and then does not resolve.
-    pub(super) fn switches(&self, proxy: Option<&str>, gate: Option<std::net::SocketAddr>) -> Vec<String> {
+    pub(super) fn switches(
+        &self,
+        proxy: Option<&str>,
+        gate: Option<std::net::SocketAddr>,
+    ) -> Vec<String> {
         let allowed = self.allowed.iter().flat_map(|rule| {
-            let schemes: &[&str] =
-                rule.secure.map_or(&[""], |secure| if secure { &["https://", "wss://"] } else { &["http://", "ws://"] });
-            schemes.iter().map(|scheme| format!("{scheme}{}", rule.address("")))
+            let schemes: &[&str] = rule.secure.map_or(&[""], |secure| {
+                if secure {
+                    &["https://", "wss://"]
+                } else {
+                    &["http://", "ws://"]
+                }
+            });
+            schemes
+                .iter()
+                .map(|scheme| format!("{scheme}{}", rule.address("")))
         });
-        let direct: Vec<_> = ["<-loopback>".into()].into_iter().chain(allowed).chain(self.blocked_addresses()).collect();
+        let direct: Vec<_> = ["<-loopback>".into()]
+            .into_iter()
+            .chain(allowed)
+            .chain(self.blocked_addresses())
+            .collect();
         let bypass = format!("--proxy-bypass-list={}", direct.join(";"));
         let mut switches = match (gate, proxy) {
-            (Some(gate), _) => vec![format!("--proxy-server=socks5://{gate}"), "--proxy-bypass-list=<-loopback>".into()],
+            (Some(gate), _) => vec![
+                format!("--proxy-server=socks5://{gate}"),
+                "--proxy-bypass-list=<-loopback>".into(),
+            ],
             _ if !self.allowed.is_empty() => vec![DEAD_PROXY.into(), bypass],
             (_, Some(proxy)) => vec![format!("--proxy-server={proxy}"), bypass],
             // The system's proxy would resolve a blocked host for us.
@@ -157,8 +216,10 @@ impl OriginRules {
             _ => Vec::new(),
         };
         if !self.is_empty() || gate.is_some() {
-            switches
-                .extend(["force-webrtc", "webrtc"].map(|name| format!("--{name}-ip-handling-policy=disable_non_proxied_udp")));
+            switches.extend(
+                ["force-webrtc", "webrtc"]
+                    .map(|name| format!("--{name}-ip-handling-policy=disable_non_proxied_udp")),
+            );
         }
         switches
     }
@@ -169,13 +230,29 @@ mod tests {
     use super::*;
 
     fn rules(allowed: &[&str], blocked: &[&str]) -> OriginRules {
-        let parse = |patterns: &[&str]| patterns.iter().map(|pattern| pattern.parse().unwrap()).collect();
-        OriginRules { allowed: parse(allowed), blocked: parse(blocked) }
+        let parse = |patterns: &[&str]| {
+            patterns
+                .iter()
+                .map(|pattern| pattern.parse().unwrap())
+                .collect()
+        };
+        OriginRules {
+            allowed: parse(allowed),
+            blocked: parse(blocked),
+        }
     }
 
     #[test]
     fn only_what_is_listed_is_allowed() {
-        let rules = rules(&["https://shop.test/", "*.cdn.test", "localhost:3000", "[::1]"], &["ads.cdn.test"]);
+        let rules = rules(
+            &[
+                "https://shop.test/",
+                "*.cdn.test",
+                "localhost:3000",
+                "[::1]",
+            ],
+            &["ads.cdn.test"],
+        );
         let allowed = [
             "https://SHOP.test/a",
             "wss://shop.test",
@@ -203,9 +280,18 @@ mod tests {
 
     #[test]
     fn a_pattern_cannot_smuggle_a_second_rule() {
-        for pattern in
-            ["", "*", "a.test;*", "a.test,b.test", "a.test/path", "a*.test", "file:///", "a.test:x", "*.1.2.3.4", ".test"]
-        {
+        for pattern in [
+            "",
+            "*",
+            "a.test;*",
+            "a.test,b.test",
+            "a.test/path",
+            "a*.test",
+            "file:///",
+            "a.test:x",
+            "*.1.2.3.4",
+            ".test",
+        ] {
             assert!(pattern.parse::<OriginPattern>().is_err(), "{pattern}");
         }
     }

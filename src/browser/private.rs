@@ -19,9 +19,13 @@ const NOT_PUBLIC: [([u8; 4], u32); 10] = [
 
 /// An IPv6 address that only wraps an IPv4 one is judged as that.
 pub fn is_public(address: IpAddr) -> bool {
-    let wrapped = |high: u16, low: u16| is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into());
+    let wrapped = |high: u16, low: u16| {
+        is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into())
+    };
     match address.to_canonical() {
-        address @ IpAddr::V4(_) => !NOT_PUBLIC.iter().any(|(start, bits)| in_block(address, (*start).into(), *bits)),
+        address @ IpAddr::V4(_) => !NOT_PUBLIC
+            .iter()
+            .any(|(start, bits)| in_block(address, (*start).into(), *bits)),
         IpAddr::V6(address) => match address.segments() {
             [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => wrapped(high, low),
             [0x2001, 0, ..] => false,
@@ -32,8 +36,12 @@ pub fn is_public(address: IpAddr) -> bool {
 
 fn in_block(address: IpAddr, start: IpAddr, bits: u32) -> bool {
     match (address.to_canonical(), start.to_canonical()) {
-        (IpAddr::V4(address), IpAddr::V4(start)) => (address.to_bits() ^ start.to_bits()).leading_zeros() >= bits,
-        (IpAddr::V6(address), IpAddr::V6(start)) => (address.to_bits() ^ start.to_bits()).leading_zeros() >= bits,
+        (IpAddr::V4(address), IpAddr::V4(start)) => {
+            (address.to_bits() ^ start.to_bits()).leading_zeros() >= bits
+        }
+        (IpAddr::V6(address), IpAddr::V6(start)) => {
+            (address.to_bits() ^ start.to_bits()).leading_zeros() >= bits
+        }
         _ => false,
     }
 }
@@ -58,20 +66,32 @@ impl FromStr for Private {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let wrong =
-            || format!("{text:?} is not an address, a block such as 10.0.0.0/8 or a host, with or without a :PORT, nor \"all\"");
+        let wrong = || {
+            format!(
+                "{text:?} is not an address, a block such as 10.0.0.0/8 or a host, with or without a :PORT, nor \"all\""
+            )
+        };
         let has_port = |(head, _): &(&str, &str)| !head.contains(':') || head.contains([']', '/']);
         let (head, port) = match text.rsplit_once(':').filter(has_port) {
             Some((head, port)) => (head, Some(port.parse().map_err(|_| wrong())?)),
             None => (text, None),
         };
-        let (host, bits) = head.split_once('/').map_or((head, None), |(host, bits)| (host, Some(bits)));
+        let (host, bits) = head
+            .split_once('/')
+            .map_or((head, None), |(host, bits)| (host, Some(bits)));
         match host.trim_matches(['[', ']']).parse::<IpAddr>() {
             Ok(start) => {
-                let most = if start.to_canonical().is_ipv4() { 32 } else { 128 };
+                let most = if start.to_canonical().is_ipv4() {
+                    32
+                } else {
+                    128
+                };
                 Ok(Self::Block {
                     start,
-                    bits: bits.map_or(Some(most), |bits| bits.parse().ok()).filter(|bits| *bits <= most).ok_or_else(wrong)?,
+                    bits: bits
+                        .map_or(Some(most), |bits| bits.parse().ok())
+                        .filter(|bits| *bits <= most)
+                        .ok_or_else(wrong)?,
                     port,
                 })
             }
@@ -91,7 +111,9 @@ impl Private {
         match self {
             Self::All => true,
             Self::Block { start, bits, port } => at(port) && in_block(address.ip(), *start, *bits),
-            Self::Host { name, port } => at(port) && name.eq_ignore_ascii_case(host.trim_end_matches('.')),
+            Self::Host { name, port } => {
+                at(port) && name.eq_ignore_ascii_case(host.trim_end_matches('.'))
+            }
         }
     }
 }
@@ -106,9 +128,9 @@ mod tests {
             :: ::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::7f00:1 2002:c0a8:1:: 2001::1 fc00::1 fd12::1 fe80::1 ff02::1";
         let public = "9.255.255.255 11.0.0.0 100.128.0.0 172.15.0.1 172.32.0.0 203.0.113.7 ::ffff:203.0.113.7 64:ff9b::cb00:7107 2001:db8::1";
         for (addresses, expected) in [(private, false), (public, true)] {
-            addresses
-                .split_whitespace()
-                .for_each(|address| assert_eq!(is_public(address.parse().unwrap()), expected, "{address}"));
+            addresses.split_whitespace().for_each(|address| {
+                assert_eq!(is_public(address.parse().unwrap()), expected, "{address}")
+            });
         }
     }
 
@@ -122,13 +144,24 @@ mod tests {
             ("Wiki.test:81", "10.0.0.1:81", "10.0.0.1:82"),
         ];
         for (rule, inside, outside) in cases {
-            let admits = |address: &str| rule.parse::<Private>().unwrap().admits("wiki.test", address.parse().unwrap());
+            let admits = |address: &str| {
+                rule.parse::<Private>()
+                    .unwrap()
+                    .admits("wiki.test", address.parse().unwrap())
+            };
             assert!(admits(inside) && !admits(outside), "{rule}");
         }
         assert!(
-            ["", "10.0.0.0/33", "http://a.test", "*.test", "a.test:x", "a.test/8"]
-                .iter()
-                .all(|rule| rule.parse::<Private>().is_err())
+            [
+                "",
+                "10.0.0.0/33",
+                "http://a.test",
+                "*.test",
+                "a.test:x",
+                "a.test/8"
+            ]
+            .iter()
+            .all(|rule| rule.parse::<Private>().is_err())
         );
     }
 }

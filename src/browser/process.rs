@@ -44,8 +44,16 @@ pub struct Browser {
 
 /// Has a browser announce each tab, and hold a new one until it is set up.
 pub fn announce_tabs(connection: &Connection) -> Reply<Done> {
-    let pages = vec![FilterEntry { Type: Some("page".into()), exclude: None }];
-    let attach = SetAutoAttach { auto_attach: true, wait_for_debugger_on_start: true, flatten: Some(true), filter: Some(pages) };
+    let pages = vec![FilterEntry {
+        Type: Some("page".into()),
+        exclude: None,
+    }];
+    let attach = SetAutoAttach {
+        auto_attach: true,
+        wait_for_debugger_on_start: true,
+        flatten: Some(true),
+        filter: Some(pages),
+    };
     connection.root().send(attach).done()
 }
 
@@ -54,16 +62,31 @@ impl Browser {
     pub fn spawn(launch: &Launch, profile_lock: Option<&File>) -> Result<Self> {
         let program = find(launch)?;
         if launch.headed && find::is_shell(&program) {
-            return Err(Error::new(Code::LaunchFailed, format!("{} cannot open a window", program.display()))
-                .hint("Leave out --headed, or name a full browser with --browser-path."));
+            return Err(Error::new(
+                Code::LaunchFailed,
+                format!("{} cannot open a window", program.display()),
+            )
+            .hint("Leave out --headed, or name a full browser with --browser-path."));
         }
         let (temporary, user_data) = (Scratch::on_disk()?, Scratch::in_memory()?);
         let mut command = Command::new(&program);
         let switches = switches::switches(launch, find::is_shell(&program), user_data.path());
-        command.envs(switches::environment(&switches)).args(switches).env("TMPDIR", temporary.path());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let failed = |cause| Error::new(Code::LaunchFailed, format!("cannot start {}: {cause}", program.display()));
-        let (mut child, from_browser, to_browser) = unix::spawn_with_pipes(command, profile_lock).map_err(failed)?;
+        command
+            .envs(switches::environment(&switches))
+            .args(switches)
+            .env("TMPDIR", temporary.path());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
+        let failed = |cause| {
+            Error::new(
+                Code::LaunchFailed,
+                format!("cannot start {}: {cause}", program.display()),
+            )
+        };
+        let (mut child, from_browser, to_browser) =
+            unix::spawn_with_pipes(command, profile_lock).map_err(failed)?;
         let connection = Connection::over_pipes(from_browser, to_browser).map_err(failed)?;
         let stderr = Arc::<Mutex<Stderr>>::default();
         if let Some(pipe) = child.stderr.take() {
@@ -71,17 +94,31 @@ impl Browser {
             thread::spawn(move || drain(pipe, &stderr));
         }
         let sweeper = Some(thread::spawn(files::sweep));
-        Ok(Self { connection, program, child, stderr, sweeper, temporary, _user_data: user_data })
+        Ok(Self {
+            connection,
+            program,
+            child,
+            stderr,
+            sweeper,
+            temporary,
+            _user_data: user_data,
+        })
     }
 
     /// Has the browser announce its tabs, and waits for its first answer.
     pub fn attach(&self, deadline: &Deadline) -> Result<()> {
-        self.greet(announce_tabs(&self.connection), deadline).map(drop)
+        self.greet(announce_tabs(&self.connection), deadline)
+            .map(drop)
     }
 
     /// Waits for the reply to the first command. A browser that gives none has failed to launch.
     pub fn greet<T: DeserializeOwned>(&self, reply: Reply<T>, deadline: &Deadline) -> Result<T> {
-        deadline.wait_for(|| diagnose::silent(&self.program, &self.said()), || reply.poll())?.map_err(|_| self.launch_failure())
+        deadline
+            .wait_for(
+                || diagnose::silent(&self.program, &self.said()),
+                || reply.poll(),
+            )?
+            .map_err(|_| self.launch_failure())
     }
 
     /// Asks the browser to write its files and exit, and waits until it has.
@@ -120,7 +157,9 @@ impl Browser {
     }
 
     fn await_end(&self, patience: Duration) -> bool {
-        Deadline::cleanup(patience).wait(|| lock(&self.stderr).ended.then_some(())).is_ok()
+        Deadline::cleanup(patience)
+            .wait(|| lock(&self.stderr).ended.then_some(()))
+            .is_ok()
     }
 }
 
@@ -141,9 +180,16 @@ impl Drop for Browser {
 fn drain(pipe: impl Read, stderr: &Mutex<Stderr>) {
     let mut reader = BufReader::new(pipe);
     let mut line = Vec::new();
-    while reader.by_ref().take(4096).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
+    while reader
+        .by_ref()
+        .take(4096)
+        .read_until(b'\n', &mut line)
+        .is_ok_and(|read| read > 0)
+    {
         let lines = &mut lock(stderr).lines;
-        lines.extend(Some(String::from_utf8_lossy(&line).trim().to_owned()).filter(|line| !line.is_empty()));
+        lines.extend(
+            Some(String::from_utf8_lossy(&line).trim().to_owned()).filter(|line| !line.is_empty()),
+        );
         if lines.len() > STDERR_LINES {
             lines.pop_front();
         }

@@ -30,17 +30,28 @@ impl FromStr for Endpoint {
             Err(_) if text.contains("://") || !text.contains(':') => text.into(),
             Err(_) => format!("http://{text}"),
         };
-        let url = Url::parse(&url).ok().filter(|url| ["http", "https", "ws", "wss"].contains(&url.scheme()));
-        Ok(Self { url: url.ok_or("expected a port, or an http:// or ws:// URL")?, test_tab: None })
+        let url = Url::parse(&url)
+            .ok()
+            .filter(|url| ["http", "https", "ws", "wss"].contains(&url.scheme()));
+        Ok(Self {
+            url: url.ok_or("expected a port, or an http:// or ws:// URL")?,
+            test_tab: None,
+        })
     }
 }
 
 impl Endpoint {
     /// From the `PORT-TAB` that the fixture prints.
     pub fn of_paused_test(id: &str) -> Result<Self, &'static str> {
-        let parts = id.split_once('-').filter(|(port, tab)| port.parse::<u16>().is_ok() && !tab.is_empty());
-        let (port, tab) = parts.ok_or("expected the id that the paused test printed, as 40123-9F3A61C2")?;
-        Ok(Self { test_tab: Some(tab.into()), ..port.parse()? })
+        let parts = id
+            .split_once('-')
+            .filter(|(port, tab)| port.parse::<u16>().is_ok() && !tab.is_empty());
+        let (port, tab) =
+            parts.ok_or("expected the id that the paused test printed, as 40123-9F3A61C2")?;
+        Ok(Self {
+            test_tab: Some(tab.into()),
+            ..port.parse()?
+        })
     }
 
     pub fn is_paused_test(&self) -> bool {
@@ -51,17 +62,35 @@ impl Endpoint {
     fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
         let hint = match self.test_tab {
             Some(_) => "The test may have gone on. Run it again with PWPAUSE=cli.",
-            None => "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own.",
+            None => {
+                "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own."
+            }
         };
-        let message = format!("no browser answers at {}: {cause}", self.url.origin().ascii_serialization());
+        let message = format!(
+            "no browser answers at {}: {cause}",
+            self.url.origin().ascii_serialization()
+        );
         Error::new(Code::BrowserNotFound, message).hint(hint)
     }
 
     /// One of the browser's JSON documents.
     fn ask(&self, what: &str) -> Result<Value, Box<dyn std::error::Error>> {
         let mut url = self.url.clone();
-        url.set_path(&format!("{}/json/{what}", self.url.path().trim_end_matches("/json/version").trim_end_matches('/')));
-        let text = http::client().proxy(None).build().new_agent().get(url.as_str()).call()?.body_mut().read_to_string()?;
+        url.set_path(&format!(
+            "{}/json/{what}",
+            self.url
+                .path()
+                .trim_end_matches("/json/version")
+                .trim_end_matches('/')
+        ));
+        let text = http::client()
+            .proxy(None)
+            .build()
+            .new_agent()
+            .get(url.as_str())
+            .call()?
+            .body_mut()
+            .read_to_string()?;
         serde_json::from_str(&text).map_err(|_| "something else is listening there".into())
     }
 
@@ -70,20 +99,37 @@ impl Endpoint {
         if self.url.scheme().starts_with("ws") {
             return Ok((Connection::over_websocket(&self.url)?, None));
         }
-        let named: Url = self.ask("version")?["webSocketDebuggerUrl"].as_str().ok_or("it names no WebSocket")?.parse()?;
+        let named: Url = self.ask("version")?["webSocketDebuggerUrl"]
+            .as_str()
+            .ok_or("it names no WebSocket")?
+            .parse()?;
         // Behind a forwarded port, the browser does not know the address that it is reached at.
         let mut url = self.url.clone();
-        let _ = url.set_scheme(if self.url.scheme() == "https" { "wss" } else { "ws" });
+        let _ = url.set_scheme(if self.url.scheme() == "https" {
+            "wss"
+        } else {
+            "ws"
+        });
         url.set_path(named.path());
         url.set_query(named.query().or(self.url.query()));
         let listed = self.ask("list").unwrap_or_default();
-        let latest = listed.as_array().into_iter().flatten().find(|target| is_tab(target));
-        Ok((Connection::over_websocket(&url)?, latest.and_then(|tab| tab["id"].as_str()).map(Into::into)))
+        let latest = listed
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|target| is_tab(target));
+        Ok((
+            Connection::over_websocket(&url)?,
+            latest.and_then(|tab| tab["id"].as_str()).map(Into::into),
+        ))
     }
 }
 
 fn is_tab(target: &Value) -> bool {
-    target["type"] == "page" && !target["url"].as_str().is_some_and(|url| url.starts_with("devtools:"))
+    target["type"] == "page"
+        && !target["url"]
+            .as_str()
+            .is_some_and(|url| url.starts_with("devtools:"))
 }
 
 /// The connection closes when this is dropped, and the browser then forgets what was set through it.
@@ -100,23 +146,45 @@ impl Remote {
     pub fn connect(endpoint: &Endpoint, own_tab: bool, deadline: &Deadline) -> Result<Self> {
         let (own, temporary) = (endpoint.clone(), Scratch::on_disk()?);
         let silent = || endpoint.unreachable("it is silent");
-        let (connection, latest) = deadline.wait_on(silent, move || own.open().map_err(|cause| own.unreachable(cause)))??;
-        let mut remote = Self { connection, tab: None, context: None, temporary };
+        let (connection, latest) = deadline.wait_on(silent, move || {
+            own.open().map_err(|cause| own.unreachable(cause))
+        })??;
+        let mut remote = Self {
+            connection,
+            tab: None,
+            context: None,
+            temporary,
+        };
         let root = remote.connection.root();
         let (targets, contexts) = (root.send(Targets {}), root.send(Contexts {}));
-        let targets = deadline.wait_for(silent, || targets.poll())?.map_err(|error| endpoint.unreachable(error))?;
+        let targets = deadline
+            .wait_for(silent, || targets.poll())?
+            .map_err(|error| endpoint.unreachable(error))?;
         let wanted = endpoint.test_tab.clone().or(latest).unwrap_or_default();
-        let mut tabs = targets["targetInfos"].as_array().into_iter().flatten().filter(|target| is_tab(target));
-        let tab = tabs.find(|tab| tab["targetId"].as_str().is_some_and(|id| id.starts_with(&wanted)));
+        let mut tabs = targets["targetInfos"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|target| is_tab(target));
+        let tab = tabs.find(|tab| {
+            tab["targetId"]
+                .as_str()
+                .is_some_and(|id| id.starts_with(&wanted))
+        });
         match tab.filter(|_| !own_tab || endpoint.is_paused_test()) {
             Some(tab) => {
                 let contexts = contexts.wait(deadline).unwrap_or_default();
-                let created =
-                    contexts["browserContextIds"].as_array().into_iter().flatten().find(|id| **id == tab["browserContextId"]);
+                let created = contexts["browserContextIds"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .find(|id| **id == tab["browserContextId"]);
                 remote.context = created.and_then(Value::as_str).map(Into::into);
                 remote.tab = tab["targetId"].as_str().map(Into::into);
             }
-            None if endpoint.is_paused_test() => return Err(endpoint.unreachable("it no longer has the test's page")),
+            None if endpoint.is_paused_test() => {
+                return Err(endpoint.unreachable("it no longer has the test's page"));
+            }
             None => {}
         }
         Ok(remote)

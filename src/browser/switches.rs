@@ -73,18 +73,42 @@ const LISTS: [&str; 3] = [RESOLVER, "--enable-features=", "--disable-features="]
 /// `scratch` goes with the browser. It holds all of a throwaway profile, and a lasting one's cache.
 pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<String> {
     let is_throwaway_shell = is_shell && launch.user_data.is_none();
-    let groups = [ALWAYS, if launch.for_person { FOR_PERSON } else { DRIVEN }, if launch.headed { &[] } else { HEADLESS }];
+    let groups = [
+        ALWAYS,
+        if launch.for_person {
+            FOR_PERSON
+        } else {
+            DRIVEN
+        },
+        if launch.headed { &[] } else { HEADLESS },
+    ];
     let mut all: Vec<String> = groups.concat().into_iter().map(Into::into).collect();
     let without_tab = launch.for_person || (is_shell && launch.no_tab);
     all.extend((!without_tab).then(|| "about:blank".into()));
-    all.push(format!("--user-data-dir={}", launch.user_data.as_deref().unwrap_or(scratch).display()));
-    all.extend(launch.user_data.iter().map(|_| format!("--disk-cache-dir={}", scratch.display())));
-    all.push(format!("--window-size={},{}", launch.window.0, launch.window.1));
+    all.push(format!(
+        "--user-data-dir={}",
+        launch.user_data.as_deref().unwrap_or(scratch).display()
+    ));
+    all.extend(
+        launch
+            .user_data
+            .iter()
+            .map(|_| format!("--disk-cache-dir={}", scratch.display())),
+    );
+    all.push(format!(
+        "--window-size={},{}",
+        launch.window.0, launch.window.1
+    ));
     if launch.no_sandbox || unix::is_root() {
         all.push("--no-sandbox".into());
         // Drawing has a process of its own for the sake of that process's sandbox. Without it an orderly exit can crash,
         // and a profile needs one.
-        all.extend([IN_PROCESS_GPU, "--no-unsandboxed-zygote"].iter().filter(|_| is_throwaway_shell).map(ToString::to_string));
+        all.extend(
+            [IN_PROCESS_GPU, "--no-unsandboxed-zygote"]
+                .iter()
+                .filter(|_| is_throwaway_shell)
+                .map(ToString::to_string),
+        );
     }
     if is_throwaway_shell {
         // Nothing of a throwaway profile has to be written.
@@ -97,21 +121,54 @@ pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<S
         all.push("--ignore-certificate-errors".into());
     }
     // These two reach service workers and a popup's first request, which the protocol's overrides do not.
-    all.extend(launch.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
-    all.extend(launch.locale.iter().map(|locale| format!("--accept-lang={locale}")));
+    all.extend(
+        launch
+            .user_agent
+            .iter()
+            .map(|agent| format!("--user-agent={agent}")),
+    );
+    all.extend(
+        launch
+            .locale
+            .iter()
+            .map(|locale| format!("--accept-lang={locale}")),
+    );
     // On Linux the network service has no sandbox of its own to lose by sharing the browser's process.
-    let enabled =
-        if cfg!(target_os = "linux") { "CDPScreenshotNewSurface,NetworkServiceInProcess2" } else { "CDPScreenshotNewSurface" };
-    all.extend([format!("--enable-features={enabled}"), format!("--disable-features={DISABLED_FEATURES}")]);
+    let enabled = if cfg!(target_os = "linux") {
+        "CDPScreenshotNewSurface,NetworkServiceInProcess2"
+    } else {
+        "CDPScreenshotNewSurface"
+    };
+    all.extend([
+        format!("--enable-features={enabled}"),
+        format!("--disable-features={DISABLED_FEATURES}"),
+    ]);
     // The last of a repeated switch wins, so the origin rules come after the caller's own.
     all.extend(launch.args.iter().cloned());
-    let resolver: Vec<_> = all.extract_if(.., |given| given.starts_with(RESOLVER)).collect();
-    let theirs = resolver.iter().flat_map(|given| given[RESOLVER.len()..].split(',')).map(str::trim);
-    all.extend(launch.origins.resolver_rules(theirs).into_iter().map(|rule| format!("{RESOLVER}{rule}")));
-    all.extend(launch.origins.switches(launch.proxy.as_deref(), launch.gate));
+    let resolver: Vec<_> = all
+        .extract_if(.., |given| given.starts_with(RESOLVER))
+        .collect();
+    let theirs = resolver
+        .iter()
+        .flat_map(|given| given[RESOLVER.len()..].split(','))
+        .map(str::trim);
+    all.extend(
+        launch
+            .origins
+            .resolver_rules(theirs)
+            .into_iter()
+            .map(|rule| format!("{RESOLVER}{rule}")),
+    );
+    all.extend(
+        launch
+            .origins
+            .switches(launch.proxy.as_deref(), launch.gate),
+    );
     for switch in LISTS {
-        let items: Vec<_> =
-            all.extract_if(.., |given| given.starts_with(switch)).map(|given| given[switch.len()..].to_owned()).collect();
+        let items: Vec<_> = all
+            .extract_if(.., |given| given.starts_with(switch))
+            .map(|given| given[switch.len()..].to_owned())
+            .collect();
         all.extend((!items.is_empty()).then(|| format!("{switch}{}", items.join(","))));
     }
     all
@@ -121,5 +178,6 @@ pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<S
 /// crashes about one start in some thousands. Replacing one does not.
 pub(super) fn environment(switches: &[String]) -> Option<(&'static str, &'static str)> {
     const DRIVERS: &str = "VK_ICD_FILENAMES";
-    (switches.iter().any(|switch| switch == IN_PROCESS_GPU) && std::env::var_os(DRIVERS).is_none()).then_some((DRIVERS, "none"))
+    (switches.iter().any(|switch| switch == IN_PROCESS_GPU) && std::env::var_os(DRIVERS).is_none())
+        .then_some((DRIVERS, "none"))
 }

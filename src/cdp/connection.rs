@@ -56,17 +56,29 @@ impl Connection {
     /// The transport sends what comes out of the receiver, and passes what arrives to `receive`.
     pub(super) fn new() -> (Self, Receiver<String>) {
         let (sender, outbox) = mpsc::channel();
-        let inner = Inner { outbox: Some(sender), last_id: 0, calls: HashMap::new(), listeners: Vec::new(), guest: None };
+        let inner = Inner {
+            outbox: Some(sender),
+            last_id: 0,
+            calls: HashMap::new(),
+            listeners: Vec::new(),
+            guest: None,
+        };
         (Self(Arc::new(Mutex::new(inner))), outbox)
     }
 
     /// The session of the browser itself.
     pub fn root(&self) -> Session {
-        Session { connection: self.clone(), id: None }
+        Session {
+            connection: self.clone(),
+            id: None,
+        }
     }
 
     pub fn session(&self, id: &str) -> Session {
-        Session { connection: self.clone(), id: Some(id.into()) }
+        Session {
+            connection: self.clone(),
+            id: Some(id.into()),
+        }
     }
 
     /// Calls `listener` with every event, on the reading thread. It may send, but must not wait for a reply.
@@ -75,7 +87,10 @@ impl Connection {
         inner.last_id += 1;
         let id = inner.last_id;
         inner.listeners.push((id, Arc::new(listener)));
-        Listening { connection: self.clone(), id }
+        Listening {
+            connection: self.clone(),
+            id,
+        }
     }
 
     /// Sends all that the browser says in `session`, and in those opened from it, to a guest. `None` ends that.
@@ -85,7 +100,10 @@ impl Connection {
 
     /// Sends a guest's message as it is.
     pub fn forward(&self, message: String) {
-        let _ = lock(&self.0).outbox.as_ref().map(|outbox| outbox.send(message));
+        let _ = lock(&self.0)
+            .outbox
+            .as_ref()
+            .map(|outbox| outbox.send(message));
     }
 
     pub fn is_closed(&self) -> bool {
@@ -94,7 +112,11 @@ impl Connection {
 
     /// Fails if the browser has gone.
     pub fn check(&self) -> Result<()> {
-        if self.is_closed() { Err(browser_gone()) } else { Ok(()) }
+        if self.is_closed() {
+            Err(browser_gone())
+        } else {
+            Ok(())
+        }
     }
 
     /// Fails every pending and later call.
@@ -107,17 +129,40 @@ impl Connection {
     pub(super) fn receive(&self, text: &str) {
         let text = repair_surrogates(text);
         match serde_json::from_str::<Incoming<'_>>(&text) {
-            Ok(message) if lock(&self.0).guest.as_mut().is_some_and(|guest| guest.claim(&message, &text)) => return,
-            Ok(Incoming { id: Some(id), result, error, .. }) => self.answer(id, |method| match error {
+            Ok(message)
+                if lock(&self.0)
+                    .guest
+                    .as_mut()
+                    .is_some_and(|guest| guest.claim(&message, &text)) =>
+            {
+                return;
+            }
+            Ok(Incoming {
+                id: Some(id),
+                result,
+                error,
+                ..
+            }) => self.answer(id, |method| match error {
                 Some(refused) => Err(refusal(method, &refused)),
                 None => Ok(result.map_or("{}", RawValue::get).into()),
             }),
-            Ok(Incoming { method: Some(method), session_id, params, .. }) => {
-                self.dispatch(&Event { method, session: session_id, params: params.map_or("{}", RawValue::get) });
+            Ok(Incoming {
+                method: Some(method),
+                session_id,
+                params,
+                ..
+            }) => {
+                self.dispatch(&Event {
+                    method,
+                    session: session_id,
+                    params: params.map_or("{}", RawValue::get),
+                });
             }
             Ok(_) => {}
             Err(cause) => {
-                let id = text.strip_prefix("{\"id\":").and_then(|rest| rest.split([',', '}']).next()?.parse().ok());
+                let id = text
+                    .strip_prefix("{\"id\":")
+                    .and_then(|rest| rest.split([',', '}']).next()?.parse().ok());
                 self.answer(id.unwrap_or(0), |method| Err(undecodable(method, &cause)));
             }
         }
@@ -142,7 +187,9 @@ impl Connection {
         }
         // Neither a closed target nor a crashed one answers the calls that it still owes.
         let session = match event.method {
-            "Target.detachedFromTarget" => event.decode::<Detached>().map(|detached| detached.session_id),
+            "Target.detachedFromTarget" => event
+                .decode::<Detached>()
+                .map(|detached| detached.session_id),
             "Inspector.targetCrashed" => event.session.map(str::to_owned),
             _ => None,
         };
@@ -160,17 +207,28 @@ impl Connection {
 }
 
 fn browser_gone() -> Error {
-    Error::new(Code::BrowserCrashed, "the browser has exited").hint("It may have run out of memory, or been closed or killed.")
+    Error::new(Code::BrowserCrashed, "the browser has exited")
+        .hint("It may have run out of memory, or been closed or killed.")
 }
 
 /// A refusal nearly always means that the document changed under the call, so looking again may help.
 fn refusal(method: &str, refused: &Refused) -> Error {
-    let error = Error::new(Code::ActionFailed, format!("the browser refused {method}: {}", refused.message));
-    if refused.code == METHOD_NOT_FOUND { error.hint("This browser is too old for that. Update it.") } else { error.transient() }
+    let error = Error::new(
+        Code::ActionFailed,
+        format!("the browser refused {method}: {}", refused.message),
+    );
+    if refused.code == METHOD_NOT_FOUND {
+        error.hint("This browser is too old for that. Update it.")
+    } else {
+        error.transient()
+    }
 }
 
 fn undecodable(method: &str, cause: &serde_json::Error) -> Error {
-    Error::new(Code::Internal, format!("cannot decode the browser's reply to {method}: {cause}"))
+    Error::new(
+        Code::Internal,
+        format!("cannot decode the browser's reply to {method}: {cause}"),
+    )
 }
 
 /// Removes its listener when dropped.
@@ -181,7 +239,10 @@ pub struct Listening {
 
 impl Drop for Listening {
     fn drop(&mut self) {
-        let removed: Vec<_> = lock(&self.connection.0).listeners.extract_if(.., |(id, _)| *id == self.id).collect();
+        let removed: Vec<_> = lock(&self.connection.0)
+            .listeners
+            .extract_if(.., |(id, _)| *id == self.id)
+            .collect();
         // Outside the lock: a listener may own replies, which take it as they go.
         drop(removed);
     }
@@ -206,7 +267,12 @@ impl Session {
     /// Sends a command without waiting, so that independent ones travel together.
     pub fn send<M: Method + Serialize>(&self, command: M) -> Reply<M::ReturnObject> {
         let params = serde_json::to_value(command).unwrap_or_default();
-        Reply { id: self.transmit(M::NAME, params), method: M::NAME, connection: self.connection.clone(), decoded: PhantomData }
+        Reply {
+            id: self.transmit(M::NAME, params),
+            method: M::NAME,
+            connection: self.connection.clone(),
+            decoded: PhantomData,
+        }
     }
 
     /// Sends a command whose outcome does not matter.
@@ -214,7 +280,11 @@ impl Session {
         drop(self.send(command));
     }
 
-    pub fn call<M: Method + Serialize>(&self, command: M, deadline: &Deadline) -> Result<M::ReturnObject> {
+    pub fn call<M: Method + Serialize>(
+        &self,
+        command: M,
+        deadline: &Deadline,
+    ) -> Result<M::ReturnObject> {
         self.send(command).wait(deadline)
     }
 
@@ -225,9 +295,25 @@ impl Session {
         let mut inner = lock(&self.connection.0);
         inner.last_id += 1;
         let id = inner.last_id;
-        let message = serde_json::to_string(&Outgoing { id, method, params, session_id: self.id() }).unwrap_or_default();
-        let sent = inner.outbox.as_ref().is_some_and(|outbox| outbox.send(message).is_ok());
-        inner.calls.insert(id, Call { method, session: self.id.clone(), outcome: (!sent).then(|| Err(browser_gone())) });
+        let message = serde_json::to_string(&Outgoing {
+            id,
+            method,
+            params,
+            session_id: self.id(),
+        })
+        .unwrap_or_default();
+        let sent = inner
+            .outbox
+            .as_ref()
+            .is_some_and(|outbox| outbox.send(message).is_ok());
+        inner.calls.insert(
+            id,
+            Call {
+                method,
+                session: self.id.clone(),
+                outcome: (!sent).then(|| Err(browser_gone())),
+            },
+        );
         id
     }
 }
@@ -243,8 +329,14 @@ pub struct Reply<T> {
 impl<T: DeserializeOwned> Reply<T> {
     /// The answer if it has come. It is given only once.
     pub fn poll(&self) -> Option<Result<T>> {
-        let outcome = lock(&self.connection.0).calls.get_mut(&self.id)?.outcome.take()?;
-        Some(outcome.and_then(|json| serde_json::from_str(&json).map_err(|cause| undecodable(self.method, &cause))))
+        let outcome = lock(&self.connection.0)
+            .calls
+            .get_mut(&self.id)?
+            .outcome
+            .take()?;
+        Some(outcome.and_then(|json| {
+            serde_json::from_str(&json).map_err(|cause| undecodable(self.method, &cause))
+        }))
     }
 
     pub fn wait(self, deadline: &Deadline) -> Result<T> {
@@ -254,7 +346,12 @@ impl<T: DeserializeOwned> Reply<T> {
     /// For a caller that keeps replies of several kinds and needs only their success.
     pub fn done(mut self) -> Reply<super::Done> {
         let id = std::mem::take(&mut self.id);
-        Reply { connection: self.connection.clone(), id, method: self.method, decoded: PhantomData }
+        Reply {
+            connection: self.connection.clone(),
+            id,
+            method: self.method,
+            decoded: PhantomData,
+        }
     }
 }
 
@@ -277,17 +374,26 @@ mod tests {
         let replies = [(); 2].map(|()| connection.root().send(Count {}));
         connection.receive(r#"{"id":1,"result":{"n":"one"}}"#);
         connection.receive(r#"{"id":2,"result":{"n":"#);
-        assert_eq!(replies.map(|reply| reply.poll().unwrap().unwrap_err().code), [Code::Internal; 2]);
+        assert_eq!(
+            replies.map(|reply| reply.poll().unwrap().unwrap_err().code),
+            [Code::Internal; 2]
+        );
     }
 
     #[test]
     fn a_detached_session_and_a_closed_connection_fail_their_calls() {
         let (connection, _outbox) = Connection::new();
-        let (tab, browser) = (connection.session("S").send(Count {}), connection.root().send(Count {}));
+        let (tab, browser) = (
+            connection.session("S").send(Count {}),
+            connection.root().send(Count {}),
+        );
         connection.receive(r#"{"method":"Target.detachedFromTarget","params":{"sessionId":"S"}}"#);
         assert!(tab.poll().unwrap().unwrap_err().transient);
         assert!(browser.poll().is_none());
         connection.close();
-        assert_eq!(browser.poll().unwrap().unwrap_err().code, Code::BrowserCrashed);
+        assert_eq!(
+            browser.poll().unwrap().unwrap_err().code,
+            Code::BrowserCrashed
+        );
     }
 }

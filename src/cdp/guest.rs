@@ -17,7 +17,10 @@ pub(super) struct Guest {
 
 impl Guest {
     pub fn new(session: String, inbox: Sender<String>) -> Self {
-        Self { sessions: [session].into(), inbox }
+        Self {
+            sessions: [session].into(),
+            inbox,
+        }
     }
 
     /// Passes a message on if it is the guest's.
@@ -27,8 +30,11 @@ impl Guest {
             None => message.id.is_some_and(|id| id >= FIRST_GUEST_ID),
         };
         if its_own && message.method == Some("Target.attachedToTarget") {
-            let params = message.params.and_then(|params| serde_json::from_str::<Value>(params.get()).ok());
-            self.sessions.extend(params.and_then(|params| params["sessionId"].as_str().map(Into::into)));
+            let params = message
+                .params
+                .and_then(|params| serde_json::from_str::<Value>(params.get()).ok());
+            self.sessions
+                .extend(params.and_then(|params| params["sessionId"].as_str().map(Into::into)));
         }
         its_own && self.inbox.send(text.into()).is_ok()
     }

@@ -7,7 +7,10 @@ use std::thread;
 use super::Connection;
 
 impl Connection {
-    pub fn over_pipes(from_browser: impl Read + Send + 'static, to_browser: impl Write + Send + 'static) -> io::Result<Self> {
+    pub fn over_pipes(
+        from_browser: impl Read + Send + 'static,
+        to_browser: impl Write + Send + 'static,
+    ) -> io::Result<Self> {
         let (connection, outbox) = Self::new();
         write_messages(outbox, to_browser)?;
         let reader = connection.clone();
@@ -20,10 +23,17 @@ impl Connection {
 }
 
 /// Writing has its own thread, so that a program which reads nothing cannot block a caller.
-pub fn write_messages(outbox: Receiver<String>, mut pipe: impl Write + Send + 'static) -> io::Result<()> {
+pub fn write_messages(
+    outbox: Receiver<String>,
+    mut pipe: impl Write + Send + 'static,
+) -> io::Result<()> {
     let write = move || {
         while let Ok(first) = outbox.recv() {
-            let batch: String = [first].into_iter().chain(outbox.try_iter()).map(|message| message + "\0").collect();
+            let batch: String = [first]
+                .into_iter()
+                .chain(outbox.try_iter())
+                .map(|message| message + "\0")
+                .collect();
             if pipe.write_all(batch.as_bytes()).is_err() {
                 break;
             }
@@ -33,6 +43,12 @@ pub fn write_messages(outbox: Receiver<String>, mut pipe: impl Write + Send + 's
 }
 
 pub fn messages(pipe: impl Read) -> impl Iterator<Item = String> {
-    let text = |bytes| String::from_utf8(bytes).unwrap_or_else(|mixed| String::from_utf8_lossy(mixed.as_bytes()).into());
-    BufReader::with_capacity(1 << 16, pipe).split(0).map_while(Result::ok).map(text)
+    let text = |bytes| {
+        String::from_utf8(bytes)
+            .unwrap_or_else(|mixed| String::from_utf8_lossy(mixed.as_bytes()).into())
+    };
+    BufReader::with_capacity(1 << 16, pipe)
+        .split(0)
+        .map_while(Result::ok)
+        .map(text)
 }

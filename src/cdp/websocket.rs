@@ -29,14 +29,25 @@ impl Connection {
         let socket = TcpStream::connect(&url.socket_addrs(|| None)?[..])?;
         socket.set_nodelay(true)?;
         let stream: Box<dyn Stream> = match url.scheme() {
-            "wss" => Box::new(rustls::StreamOwned::new(tls_client(url).map_err(io::Error::other)?, socket.try_clone()?)),
+            "wss" => Box::new(rustls::StreamOwned::new(
+                tls_client(url).map_err(io::Error::other)?,
+                socket.try_clone()?,
+            )),
             _ => Box::new(socket.try_clone()?),
         };
-        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let unlimited = WebSocketConfig::default()
+            .max_message_size(None)
+            .max_frame_size(None);
         let agreed = tungstenite::client::client_with_config(url.as_str(), stream, Some(unlimited));
         let (web, _) = agreed.map_err(|cause| io::Error::other(cause.to_string()))?;
         socket.set_nonblocking(true)?;
-        let (link, (connection, outbox)) = (Arc::new(Link { web: Mutex::new(web), socket }), Self::new());
+        let (link, (connection, outbox)) = (
+            Arc::new(Link {
+                web: Mutex::new(web),
+                socket,
+            }),
+            Self::new(),
+        );
         let (writer, reader) = (Arc::clone(&link), connection.clone());
         thread::Builder::new().spawn(move || writer.write(&outbox))?;
         thread::Builder::new().spawn(move || link.read(&reader))?;
@@ -44,14 +55,25 @@ impl Connection {
     }
 }
 
-fn tls_client(url: &Url) -> Result<rustls::ClientConnection, Box<dyn std::error::Error + Send + Sync>> {
-    let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
+fn tls_client(
+    url: &Url,
+) -> Result<rustls::ClientConnection, Box<dyn std::error::Error + Send + Sync>> {
+    let roots = rustls::RootCertStore {
+        roots: webpki_roots::TLS_SERVER_ROOTS.into(),
+    };
     let config = rustls::ClientConfig::builder_with_provider(crate::http::cryptography())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(roots)
         .with_no_client_auth();
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
-    Ok(rustls::ClientConnection::new(config.into(), host.try_into()?)?)
+    let host = url
+        .host_str()
+        .unwrap_or_default()
+        .trim_matches(['[', ']'])
+        .to_owned();
+    Ok(rustls::ClientConnection::new(
+        config.into(),
+        host.try_into()?,
+    )?)
 }
 
 fn would_block<T>(outcome: &tungstenite::Result<T>) -> bool {

@@ -17,7 +17,10 @@ pub fn run(engine: Engine, operation: &Operation, many: &Many) -> Result<u8> {
     let (failed, unwritten) = (AtomicU64::new(0), AtomicBool::new(false));
     engine.run_many(operation, many, |response| {
         if response.code().is_some() {
-            bar.set_message(format!(", {} failed", failed.fetch_add(1, Ordering::SeqCst) + 1));
+            bar.set_message(format!(
+                ", {} failed",
+                failed.fetch_add(1, Ordering::SeqCst) + 1
+            ));
         }
         PRINTED.store(true, Ordering::SeqCst);
         let written = bar.suspend(|| write_out(&format!("{}\n", response.json())));
@@ -26,5 +29,8 @@ pub fn run(engine: Engine, operation: &Operation, many: &Many) -> Result<u8> {
         written == Ok(true)
     })?;
     bar.finish_and_clear();
-    Ok(deadline::interruption().map_or(u8::from(failed.into_inner() > 0 || unwritten.into_inner()), |signal| 128 + signal as u8))
+    Ok(deadline::interruption().map_or(
+        u8::from(failed.into_inner() > 0 || unwritten.into_inner()),
+        |signal| 128 + signal as u8,
+    ))
 }

@@ -45,7 +45,9 @@ pub fn run() -> ExitCode {
         && flag == DAEMON_FLAG
     {
         RUNNING.store(true, Ordering::SeqCst);
-        return crate::session::serve(&name.to_string_lossy()).map_or_else(|error| refuse(&notes, error), |()| 0).into();
+        return crate::session::serve(&name.to_string_lossy())
+            .map_or_else(|error| refuse(&notes, error), |()| 0)
+            .into();
     }
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| match parse(words, &mut notes) {
         Ok(Invocation::Help(text)) => print(&text),
@@ -56,7 +58,8 @@ pub fn run() -> ExitCode {
                 Job::Operation(operation) => {
                     let engine = Engine::new(request.settings, request.mask);
                     match operation.many() {
-                        Some(list) => many::run(engine, &operation, list).unwrap_or_else(|error| refuse(&notes, error)),
+                        Some(list) => many::run(engine, &operation, list)
+                            .unwrap_or_else(|error| refuse(&notes, error)),
                         None => report(&engine.run_once(&operation), pretty),
                     }
                 }
@@ -71,22 +74,34 @@ pub fn run() -> ExitCode {
         Err(error) => refuse(&notes, error),
     }));
     let status = outcome.unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        refuse(&notes, Error::new(Code::Internal, cause.unwrap_or("it panicked")))
+        let cause = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        refuse(
+            &notes,
+            Error::new(Code::Internal, cause.unwrap_or("it panicked")),
+        )
     });
     status.into()
 }
 
 fn parse(words: Vec<std::ffi::OsString>, notes: &mut Notes) -> Result<Invocation, Error> {
     let parsed = arguments::parse(words, notes);
-    PROTOCOL.store(notes.operation.as_deref() == Some("mcp") && !matches!(parsed, Ok(Invocation::Help(_))), Ordering::SeqCst);
+    PROTOCOL.store(
+        notes.operation.as_deref() == Some("mcp") && !matches!(parsed, Ok(Invocation::Help(_))),
+        Ordering::SeqCst,
+    );
     parsed
 }
 
 /// Reports a failure that no operation had a part in.
 fn refuse(notes: &Notes, error: Error) -> u8 {
     let operation = notes.operation.as_deref().unwrap_or("browse");
-    report(&Response::plain(operation, serde_json::json!({}), Some(error), &notes.mask), false)
+    report(
+        &Response::plain(operation, serde_json::json!({}), Some(error), &notes.mask),
+        false,
+    )
 }
 
 /// A signal ends every wait of the engine. Where nothing waits that way, as when stdin is being read, it ends the process.
@@ -97,12 +112,16 @@ fn watch_signals() {
         if let Some(taker) = SIGNALS.get() {
             return taker.send(signal).unwrap_or(());
         }
-        let Some(repeated) = repeated.take() else { return again.send(()).unwrap_or(()) };
+        let Some(repeated) = repeated.take() else {
+            return again.send(()).unwrap_or(());
+        };
         deadline::interrupt(signal);
         std::thread::spawn(move || {
             if RUNNING.load(Ordering::SeqCst) {
                 // A terminal's Ctrl-C may arrive twice, through a wrapper and directly.
-                let _ = repeated.recv_timeout(GRACE).and_then(|()| repeated.recv_timeout(GRACE / 10));
+                let _ = repeated
+                    .recv_timeout(GRACE)
+                    .and_then(|()| repeated.recv_timeout(GRACE / 10));
             }
             let error = Error::new(Code::Interrupted, format!("interrupted by signal {signal}"));
             std::process::exit(refuse(&Notes::default(), error).into());
@@ -114,7 +133,9 @@ fn watch_signals() {
 fn take_signals() -> mpsc::Receiver<i32> {
     let (sender, signals) = mpsc::channel();
     // One that has come already has failed every wait for good.
-    deadline::interruption().into_iter().for_each(|signal| sender.send(signal).unwrap_or(()));
+    deadline::interruption()
+        .into_iter()
+        .for_each(|signal| sender.send(signal).unwrap_or(()));
     let _ = SIGNALS.set(sender);
     signals
 }
@@ -122,7 +143,11 @@ fn take_signals() -> mpsc::Receiver<i32> {
 /// Prints the one document of this call, and gives the exit status.
 fn report(response: &Response, pretty: bool) -> u8 {
     let json = response.json();
-    let printed = print(&if pretty || std::io::stdout().is_terminal() { format!("{json:#}\n") } else { format!("{json}\n") });
+    let printed = print(&if pretty || std::io::stdout().is_terminal() {
+        format!("{json:#}\n")
+    } else {
+        format!("{json}\n")
+    });
     match response.code() {
         None => printed,
         Some(Code::InvalidRequest) => 2,
@@ -144,11 +169,17 @@ fn print(text: &str) -> u8 {
 /// False: the reader has seen enough, as `head` does, which is no failure. A full disk is one.
 fn write_out(text: &str) -> Result<bool, ()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Ok(()) => Ok(true),
         Err(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
         Err(cause) => {
-            let _ = writeln!(std::io::stderr(), "browse: cannot write the result: {cause}");
+            let _ = writeln!(
+                std::io::stderr(),
+                "browse: cannot write the result: {cause}"
+            );
             Err(())
         }
     }

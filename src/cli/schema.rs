@@ -33,13 +33,20 @@ fn config() -> Value {
 
 fn request() -> Value {
     let operation = |(path, command): &(Vec<String>, Command)| {
-        let mut own =
-            Map::from_iter(["operation", "action"].into_iter().zip(path).map(|(key, word)| (key.into(), json!({"const": word}))));
+        let mut own = Map::from_iter(
+            ["operation", "action"]
+                .into_iter()
+                .zip(path)
+                .map(|(key, word)| (key.into(), json!({"const": word}))),
+        );
         let required: Vec<_> = own.keys().cloned().collect();
         own.extend(properties(command));
         json!({"description": command.get_about().map(ToString::to_string), "properties": own, "required": required})
     };
-    let operations: Vec<_> = leaves(&super::arguments::operations()).iter().map(operation).collect();
+    let operations: Vec<_> = leaves(&super::arguments::operations())
+        .iter()
+        .map(operation)
+        .collect();
     json!({
         "$schema": DRAFT, "title": "browse request", "type": "object", "properties": properties(&Settings::definition()),
         "oneOf": operations, "unevaluatedProperties": false,
@@ -54,9 +61,15 @@ fn steps() -> Value {
             "arguments": command.get_positionals().map(argument).collect::<Value>(), "options": properties(command),
         })
     };
-    leaves(&crate::commands::grammar()).iter().map(step).collect()
+    leaves(&crate::commands::grammar())
+        .iter()
+        .map(step)
+        .collect()
 }
 
 fn properties(command: &Command) -> Map<String, Value> {
-    command.get_arguments().filter_map(|flag| Some((key_of(flag)?, value_schema(flag)))).collect()
+    command
+        .get_arguments()
+        .filter_map(|flag| Some((key_of(flag)?, value_schema(flag))))
+        .collect()
 }

@@ -35,31 +35,72 @@ impl Errand {
             .zip(std::iter::repeat(matches.subcommand_matches(name)))
         {
             let id = own.get_id().as_str();
-            let given =
-                given.filter(|given| given.value_source(id) == Some(ValueSource::CommandLine) && !id.starts_with("commands"));
-            let values =
-                given.and_then(|given| given.get_raw(id)).into_iter().flatten().map(|value| value.to_string_lossy().into_owned());
+            let given = given.filter(|given| {
+                given.value_source(id) == Some(ValueSource::CommandLine)
+                    && !id.starts_with("commands")
+            });
+            let values = given
+                .and_then(|given| given.get_raw(id))
+                .into_iter()
+                .flatten()
+                .map(|value| value.to_string_lossy().into_owned());
             match own.is_positional() {
                 true => words.extend(values.map(|url| format!("--url={url}"))),
                 false => words.extend(flag_words(own, &values.collect::<Vec<_>>())),
             }
         }
         let opens = operation.address().is_some() || name == "execute";
-        let steps =
-            operation.step_source().iter().flat_map(|source| &source.steps).map(|step| step.to_json(&step.words)).collect();
-        let asks_model = operation.step_source().is_some_and(|source| source.steps.iter().any(asks_model));
-        Ok(Self { name: name.into(), work: Work::Operation { words, steps }, opens, asks_model })
+        let steps = operation
+            .step_source()
+            .iter()
+            .flat_map(|source| &source.steps)
+            .map(|step| step.to_json(&step.words))
+            .collect();
+        let asks_model = operation
+            .step_source()
+            .is_some_and(|source| source.steps.iter().any(asks_model));
+        Ok(Self {
+            name: name.into(),
+            work: Work::Operation { words, steps },
+            opens,
+            asks_model,
+        })
     }
 
     pub fn run(self, request: Request) -> Response {
-        let Request { settings, flags, secrets, mask, .. } = request;
+        let Request {
+            settings,
+            flags,
+            secrets,
+            mask,
+            ..
+        } = request;
         let send = || {
             settings.check()?;
-            let name = settings.session.as_ref().ok_or_else(|| not_an_operation(&self.name))?;
-            let folder = std::env::current_dir().map_err(|cause| Error::io("find", "the working folder".as_ref(), cause))?;
+            let name = settings
+                .session
+                .as_ref()
+                .ok_or_else(|| not_an_operation(&self.name))?;
+            let folder = std::env::current_dir()
+                .map_err(|cause| Error::io("find", "the working folder".as_ref(), cause))?;
             let starts = self.opens || settings.endpoint().is_some();
-            let variables = if self.asks_model { Variables::of_this_process() } else { Variables::default() };
-            session::call(name, &Call { folder, flags, secrets, variables, work: self.work, starts }, &settings)
+            let variables = if self.asks_model {
+                Variables::of_this_process()
+            } else {
+                Variables::default()
+            };
+            session::call(
+                name,
+                &Call {
+                    folder,
+                    flags,
+                    secrets,
+                    variables,
+                    work: self.work,
+                    starts,
+                },
+                &settings,
+            )
         };
         send().unwrap_or_else(|error| Response::plain(&self.name, json!({}), Some(error), &mask))
     }
@@ -77,16 +118,31 @@ pub fn not_an_operation(step: &str) -> Error {
 
 fn named<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
     let name = word.split('=').next()?;
-    command.get_arguments().find(|flag| match name.strip_prefix("--") {
-        Some(long) => flag.get_long() == Some(long),
-        None => flag.get_short().is_some_and(|short| name == format!("-{short}")),
-    })
+    command
+        .get_arguments()
+        .find(|flag| match name.strip_prefix("--") {
+            Some(long) => flag.get_long() == Some(long),
+            None => flag
+                .get_short()
+                .is_some_and(|short| name == format!("-{short}")),
+        })
 }
 
 /// Moves the setting at `at`, with its value, to `flags`. False if there is none.
-fn take_setting(words: &mut Vec<String>, at: usize, settings: &Command, flags: &mut Vec<String>) -> bool {
-    let Some(flag) = words.get(at).and_then(|word| named(settings, word)) else { return false };
-    let count = if flag.get_action().takes_values() && !words[at].contains('=') { 2 } else { 1 };
+fn take_setting(
+    words: &mut Vec<String>,
+    at: usize,
+    settings: &Command,
+    flags: &mut Vec<String>,
+) -> bool {
+    let Some(flag) = words.get(at).and_then(|word| named(settings, word)) else {
+        return false;
+    };
+    let count = if flag.get_action().takes_values() && !words[at].contains('=') {
+        2
+    } else {
+        1
+    };
     flags.extend(words.drain(at..words.len().min(at + count)));
     true
 }
@@ -101,9 +157,15 @@ fn part(mut words: Vec<String>, settings: &Command) -> Option<(Vec<String>, Vec<
     while let Some(word) = words.get(at).filter(|word| *word != "--") {
         match named(&own, word) {
             Some(option) => {
-                let needs_value =
-                    option.get_action().takes_values() && option.get_num_args().is_none_or(|count| count.min_values() > 0);
-                at += if needs_value && !word.contains('=') { 2 } else { 1 };
+                let needs_value = option.get_action().takes_values()
+                    && option
+                        .get_num_args()
+                        .is_none_or(|count| count.min_values() > 0);
+                at += if needs_value && !word.contains('=') {
+                    2
+                } else {
+                    1
+                };
             }
             None if take_setting(&mut words, at, settings, &mut flags) => {}
             None => at += 1,
@@ -121,7 +183,12 @@ fn is_operation(words: &[String], has_long_flag: bool) -> bool {
         (Some(first), _) if first.contains(':') => true,
         (_, Ok(step)) => {
             has_long_flag
-                && step.arguments.iter().all(|argument| argument.option.as_deref().is_some_and(|name| name != "filename"))
+                && step.arguments.iter().all(|argument| {
+                    argument
+                        .option
+                        .as_deref()
+                        .is_some_and(|name| name != "filename")
+                })
         }
         (_, Err(_)) => !words.iter().any(|word| word.starts_with("--filename")),
     }
@@ -129,28 +196,56 @@ fn is_operation(words: &[String], has_long_flag: bool) -> bool {
 
 /// The call, if it is one step for a session.
 pub fn lone_step(words: &[String], notes: &mut Notes) -> Result<Option<Invocation>> {
-    let spelt = |words: &[String], flag: &str| words.iter().any(|word| word.split('=').next() == Some(flag));
+    let spelt = |words: &[String], flag: &str| {
+        words
+            .iter()
+            .any(|word| word.split('=').next() == Some(flag))
+    };
     let implied = std::env::var_os("BROWSE_SESSION").is_some_and(|name| !name.is_empty());
     if !implied && !spelt(words, "-s") && !spelt(words, "--session") {
         return Ok(None);
     }
     let settings = Settings::definition().args_override_self(true);
-    let Some((mut flags, step)) = part(words.to_vec(), &settings) else { return Ok(None) };
-    if step.last().is_some_and(|last| last == "--help") && command_path(&step[..step.len() - 1].join(" ")).is_ok() {
-        return Ok(reference::help(&["help".into(), command_path(&step[0])?.remove(0)]).map(Invocation::Help));
+    let Some((mut flags, step)) = part(words.to_vec(), &settings) else {
+        return Ok(None);
+    };
+    if step.last().is_some_and(|last| last == "--help")
+        && command_path(&step[..step.len() - 1].join(" ")).is_ok()
+    {
+        return Ok(
+            reference::help(&["help".into(), command_path(&step[0])?.remove(0)])
+                .map(Invocation::Help),
+        );
     }
-    if ["snapshot", "screenshot"].contains(&step[0].as_str()) && is_operation(&step, spelt(&flags, "--session")) {
+    if ["snapshot", "screenshot"].contains(&step[0].as_str())
+        && is_operation(&step, spelt(&flags, "--session"))
+    {
         return Ok(None);
     }
     let name = command_path(&step[0])?.remove(0);
     notes.operation = Some(name.clone());
     arguments::put_in_secrets(&mut flags, notes)?;
-    let request = Request::read(&settings.try_get_matches_from(flags).map_err(|error| usage_error(&error))?, notes)?;
+    let request = Request::read(
+        &settings
+            .try_get_matches_from(flags)
+            .map_err(|error| usage_error(&error))?,
+        notes,
+    )?;
     let opens = name == "open";
-    let step = (!opens || step.len() > 1).then(|| Step::from_words(step, &request.secrets)).transpose()?;
+    let step = (!opens || step.len() > 1)
+        .then(|| Step::from_words(step, &request.secrets))
+        .transpose()?;
     let asks_model = step.as_ref().is_some_and(asks_model);
-    let errand = Errand { name, work: Work::Lone(step.map(|step| step.to_json(&step.words))), opens, asks_model };
-    Ok(Some(Invocation::Run(Job::InSession(errand).into(), request.into())))
+    let errand = Errand {
+        name,
+        work: Work::Lone(step.map(|step| step.to_json(&step.words))),
+        opens,
+        asks_model,
+    };
+    Ok(Some(Invocation::Run(
+        Job::InSession(errand).into(),
+        request.into(),
+    )))
 }
 
 #[cfg(test)]
@@ -158,15 +253,42 @@ mod tests {
     #[test]
     fn settings_are_found_on_both_sides_of_a_step() {
         let cases = [
-            ("-s a click @e1 --timeout 5 --force", "-s a --timeout 5", "click @e1 --force"),
-            ("-s=a fill @e1 --headed --pretty", "-s=a --pretty", "fill @e1 --headed"),
-            ("open --headed u --wait-until load -s a", "--headed -s a", "open u --wait-until load"),
-            ("-s a wait --text --fail --fail", "-s a --fail", "wait --text --fail"),
-            ("-s a tab-select 1 --no-save", "-s a --no-save", "tab-select 1"),
+            (
+                "-s a click @e1 --timeout 5 --force",
+                "-s a --timeout 5",
+                "click @e1 --force",
+            ),
+            (
+                "-s=a fill @e1 --headed --pretty",
+                "-s=a --pretty",
+                "fill @e1 --headed",
+            ),
+            (
+                "open --headed u --wait-until load -s a",
+                "--headed -s a",
+                "open u --wait-until load",
+            ),
+            (
+                "-s a wait --text --fail --fail",
+                "-s a --fail",
+                "wait --text --fail",
+            ),
+            (
+                "-s a tab-select 1 --no-save",
+                "-s a --no-save",
+                "tab-select 1",
+            ),
         ];
         for (given, flags, step) in cases {
-            let parted = super::part(given.split(' ').map(Into::into).collect(), &super::Settings::definition()).unwrap();
-            assert_eq!((parted.0.join(" "), parted.1.join(" ")), (flags.into(), step.into()));
+            let parted = super::part(
+                given.split(' ').map(Into::into).collect(),
+                &super::Settings::definition(),
+            )
+            .unwrap();
+            assert_eq!(
+                (parted.0.join(" "), parted.1.join(" ")),
+                (flags.into(), step.into())
+            );
         }
     }
 }

@@ -53,20 +53,36 @@ pub enum Printed {
 
 impl Tool {
     pub fn run(&self, request: &Request) -> Result<Printed> {
-        let Request { settings, secrets, mask, .. } = request;
+        let Request {
+            settings,
+            secrets,
+            mask,
+            ..
+        } = request;
         let deadline = Deadline::call(limit(settings.deadline.unwrap_or(0)));
         let plain = |name, fields: Value, error| Response::plain(name, fields, error, mask);
         // A server prints its result once it listens, and nothing when it ends.
-        let announce = |name, fields| super::report(&plain(name, fields, None), settings.pretty) == 0;
+        let announce =
+            |name, fields| super::report(&plain(name, fields, None), settings.pretty) == 0;
         let silence = |()| Printed::Text(String::new());
         let response = match self {
-            Self::Run(file) => file.run(Engine::kept(request.for_own_browser()?, mask.clone()), secrets)?,
+            Self::Run(file) => file.run(
+                Engine::kept(request.for_own_browser()?, mask.clone()),
+                secrets,
+            )?,
             Self::Session(manage) => manage.run(settings, mask)?,
             Self::Mcp(mcp) => mcp.serve(request.for_confined_caller()?, secrets, mask.clone())?,
-            Self::Agent(agent) => agent.run(request.for_confined_caller()?, secrets, mask.clone())?,
+            Self::Agent(agent) => {
+                agent.run(request.for_confined_caller()?, secrets, mask.clone())?
+            }
             Self::Serve(serve) => {
                 return serve
-                    .run(request.for_confined_caller()?, secrets, super::take_signals, |fields| announce("serve", fields))
+                    .run(
+                        request.for_confined_caller()?,
+                        secrets,
+                        super::take_signals,
+                        |fields| announce("serve", fields),
+                    )
                     .map(silence);
             }
             Self::Show(show) => {
@@ -76,17 +92,19 @@ impl Tool {
             Self::Install(install) => plain("install", install.run(&deadline)?, None),
             Self::Doctor => {
                 let (checks, failure) = setup::examine(settings, &deadline);
-                let mut fields =
-                    json!({"version": env!("CARGO_PKG_VERSION"), "checks": checks, "settings": request.layers.describe()});
+                let mut fields = json!({"version": env!("CARGO_PKG_VERSION"), "checks": checks, "settings": request.layers.describe()});
                 fields["user_config_file"] = json!(crate::files::user_config_file().ok());
                 if failure.is_none() {
                     fields["summary"] = "browse is ready".into();
                 }
                 plain("doctor", fields, failure)
             }
-            Self::Schema { part: Some(part) } => return Ok(Printed::Text(format!("{:#}\n", schema::part(*part)))),
+            Self::Schema { part: Some(part) } => {
+                return Ok(Printed::Text(format!("{:#}\n", schema::part(*part))));
+            }
             Self::Schema { part: None } => {
-                let [request, config, steps] = [Part::Request, Part::Config, Part::Steps].map(schema::part);
+                let [request, config, steps] =
+                    [Part::Request, Part::Config, Part::Steps].map(schema::part);
                 plain(
                     "schema",
                     json!({"summary": "The request, the config file and the steps", "request": request, "config": config, "steps": steps}),

@@ -51,12 +51,20 @@ pub fn restrain(project: &mut Values, user: &Values) -> Result<()> {
                 None
             }
             "allow_origin" => (!narrows(values, theirs)).then_some("widen the user's list"),
-            "max_steps" => {
-                number(theirs).filter(|most| number(values).is_none_or(|own| own > *most)).map(|_| "raise the user's limit")
+            "max_steps" => number(theirs)
+                .filter(|most| number(values).is_none_or(|own| own > *most))
+                .map(|_| "raise the user's limit"),
+            "output_dir" => values
+                .iter()
+                .any(|folder| !stays_inside(Path::new(folder)))
+                .then_some("point outside that folder"),
+            "dialog" => values
+                .iter()
+                .any(|answer| answer == "accept")
+                .then_some("turn a protection off"),
+            "read_only" => {
+                (values.is_empty() && !theirs.is_empty()).then_some("turn a protection off")
             }
-            "output_dir" => values.iter().any(|folder| !stays_inside(Path::new(folder))).then_some("point outside that folder"),
-            "dialog" => values.iter().any(|answer| answer == "accept").then_some("turn a protection off"),
-            "read_only" => (values.is_empty() && !theirs.is_empty()).then_some("turn a protection off"),
             "insecure" | "no_sandbox" if values.is_empty() => None,
             _ => Some("be set"),
         };
@@ -70,13 +78,23 @@ pub fn restrain(project: &mut Values, user: &Values) -> Result<()> {
 
 /// No list at all allows everything.
 fn narrows(own: &[String], theirs: &[String]) -> bool {
-    let patterns = |texts: &[String]| texts.iter().filter_map(|text| text.parse().ok()).collect::<Vec<OriginPattern>>();
+    let patterns = |texts: &[String]| {
+        texts
+            .iter()
+            .filter_map(|text| text.parse().ok())
+            .collect::<Vec<OriginPattern>>()
+    };
     theirs.is_empty()
-        || (!own.is_empty() && patterns(own).iter().all(|one| patterns(theirs).iter().any(|wider| wider.covers(one))))
+        || (!own.is_empty()
+            && patterns(own)
+                .iter()
+                .all(|one| patterns(theirs).iter().any(|wider| wider.covers(one))))
 }
 
 /// A repository can bring links as well as files.
 fn stays_inside(folder: &Path) -> bool {
-    folder.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+    folder
+        .components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         && !folder.ancestors().any(Path::is_symlink)
 }

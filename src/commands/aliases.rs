@@ -61,7 +61,10 @@ mod tests {
         for (alias, words) in ALIASES {
             let path = command_path(alias).unwrap_or_else(|error| panic!("{alias}: {error}"));
             assert!(words.starts_with(&path.join(" ")));
-            assert!(super::super::grammar().find_subcommand(alias).is_none(), "{alias}");
+            assert!(
+                super::super::grammar().find_subcommand(alias).is_none(),
+                "{alias}"
+            );
         }
     }
 }

@@ -29,7 +29,11 @@ impl Handler for Analyze {
     }
 
     fn check(&self) -> Result<()> {
-        if self.prompt.trim().is_empty() { Err(Error::invalid("the prompt is empty")) } else { Ok(()) }
+        if self.prompt.trim().is_empty() {
+            Err(Error::invalid("the prompt is empty"))
+        } else {
+            Ok(())
+        }
     }
 
     fn question(&self) -> Option<&Self> {
@@ -37,7 +41,8 @@ impl Handler for Analyze {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.compact_picture(&Shot::default()).map(|picture| Outcome::value(picture.data_url(Format::Jpeg)))
+        page.compact_picture(&Shot::default())
+            .map(|picture| Outcome::value(picture.data_url(Format::Jpeg)))
     }
 }
 
@@ -46,8 +51,18 @@ impl Analyze {
     pub fn ask(&self, seen: Outcome, model: &Model, deadline: &Deadline) -> Result<Outcome> {
         let picture = seen.value.unwrap_or_default();
         let mut conversation = Conversation::new(model, SYSTEM.into(), Vec::new());
-        let images = picture.as_str().and_then(Image::from_jpeg_url).into_iter().collect();
-        conversation.tell(Vec::new(), Message { text: self.prompt.clone(), images });
+        let images = picture
+            .as_str()
+            .and_then(Image::from_jpeg_url)
+            .into_iter()
+            .collect();
+        conversation.tell(
+            Vec::new(),
+            Message {
+                text: self.prompt.clone(),
+                images,
+            },
+        );
         let reply = conversation.reply(deadline, &|_| {})?;
         if reply.stop != Stop::Finished || reply.text.is_empty() {
             return Err(reply.rejected().detail("usage", json!(reply.usage)));

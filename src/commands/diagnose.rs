@@ -59,7 +59,9 @@ impl Handler for Har {
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
             HarAction::Start(to) => page.start_har(to.file.clone()).map(Into::into),
-            HarAction::Stop(to) => page.stop_recording(Medium::Har, to.file.as_deref()).map(Outcome::file),
+            HarAction::Stop(to) => page
+                .stop_recording(Medium::Har, to.file.as_deref())
+                .map(Outcome::file),
         }
     }
 }
@@ -95,8 +97,12 @@ impl Handler for Trace {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            TraceAction::Start { file, values } => page.start_trace(file.clone(), *values).map(Into::into),
-            TraceAction::Stop(to) => page.stop_recording(Medium::Trace, to.file.as_deref()).map(Outcome::file),
+            TraceAction::Start { file, values } => {
+                page.start_trace(file.clone(), *values).map(Into::into)
+            }
+            TraceAction::Stop(to) => page
+                .stop_recording(Medium::Trace, to.file.as_deref())
+                .map(Outcome::file),
         }
     }
 }
@@ -124,7 +130,9 @@ impl Handler for Video {
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
             VideoAction::Start(to) => page.start_video(to.file.clone()).map(Into::into),
-            VideoAction::Stop(to) => page.stop_recording(Medium::Video, to.file.as_deref()).map(Outcome::file),
+            VideoAction::Stop(to) => page
+                .stop_recording(Medium::Video, to.file.as_deref())
+                .map(Outcome::file),
         }
     }
 }

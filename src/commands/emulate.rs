@@ -59,11 +59,19 @@ enum Switch {
 struct Headers(Vec<Header>);
 
 fn headers(json: &str) -> Result<Headers, String> {
-    let fields: Map<String, Value> =
-        serde_json::from_str(json).map_err(|_| "expected a JSON object, such as {\"X-Team\":\"blue\"}")?;
-    let header =
-        |(name, value): (&String, &Value)| Header::new(name, &value.as_str().map_or_else(|| value.to_string(), Into::into));
-    fields.iter().map(header).collect::<Result<_, _>>().map(Headers)
+    let fields: Map<String, Value> = serde_json::from_str(json)
+        .map_err(|_| "expected a JSON object, such as {\"X-Team\":\"blue\"}")?;
+    let header = |(name, value): (&String, &Value)| {
+        Header::new(
+            name,
+            &value.as_str().map_or_else(|| value.to_string(), Into::into),
+        )
+    };
+    fields
+        .iter()
+        .map(header)
+        .collect::<Result<_, _>>()
+        .map(Headers)
 }
 
 impl Handler for Set {
@@ -73,24 +81,30 @@ impl Handler for Set {
 
     fn check(&self) -> Result<()> {
         match self.what {
-            What::Geo { lat, lon } if lat.abs() > 90.0 || lon.abs() > 180.0 => {
-                Err(Error::invalid("LAT is from -90 to 90, and LON from -180 to 180"))
-            }
+            What::Geo { lat, lon } if lat.abs() > 90.0 || lon.abs() > 180.0 => Err(Error::invalid(
+                "LAT is from -90 to 90, and LON from -180 to 180",
+            )),
             _ => Ok(()),
         }
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.what {
-            What::Viewport { width, height } => page.emulate(|now| now.viewport = Size { width: *width, height: *height }),
+            What::Viewport { width, height } => page.emulate(|now| {
+                now.viewport = Size {
+                    width: *width,
+                    height: *height,
+                }
+            }),
             What::Device { name } => page.emulate(|now| now.become_device(name)),
             What::Media { scheme } => page.emulate(|now| now.color_scheme = Some(*scheme)),
             What::Offline { state } => page.emulate(|now| now.offline = *state == Switch::On),
             What::Geo { lat, lon } => page.emulate(|now| now.position = Some((*lat, *lon))),
             What::Headers { json } => page.emulate(|now| now.headers.clone_from(&json.0)),
-            What::Credentials { user, password } => {
-                page.set_credentials(Credentials { user: user.clone(), password: password.clone() })
-            }
+            What::Credentials { user, password } => page.set_credentials(Credentials {
+                user: user.clone(),
+                password: password.clone(),
+            }),
         }
         .map(Into::into)
     }

@@ -9,7 +9,9 @@ use super::{Handler, Kind, Outcome, family};
 use crate::error::Result;
 use crate::page::{Chord, Key, Page, Target};
 
-family!(Fill, Type, Select, Check, Uncheck, Upload, Focus, Press, Keydown, Keyup);
+family!(
+    Fill, Type, Select, Check, Uncheck, Upload, Focus, Press, Keydown, Keyup
+);
 
 /// Replace the content of a field or an editor. Dates are 2031-04-09, times 17:45
 #[derive(Debug, Args)]
@@ -48,7 +50,12 @@ impl Handler for Type {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.type_text(&self.target, &self.text, Duration::from_millis(self.delay.into())).map(Into::into)
+        page.type_text(
+            &self.target,
+            &self.text,
+            Duration::from_millis(self.delay.into()),
+        )
+        .map(Into::into)
     }
 }
 
@@ -116,7 +123,11 @@ impl Handler for Upload {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let files = self.files.iter().map(|file| page.output().locate(file)).collect::<Result<Vec<_>>>()?;
+        let files = self
+            .files
+            .iter()
+            .map(|file| page.output().locate(file))
+            .collect::<Result<Vec<_>>>()?;
         page.upload(&self.target, &files).map(Outcome::value)
     }
 }

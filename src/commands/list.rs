@@ -11,28 +11,57 @@ const MAX_STEPS: usize = 10_000;
 /// `source` names where the text came from, for errors.
 pub fn parse_list(text: &str, source: &str, secrets: &Secrets) -> Result<Vec<Step>> {
     let numbered = text.lines().map(str::trim).zip(1..);
-    let lines: Vec<(&str, usize)> = numbered.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).collect();
+    let lines: Vec<(&str, usize)> = numbered
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+        .collect();
     let is_json = |line: &str| line.starts_with(['[', '{', '"']);
     let starts_json = lines.first().is_some_and(|(line, _)| is_json(line));
-    let whole_line = |(line, _): &(&str, usize)| serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
+    let whole_line =
+        |(line, _): &(&str, usize)| serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
     if starts_json && (lines.len() == 1 || !whole_line(&lines[0])) {
         // Comments become blank lines, so that an error's line number stays true.
-        let json: Vec<_> = text.lines().map(|line| if line.trim_start().starts_with('#') { "" } else { line }).collect();
+        let json: Vec<_> = text
+            .lines()
+            .map(|line| {
+                if line.trim_start().starts_with('#') {
+                    ""
+                } else {
+                    line
+                }
+            })
+            .collect();
         return steps_from_json(&parse_json(&json.join("\n"), source)?, secrets);
     }
     check_count(lines.len())?;
     let parse = |line: &str| {
-        if is_json(line) { Step::from_json(&parse_json(line, "it")?, secrets) } else { Step::from_line(line, secrets) }
+        if is_json(line) {
+            Step::from_json(&parse_json(line, "it")?, secrets)
+        } else {
+            Step::from_line(line, secrets)
+        }
     };
-    let located =
-        |index: usize, number: usize, error: Error| error.context(format_args!("{source}, line {number}")).detail("step", index);
-    lines.iter().enumerate().map(|(index, (line, number))| parse(line).map_err(|error| located(index, *number, error))).collect()
+    let located = |index: usize, number: usize, error: Error| {
+        error
+            .context(format_args!("{source}, line {number}"))
+            .detail("step", index)
+    };
+    lines
+        .iter()
+        .enumerate()
+        .map(|(index, (line, number))| parse(line).map_err(|error| located(index, *number, error)))
+        .collect()
 }
 
 fn steps_from_json(list: &Value, secrets: &Secrets) -> Result<Vec<Step>> {
-    let Value::Array(steps) = list else { return Step::from_json(list, secrets).map(|step| vec![step]) };
+    let Value::Array(steps) = list else {
+        return Step::from_json(list, secrets).map(|step| vec![step]);
+    };
     check_count(steps.len())?;
-    let located = |index: usize, error: Error| error.context(format_args!("step {index}")).detail("step", index);
+    let located = |index: usize, error: Error| {
+        error
+            .context(format_args!("step {index}"))
+            .detail("step", index)
+    };
     let parsed: Result<_> = steps
         .iter()
         .enumerate()
@@ -43,12 +72,27 @@ fn steps_from_json(list: &Value, secrets: &Secrets) -> Result<Vec<Step>> {
         .first()
         .and_then(Value::as_str)
         .is_some_and(|first| !first.contains(' ') && Step::from_line(first, secrets).is_err());
-    let options = steps.get(1).and_then(Value::as_str).is_some_and(|second| second.starts_with('-') || !second.contains(' '));
-    parsed.or_else(|error| Step::from_json(list, secrets).ok().filter(|_| bare || options).map(|step| vec![step]).ok_or(error))
+    let options = steps
+        .get(1)
+        .and_then(Value::as_str)
+        .is_some_and(|second| second.starts_with('-') || !second.contains(' '));
+    parsed.or_else(|error| {
+        Step::from_json(list, secrets)
+            .ok()
+            .filter(|_| bare || options)
+            .map(|step| vec![step])
+            .ok_or(error)
+    })
 }
 
 fn check_count(count: usize) -> Result<()> {
-    if count > MAX_STEPS { Err(Error::invalid(format!("{count} steps are over the limit of {MAX_STEPS}"))) } else { Ok(()) }
+    if count > MAX_STEPS {
+        Err(Error::invalid(format!(
+            "{count} steps are over the limit of {MAX_STEPS}"
+        )))
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -56,7 +100,11 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> Vec<String> {
-        parse_list(text, "list", &Secrets::default()).unwrap().iter().map(|step| step.words.join("|")).collect()
+        parse_list(text, "list", &Secrets::default())
+            .unwrap()
+            .iter()
+            .map(|step| step.words.join("|"))
+            .collect()
     }
 
     #[test]
@@ -82,7 +130,13 @@ mod tests {
 
     #[test]
     fn an_error_gives_the_line() {
-        let error = parse_list("back\n\n# then\nclcik #b", "steps.txt", &Secrets::default()).unwrap_err();
-        assert!(error.message.starts_with("steps.txt, line 4: unknown command"), "{error}");
+        let error =
+            parse_list("back\n\n# then\nclcik #b", "steps.txt", &Secrets::default()).unwrap_err();
+        assert!(
+            error
+                .message
+                .starts_with("steps.txt, line 4: unknown command"),
+            "{error}"
+        );
     }
 }

@@ -112,15 +112,24 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn value(value: impl Into<Value>) -> Self {
-        Self { value: Some(value.into()), ..Self::default() }
+        Self {
+            value: Some(value.into()),
+            ..Self::default()
+        }
     }
 
     pub fn text(text: String) -> Self {
-        Self { is_text: true, ..Self::value(text) }
+        Self {
+            is_text: true,
+            ..Self::value(text)
+        }
     }
 
     pub fn file(file: PathBuf) -> Self {
-        Self { file: Some(file), ..Self::default() }
+        Self {
+            file: Some(file),
+            ..Self::default()
+        }
     }
 }
 
@@ -193,5 +202,8 @@ families! {
 
 /// A number that is not NaN or infinite.
 fn finite(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "expected a number".into())
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .ok_or_else(|| "expected a number".into())
 }

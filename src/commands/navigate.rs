@@ -11,7 +11,10 @@ family!(Open, Back, Forward, Reload, Close);
 
 impl From<Visit> for Outcome {
     fn from(visit: Visit) -> Self {
-        Self { file: visit.file.clone(), ..Self::value(json!(visit)) }
+        Self {
+            file: visit.file.clone(),
+            ..Self::value(json!(visit))
+        }
     }
 }
 

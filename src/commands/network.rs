@@ -29,7 +29,9 @@ impl Handler for Route {
 
     fn check(&self) -> Result<()> {
         if self.lists() && self.route.has_options() {
-            return Err(Error::invalid("`route list` takes no options; write **/list for a URL that ends so"));
+            return Err(Error::invalid(
+                "`route list` takes no options; write **/list for a URL that ends so",
+            ));
         }
         Ok(())
     }
@@ -44,7 +46,11 @@ impl Handler for Route {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        if self.lists() { Ok(Outcome::value(page.list_routes())) } else { page.add_route(self.route.clone()).map(Into::into) }
+        if self.lists() {
+            Ok(Outcome::value(page.list_routes()))
+        } else {
+            page.add_route(self.route.clone()).map(Into::into)
+        }
     }
 }
 

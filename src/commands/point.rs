@@ -29,8 +29,12 @@ impl Handler for Click {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let how =
-            page::Click { button: self.button, modifiers: self.modifiers.unwrap_or_default(), force: self.force, double: false };
+        let how = page::Click {
+            button: self.button,
+            modifiers: self.modifiers.unwrap_or_default(),
+            force: self.force,
+            double: false,
+        };
         page.click(&self.target, how).map(Into::into)
     }
 }
@@ -47,7 +51,14 @@ impl Handler for Dblclick {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.click(&self.target, page::Click { double: true, ..Default::default() }).map(Into::into)
+        page.click(
+            &self.target,
+            page::Click {
+                double: true,
+                ..Default::default()
+            },
+        )
+        .map(Into::into)
     }
 }
 
@@ -102,7 +113,8 @@ impl Handler for Scroll {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.scroll(self.direction, self.pixels, self.within.as_ref()).map(Outcome::value)
+        page.scroll(self.direction, self.pixels, self.within.as_ref())
+            .map(Outcome::value)
     }
 }
 
@@ -163,7 +175,11 @@ struct Place {
 impl Handler for Mouse {
     /// There is no target to wait for, so the page has to be as the caller last saw it.
     fn kind(&self) -> Kind {
-        if matches!(self.gesture, Gesture::Click { .. } | Gesture::Down { .. }) { Kind::Read } else { Kind::Act }
+        if matches!(self.gesture, Gesture::Click { .. } | Gesture::Down { .. }) {
+            Kind::Read
+        } else {
+            Kind::Act
+        }
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -171,7 +187,10 @@ impl Handler for Mouse {
             Gesture::Move(Place { x, y }) => page.mouse_move(Point { x, y }),
             Gesture::Down { button } => page.mouse_button(button.unwrap_or_default(), true),
             Gesture::Up { button } => page.mouse_button(button.unwrap_or_default(), false),
-            Gesture::Click { at: Place { x, y }, button } => page.mouse_click(Point { x, y }, button.unwrap_or_default()),
+            Gesture::Click {
+                at: Place { x, y },
+                button,
+            } => page.mouse_click(Point { x, y }, button.unwrap_or_default()),
             Gesture::Wheel { dx, dy } => page.mouse_wheel(Point { x: dx, y: dy }),
         }
         .map(Into::into)

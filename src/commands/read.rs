@@ -78,9 +78,19 @@ struct Region {
 }
 
 /// Waits for a match, then reads the first or all.
-fn read<T: Into<Value>>(page: Page<'_>, target: &Target, all: bool, one: impl Fn(&Element<'_>) -> Result<T>) -> Result<Outcome> {
+fn read<T: Into<Value>>(
+    page: Page<'_>,
+    target: &Target,
+    all: bool,
+    one: impl Fn(&Element<'_>) -> Result<T>,
+) -> Result<Outcome> {
     page.retry(|| match all {
-        true => page.require_all(target)?.iter().map(&one).collect::<Result<Vec<_>>>().map(Outcome::value),
+        true => page
+            .require_all(target)?
+            .iter()
+            .map(&one)
+            .collect::<Result<Vec<_>>>()
+            .map(Outcome::value),
         false => one(&page.require(target)?).map(Outcome::value),
     })
 }
@@ -93,48 +103,94 @@ impl Region {
         one: impl Fn(&Element<'_>) -> Result<String>,
     ) -> Result<Outcome> {
         match &self.target {
-            Some(target) => read(page, target, self.all, one).map(|outcome| Outcome { is_text: !self.all, ..outcome }),
+            Some(target) => read(page, target, self.all, one).map(|outcome| Outcome {
+                is_text: !self.all,
+                ..outcome
+            }),
             None => page.retry(&whole).map(Outcome::text),
         }
     }
 }
 
 fn csv_name(name: &str) -> Result<PathBuf, String> {
-    let is_csv = Path::new(name).extension().is_none_or(|extension| extension.eq_ignore_ascii_case("csv"));
-    if is_csv { Ok(name.into()) } else { Err("a table is saved as CSV, so the name has to end in .csv".into()) }
+    let is_csv = Path::new(name)
+        .extension()
+        .is_none_or(|extension| extension.eq_ignore_ascii_case("csv"));
+    if is_csv {
+        Ok(name.into())
+    } else {
+        Err("a table is saved as CSV, so the name has to end in .csv".into())
+    }
 }
 
-fn table(page: Page<'_>, target: Option<&Target>, most_rows: Option<usize>, save: Option<&Path>) -> Result<Outcome> {
-    let (table, output) = (page.retry(|| page.region(target)?.table(most_rows))?, page.output());
-    let file = save.map(|name| output.save_text(Some(name), "table", "csv", &table.csv(output.mask())?)).transpose()?;
-    Ok(Outcome { file, ..Outcome::value(table.objects()) })
+fn table(
+    page: Page<'_>,
+    target: Option<&Target>,
+    most_rows: Option<usize>,
+    save: Option<&Path>,
+) -> Result<Outcome> {
+    let (table, output) = (
+        page.retry(|| page.region(target)?.table(most_rows))?,
+        page.output(),
+    );
+    let file = save
+        .map(|name| output.save_text(Some(name), "table", "csv", &table.csv(output.mask())?))
+        .transpose()?;
+    Ok(Outcome {
+        file,
+        ..Outcome::value(table.objects())
+    })
 }
 
 /// What stands for a password that is not empty.
 pub(super) fn shown_value(element: &Element<'_>) -> Result<Value> {
     let value = element.value()?;
-    Ok(if value != "" && element.is_password()? { "***".into() } else { value })
+    Ok(if value != "" && element.is_password()? {
+        "***".into()
+    } else {
+        value
+    })
 }
 
 impl Handler for Get {
     fn kind(&self) -> Kind {
-        if matches!(self.what, What::Url) { Kind::Inspect } else { Kind::Read }
+        if matches!(self.what, What::Url) {
+            Kind::Inspect
+        } else {
+            Kind::Read
+        }
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.what {
             What::Text(region) => region.read(page, || page.text(), |element| element.text()),
             What::Html(region) => region.read(page, || page.html(), |element| element.html()),
-            What::Markdown { target, main } => match page.nature()?.source.filter(|_| target.is_none()) {
-                Some(source) => Ok(Outcome::text(source)),
-                None => page.retry(|| page.region(target.as_ref())?.markdown(*main)).map(Outcome::text),
-            },
-            What::Links { target } => page.retry(|| page.region(target.as_ref())?.links()).map(Outcome::value),
-            What::Table { target, max_rows, save } => table(page, target.as_ref(), *max_rows, save.as_deref()),
+            What::Markdown { target, main } => {
+                match page.nature()?.source.filter(|_| target.is_none()) {
+                    Some(source) => Ok(Outcome::text(source)),
+                    None => page
+                        .retry(|| page.region(target.as_ref())?.markdown(*main))
+                        .map(Outcome::text),
+                }
+            }
+            What::Links { target } => page
+                .retry(|| page.region(target.as_ref())?.links())
+                .map(Outcome::value),
+            What::Table {
+                target,
+                max_rows,
+                save,
+            } => table(page, target.as_ref(), *max_rows, save.as_deref()),
             What::Value(Matches { target, all }) => read(page, target, *all, shown_value),
-            What::Attr { matches, name } => read(page, &matches.target, matches.all, |element| element.attribute(name)),
-            What::Count { target } => page.retry(|| page.all(target)).map(|found| Outcome::value(found.len())),
-            What::Box(Matches { target, all }) => read(page, target, *all, |element| element.bounds()),
+            What::Attr { matches, name } => read(page, &matches.target, matches.all, |element| {
+                element.attribute(name)
+            }),
+            What::Count { target } => page
+                .retry(|| page.all(target))
+                .map(|found| Outcome::value(found.len())),
+            What::Box(Matches { target, all }) => {
+                read(page, target, *all, |element| element.bounds())
+            }
             What::Title => page.visit().map(|visit| Outcome::value(visit.title)),
             What::Url => page.visit().map(|visit| Outcome::value(visit.url)),
         }

@@ -26,7 +26,8 @@ impl Handler for Eval {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.eval(&self.script, self.target.as_ref()).map(Outcome::value)
+        page.eval(&self.script, self.target.as_ref())
+            .map(Outcome::value)
     }
 }
 

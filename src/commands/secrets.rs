@@ -18,20 +18,34 @@ impl Secrets {
     pub fn from_environment(names: &[String]) -> Result<Self> {
         let read = |name: &String| {
             // NAME=VALUE would put the value in the shell's history, and in this error.
-            if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-                return Err(Error::invalid("--secret takes the name of an environment variable, not a value"));
+            if name.is_empty()
+                || !name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            {
+                return Err(Error::invalid(
+                    "--secret takes the name of an environment variable, not a value",
+                ));
             }
-            let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+            let value = std::env::var(name)
+                .ok()
+                .filter(|value| !value.trim().is_empty());
             Ok((
                 name.clone(),
-                value.ok_or_else(|| Error::invalid(format!("--secret {name}: that environment variable is not set")))?,
+                value.ok_or_else(|| {
+                    Error::invalid(format!(
+                        "--secret {name}: that environment variable is not set"
+                    ))
+                })?,
             ))
         };
         names.iter().map(read).collect::<Result<_>>().map(Self)
     }
 
     pub fn hide_in(&self, mask: &Mask) {
-        self.0.iter().for_each(|(name, value)| mask.add(value, &placeholder(name)));
+        self.0
+            .iter()
+            .for_each(|(name, value)| mask.add(value, &placeholder(name)));
     }
 
     pub fn placeholders(&self) -> impl Iterator<Item = String> {
@@ -48,9 +62,14 @@ impl Secrets {
         let mut pieces = text.split(PLACEHOLDER);
         let mut expanded = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let (name, rest) =
-                piece.split_once("}}").ok_or_else(|| Error::invalid(format!("a {PLACEHOLDER} is never closed")))?;
-            let undeclared = || Error::invalid(format!("the secret {name} is not declared: pass --secret {name}"));
+            let (name, rest) = piece
+                .split_once("}}")
+                .ok_or_else(|| Error::invalid(format!("a {PLACEHOLDER} is never closed")))?;
+            let undeclared = || {
+                Error::invalid(format!(
+                    "the secret {name} is not declared: pass --secret {name}"
+                ))
+            };
             expanded.extend([self.0.get(name).ok_or_else(undeclared)?, rest]);
         }
         Ok(expanded)
@@ -64,7 +83,16 @@ mod tests {
     #[test]
     fn a_value_is_put_in_once() {
         let secrets = Secrets([("A".into(), "{{secret.B}}".into())].into());
-        assert_eq!(secrets.expand("x{{secret.A}}y{{z}}").unwrap(), "x{{secret.B}}y{{z}}");
-        assert!(secrets.expand("{{secret.B}}").unwrap_err().message.contains("--secret B"));
+        assert_eq!(
+            secrets.expand("x{{secret.A}}y{{z}}").unwrap(),
+            "x{{secret.B}}y{{z}}"
+        );
+        assert!(
+            secrets
+                .expand("{{secret.B}}")
+                .unwrap_err()
+                .message
+                .contains("--secret B")
+        );
     }
 }

@@ -30,7 +30,10 @@ impl Handler for Snapshot {
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         let text = page.snapshot(&self.view)?.text;
         match &self.filename {
-            Some(name) => page.output().save_text(Some(name), "snapshot", "txt", &(text + "\n")).map(Outcome::file),
+            Some(name) => page
+                .output()
+                .save_text(Some(name), "snapshot", "txt", &(text + "\n"))
+                .map(Outcome::file),
             None => Ok(Outcome::text(text)),
         }
     }
@@ -57,17 +60,24 @@ fn format_of(name: &Path) -> Option<Format> {
 
 /// Other tools take an element where `screenshot` takes a file's name.
 pub fn looks_like_target(text: &str) -> bool {
-    let is_selector =
-        text.starts_with(['#', '[']) || ["text=", "role=", "css=", "label="].iter().any(|start| text.starts_with(start));
-    (is_selector || Target::from(text).leading_ref().is_some()) && format_of(text.as_ref()).is_none()
+    let is_selector = text.starts_with(['#', '['])
+        || ["text=", "role=", "css=", "label="]
+            .iter()
+            .any(|start| text.starts_with(start));
+    (is_selector || Target::from(text).leading_ref().is_some())
+        && format_of(text.as_ref()).is_none()
 }
 
 /// A name without an extension is a PNG's.
 pub fn image_name(text: &str) -> Result<PathBuf, String> {
     let name = PathBuf::from(text);
     match (name.extension(), format_of(&name)) {
-        _ if name.file_name().is_none() || text.ends_with('/') => Err("it is not a file's name".into()),
-        _ if looks_like_target(text) => Err("it is the name of the file; give an element as --selector TARGET".into()),
+        _ if name.file_name().is_none() || text.ends_with('/') => {
+            Err("it is not a file's name".into())
+        }
+        _ if looks_like_target(text) => {
+            Err("it is the name of the file; give an element as --selector TARGET".into())
+        }
         (None, _) => Ok(name.with_extension("png")),
         (_, Some(_)) => Ok(name),
         (_, None) => Err("a picture's name ends in .png, .jpg, .jpeg or .webp".into()),
@@ -76,7 +86,14 @@ pub fn image_name(text: &str) -> Result<PathBuf, String> {
 
 impl Screenshot {
     fn format(&self) -> Format {
-        self.file.as_deref().and_then(format_of).unwrap_or(if self.shot.quality.is_some() { Format::Jpeg } else { Format::Png })
+        self.file
+            .as_deref()
+            .and_then(format_of)
+            .unwrap_or(if self.shot.quality.is_some() {
+                Format::Jpeg
+            } else {
+                Format::Png
+            })
     }
 }
 
@@ -87,13 +104,34 @@ impl Handler for Screenshot {
 
     fn check(&self) -> Result<()> {
         let lossless = self.shot.quality.is_some() && self.format() == Format::Png;
-        if lossless { Err(Error::invalid("--quality is for a .jpg or .webp file; a PNG has none")) } else { Ok(()) }
+        if lossless {
+            Err(Error::invalid(
+                "--quality is for a .jpg or .webp file; a PNG has none",
+            ))
+        } else {
+            Ok(())
+        }
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let format = if self.compact { Format::Jpeg } else { self.format() };
-        let picture = if self.compact { page.compact_picture(&self.shot)? } else { page.screenshot(&self.shot, format)? };
-        let save = || page.output().save(self.file.as_deref(), "screenshot", format.name(), &picture.bytes);
+        let format = if self.compact {
+            Format::Jpeg
+        } else {
+            self.format()
+        };
+        let picture = if self.compact {
+            page.compact_picture(&self.shot)?
+        } else {
+            page.screenshot(&self.shot, format)?
+        };
+        let save = || {
+            page.output().save(
+                self.file.as_deref(),
+                "screenshot",
+                format.name(),
+                &picture.bytes,
+            )
+        };
         let file = (!self.compact).then(save).transpose()?;
         let mut value = json!({"width": picture.width, "height": picture.height});
         if let Some(legend) = &picture.legend {
@@ -102,7 +140,11 @@ impl Handler for Screenshot {
         if self.inline || self.compact {
             value["image"] = picture.data_url(format).into();
         }
-        Ok(Outcome { picture: file.is_some().then_some(picture.bytes), file, ..Outcome::value(value) })
+        Ok(Outcome {
+            picture: file.is_some().then_some(picture.bytes),
+            file,
+            ..Outcome::value(value)
+        })
     }
 }
 
@@ -118,7 +160,15 @@ impl Handler for Pdf {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let name = self.file.clone().map(|name| if name.extension().is_none() { name.with_extension("pdf") } else { name });
-        page.output().save(name.as_deref(), "page", "pdf", &page.pdf()?).map(Outcome::file)
+        let name = self.file.clone().map(|name| {
+            if name.extension().is_none() {
+                name.with_extension("pdf")
+            } else {
+                name
+            }
+        });
+        page.output()
+            .save(name.as_deref(), "page", "pdf", &page.pdf()?)
+            .map(Outcome::file)
     }
 }

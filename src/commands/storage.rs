@@ -73,15 +73,21 @@ struct NewCookie {
 
 impl Site {
     fn host(&self, page: Page<'_>) -> Result<String> {
-        let current = || Url::parse(&page.last_url()).ok()?.host_str().map(str::to_owned);
-        self.domain
-            .clone()
-            .or_else(current)
-            .ok_or_else(|| Error::new(Code::ActionFailed, "no site is open").hint("Open one first, or pass --domain."))
+        let current = || {
+            Url::parse(&page.last_url())
+                .ok()?
+                .host_str()
+                .map(str::to_owned)
+        };
+        self.domain.clone().or_else(current).ok_or_else(|| {
+            Error::new(Code::ActionFailed, "no site is open")
+                .hint("Open one first, or pass --domain.")
+        })
     }
 
     fn owns(host: &str, cookie: &Cookie) -> bool {
-        cookie.is_for(host.trim_start_matches('.')) || (host.starts_with('.') && cookie.domain.ends_with(host))
+        cookie.is_for(host.trim_start_matches('.'))
+            || (host.starts_with('.') && cookie.domain.ends_with(host))
     }
 }
 
@@ -101,15 +107,32 @@ impl NewCookie {
     fn set(&self, page: Page<'_>) -> Result<()> {
         let name = &self.named.name;
         let plain = Cookie::new(name, &self.value, &self.named.site.host(page)?);
-        let secure =
-            self.secure || self.same_site == Some(SameSite::None) || name.starts_with("__Secure-") || name.starts_with("__Host-");
-        let (path, expires) = (self.path.clone().unwrap_or(plain.path.clone()), self.expires.unwrap_or(plain.expires));
-        let cookie = [Cookie { path, expires, secure, http_only: self.http_only, same_site: self.same_site, ..plain }];
+        let secure = self.secure
+            || self.same_site == Some(SameSite::None)
+            || name.starts_with("__Secure-")
+            || name.starts_with("__Host-");
+        let (path, expires) = (
+            self.path.clone().unwrap_or(plain.path.clone()),
+            self.expires.unwrap_or(plain.expires),
+        );
+        let cookie = [Cookie {
+            path,
+            expires,
+            secure,
+            http_only: self.http_only,
+            same_site: self.same_site,
+            ..plain
+        }];
         if page.jar().add(&cookie, page.deadline)?.is_empty() {
             return Ok(());
         }
-        Err(Error::new(Code::ActionFailed, format!("the browser refused the cookie {name}"))
-            .hint("A name has no = or ;, a value has no ; and is under 4 KB, and a path starts with /."))
+        Err(Error::new(
+            Code::ActionFailed,
+            format!("the browser refused the cookie {name}"),
+        )
+        .hint(
+            "A name has no = or ;, a value has no ; and is under 4 KB, and a path starts with /.",
+        ))
     }
 }
 
@@ -122,16 +145,33 @@ impl Handler for Cookies {
         match &self.action {
             CookieAction::List(Site { domain }) => {
                 let mut cookies = page.jar().all(page.deadline)?;
-                cookies.retain(|cookie| domain.as_ref().is_none_or(|host| Site::owns(host, cookie)));
+                cookies
+                    .retain(|cookie| domain.as_ref().is_none_or(|host| Site::owns(host, cookie)));
                 Ok(Outcome::value(json!(cookies)))
             }
-            CookieAction::Get(named) => Ok(Outcome::value(named.find(page)?.into_iter().next().map(|cookie| cookie.value))),
+            CookieAction::Get(named) => Ok(Outcome::value(
+                named
+                    .find(page)?
+                    .into_iter()
+                    .next()
+                    .map(|cookie| cookie.value),
+            )),
             CookieAction::Set(cookie) => cookie.set(page).map(Into::into),
             CookieAction::Delete(named) => {
-                let expired: Vec<_> = named.find(page)?.into_iter().map(|cookie| Cookie { expires: 1.0, ..cookie }).collect();
+                let expired: Vec<_> = named
+                    .find(page)?
+                    .into_iter()
+                    .map(|cookie| Cookie {
+                        expires: 1.0,
+                        ..cookie
+                    })
+                    .collect();
                 page.jar().add(&expired, page.deadline)?;
                 if !named.find(page)?.is_empty() {
-                    return Err(Error::new(Code::ActionFailed, format!("the cookie {} is still there", named.name)));
+                    return Err(Error::new(
+                        Code::ActionFailed,
+                        format!("the cookie {} is still there", named.name),
+                    ));
                 }
                 Ok(Outcome::value(expired.len()))
             }
@@ -183,8 +223,12 @@ impl Handler for Storage {
         };
         match action {
             StorageAction::List => page.storage(area).map(Outcome::value),
-            StorageAction::Get { key } => Ok(Outcome::value(page.storage(area)?.remove(key).unwrap_or(Value::Null))),
-            StorageAction::Set { key, value } => page.store(area, Some(key), Some(value)).map(Into::into),
+            StorageAction::Get { key } => Ok(Outcome::value(
+                page.storage(area)?.remove(key).unwrap_or(Value::Null),
+            )),
+            StorageAction::Set { key, value } => {
+                page.store(area, Some(key), Some(value)).map(Into::into)
+            }
             StorageAction::Delete { key } => page.store(area, Some(key), None).map(Into::into),
             StorageAction::Clear => page.store(area, None, None).map(Into::into),
         }
@@ -217,14 +261,25 @@ impl Handler for State {
             StateAction::Save { file } => {
                 let state = page.save_state()?;
                 let name = file.clone().unwrap_or_else(|| "state.json".into());
-                let file = page.output().save_as(&name, format!("{:#}\n", json!(state)).as_bytes(), Access::Private)?;
-                Ok(Outcome { file: Some(file), ..Outcome::value(counts(&state)) })
+                let file = page.output().save_as(
+                    &name,
+                    format!("{:#}\n", json!(state)).as_bytes(),
+                    Access::Private,
+                )?;
+                Ok(Outcome {
+                    file: Some(file),
+                    ..Outcome::value(counts(&state))
+                })
             }
             StateAction::Load { file } => {
                 // The browser has started, so a bad file is a failure of the work and not of the request.
                 let state =
-                    StorageState::read(&page.output().locate(file)?).map_err(|error| Error { code: Code::IoError, ..error })?;
-                page.load_state(&state).map(|()| Outcome::value(counts(&state)))
+                    StorageState::read(&page.output().locate(file)?).map_err(|error| Error {
+                        code: Code::IoError,
+                        ..error
+                    })?;
+                page.load_state(&state)
+                    .map(|()| Outcome::value(counts(&state)))
             }
         }
     }

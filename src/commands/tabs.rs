@@ -33,7 +33,11 @@ impl Handler for Tab {
     }
 
     fn address(&self) -> Option<&Address> {
-        if let TabAction::New { url } = &self.action { url.as_ref() } else { None }
+        if let TabAction::New { url } = &self.action {
+            url.as_ref()
+        } else {
+            None
+        }
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -76,8 +80,14 @@ impl Handler for Dialog {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.answer_next_dialog(match &self.answer {
-            Answer::Accept { text } => DialogAnswer { accept: true, text: text.clone() },
-            Answer::Dismiss => DialogAnswer { accept: false, text: None },
+            Answer::Accept { text } => DialogAnswer {
+                accept: true,
+                text: text.clone(),
+            },
+            Answer::Dismiss => DialogAnswer {
+                accept: false,
+                text: None,
+            },
         });
         Ok(Outcome::default())
     }

@@ -42,9 +42,17 @@ impl Claim {
     /// What is claimed, and about what.
     fn expected(&self) -> (Value, String) {
         match self {
-            Self::Text { target, text } => (text.as_str().into(), format!("the text of {target} to contain")),
-            Self::Value { target, value } => (value.as_str().into(), format!("the value of {target} to be")),
-            Self::Count { target, count } => ((*count).into(), format!("the count of {target} to be")),
+            Self::Text { target, text } => (
+                text.as_str().into(),
+                format!("the text of {target} to contain"),
+            ),
+            Self::Value { target, value } => (
+                value.as_str().into(),
+                format!("the value of {target} to be"),
+            ),
+            Self::Count { target, count } => {
+                ((*count).into(), format!("the count of {target} to be"))
+            }
             Self::Visible { target } => ("visible".into(), format!("{target} to be")),
             Self::Hidden { target } => ("hidden".into(), format!("{target} to be")),
             Self::Checked { target } => ("checked".into(), format!("{target} to be")),
@@ -55,11 +63,17 @@ impl Claim {
 
     /// Whether it holds now, and what is there. Null stands for no match.
     fn observe(&self, page: Page<'_>) -> Result<(bool, Value)> {
-        let containing =
-            |seen: String, wanted: &str| (folded(&seen).contains(&folded(wanted)), shorten(&folded(&seen), 1000).into());
+        let containing = |seen: String, wanted: &str| {
+            (
+                folded(&seen).contains(&folded(wanted)),
+                shorten(&folded(&seen), 1000).into(),
+            )
+        };
         let either = |is: bool, yes: &str, no: &str| Value::from(if is { yes } else { no });
         let found = match self {
-            Self::Text { target, .. } | Self::Value { target, .. } | Self::Checked { target } => page.first(target)?,
+            Self::Text { target, .. } | Self::Value { target, .. } | Self::Checked { target } => {
+                page.first(target)?
+            }
             _ => None,
         };
         Ok(match (self, found) {
@@ -70,13 +84,21 @@ impl Claim {
                 }
                 (element.value()? == *value, shown_value(&element)?)
             }
-            (Self::Checked { .. }, Some(element)) => element.is_checked().map(|is| (is, either(is, "checked", "unchecked")))?,
-            (Self::Count { target, count }, _) => page.all(target).map(|found| (found.len() == *count, found.len().into()))?,
-            (Self::Visible { target }, _) => {
-                page.has(target, Presence::Visible).map(|is| (is, either(is, "visible", "hidden or absent")))?
-            }
-            (Self::Hidden { target }, _) => page.has(target, Presence::Hidden).map(|is| (is, either(is, "hidden", "visible")))?,
-            (Self::Url { glob }, _) => page.visit().map(|visit| (glob.matches(&visit.url), visit.url.into()))?,
+            (Self::Checked { .. }, Some(element)) => element
+                .is_checked()
+                .map(|is| (is, either(is, "checked", "unchecked")))?,
+            (Self::Count { target, count }, _) => page
+                .all(target)
+                .map(|found| (found.len() == *count, found.len().into()))?,
+            (Self::Visible { target }, _) => page
+                .has(target, Presence::Visible)
+                .map(|is| (is, either(is, "visible", "hidden or absent")))?,
+            (Self::Hidden { target }, _) => page
+                .has(target, Presence::Hidden)
+                .map(|is| (is, either(is, "hidden", "visible")))?,
+            (Self::Url { glob }, _) => page
+                .visit()
+                .map(|visit| (glob.matches(&visit.url), visit.url.into()))?,
             (Self::Title { text }, _) => containing(page.visit()?.title, text),
             (_, None) => (false, Value::Null),
         })
@@ -96,14 +118,24 @@ impl Handler for Expect {
             }
             // A password that did not match is not repeated.
             let (expected, subject) = self.claim.expected();
-            let expected = if observed == "***" { "***".into() } else { expected };
+            let expected = if observed == "***" {
+                "***".into()
+            } else {
+                expected
+            };
             let seen = if observed.is_null() {
                 "nothing matches".into()
             } else {
                 format!("saw {}", shorten(&observed.to_string(), 200))
             };
-            let error = Error::new(Code::ExpectationFailed, format!("expected {subject} {expected}, but {seen}"));
-            Err(error.detail("expected", expected).detail("observed", observed).transient())
+            let error = Error::new(
+                Code::ExpectationFailed,
+                format!("expected {subject} {expected}, but {seen}"),
+            );
+            Err(error
+                .detail("expected", expected)
+                .detail("observed", observed)
+                .transient())
         })
     }
 }

@@ -56,12 +56,15 @@ impl Handler for Wait {
     }
 
     fn check(&self) -> Result<()> {
-        let numeric = self
-            .what
-            .as_ref()
-            .is_some_and(|what| what.as_str().trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()));
+        let numeric = self.what.as_ref().is_some_and(|what| {
+            what.as_str()
+                .trim_start_matches('-')
+                .starts_with(|first: char| first.is_ascii_digit())
+        });
         if numeric && self.pause().is_none() {
-            Err(Error::invalid("a pause is a number of milliseconds, as in `wait 500`"))
+            Err(Error::invalid(
+                "a pause is a number of milliseconds, as in `wait 500`",
+            ))
         } else {
             Ok(())
         }
@@ -91,10 +94,12 @@ impl Handler for Wait {
         } else if let Some(pattern) = &self.url {
             page.retry(|| match page.visit()?.url {
                 url if pattern.matches(&url) => Ok(()),
-                url => Err(Error::new(Code::Timeout, format!("the URL is {url}, not {pattern}"))
-                    .detail("expected", pattern.to_string())
-                    .detail("observed", url)
-                    .transient()),
+                url => Err(
+                    Error::new(Code::Timeout, format!("the URL is {url}, not {pattern}"))
+                        .detail("expected", pattern.to_string())
+                        .detail("observed", url)
+                        .transient(),
+                ),
             })?;
         } else if let Some(script) = &self.script {
             page.wait_for_script(script)?;

@@ -34,24 +34,39 @@ pub fn serve(stream: TcpStream, door: &Door) -> Option<()> {
     let head = read_head(&stream)?;
     let mut headers = [httparse::EMPTY_HEADER; 64];
     let mut request = httparse::Request::new(&mut headers);
-    if !request.parse(&head).is_ok_and(|parsed| parsed.is_complete()) {
+    if !request
+        .parse(&head)
+        .is_ok_and(|parsed| parsed.is_complete())
+    {
         return refuse("400 Bad Request", "The request is malformed or too long.\n");
     }
     let header = |name: &str| {
-        let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        let found = request
+            .headers
+            .iter()
+            .find(|header| header.name.eq_ignore_ascii_case(name));
         found.map(|header| String::from_utf8_lossy(header.value))
     };
     // A site can point a name of its own at loopback, and any site's script can open a WebSocket to it.
-    let Some(host) = header("host").filter(|host| door.hosts().iter().any(|own| own == host)) else {
+    let Some(host) = header("host").filter(|host| door.hosts().iter().any(|own| own == host))
+    else {
         return refuse("403 Forbidden", "The Host is not this dashboard's.\n");
     };
     let key = header("sec-websocket-key");
     if header("origin").map_or(key.is_some(), |origin| origin != format!("http://{host}")) {
         return refuse("403 Forbidden", "The Origin is not this dashboard's.\n");
     }
-    let path = request.path?.split('?').next()?.strip_prefix('/').and_then(|path| path.split_once('/'));
+    let path = request
+        .path?
+        .split('?')
+        .next()?
+        .strip_prefix('/')
+        .and_then(|path| path.split_once('/'));
     let Some((_, path)) = path.filter(|(token, _)| door.is_token(token)) else {
-        return refuse("403 Forbidden", "The token is wrong. Open the whole URL that `browse show` printed.\n");
+        return refuse(
+            "403 Forbidden",
+            "The token is wrong. Open the whole URL that `browse show` printed.\n",
+        );
     };
     if request.method != Some("GET") {
         return refuse("405 Method Not Allowed", "Only GET is served.\n");
@@ -65,20 +80,33 @@ pub fn serve(stream: TcpStream, door: &Door) -> Option<()> {
 
 impl Door {
     fn hosts(&self) -> [String; 2] {
-        ["127.0.0.1", "localhost"].map(|name| if self.port == 80 { name.into() } else { format!("{name}:{}", self.port) })
+        ["127.0.0.1", "localhost"].map(|name| {
+            if self.port == 80 {
+                name.into()
+            } else {
+                format!("{name}:{}", self.port)
+            }
+        })
     }
 
     /// Takes as long whichever character is wrong.
     fn is_token(&self, given: &str) -> bool {
         let key = hmac::Key::new(hmac::HMAC_SHA256, self.token.as_bytes());
-        hmac::verify(&key, given.as_bytes(), hmac::sign(&key, self.token.as_bytes()).as_ref()).is_ok()
+        hmac::verify(
+            &key,
+            given.as_bytes(),
+            hmac::sign(&key, self.token.as_bytes()).as_ref(),
+        )
+        .is_ok()
     }
 }
 
 fn read_head(mut stream: &TcpStream) -> Option<Vec<u8>> {
     let (end, mut head, mut piece) = (Instant::now() + PATIENCE, Vec::new(), [0; 4096]);
     while head.len() < LONGEST_HEAD && !head.windows(4).any(|four| four == b"\r\n\r\n") {
-        stream.set_read_timeout(Some(end.checked_duration_since(Instant::now())?)).ok()?;
+        stream
+            .set_read_timeout(Some(end.checked_duration_since(Instant::now())?))
+            .ok()?;
         let count = stream.read(&mut piece).ok().filter(|count| *count > 0)?;
         head.extend(&piece[..count]);
     }
@@ -108,6 +136,12 @@ fn upgrade(mut stream: TcpStream, key: &str) -> Option<WebSocket<TcpStream>> {
         .and_then(|()| stream.set_read_timeout(None))
         .and_then(|()| stream.set_nodelay(true))
         .ok()?;
-    let limits = WebSocketConfig::default().max_message_size(Some(LONGEST_MESSAGE)).max_frame_size(Some(LONGEST_MESSAGE));
-    Some(WebSocket::from_raw_socket(stream, Role::Server, Some(limits)))
+    let limits = WebSocketConfig::default()
+        .max_message_size(Some(LONGEST_MESSAGE))
+        .max_frame_size(Some(LONGEST_MESSAGE));
+    Some(WebSocket::from_raw_socket(
+        stream,
+        Role::Server,
+        Some(limits),
+    ))
 }

@@ -40,15 +40,24 @@ impl Show {
     pub fn run(&self, announce: impl FnOnce(&str) -> bool) -> Result<()> {
         let port = self.port.unwrap_or(0);
         let failed = |cause| {
-            Error::new(Code::IoError, format!("cannot listen on 127.0.0.1:{port}: {cause}"))
-                .hint("Choose another --port, or none.")
+            Error::new(
+                Code::IoError,
+                format!("cannot listen on 127.0.0.1:{port}: {cause}"),
+            )
+            .hint("Choose another --port, or none.")
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-        let door = Arc::new(Door { port: listener.local_addr().map_err(failed)?.port(), token: crate::http::token(24)? });
+        let door = Arc::new(Door {
+            port: listener.local_addr().map_err(failed)?.port(),
+            token: crate::http::token(24)?,
+        });
         let url = format!("http://127.0.0.1:{}/{}/", door.port, door.token);
         std::thread::spawn(move || accept(&listener, &door));
         if !announce(&url) {
-            return Err(Error::new(Code::IoError, "the dashboard's URL could not be printed"));
+            return Err(Error::new(
+                Code::IoError,
+                "the dashboard's URL could not be printed",
+            ));
         }
         let _redirect = (!self.no_open && has_desktop()).then(|| open(&url));
         let _ = Deadline::call(Duration::MAX).wait(|| None::<()>);
@@ -72,15 +81,32 @@ fn accept(listener: &TcpListener, door: &Arc<Door>) {
 
 fn has_desktop() -> bool {
     let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    std::io::stdout().is_terminal() && (cfg!(target_os = "macos") || set("DISPLAY") || set("WAYLAND_DISPLAY"))
+    std::io::stdout().is_terminal()
+        && (cfg!(target_os = "macos") || set("DISPLAY") || set("WAYLAND_DISPLAY"))
 }
 
 /// Goes by way of a private file: other users can read a command line, and would have the token.
 fn open(url: &str) -> Option<Scratch> {
     let folder = Scratch::on_disk().ok()?;
     let file = folder.path().join("dashboard.html");
-    write_atomic(&file, format!("<meta http-equiv=refresh content=\"0;url={url}\">").as_bytes(), Access::Private).ok()?;
-    let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
-    unix::spawn_detached(opener.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())).ok()?;
+    write_atomic(
+        &file,
+        format!("<meta http-equiv=refresh content=\"0;url={url}\">").as_bytes(),
+        Access::Private,
+    )
+    .ok()?;
+    let mut opener = Command::new(if cfg!(target_os = "macos") {
+        "open"
+    } else {
+        "xdg-open"
+    });
+    unix::spawn_detached(
+        opener
+            .arg(file)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null()),
+    )
+    .ok()?;
     Some(folder)
 }

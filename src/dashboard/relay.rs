@@ -12,7 +12,9 @@ type Page = WebSocket<TcpStream>;
 /// `path` is `sessions`, `watch/NAME` or `control/NAME`.
 pub fn serve(mut page: Page, path: &str) -> Option<()> {
     match path.split_once('/') {
-        None if path == "sessions" => converse(&mut page, |_| Some(json!(session::running()).to_string())),
+        None if path == "sessions" => {
+            converse(&mut page, |_| Some(json!(session::running()).to_string()))
+        }
         Some(("watch", name)) => join(&mut page, name, false),
         Some(("control", name)) => join(&mut page, name, true),
         _ => None,
@@ -26,13 +28,16 @@ fn join(page: &mut Page, name: &str, control: bool) -> Option<()> {
         // It comes when the call that is running has ended.
         page.send(Message::text(line.receive()?)).ok()?;
     }
-    converse(page, |question| line.send(question).and_then(|()| line.receive()))
+    converse(page, |question| {
+        line.send(question).and_then(|()| line.receive())
+    })
 }
 
 fn converse(page: &mut Page, mut answer: impl FnMut(&Value) -> Option<String>) -> Option<()> {
     loop {
         if let Message::Text(text) = page.read().ok()? {
-            page.send(Message::text(answer(&serde_json::from_str(&text).ok()?)?)).ok()?;
+            page.send(Message::text(answer(&serde_json::from_str(&text).ok()?)?))
+                .ok()?;
         }
     }
 }

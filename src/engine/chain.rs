@@ -33,8 +33,14 @@ impl Engine {
         response: &mut Response,
     ) -> Result<()> {
         if self.run_steps(start, steps, deadline, transcript, response)? {
-            response.summary = format!("Executed {} step{}", steps.len(), if steps.len() == 1 { "" } else { "s" });
-            let ended = self.conclude(deadline).and_then(|()| self.locate(deadline, response));
+            response.summary = format!(
+                "Executed {} step{}",
+                steps.len(),
+                if steps.len() == 1 { "" } else { "s" }
+            );
+            let ended = self
+                .conclude(deadline)
+                .and_then(|()| self.locate(deadline, response));
             ended.map_err(|error| response.blame_last_step(error))?;
         }
         Ok(())
@@ -54,27 +60,55 @@ impl Engine {
             self.model()?;
         }
         self.reads_traffic = steps.iter().any(|step| step.handler.reads_traffic());
-        self.opens_page = start.is_some() || steps.first().is_some_and(|step| step.name() == "open");
+        self.opens_page =
+            start.is_some() || steps.first().is_some_and(|step| step.name() == "open");
         if let Some(address) = start {
             let is_download = self.open(address, deadline)?.file.is_some();
-            transcript.iter_mut().for_each(|transcript| transcript.starts_with_download = is_download);
+            transcript
+                .iter_mut()
+                .for_each(|transcript| transcript.starts_with_download = is_download);
         } else if steps.is_empty() {
             self.tabs(deadline)?;
         }
         for step in steps {
             let index = response.step_count();
-            self.gallery.iter().for_each(|gallery| gallery.begin(&step.outline()));
-            let outcome = self.run_step(step, index, deadline, transcript.as_ref().map(|it| it.detail), response);
-            self.gallery.iter().for_each(|gallery| gallery.end(outcome.as_ref().err().map(|error| error.code)));
-            if let Some(transcript) = transcript.as_mut().filter(|_| outcome.is_ok() || step.optional) {
+            self.gallery
+                .iter()
+                .for_each(|gallery| gallery.begin(&step.outline()));
+            let outcome = self.run_step(
+                step,
+                index,
+                deadline,
+                transcript.as_ref().map(|it| it.detail),
+                response,
+            );
+            self.gallery
+                .iter()
+                .for_each(|gallery| gallery.end(outcome.as_ref().err().map(|error| error.code)));
+            if let Some(transcript) = transcript
+                .as_mut()
+                .filter(|_| outcome.is_ok() || step.optional)
+            {
                 let locators = self.locators(step, &steps[index..], deadline);
-                let framed = self.live.as_ref().is_some_and(|live| live.tabs.has_frames());
-                transcript.add(step, locators, Course::of(step, outcome.as_ref().ok(), framed));
+                let framed = self
+                    .live
+                    .as_ref()
+                    .is_some_and(|live| live.tabs.has_frames());
+                transcript.add(
+                    step,
+                    locators,
+                    Course::of(step, outcome.as_ref().ok(), framed),
+                );
             }
             let error = match outcome {
                 Ok(mut outcome) => {
                     self.awaits_page &= step.handler.address().is_none() || outcome.file.is_some();
-                    response.pictures.extend(outcome.picture.take().filter(|_| self.settings.policy.confined));
+                    response.pictures.extend(
+                        outcome
+                            .picture
+                            .take()
+                            .filter(|_| self.settings.policy.confined),
+                    );
                     response.add_step(step, Ok(outcome));
                     continue;
                 }
@@ -85,9 +119,14 @@ impl Engine {
             if fatal || !step.optional {
                 self.fail(response, response.at_step(index, error));
             }
-            if fatal || !(step.optional || matches!(step.handler.kind(), Kind::Wait | Kind::Close)) {
+            if fatal || !(step.optional || matches!(step.handler.kind(), Kind::Wait | Kind::Close))
+            {
                 // What was already downloading is not lost to a later step's failure.
-                let _ = self.live.as_ref().map(|live| live.tabs.page(deadline).finish_downloads(self.settings.timeout()));
+                let _ = self.live.as_ref().map(|live| {
+                    live.tabs
+                        .page(deadline)
+                        .finish_downloads(self.settings.timeout())
+                });
                 return Ok(false);
             }
         }
@@ -96,7 +135,9 @@ impl Engine {
 
     /// What the step's targets stood for. After a snapshot, also the refs that later steps use: one may be gone by then.
     fn locators(&self, step: &Step, later: &[Step], call: &Deadline) -> Locators {
-        let Some(Live { tabs, .. }) = &self.live else { return Locators::new() };
+        let Some(Live { tabs, .. }) = &self.live else {
+            return Locators::new();
+        };
         if step.name() == "snapshot" || step.name() == "screenshot" {
             let deadline = call.step(self.settings.timeout());
             later
@@ -110,8 +151,16 @@ impl Engine {
 
     /// Whether nothing can go on after this, be the step optional or a wait.
     fn is_fatal(&self, error: &Error, step: &Step, deadline: &Deadline) -> bool {
-        let gone = self.live.as_ref().map_or(step.handler.kind() != Kind::Close, |live| !live.tabs.is_alive());
-        let guardrail = matches!(error.code, Code::PolicyDenied | Code::ApprovalRequired | Code::BudgetExhausted);
+        let gone = self
+            .live
+            .as_ref()
+            .map_or(step.handler.kind() != Kind::Close, |live| {
+                !live.tabs.is_alive()
+            });
+        let guardrail = matches!(
+            error.code,
+            Code::PolicyDenied | Code::ApprovalRequired | Code::BudgetExhausted
+        );
         gone || guardrail || error.code == Code::Interrupted || deadline.remaining().is_zero()
     }
 
@@ -126,10 +175,15 @@ impl Engine {
         let kind = step.handler.kind();
         call.check()?;
         self.settings.policy.check_step(step, self.steps_taken)?;
-        step.handler.address().map(|address| self.fence().check_url(&address.0)).transpose()?;
+        step.handler
+            .address()
+            .map(|address| self.fence().check_url(&address.0))
+            .transpose()?;
         self.steps_taken += 1;
         if kind == Kind::Close {
-            let concluded = self.conclude(call).and_then(|()| self.locate(call, response));
+            let concluded = self
+                .conclude(call)
+                .and_then(|()| self.locate(call, response));
             self.closed = true;
             return self.end_browser(response).and(concluded).map(Into::into);
         }
@@ -139,36 +193,71 @@ impl Engine {
         }
         // A fresh browser's blank page would answer as if it were the one that was closed.
         if self.closed && matches!(kind, Kind::Act | Kind::Read) {
-            return Err(Error::new(Code::ActionFailed, "the browser has been closed").hint("After `close`, use `open` first."));
+            return Err(
+                Error::new(Code::ActionFailed, "the browser has been closed")
+                    .hint("After `close`, use `open` first."),
+            );
         }
         self.check_opened(step, call)?;
         // A failure here shows at the end, where the profile is saved for good.
         let _ = self.live.as_mut().map(Live::checkpoint);
-        let usual = if kind == Kind::Navigate { self.settings.navigation_timeout() } else { self.settings.timeout() };
+        let usual = if kind == Kind::Navigate {
+            self.settings.navigation_timeout()
+        } else {
+            self.settings.timeout()
+        };
         let number = self.first_number + index + 1;
-        let question = step.handler.question().map(|question| self.model().map(|model| (question, model))).transpose()?;
-        let tabs = self.tabs_to_open(step.handler.address().filter(|_| step.name() == "open"), call)?;
-        let deadline = call.step(step.timeout.map_or(usual, limit).saturating_add(step.handler.duration()));
+        let question = step
+            .handler
+            .question()
+            .map(|question| self.model().map(|model| (question, model)))
+            .transpose()?;
+        let tabs = self.tabs_to_open(
+            step.handler.address().filter(|_| step.name() == "open"),
+            call,
+        )?;
+        let deadline = call.step(
+            step.timeout
+                .map_or(usual, limit)
+                .saturating_add(step.handler.duration()),
+        );
         tabs.enter_step(number);
         let page = tabs.page(&deadline);
         tabs.note_locators(transcribed);
         // An action notes its whole target by itself.
-        let noted =
-            |target: &Target| kind == Kind::Act && target.leading_ref().is_some_and(|head| head.as_str() == target.as_str());
-        step.targets().filter(|target| transcribed.is_some() && !noted(target)).for_each(|target| page.note_ref(&target));
+        let noted = |target: &Target| {
+            kind == Kind::Act
+                && target
+                    .leading_ref()
+                    .is_some_and(|head| head.as_str() == target.as_str())
+        };
+        step.targets()
+            .filter(|target| transcribed.is_some() && !noted(target))
+            .for_each(|target| page.note_ref(&target));
         page.step_began(&step.words);
         let settled = match kind {
             Kind::Read => page.settle_to_ask(),
             Kind::Inspect if tabs.has_tab() => page.settle(),
             _ => Ok(()),
         };
-        let ready = settled
-            .and_then(|()| page.check_status())
-            .and_then(|()| if kind == Kind::Read { page.check_arrived() } else { Ok(()) });
-        let outcome = ready.and_then(|()| step.handler.run(page)).and_then(|seen| match &question {
-            Some((question, model)) => question.ask(seen, model, &call.step(step.timeout.map_or(model.timeout, limit))),
-            None => Ok(seen),
+        let ready = settled.and_then(|()| page.check_status()).and_then(|()| {
+            if kind == Kind::Read {
+                page.check_arrived()
+            } else {
+                Ok(())
+            }
         });
+        let outcome =
+            ready
+                .and_then(|()| step.handler.run(page))
+                .and_then(|seen| match &question {
+                    Some((question, model)) => question.ask(
+                        seen,
+                        model,
+                        &call.step(step.timeout.map_or(model.timeout, limit)),
+                    ),
+                    None => Ok(seen),
+                });
         page.step_ended(outcome.as_ref().err());
         outcome
     }

@@ -32,7 +32,12 @@ impl Engine {
         if !self.settings.no_save {
             self.output.prepare()?;
         }
-        Ok(Driven { deadline: self.call_deadline(), engine: self, transcript: Some(Transcript::default()), writes: Vec::new() })
+        Ok(Driven {
+            deadline: self.call_deadline(),
+            engine: self,
+            transcript: Some(Transcript::default()),
+            writes: Vec::new(),
+        })
     }
 }
 
@@ -52,9 +57,15 @@ impl Driven {
 
     /// Runs a step of the caller's own, which `--max-steps` does not count.
     pub fn run_own(&mut self, step: &Step) -> Response {
-        let (taken, most) = (self.engine.steps_taken, self.engine.settings.policy.max_steps.take());
+        let (taken, most) = (
+            self.engine.steps_taken,
+            self.engine.settings.policy.max_steps.take(),
+        );
         let response = self.run(step, None, &[]);
-        (self.engine.steps_taken, self.engine.settings.policy.max_steps) = (taken, most);
+        (
+            self.engine.steps_taken,
+            self.engine.settings.policy.max_steps,
+        ) = (taken, most);
         response
     }
 
@@ -65,9 +76,13 @@ impl Driven {
         own.policy.typing = typing;
         own.policy.approve.extend_from_slice(approved);
         engine.retune(own);
-        if let Err(error) =
-            engine.run_chain(None, std::slice::from_ref(step), &self.deadline, &mut self.transcript, &mut response)
-        {
+        if let Err(error) = engine.run_chain(
+            None,
+            std::slice::from_ref(step),
+            &self.deadline,
+            &mut self.transcript,
+            &mut response,
+        ) {
             engine.fail(&mut response, error);
         }
         engine.end_call(&mut response);
@@ -80,14 +95,26 @@ impl Driven {
 
     /// Looks at the page without taking a step.
     fn peek<T>(&self, look: impl FnOnce(Page<'_>) -> Option<T>) -> Option<T> {
-        let live = self.engine.live.as_ref().filter(|live| live.tabs.has_tab())?;
-        look(live.tabs.page(&self.deadline.step(self.engine.settings.timeout())))
+        let live = self
+            .engine
+            .live
+            .as_ref()
+            .filter(|live| live.tabs.has_tab())?;
+        look(
+            live.tabs
+                .page(&self.deadline.step(self.engine.settings.timeout())),
+        )
     }
 
     /// The viewport as the data: URL of a small JPEG, if there is a page and `screenshot` is allowed.
     pub fn picture(&self) -> Option<String> {
-        self.engine.settings.policy.check_command(&["screenshot".into()]).ok()?;
-        self.peek(|page| page.compact_picture(&Shot::default()).ok()).map(|picture| picture.data_url(Format::Jpeg))
+        self.engine
+            .settings
+            .policy
+            .check_command(&["screenshot".into()])
+            .ok()?;
+        self.peek(|page| page.compact_picture(&Shot::default()).ok())
+            .map(|picture| picture.data_url(Format::Jpeg))
     }
 
     /// The origin of a login form that the page shows.
@@ -96,12 +123,26 @@ impl Driven {
     }
 
     /// Ends the browser, saves what `keep` asks for, and gives the result with these `fields`. `outcome` is its summary.
-    pub fn end(self, outcome: Result<String>, fields: Map<String, Value>, warnings: Vec<String>, keep: &Keep) -> Response {
-        let Self { mut engine, deadline, transcript, writes } = self;
+    pub fn end(
+        self,
+        outcome: Result<String>,
+        fields: Map<String, Value>,
+        warnings: Vec<String>,
+        keep: &Keep,
+    ) -> Response {
+        let Self {
+            mut engine,
+            deadline,
+            transcript,
+            writes,
+        } = self;
         let (mut response, transcript) = (Response::new("agent"), transcript.unwrap_or_default());
         (response.writes, response.warnings) = (writes, warnings);
-        fields.into_iter().for_each(|(key, value)| response.set(&key, value));
-        match outcome.and_then(|summary| engine.locate(&deadline, &mut response).map(|()| summary)) {
+        fields
+            .into_iter()
+            .for_each(|(key, value)| response.set(&key, value));
+        match outcome.and_then(|summary| engine.locate(&deadline, &mut response).map(|()| summary))
+        {
             Ok(summary) => response.summary = summary,
             Err(mut error) => {
                 error.details.shift_remove("operation");
@@ -113,7 +154,11 @@ impl Driven {
         response.set("steps", steps.into());
         // The command line names these files, so they may be anywhere.
         let output = engine.output.fenced(Fence::default());
-        let saved = if started { transcript.save(keep, &engine.settings, &output, &mut response) } else { Ok(()) };
+        let saved = if started {
+            transcript.save(keep, &engine.settings, &output, &mut response)
+        } else {
+            Ok(())
+        };
         response.add_ending(saved);
         engine.wind_up(&mut response);
         response.finish(&engine.settings, &engine.output, started)

@@ -31,7 +31,10 @@ struct Shown {
 impl Engine {
     pub fn shown_in(self, gallery: &Gallery) -> Self {
         lock(&gallery.0).mask = self.mask().clone();
-        Self { gallery: Some(gallery.clone()), ..self }
+        Self {
+            gallery: Some(gallery.clone()),
+            ..self
+        }
     }
 }
 
@@ -47,7 +50,9 @@ impl Gallery {
             shown.steps.pop_front();
         }
         let text = shorten(&shown.mask.text(text), 300);
-        shown.steps.push_back(json!({"text": text, "state": "running", "at": chrono::Utc::now().timestamp_millis()}));
+        shown.steps.push_back(
+            json!({"text": text, "state": "running", "at": chrono::Utc::now().timestamp_millis()}),
+        );
     }
 
     /// Only an error's code is shown: its message may quote what was typed.
@@ -59,7 +64,10 @@ impl Gallery {
     }
 
     pub fn watch(&self) -> Watcher {
-        Watcher { gallery: self.clone(), camera: None }
+        Watcher {
+            gallery: self.clone(),
+            camera: None,
+        }
     }
 }
 
@@ -74,7 +82,9 @@ impl Watcher {
     pub fn look(&mut self) -> Value {
         let lens = lock(&self.gallery.0).lens.clone();
         self.camera = Camera::follow(self.camera.take(), &lens);
-        let picture = Deadline::cleanup(GLANCE).wait(|| self.camera.as_ref()?.take()).ok();
+        let picture = Deadline::cleanup(GLANCE)
+            .wait(|| self.camera.as_ref()?.take())
+            .ok();
         let mut view = lens.scene().unwrap_or_else(|| json!({"tabs": []}));
         let shown = lock(&self.gallery.0);
         view["steps"] = json!(shown.steps);

@@ -17,9 +17,12 @@ impl Tally {
     pub fn add(&mut self, mut response: Response) -> Result<Value> {
         self.writes.append(&mut response.writes);
         for warning in std::mem::take(&mut response.warnings) {
-            self.warnings.extend(Some(warning).filter(|warning| !self.warnings.contains(warning)));
+            self.warnings
+                .extend(Some(warning).filter(|warning| !self.warnings.contains(warning)));
         }
-        response.error().map_or_else(|| Ok(response.json().clone()), |error| Err(error.clone()))
+        response
+            .error()
+            .map_or_else(|| Ok(response.json().clone()), |error| Err(error.clone()))
     }
 }
 
@@ -36,19 +39,34 @@ impl Engine {
     }
 
     pub fn has_time(&self) -> bool {
-        self.life.as_ref().is_none_or(|life| !life.remaining().is_zero())
+        self.life
+            .as_ref()
+            .is_none_or(|life| !life.remaining().is_zero())
     }
 
     /// Ends the browser, and gives the result of the whole, which is saved. `fields` is an object.
-    pub fn conclude_life(&mut self, operation: &str, summary: Result<String>, fields: Value, tally: Tally) -> Response {
+    pub fn conclude_life(
+        &mut self,
+        operation: &str,
+        summary: Result<String>,
+        fields: Value,
+        tally: Tally,
+    ) -> Response {
         let mut response = Response::new(operation);
         (response.warnings, response.writes) = (tally.warnings, tally.writes);
-        let began = summary.as_ref().err().is_none_or(|error| error.code != Code::InvalidRequest);
+        let began = summary
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.code != Code::InvalidRequest);
         match summary {
             Ok(summary) => response.summary = summary,
             Err(error) => response.fail(error),
         }
-        fields.as_object().into_iter().flatten().for_each(|(key, value)| response.set(key, value.clone()));
+        fields
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| response.set(key, value.clone()));
         self.wind_up(&mut response);
         response.finish(&self.settings, &self.output, began)
     }

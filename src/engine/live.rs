@@ -31,8 +31,14 @@ pub(super) struct Live {
 }
 
 enum Host {
-    Ours { _context: Option<Context>, browser: Arc<Browser> },
-    Theirs { _remote: Remote, is_paused_test: bool },
+    Ours {
+        _context: Option<Context>,
+        browser: Arc<Browser>,
+    },
+    Theirs {
+        _remote: Remote,
+        is_paused_test: bool,
+    },
 }
 
 /// The browser that the pages of `--urls` share, or why none would start.
@@ -43,8 +49,15 @@ impl Pool {
     /// One that has died is replaced. A launch that failed is not tried again for each page.
     fn browser(&self, launch: &Launch, deadline: &Deadline) -> Result<Arc<Browser>> {
         let mut current = lock(&self.0);
-        current.take_if(|current| current.as_ref().is_ok_and(|browser| browser.connection().is_closed()));
-        let start = || Browser::spawn(launch, None).and_then(|browser| browser.attach(deadline).map(|()| browser.into()));
+        current.take_if(|current| {
+            current
+                .as_ref()
+                .is_ok_and(|browser| browser.connection().is_closed())
+        });
+        let start = || {
+            Browser::spawn(launch, None)
+                .and_then(|browser| browser.attach(deadline).map(|()| browser.into()))
+        };
         current.get_or_insert_with(start).clone()
     }
 }
@@ -57,22 +70,33 @@ struct Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.root.post(DisposeBrowserContext { browser_context_id: self.id.clone() });
+        self.root.post(DisposeBrowserContext {
+            browser_context_id: self.id.clone(),
+        });
     }
 }
 
 /// Takes the profile that the settings name, and points the launch at it.
 pub(super) fn prepare(settings: &Settings, call: &Deadline) -> Result<(Launch, Option<Lease>)> {
     let mut launch = settings.launch();
-    let profile = match (&settings.profile, settings.session.as_ref().filter(|_| settings.persistent)) {
+    let profile = match (
+        &settings.profile,
+        settings.session.as_ref().filter(|_| settings.persistent),
+    ) {
         (Some(name), _) => Profile::find(name)?,
         (None, Some(session)) => {
-            let name = format!("session-{session}").parse().map_err(|_| Error::invalid("the session's name is too long"))?;
+            let name = format!("session-{session}")
+                .parse()
+                .map_err(|_| Error::invalid("the session's name is too long"))?;
             Profile::find(&name).or_else(|_| Profile::create(&name, None))?
         }
         (None, None) => return Ok((launch, None)),
     };
-    let lease = if settings.read_only { profile.copy()? } else { profile.lease(&call.step(settings.timeout()))? };
+    let lease = if settings.read_only {
+        profile.copy()?
+    } else {
+        profile.lease(&call.step(settings.timeout()))?
+    };
     launch.user_data = Some(lease.user_data.clone());
     Ok((launch, Some(lease)))
 }
@@ -101,10 +125,17 @@ impl Live {
         let (launch, lease) = prepare(settings, call)?;
         let config = engine.page_config(None);
         let at_url = first.is_some_and(|address| config.can_start_at(address));
-        let launch = Launch { gate: engine.gate.as_ref().map(Gate::address), no_tab: at_url || engine.pool.is_some(), ..launch };
+        let launch = Launch {
+            gate: engine.gate.as_ref().map(Gate::address),
+            no_tab: at_url || engine.pool.is_some(),
+            ..launch
+        };
         let deadline = call.step(settings.launch_timeout());
         let (browser, context) = match &engine.pool {
-            None => (Browser::spawn(&launch, lease.as_ref().and_then(Lease::lock))?.into(), None),
+            None => (
+                Browser::spawn(&launch, lease.as_ref().and_then(Lease::lock))?.into(),
+                None,
+            ),
             Some(pool) => {
                 let browser = pool.browser(&launch, &deadline)?;
                 let root = browser.connection().root();
@@ -112,8 +143,15 @@ impl Live {
                 (browser, Some(Context { root, id }))
             }
         };
-        let config = Config { context: context.as_ref().map(|context| context.id.clone()), ..config };
-        let tabs = Tabs::watch(browser.connection(), config, browser.temporary().join("downloads"));
+        let config = Config {
+            context: context.as_ref().map(|context| context.id.clone()),
+            ..config
+        };
+        let tabs = Tabs::watch(
+            browser.connection(),
+            config,
+            browser.temporary().join("downloads"),
+        );
         if context.is_none() {
             browser.attach(&deadline)?;
         }
@@ -121,30 +159,62 @@ impl Live {
         if at_url && browser.is_shell() {
             page.put_off_first_tab();
         } else {
-            page.await_first_tab(context.is_some()).map_err(|error| match error.code {
-                _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
-                Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
-                _ => Error { code: Code::LaunchFailed, ..error }.hint("Check --timezone and the other emulation flags."),
-            })?;
+            page.await_first_tab(context.is_some())
+                .map_err(|error| match error.code {
+                    _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
+                    Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
+                    _ => Error {
+                        code: Code::LaunchFailed,
+                        ..error
+                    }
+                    .hint("Check --timezone and the other emulation flags."),
+                })?;
         }
         // A failure from here on returns no `Live`, so cookies that were not loaded are never saved over.
         if let Some(lease) = &lease {
             for cookie in page.jar().add(lease.cookies(), &deadline)? {
-                page.warn(format!("The browser refused the profile's cookie {} of {}", cookie.name, cookie.domain));
+                page.warn(format!(
+                    "The browser refused the profile's cookie {} of {}",
+                    cookie.name, cookie.domain
+                ));
             }
             page.add_origins(lease.origins().iter().cloned());
         }
-        engine.state.as_ref().map(|state| page.load_state(state)).transpose()?;
-        Ok(Self { tabs, snapshot_file: None, host: Host::Ours { _context: context, browser }, lease })
+        engine
+            .state
+            .as_ref()
+            .map(|state| page.load_state(state))
+            .transpose()?;
+        Ok(Self {
+            tabs,
+            snapshot_file: None,
+            host: Host::Ours {
+                _context: context,
+                browser,
+            },
+            lease,
+        })
     }
 
     fn attach(engine: &Engine, endpoint: &Endpoint, deadline: &Deadline) -> Result<Self> {
         let remote = Remote::connect(endpoint, engine.opens_page, deadline)?;
-        let tabs = Tabs::watch(&remote.connection, engine.page_config(remote.context.clone()), remote.temporary.path().into());
+        let tabs = Tabs::watch(
+            &remote.connection,
+            engine.page_config(remote.context.clone()),
+            remote.temporary.path().into(),
+        );
         announce_tabs(&remote.connection).wait(deadline)?;
         let begun = tabs.page(deadline).begin_in(remote.tab.as_deref());
-        let host = Host::Theirs { _remote: remote, is_paused_test: endpoint.is_paused_test() && begun.is_ok() };
-        let live = Self { tabs, snapshot_file: None, host, lease: None };
+        let host = Host::Theirs {
+            _remote: remote,
+            is_paused_test: endpoint.is_paused_test() && begun.is_ok(),
+        };
+        let live = Self {
+            tabs,
+            snapshot_file: None,
+            host,
+            lease: None,
+        };
         match begun {
             Ok(()) => Ok(live),
             Err(error) => live.end().and(Err(error.lasting())),
@@ -153,10 +223,15 @@ impl Live {
 
     /// Saves the profile's cookies if they changed, so that a kill does not lose a token that the site has replaced.
     pub fn checkpoint(&mut self) -> Result<()> {
-        let Some(lease) = self.lease.as_mut().filter(|lease| lease.lock().is_some()) else { return Ok(()) };
+        let Some(lease) = self.lease.as_mut().filter(|lease| lease.lock().is_some()) else {
+            return Ok(());
+        };
         let deadline = Deadline::cleanup(SAVING_TIME);
         let page = self.tabs.page(&deadline);
-        let saved = page.jar().all(&deadline).and_then(|cookies| lease.save(cookies, page.origins()));
+        let saved = page
+            .jar()
+            .all(&deadline)
+            .and_then(|cookies| lease.save(cookies, page.origins()));
         saved.map_err(|error| error.lasting().context("the profile was not saved"))
     }
 
@@ -165,11 +240,19 @@ impl Live {
     pub fn end(mut self) -> Result<()> {
         let saved = self.checkpoint();
         match &self.host {
-            Host::Ours { browser, .. } if self.lease.as_ref().is_some_and(|lease| lease.lock().is_some()) => {
+            Host::Ours { browser, .. }
+                if self
+                    .lease
+                    .as_ref()
+                    .is_some_and(|lease| lease.lock().is_some()) =>
+            {
                 browser.close(SAVING_TIME)?
             }
             Host::Ours { .. } => {}
-            Host::Theirs { is_paused_test, .. } => self.tabs.page(&Deadline::cleanup(PARTING_TIME)).hand_back(*is_paused_test),
+            Host::Theirs { is_paused_test, .. } => self
+                .tabs
+                .page(&Deadline::cleanup(PARTING_TIME))
+                .hand_back(*is_paused_test),
         }
         saved
     }

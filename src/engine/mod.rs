@@ -83,7 +83,11 @@ impl Engine {
     /// `mask` holds the caller's secrets.
     pub fn new(settings: Settings, mask: Mask) -> Self {
         let output = settings.output(mask);
-        if let Some(credentials) = settings.proxy.as_ref().and_then(|proxy| proxy.credentials.as_ref()) {
+        if let Some(credentials) = settings
+            .proxy
+            .as_ref()
+            .and_then(|proxy| proxy.credentials.as_ref())
+        {
             output.mask().add_password(&credentials.password);
         }
         Self {
@@ -110,13 +114,24 @@ impl Engine {
 
     /// Runs an operation in a browser of its own, which is gone when this returns.
     pub fn run_once(mut self, operation: &Operation) -> Response {
-        let (deadline, address) = (self.call_deadline(), self.check(operation).map(|()| operation.address().cloned()));
-        self.run_page(operation, address, &deadline, Response::new(operation.name()))
+        let (deadline, address) = (
+            self.call_deadline(),
+            self.check(operation).map(|()| operation.address().cloned()),
+        );
+        self.run_page(
+            operation,
+            address,
+            &deadline,
+            Response::new(operation.name()),
+        )
     }
 
     fn call_deadline(&self) -> Deadline {
         let own = || Deadline::call(deadline::limit(self.settings.deadline.unwrap_or(0)));
-        self.life.as_ref().map_or_else(own, |life| life.step(Duration::MAX)).cancelled_by(&self.cancel)
+        self.life
+            .as_ref()
+            .map_or_else(own, |life| life.step(Duration::MAX))
+            .cancelled_by(&self.cancel)
     }
 
     /// Runs an operation at the address that checking it gave, and ends the browser or the context.
@@ -127,21 +142,31 @@ impl Engine {
         deadline: &Deadline,
         mut response: Response,
     ) -> Response {
-        if let Err(error) = address.and_then(|address| self.run(operation, address.as_ref(), deadline, &mut response)) {
+        if let Err(error) = address
+            .and_then(|address| self.run(operation, address.as_ref(), deadline, &mut response))
+        {
             self.fail(&mut response, error);
         }
         let started = self.live.is_some() || response.has_steps();
         let ended = self.end_browser(&mut response);
         response.add_ending(ended);
-        response.finish(&self.settings, &self.output, started && operation.saves_result())
+        response.finish(
+            &self.settings,
+            &self.output,
+            started && operation.saves_result(),
+        )
     }
 
     /// Everything that can be refused before a browser starts.
     fn check(&mut self, operation: &Operation) -> Result<()> {
         operation.check(self.kept || self.settings.endpoint().is_some())?;
         self.check_settings()?;
-        self.settings.policy.check_command(&[operation.name().into()])?;
-        if matches!(operation, Operation::Screenshot(_)) || (operation.saves_result() && !self.settings.no_save) {
+        self.settings
+            .policy
+            .check_command(&[operation.name().into()])?;
+        if matches!(operation, Operation::Screenshot(_))
+            || (operation.saves_result() && !self.settings.no_save)
+        {
             self.output.prepare()?;
         }
         Ok(())
@@ -150,7 +175,13 @@ impl Engine {
     fn check_settings(&mut self) -> Result<()> {
         self.settings.check()?;
         if self.state.is_none() {
-            self.state = self.settings.state.as_ref().map(|name| self.read_state(name)).transpose()?.map(Arc::new);
+            self.state = self
+                .settings
+                .state
+                .as_ref()
+                .map(|name| self.read_state(name))
+                .transpose()?
+                .map(Arc::new);
         }
         Ok(())
     }
@@ -164,12 +195,17 @@ impl Engine {
     ) -> Result<()> {
         deadline.check()?;
         self.opens_page = address.is_some();
-        self.looks_once = !self.kept && matches!(operation, Operation::Scrape(_) | Operation::Snapshot(_));
+        self.looks_once =
+            !self.kept && matches!(operation, Operation::Scrape(_) | Operation::Snapshot(_));
         match operation {
             Operation::Scrape(scrape) => self.scrape(scrape, address, deadline, response),
             Operation::Snapshot(snapshot) => self.snapshot(snapshot, address, deadline, response),
-            Operation::Screenshot(screenshot) => self.screenshot(screenshot, address, deadline, response),
-            Operation::Execute(execute) => self.execute(address, &execute.source, deadline, response),
+            Operation::Screenshot(screenshot) => {
+                self.screenshot(screenshot, address, deadline, response)
+            }
+            Operation::Execute(execute) => {
+                self.execute(address, &execute.source, deadline, response)
+            }
             Operation::Profile(action) => self.profile(action, deadline, response),
         }
     }
@@ -185,7 +221,9 @@ impl Engine {
             Some(live) => live,
             None => Live::start(self, address, deadline)?,
         };
-        self.gallery.iter().for_each(|gallery| gallery.show(&live.tabs));
+        self.gallery
+            .iter()
+            .for_each(|gallery| gallery.show(&live.tabs));
         Ok(&self.live.insert(live).tabs)
     }
 
@@ -214,9 +252,16 @@ impl Engine {
 
     /// Moves what the browser has noted into the response, saves its profile, and ends it.
     fn end_browser(&mut self, response: &mut Response) -> Result<()> {
-        let Some(live) = self.live.take() else { return Ok(()) };
-        let recordings = live.tabs.page(&Deadline::cleanup(RECORDING_TIME)).save_recordings();
-        response.recordings.extend(recordings.iter().flatten().cloned());
+        let Some(live) = self.live.take() else {
+            return Ok(());
+        };
+        let recordings = live
+            .tabs
+            .page(&Deadline::cleanup(RECORDING_TIME))
+            .save_recordings();
+        response
+            .recordings
+            .extend(recordings.iter().flatten().cloned());
         self.take_notes(&live.tabs, response);
         live.end().and(recordings.map(drop))
     }
@@ -225,23 +270,34 @@ impl Engine {
         response.add_effects(tabs.take_effects(), self.first_number);
         response.warnings.extend(tabs.take_warnings());
         response.writes.extend(tabs.take_writes());
-        response
-            .warnings
-            .extend(self.gate.iter().flat_map(Gate::take_refusals).map(|refusal| format!("Nothing was sent: {refusal}")));
+        response.warnings.extend(
+            self.gate
+                .iter()
+                .flat_map(Gate::take_refusals)
+                .map(|refusal| format!("Nothing was sent: {refusal}")),
+        );
     }
 
     /// Lets the last action finish: the page settles, and downloads are saved. After an action, `locate` must follow.
     fn conclude(&self, deadline: &Deadline) -> Result<()> {
-        let Some(Live { tabs, .. }) = &self.live else { return Ok(()) };
-        tabs.page(&deadline.step(self.settings.navigation_timeout())).settle_to_ask()?;
-        tabs.page(deadline).finish_downloads(self.settings.timeout())?;
+        let Some(Live { tabs, .. }) = &self.live else {
+            return Ok(());
+        };
+        tabs.page(&deadline.step(self.settings.navigation_timeout()))
+            .settle_to_ask()?;
+        tabs.page(deadline)
+            .finish_downloads(self.settings.timeout())?;
         tabs.page(deadline).check_status()
     }
 
     /// Adds the final `url` and `title`.
     fn locate(&self, deadline: &Deadline, response: &mut Response) -> Result<()> {
-        let Some(Live { tabs, .. }) = self.live.as_ref().filter(|live| live.tabs.has_tab()) else { return Ok(()) };
-        let visit = tabs.page(&deadline.step(self.settings.timeout())).last_visit()?;
+        let Some(Live { tabs, .. }) = self.live.as_ref().filter(|live| live.tabs.has_tab()) else {
+            return Ok(());
+        };
+        let visit = tabs
+            .page(&deadline.step(self.settings.timeout()))
+            .last_visit()?;
         response.set("url", json!(visit.url));
         response.set("title", json!(visit.title));
         Ok(())

@@ -14,7 +14,12 @@ use crate::page::{Address, Page, Presence, Visit};
 
 /// What `scrape` found at a URL.
 enum Scraped {
-    Outline { text: String, elements: usize, interactive: usize, source: Option<String> },
+    Outline {
+        text: String,
+        elements: usize,
+        interactive: usize,
+        source: Option<String>,
+    },
     Content(String),
     Data(Value),
     File(PathBuf),
@@ -23,31 +28,47 @@ enum Scraped {
 fn read_for(scrape: &Scrape, page: Page<'_>, nature: &mut Nature) -> Result<Scraped> {
     let (target, format) = (scrape.view.selector.as_ref(), scrape.format());
     if let Some(schema) = &scrape.schema {
-        return page.retry(|| page.region(target)?.data(schema)).map(Scraped::Data);
+        return page
+            .retry(|| page.region(target)?.data(schema))
+            .map(Scraped::Data);
     }
     if nature.is_file && target.is_none() {
         return page.save_document().map(Scraped::File);
     }
-    let content = |read: fn(&Region<'_>, bool) -> Result<String>| page.retry(|| read(&page.region(target)?, scrape.main));
-    Ok(match (nature.source.take().filter(|_| target.is_none()), format) {
-        (Some(source), Format::Snapshot) => {
-            let text = format!("[text] {}", source.split_whitespace().collect::<Vec<_>>().join(" "));
-            Scraped::Outline { text, elements: 1, interactive: 0, source: Some(source) }
-        }
-        (Some(source), _) => Scraped::Content(source),
-        (None, Format::Markdown) => Scraped::Content(content(|region, main| region.markdown(main))?),
-        (None, Format::Text) => Scraped::Content(content(|region, main| region.text(main))?),
-        (None, Format::Html) => Scraped::Content(content(|region, main| region.html(main))?),
-        (None, Format::Snapshot) => {
-            let found = page.snapshot(&scrape.view)?;
-            Scraped::Outline {
-                text: found.text,
-                elements: found.element_count,
-                interactive: found.interactive_count,
-                source: None,
+    let content = |read: fn(&Region<'_>, bool) -> Result<String>| {
+        page.retry(|| read(&page.region(target)?, scrape.main))
+    };
+    Ok(
+        match (nature.source.take().filter(|_| target.is_none()), format) {
+            (Some(source), Format::Snapshot) => {
+                let text = format!(
+                    "[text] {}",
+                    source.split_whitespace().collect::<Vec<_>>().join(" ")
+                );
+                Scraped::Outline {
+                    text,
+                    elements: 1,
+                    interactive: 0,
+                    source: Some(source),
+                }
             }
-        }
-    })
+            (Some(source), _) => Scraped::Content(source),
+            (None, Format::Markdown) => {
+                Scraped::Content(content(|region, main| region.markdown(main))?)
+            }
+            (None, Format::Text) => Scraped::Content(content(|region, main| region.text(main))?),
+            (None, Format::Html) => Scraped::Content(content(|region, main| region.html(main))?),
+            (None, Format::Snapshot) => {
+                let found = page.snapshot(&scrape.view)?;
+                Scraped::Outline {
+                    text: found.text,
+                    elements: found.element_count,
+                    interactive: found.interactive_count,
+                    source: None,
+                }
+            }
+        },
+    )
 }
 
 fn give_file(file: &Path, visit: &Visit, response: &mut Response) {
@@ -56,7 +77,10 @@ fn give_file(file: &Path, visit: &Visit, response: &mut Response) {
 }
 
 fn not_a_page(url: &str, file: &Path) -> Error {
-    let message = format!("{url} is a download, not a page; it was saved as {}", file.display());
+    let message = format!(
+        "{url} is a download, not a page; it was saved as {}",
+        file.display()
+    );
     Error::new(Code::NavigationFailed, message).detail("file", file.to_string_lossy())
 }
 
@@ -77,9 +101,14 @@ impl Engine {
     }
 
     pub(super) fn await_wanted(&mut self, deadline: &Deadline) -> Result<()> {
-        let Some(target) = self.settings.wait_for.clone() else { return Ok(()) };
+        let Some(target) = self.settings.wait_for.clone() else {
+            return Ok(());
+        };
         let step = deadline.step(self.settings.timeout());
-        let found = self.tabs(deadline)?.page(&step).wait_for(&target, Presence::Visible);
+        let found = self
+            .tabs(deadline)?
+            .page(&step)
+            .wait_for(&target, Presence::Visible);
         found.map(drop).map_err(|error| error.context("--wait-for"))
     }
 
@@ -90,13 +119,24 @@ impl Engine {
         deadline: &Deadline,
         read: impl FnOnce(Page<'_>) -> Result<T>,
     ) -> Result<(Visit, T)> {
-        match address.map(|address| self.open(address, deadline)).transpose()? {
-            Some(Visit { url, file: Some(file), .. }) => Err(not_a_page(&url, &file)),
+        match address
+            .map(|address| self.open(address, deadline))
+            .transpose()?
+        {
+            Some(Visit {
+                url,
+                file: Some(file),
+                ..
+            }) => Err(not_a_page(&url, &file)),
             _ => self.read_page(deadline, read),
         }
     }
 
-    fn read_page<T>(&mut self, deadline: &Deadline, read: impl FnOnce(Page<'_>) -> Result<T>) -> Result<(Visit, T)> {
+    fn read_page<T>(
+        &mut self,
+        deadline: &Deadline,
+        read: impl FnOnce(Page<'_>) -> Result<T>,
+    ) -> Result<(Visit, T)> {
         let (step, number) = (deadline.step(self.settings.timeout()), self.first_number);
         let tabs = self.tabs(deadline)?;
         tabs.enter_step(number);
@@ -116,7 +156,10 @@ impl Engine {
         deadline: &Deadline,
         response: &mut Response,
     ) -> Result<()> {
-        let opened = address.map(|address| self.open(address, deadline)).transpose()?.unwrap_or_default();
+        let opened = address
+            .map(|address| self.open(address, deadline))
+            .transpose()?
+            .unwrap_or_default();
         if let Some(file) = &opened.file {
             if scrape.schema.is_some() || scrape.view.selector.is_some() {
                 return Err(not_a_page(&opened.url, file));
@@ -145,14 +188,24 @@ impl Engine {
             }
             Scraped::Content(content) => {
                 let length = content.chars().count();
-                response.warnings.extend((length == 0).then(|| "There is no text to read".into()));
+                response
+                    .warnings
+                    .extend((length == 0).then(|| "There is no text to read".into()));
                 response.set_text("content", content);
                 Some(format!("{length} characters"))
             }
-            Scraped::Outline { text, elements, interactive, source } => {
-                (stats["element_count"], stats["interactive_count"]) = (elements.into(), interactive.into());
+            Scraped::Outline {
+                text,
+                elements,
+                interactive,
+                source,
+            } => {
+                (stats["element_count"], stats["interactive_count"]) =
+                    (elements.into(), interactive.into());
                 response.set_text("snapshot", text);
-                source.into_iter().for_each(|source| response.set_text("content", source));
+                source
+                    .into_iter()
+                    .for_each(|source| response.set_text("content", source));
                 Some(format!("{elements} elements found"))
             }
         };
@@ -170,10 +223,17 @@ impl Engine {
         deadline: &Deadline,
         response: &mut Response,
     ) -> Result<()> {
-        let (visit, snapshot) = self.look(address, deadline, |page| page.snapshot(&snapshot.view))?;
-        response.summary = format!("Snapshot of {} - {} elements found", visit.url, snapshot.element_count);
+        let (visit, snapshot) =
+            self.look(address, deadline, |page| page.snapshot(&snapshot.view))?;
+        response.summary = format!(
+            "Snapshot of {} - {} elements found",
+            visit.url, snapshot.element_count
+        );
         let mut stats = json!(visit);
-        (stats["element_count"], stats["interactive_count"]) = (snapshot.element_count.into(), snapshot.interactive_count.into());
+        (stats["element_count"], stats["interactive_count"]) = (
+            snapshot.element_count.into(),
+            snapshot.interactive_count.into(),
+        );
         response.set_text("snapshot", snapshot.text);
         response.set("stats", stats);
         Ok(())
@@ -186,7 +246,8 @@ impl Engine {
         deadline: &Deadline,
         response: &mut Response,
     ) -> Result<()> {
-        let (visit, outcome) = self.look(address, deadline, |page| screenshot.command().run(page))?;
+        let (visit, outcome) =
+            self.look(address, deadline, |page| screenshot.command().run(page))?;
         response.summary = format!("Screenshot of {}", visit.url);
         response.output_file = outcome.file;
         for (key, value) in outcome.value.iter().filter_map(Value::as_object).flatten() {

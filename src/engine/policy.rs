@@ -70,7 +70,10 @@ fn denied(message: String) -> Error {
 
 impl Policy {
     pub(super) fn origins(&self) -> OriginRules {
-        OriginRules { allowed: self.allow_origin.clone(), blocked: self.block_origin.clone() }
+        OriginRules {
+            allowed: self.allow_origin.clone(),
+            blocked: self.block_origin.clone(),
+        }
     }
 
     pub(super) fn confirmations(&self) -> Confirm {
@@ -84,8 +87,15 @@ impl Policy {
 
     /// `words` are a step's, or an operation's name.
     pub(super) fn check_command(&self, words: &[String]) -> Result<()> {
-        match self.deny_command.iter().find(|name| words.starts_with(&name.0)) {
-            Some(name) => Err(denied(format!("--deny-command forbids `{}`", name.0.join(" ")))),
+        match self
+            .deny_command
+            .iter()
+            .find(|name| words.starts_with(&name.0))
+        {
+            Some(name) => Err(denied(format!(
+                "--deny-command forbids `{}`",
+                name.0.join(" ")
+            ))),
             None => Ok(()),
         }
     }
@@ -93,30 +103,47 @@ impl Policy {
     /// The caller's own script could do whatever a guarded control or a denied `eval` does.
     fn check_script(&self) -> Result<()> {
         if !self.confirm.is_empty() || !self.confirm_target.is_empty() {
-            return Err(denied("the caller's own script cannot run under --confirm or --confirm-target".into()));
+            return Err(denied(
+                "the caller's own script cannot run under --confirm or --confirm-target".into(),
+            ));
         }
-        self.check_command(&["eval".into()]).map_err(|error| error.context("it runs the caller's script"))
+        self.check_command(&["eval".into()])
+            .map_err(|error| error.context("it runs the caller's script"))
     }
 
     pub(super) fn check_address(&self, address: &Address) -> Result<()> {
-        if address.is_script() { self.check_script() } else { Ok(()) }
+        if address.is_script() {
+            self.check_script()
+        } else {
+            Ok(())
+        }
     }
 
     /// `taken` steps have run before this one.
     pub(super) fn check_step(&self, step: &Step, taken: u64) -> Result<()> {
         if let Some(most) = self.max_steps.filter(|most| taken >= *most) {
-            return Err(Error::new(Code::BudgetExhausted, format!("the {most} steps of --max-steps are used up")));
+            return Err(Error::new(
+                Code::BudgetExhausted,
+                format!("the {most} steps of --max-steps are used up"),
+            ));
         }
         self.check_command(&step.words)?;
         if let Some(address) = step.handler.address() {
-            self.check_command(&["open".into()]).and_then(|()| self.check_address(address))?;
+            self.check_command(&["open".into()])
+                .and_then(|()| self.check_address(address))?;
         }
         if step.handler.runs_program() && self.confined {
-            return Err(denied("its code runs outside the browser, where it could use any file".into()));
+            return Err(denied(
+                "its code runs outside the browser, where it could use any file".into(),
+            ));
         }
         if step.handler.runs_program() && !self.origins().is_empty() {
             return Err(denied("its code runs outside the browser, where --allow-origin and --block-origin do not hold".into()));
         }
-        if step.handler.runs_script() { self.check_script() } else { Ok(()) }
+        if step.handler.runs_script() {
+            self.check_script()
+        } else {
+            Ok(())
+        }
     }
 }

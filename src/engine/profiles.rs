@@ -69,16 +69,25 @@ pub struct Transfer {
 
 impl Named {
     fn get(&self) -> Result<Name> {
-        let name =
-            self.name.as_ref().or(self.positional.as_ref()).ok_or_else(|| Error::invalid("the profile's name is needed"))?;
-        name.parse().map_err(|why| Error::invalid(format!("{name:?} cannot name a profile: {why}")))
+        let name = self
+            .name
+            .as_ref()
+            .or(self.positional.as_ref())
+            .ok_or_else(|| Error::invalid("the profile's name is needed"))?;
+        name.parse()
+            .map_err(|why| Error::invalid(format!("{name:?} cannot name a profile: {why}")))
     }
 }
 
 impl Transfer {
     /// After `--name`, the first argument is the file.
     fn file(&self) -> Result<&Path> {
-        let shifted = self.named.positional.as_ref().filter(|_| self.named.name.is_some()).map(Path::new);
+        let shifted = self
+            .named
+            .positional
+            .as_ref()
+            .filter(|_| self.named.name.is_some())
+            .map(Path::new);
         self.file
             .as_deref()
             .or(self.path.as_deref())
@@ -88,13 +97,18 @@ impl Transfer {
 }
 
 impl Engine {
-    pub(super) fn profile(&mut self, action: &ProfileAction, deadline: &Deadline, response: &mut Response) -> Result<()> {
+    pub(super) fn profile(
+        &mut self,
+        action: &ProfileAction,
+        deadline: &Deadline,
+        response: &mut Response,
+    ) -> Result<()> {
         let (verb, profile) = match action {
             ProfileAction::List => {
                 let describe = |profile: &Profile| {
-                    profile
-                        .describe(false)
-                        .unwrap_or_else(|error| json!({"name": profile.name.to_string(), "error": error.message}))
+                    profile.describe(false).unwrap_or_else(
+                        |error| json!({"name": profile.name.to_string(), "error": error.message}),
+                    )
                 };
                 let profiles: Vec<_> = Profile::all()?.iter().map(describe).collect();
                 response.summary = format!("Profiles: {}", profiles.len());
@@ -109,9 +123,14 @@ impl Engine {
             }
             ProfileAction::Show(named) => ("Showing", Profile::find(&named.get()?)?),
             ProfileAction::Create(login) => {
-                let profile = Profile::create(&login.named.get()?, login.url.as_ref().map(|url| url.0.to_string()))?;
+                let profile = Profile::create(
+                    &login.named.get()?,
+                    login.url.as_ref().map(|url| url.0.to_string()),
+                )?;
                 if login.url.is_some() || login.source.is_given() {
-                    self.fill_new(&profile, response, |engine, response| engine.log_in(&profile, login, deadline, response))?;
+                    self.fill_new(&profile, response, |engine, response| {
+                        engine.log_in(&profile, login, deadline, response)
+                    })?;
                 }
                 ("Created", profile)
             }
@@ -120,13 +139,20 @@ impl Engine {
                 self.log_in(&profile, login, deadline, response)?;
                 ("Saved", profile)
             }
-            ProfileAction::Export(transfer) => ("Exported", self.export(transfer, deadline, response)?),
-            ProfileAction::Import(transfer) => ("Imported into", self.import(transfer, deadline, response)?),
+            ProfileAction::Export(transfer) => {
+                ("Exported", self.export(transfer, deadline, response)?)
+            }
+            ProfileAction::Import(transfer) => {
+                ("Imported into", self.import(transfer, deadline, response)?)
+            }
         };
         self.end_browser(response)?;
         if !response.has_failed() {
             response.summary = format!("{verb} the profile {}", profile.name);
-            response.set("profile", profile.describe(matches!(action, ProfileAction::Show(_)))?);
+            response.set(
+                "profile",
+                profile.describe(matches!(action, ProfileAction::Show(_)))?,
+            );
         }
         Ok(())
     }
@@ -142,8 +168,9 @@ impl Engine {
             self.fail(response, error);
         }
         // What a person had done when they pressed Ctrl-C is theirs to keep.
-        let kept =
-            response.code() == Some(Code::Interrupted) && !response.has_steps() && profile.describe(false)?["cookie_count"] != 0;
+        let kept = response.code() == Some(Code::Interrupted)
+            && !response.has_steps()
+            && profile.describe(false)?["cookie_count"] != 0;
         if response.has_failed() && !kept {
             let _ = self.end_browser(response);
             profile.delete(&Deadline::cleanup(Duration::from_secs(5)))?;
@@ -155,33 +182,81 @@ impl Engine {
         (self.settings.profile, self.settings.read_only) = (Some(profile.name.clone()), read_only);
     }
 
-    fn log_in(&mut self, profile: &Profile, login: &Login, deadline: &Deadline, response: &mut Response) -> Result<()> {
+    fn log_in(
+        &mut self,
+        profile: &Profile,
+        login: &Login,
+        deadline: &Deadline,
+        response: &mut Response,
+    ) -> Result<()> {
         self.use_profile(profile, false);
         if login.source.is_given() {
             return self.execute(login.url.as_ref(), &login.source, deadline, response);
         }
         profile::check_display()?;
-        let (launch, Some(mut lease)) = live::prepare(&self.settings, deadline)? else { return Ok(()) };
-        let url = login.url.as_ref().map(|url| url.0.as_str()).or(lease.url()).unwrap_or("about:blank").to_owned();
+        let (launch, Some(mut lease)) = live::prepare(&self.settings, deadline)? else {
+            return Ok(());
+        };
+        let url = login
+            .url
+            .as_ref()
+            .map(|url| url.0.as_str())
+            .or(lease.url())
+            .unwrap_or("about:blank")
+            .to_owned();
         launch.origins.check(&url)?;
         profile::prepare_window(&lease)?;
-        let browser = Browser::spawn(&Launch { headed: true, for_person: true, ..launch }, lease.lock())?;
-        let _ = writeln!(std::io::stderr(), "Log in in the browser window, then close it to save the profile {}.", profile.name);
-        let waited =
-            profile::wait_for_person(&browser, &mut lease, &url, &deadline.step(self.settings.launch_timeout()), deadline);
+        let browser = Browser::spawn(
+            &Launch {
+                headed: true,
+                for_person: true,
+                ..launch
+            },
+            lease.lock(),
+        )?;
+        let _ = writeln!(
+            std::io::stderr(),
+            "Log in in the browser window, then close it to save the profile {}.",
+            profile.name
+        );
+        let waited = profile::wait_for_person(
+            &browser,
+            &mut lease,
+            &url,
+            &deadline.step(self.settings.launch_timeout()),
+            deadline,
+        );
         waited.and(browser.close(Duration::from_secs(20)))
     }
 
-    fn export(&mut self, transfer: &Transfer, deadline: &Deadline, response: &mut Response) -> Result<Profile> {
+    fn export(
+        &mut self,
+        transfer: &Transfer,
+        deadline: &Deadline,
+        response: &mut Response,
+    ) -> Result<Profile> {
         let (file, profile) = (transfer.file()?, Profile::find(&transfer.named.get()?)?);
         self.use_profile(&profile, true);
-        let step = deadline.step(self.settings.timeout().saturating_add(self.settings.launch_timeout()));
+        let step = deadline.step(
+            self.settings
+                .timeout()
+                .saturating_add(self.settings.launch_timeout()),
+        );
         let state = self.tabs(deadline)?.page(&step).save_state()?;
-        response.output_file = Some(self.output.save_as(file, format!("{:#}\n", json!(state)).as_bytes(), Access::Private)?);
+        response.output_file = Some(self.output.save_as(
+            file,
+            format!("{:#}\n", json!(state)).as_bytes(),
+            Access::Private,
+        )?);
         Ok(profile)
     }
 
-    fn import(&mut self, transfer: &Transfer, deadline: &Deadline, response: &mut Response) -> Result<Profile> {
+    fn import(
+        &mut self,
+        transfer: &Transfer,
+        deadline: &Deadline,
+        response: &mut Response,
+    ) -> Result<Profile> {
         let name = transfer.named.get()?;
         self.state = Some(self.read_state(transfer.file()?)?.into());
         let load = |engine: &mut Self, profile: &Profile| {
@@ -192,11 +267,18 @@ impl Engine {
             return load(self, &profile).map(|()| profile);
         }
         let profile = Profile::create(&name, None)?;
-        self.fill_new(&profile, response, |engine, _| load(engine, &profile)).map(|()| profile)
+        self.fill_new(&profile, response, |engine, _| load(engine, &profile))
+            .map(|()| profile)
     }
 
     /// A file that the request names is read before any browser starts, so a bad one is a wrong request.
     pub(super) fn read_state(&self, name: &Path) -> Result<StorageState> {
-        StorageState::read(&self.output.fenced(Default::default()).locate(name).map_err(|error| Error::invalid(error.message))?)
+        StorageState::read(
+            &self
+                .output
+                .fenced(Default::default())
+                .locate(name)
+                .map_err(|error| Error::invalid(error.message))?,
+        )
     }
 }

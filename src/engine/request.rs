@@ -63,16 +63,30 @@ pub struct Scrape {
 
 impl Scrape {
     pub fn format(&self) -> Format {
-        self.format.unwrap_or(if self.main { Format::Markdown } else { Format::Snapshot })
+        self.format.unwrap_or(if self.main {
+            Format::Markdown
+        } else {
+            Format::Snapshot
+        })
     }
 
     /// Refuses a flag that would have no effect.
     fn check(&self) -> Result<()> {
         let is_outline = self.schema.is_none() && self.format() == Format::Snapshot;
         if is_outline && self.main {
-            return Err(Error::invalid("--main needs --format markdown, text or html"));
+            return Err(Error::invalid(
+                "--main needs --format markdown, text or html",
+            ));
         }
-        let View { interactive, depth, viewport_only, urls, diff, find, .. } = &self.view;
+        let View {
+            interactive,
+            depth,
+            viewport_only,
+            urls,
+            diff,
+            find,
+            ..
+        } = &self.view;
         let flags = [
             ("--interactive", *interactive),
             ("--depth", depth.is_some()),
@@ -82,7 +96,9 @@ impl Scrape {
             ("--find", find.is_some()),
         ];
         match flags.iter().find(|(_, given)| *given && !is_outline) {
-            Some((flag, _)) => Err(Error::invalid(format!("{flag} works only with --format snapshot"))),
+            Some((flag, _)) => Err(Error::invalid(format!(
+                "{flag} works only with --format snapshot"
+            ))),
             None => Ok(()),
         }
     }
@@ -124,7 +140,12 @@ pub struct Screenshot {
 
 impl Screenshot {
     pub fn command(&self) -> commands::Screenshot {
-        commands::Screenshot { file: self.output.clone(), shot: self.shot.clone(), inline: self.inline, compact: false }
+        commands::Screenshot {
+            file: self.output.clone(),
+            shot: self.shot.clone(),
+            inline: self.inline,
+            compact: false,
+        }
     }
 }
 
@@ -160,8 +181,11 @@ impl StepSource {
 impl Operation {
     /// From its name and its own flags. The steps are still to be read.
     pub fn from_words(words: &[String]) -> Result<Self> {
-        let matches = Self::augment_subcommands(clap::Command::new("").no_binary_name(true)).try_get_matches_from(words);
-        matches.and_then(|matches| Self::from_arg_matches(&matches)).map_err(|error| commands::clap_error(&error))
+        let matches = Self::augment_subcommands(clap::Command::new("").no_binary_name(true))
+            .try_get_matches_from(words);
+        matches
+            .and_then(|matches| Self::from_arg_matches(&matches))
+            .map_err(|error| commands::clap_error(&error))
     }
 
     /// Where the way in has to read steps from.
@@ -180,7 +204,9 @@ impl Operation {
             Self::Scrape(Scrape { location, .. })
             | Self::Snapshot(Snapshot { location, .. })
             | Self::Screenshot(Screenshot { location, .. })
-            | Self::Execute(Execute { location, .. }) => location.address.as_ref().or(location.url.as_ref()),
+            | Self::Execute(Execute { location, .. }) => {
+                location.address.as_ref().or(location.url.as_ref())
+            }
             Self::Profile(_) => None,
         }
     }
@@ -190,7 +216,9 @@ impl Operation {
         match self {
             Self::Scrape(Scrape { many, .. })
             | Self::Snapshot(Snapshot { many, .. })
-            | Self::Screenshot(Screenshot { many, .. }) => Some(many).filter(|many| many.urls.is_some()),
+            | Self::Screenshot(Screenshot { many, .. }) => {
+                Some(many).filter(|many| many.urls.is_some())
+            }
             _ => None,
         }
     }
@@ -227,13 +255,16 @@ impl Operation {
             {
                 Err(no_url())
             }
-            _ if has_page && self.many().is_some() => {
-                Err(Error::invalid("--urls starts a browser of its own, so it takes no --session or --cdp"))
-            }
+            _ if has_page && self.many().is_some() => Err(Error::invalid(
+                "--urls starts a browser of its own, so it takes no --session or --cdp",
+            )),
             Self::Scrape(scrape) => scrape.check(),
             Self::Screenshot(screenshot) => screenshot.command().check(),
-            Self::Execute(execute) if execute.source.steps.is_empty() && self.address().is_none() => {
-                Err(Error::invalid("there are no steps").hint("Give them with --commands, with --commands-file or on stdin."))
+            Self::Execute(execute)
+                if execute.source.steps.is_empty() && self.address().is_none() =>
+            {
+                Err(Error::invalid("there are no steps")
+                    .hint("Give them with --commands, with --commands-file or on stdin."))
             }
             _ => Ok(()),
         }

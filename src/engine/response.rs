@@ -34,12 +34,18 @@ pub struct Response {
 
 impl Response {
     pub(super) fn new(operation: &str) -> Self {
-        Self { operation: operation.into(), ..Self::default() }
+        Self {
+            operation: operation.into(),
+            ..Self::default()
+        }
     }
 
     /// The result of a call that did not go through the engine. `fields` is an object, and may have a `summary`.
     pub fn plain(operation: &str, fields: Value, error: Option<Error>, mask: &Mask) -> Self {
-        let mut response = Self { error, ..Self::new(operation) };
+        let mut response = Self {
+            error,
+            ..Self::new(operation)
+        };
         response.summary = fields["summary"].as_str().unwrap_or_default().into();
         response.fields = fields.as_object().cloned().unwrap_or_default();
         response.json = response.document();
@@ -50,13 +56,24 @@ impl Response {
     /// A result that another process has finished.
     pub fn relayed(json: Value) -> Self {
         let code = serde_json::from_value(json["code"].clone()).unwrap_or(Code::Internal);
-        Self { error: (json["success"] != true).then(|| Error::new(code, "")), json, ..Self::default() }
+        Self {
+            error: (json["success"] != true).then(|| Error::new(code, "")),
+            json,
+            ..Self::default()
+        }
     }
 
     /// Puts warnings in front of those of a finished result.
     pub fn warn(&mut self, mut warnings: Vec<String>) {
         if !warnings.is_empty() {
-            warnings.extend(self.json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into));
+            warnings.extend(
+                self.json["warnings"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str)
+                    .map(Into::into),
+            );
             self.json["warnings"] = warnings.into();
         }
     }
@@ -96,7 +113,10 @@ impl Response {
     }
 
     pub(super) fn has_steps(&self) -> bool {
-        self.results.iter().flatten().any(|result| result["success"] == true)
+        self.results
+            .iter()
+            .flatten()
+            .any(|result| result["success"] == true)
     }
 
     pub(super) fn add_step(&mut self, step: &Step, outcome: Result<Outcome, &Error>) {
@@ -106,9 +126,16 @@ impl Response {
         put("id", step.id.clone());
         match outcome {
             Ok(outcome) => {
-                self.texts.extend(outcome.is_text.then(|| format!("/results/{index}/value")));
-                self.texts.extend((step.name() == "screenshot").then(|| format!("/results/{index}/value/snapshot")));
-                put("file", outcome.file.map(|file| file.to_string_lossy().into()));
+                self.texts
+                    .extend(outcome.is_text.then(|| format!("/results/{index}/value")));
+                self.texts.extend(
+                    (step.name() == "screenshot")
+                        .then(|| format!("/results/{index}/value/snapshot")),
+                );
+                put(
+                    "file",
+                    outcome.file.map(|file| file.to_string_lossy().into()),
+                );
                 put("value", outcome.value);
             }
             Err(error) => {
@@ -122,19 +149,41 @@ impl Response {
 
     /// The error as the call's, which names its step.
     pub(super) fn at_step(&self, index: usize, error: Error) -> Error {
-        let command = self.results.iter().flatten().nth(index).and_then(|result| result["cmd"].as_str()).unwrap_or_default();
-        let mut details = Map::from_iter([("step".into(), index.into()), ("operation".into(), command.into())]);
+        let command = self
+            .results
+            .iter()
+            .flatten()
+            .nth(index)
+            .and_then(|result| result["cmd"].as_str())
+            .unwrap_or_default();
+        let mut details = Map::from_iter([
+            ("step".into(), index.into()),
+            ("operation".into(), command.into()),
+        ]);
         details.extend(*error.details);
-        Error { details: details.into(), ..error }
+        Error {
+            details: details.into(),
+            ..error
+        }
     }
 
     /// What goes wrong while the call waits for the last action to finish is that step's failure.
     pub(super) fn blame_last_step(&mut self, error: Error) -> Error {
-        let Some(result) = self.results.iter_mut().flatten().last().filter(|result| result["success"] == true) else {
+        let Some(result) = self
+            .results
+            .iter_mut()
+            .flatten()
+            .last()
+            .filter(|result| result["success"] == true)
+        else {
             return error;
         };
         let error = error.context("the step was done, but then");
-        (result["success"], result["error"], result["code"]) = (false.into(), error.message.as_str().into(), json!(error.code));
+        (result["success"], result["error"], result["code"]) = (
+            false.into(),
+            error.message.as_str().into(),
+            json!(error.code),
+        );
         self.at_step(self.step_count() - 1, error)
     }
 
@@ -142,11 +191,17 @@ impl Response {
     /// a kept browser's earlier calls.
     pub(super) fn add_effects(&mut self, by_step: BTreeMap<usize, Effects>, first: usize) {
         for (number, effects) in by_step {
-            match number.checked_sub(first + 1).and_then(|index| self.results.as_mut()?.get_mut(index)) {
+            match number
+                .checked_sub(first + 1)
+                .and_then(|index| self.results.as_mut()?.get_mut(index))
+            {
                 Some(result) => result["effects"] = effects.into(),
                 None if number >= first => self.set("effects", effects.into()),
                 None => effects.into_iter().for_each(|(kind, found)| {
-                    match (&mut self.fields.entry("late_effects").or_insert(Value::Null)[kind], found) {
+                    match (
+                        &mut self.fields.entry("late_effects").or_insert(Value::Null)[kind],
+                        found,
+                    ) {
                         (Value::Array(earlier), Value::Array(more)) => earlier.extend(more),
                         (place, found) => *place = found,
                     }
@@ -157,11 +212,23 @@ impl Response {
 
     /// Makes the result of a call of one step that step's own.
     pub(super) fn flatten(&mut self) {
-        let Some(Value::Object(own)) = self.results.take().and_then(|results| results.into_iter().next()) else { return };
-        let own = own.into_iter().filter(|(key, _)| !["success", "error", "code"].contains(&key.as_str()));
+        let Some(Value::Object(own)) = self
+            .results
+            .take()
+            .and_then(|results| results.into_iter().next())
+        else {
+            return;
+        };
+        let own = own
+            .into_iter()
+            .filter(|(key, _)| !["success", "error", "code"].contains(&key.as_str()));
         self.fields = own.chain(std::mem::take(&mut self.fields)).collect();
-        self.texts.iter_mut().for_each(|pointer| *pointer = pointer.replace("/results/0", ""));
-        self.error.iter_mut().for_each(|error| drop(error.details.shift_remove("step")));
+        self.texts
+            .iter_mut()
+            .for_each(|pointer| *pointer = pointer.replace("/results/0", ""));
+        self.error
+            .iter_mut()
+            .for_each(|error| drop(error.details.shift_remove("step")));
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -169,7 +236,12 @@ impl Response {
     }
 
     pub(super) fn fail(&mut self, error: Error) {
-        self.texts.extend(error.details.contains_key("snapshot").then(|| "/snapshot".into()));
+        self.texts.extend(
+            error
+                .details
+                .contains_key("snapshot")
+                .then(|| "/snapshot".into()),
+        );
         self.error = Some(error);
     }
 
@@ -197,14 +269,25 @@ impl Response {
         self.json = masked(&self);
         let mut saved = None;
         if save && !settings.no_save {
-            match output.save(None, &self.operation, "json", format!("{:#}\n", self.json).as_bytes()) {
+            match output.save(
+                None,
+                &self.operation,
+                "json",
+                format!("{:#}\n", self.json).as_bytes(),
+            ) {
                 Ok(file) => saved = Some(file.to_string_lossy().into_owned()),
-                Err(error) if self.has_failed() => self.warnings.push(format!("The result was not saved: {error}")),
+                Err(error) if self.has_failed() => self
+                    .warnings
+                    .push(format!("The result was not saved: {error}")),
                 Err(error) => self.fail(error),
             }
             match (&saved, &mut self.json) {
                 (Some(file), Value::Object(fields)) => drop(fields.shift_insert(
-                    if self.error.is_some() { fields.len() } else { 2 },
+                    if self.error.is_some() {
+                        fields.len()
+                    } else {
+                        2
+                    },
                     "output_file".into(),
                     file.as_str().into(),
                 )),
@@ -212,9 +295,15 @@ impl Response {
             }
         }
         self.texts.dedup();
-        if let Some(mut truncated) = budget::apply(&mut self.json, &self.texts, settings.max_chars) {
+        if let Some(mut truncated) = budget::apply(&mut self.json, &self.texts, settings.max_chars)
+        {
             if !save && !settings.no_save {
-                let whole = output.save(None, &self.operation, "json", format!("{:#}\n", masked(&self)).as_bytes());
+                let whole = output.save(
+                    None,
+                    &self.operation,
+                    "json",
+                    format!("{:#}\n", masked(&self)).as_bytes(),
+                );
                 saved = whole.ok().map(|file| file.to_string_lossy().into_owned());
             }
             if let Some(file) = saved {
@@ -228,18 +317,33 @@ impl Response {
     /// Replaces each snapshot in the result with the name of a file that holds it.
     fn file_snapshots(&mut self, output: &Output) -> Result<(), Error> {
         let save = |fields: &mut Map<String, Value>, from: &str, to: &str| {
-            let Some(text) = fields.get(from).and_then(Value::as_str) else { return Ok(()) };
+            let Some(text) = fields.get(from).and_then(Value::as_str) else {
+                return Ok(());
+            };
             let file = output.save_text(None, "snapshot", "txt", &format!("{text}\n"))?;
             fields.shift_remove(from);
             fields.insert(to.into(), file.to_string_lossy().into());
             Ok(())
         };
-        let steps = self.results.iter_mut().flatten().filter(|result| result["cmd"] == "snapshot" && result["success"] == true);
-        steps.filter_map(Value::as_object_mut).try_for_each(|result| save(result, "value", "file"))?;
-        if self.results.is_none() && self.fields.get("cmd").is_some_and(|command| command == "snapshot") {
+        let steps = self
+            .results
+            .iter_mut()
+            .flatten()
+            .filter(|result| result["cmd"] == "snapshot" && result["success"] == true);
+        steps
+            .filter_map(Value::as_object_mut)
+            .try_for_each(|result| save(result, "value", "file"))?;
+        if self.results.is_none()
+            && self
+                .fields
+                .get("cmd")
+                .is_some_and(|command| command == "snapshot")
+        {
             save(&mut self.fields, "value", "file")?;
         }
-        self.error.iter_mut().try_for_each(|error| save(&mut error.details, "snapshot", "snapshot_file"))?;
+        self.error
+            .iter_mut()
+            .try_for_each(|error| save(&mut error.details, "snapshot", "snapshot_file"))?;
         save(&mut self.fields, "snapshot", "snapshot_file")
     }
 
@@ -253,7 +357,10 @@ impl Response {
             None if self.summary.is_empty() => {}
             None => document["summary"] = self.summary.as_str().into(),
         }
-        if self.error.as_ref().is_some_and(|error| error.details.contains_key("url"))
+        if self
+            .error
+            .as_ref()
+            .is_some_and(|error| error.details.contains_key("url"))
             || (self.has_failed() && !self.writes.is_empty())
         {
             document["writes"] = self.writes.clone().into();
@@ -277,13 +384,35 @@ impl Response {
 }
 
 fn describe(error: &Error, document: &mut Value) {
-    let doing = error.details.get("operation").unwrap_or(&document["operation"]).as_str().unwrap_or_default();
-    let title: String = doing.chars().take(1).flat_map(char::to_uppercase).chain(doing.chars().skip(1)).collect();
-    document["error"] =
-        if error.code == Code::InvalidRequest { error.message.clone() } else { format!("{title} failed: {error}") }.into();
+    let doing = error
+        .details
+        .get("operation")
+        .unwrap_or(&document["operation"])
+        .as_str()
+        .unwrap_or_default();
+    let title: String = doing
+        .chars()
+        .take(1)
+        .flat_map(char::to_uppercase)
+        .chain(doing.chars().skip(1))
+        .collect();
+    document["error"] = if error.code == Code::InvalidRequest {
+        error.message.clone()
+    } else {
+        format!("{title} failed: {error}")
+    }
+    .into();
     document["code"] = json!(error.code);
-    document["hint"] = error.hint.as_deref().unwrap_or(usual_hint(error.code)).into();
-    for (key, value) in error.details.iter().filter(|(key, _)| !PRIVATE_DETAILS.contains(&key.as_str())) {
+    document["hint"] = error
+        .hint
+        .as_deref()
+        .unwrap_or(usual_hint(error.code))
+        .into();
+    for (key, value) in error
+        .details
+        .iter()
+        .filter(|(key, _)| !PRIVATE_DETAILS.contains(&key.as_str()))
+    {
         document[key] = value.clone();
     }
 }
@@ -294,14 +423,20 @@ const PRIVATE_DETAILS: [&str; 3] = ["empty", "obstructed", "syntax"];
 fn usual_hint(code: Code) -> &'static str {
     match code {
         Code::InvalidRequest => "See `browse --help`, and `browse help steps` for the steps.",
-        Code::Timeout | Code::ExpectationFailed => "See `snapshot` for what the page holds. If it is only slow, raise --timeout.",
-        Code::ScriptError => "A script is an expression, statements, or a function that is given the target.",
+        Code::Timeout | Code::ExpectationFailed => {
+            "See `snapshot` for what the page holds. If it is only slow, raise --timeout."
+        }
+        Code::ScriptError => {
+            "A script is an expression, statements, or a function that is given the target."
+        }
         Code::Interrupted => "`results` and `writes` say what was done before the signal.",
         Code::IoError => "Check the path and its permissions.",
         Code::PolicyDenied | Code::BudgetExhausted => {
             "This limit was set by whoever runs browse. Ask them; do not work around it."
         }
         Code::Internal => "This is a fault in browse. Please report it with the request.",
-        _ => "See `snapshot` for what the page holds, and `writes` for what was already sent, before trying again.",
+        _ => {
+            "See `snapshot` for what the page holds, and `writes` for what was already sent, before trying again."
+        }
     }
 }

@@ -16,7 +16,10 @@ use crate::deadline::{limit, lock};
 use crate::error::{Error, Result};
 use crate::files::{Fence, Mask, Output};
 use crate::model::Choice;
-use crate::page::{self, ColorScheme, Credentials, Device, Emulation, Header, Level, LoadState, Resource, Size, Target};
+use crate::page::{
+    self, ColorScheme, Credentials, Device, Emulation, Header, Level, LoadState, Resource, Size,
+    Target,
+};
 use crate::profile::Name;
 
 /// A short step timeout is no reason to give up on a browser that is starting on a busy machine.
@@ -25,38 +28,73 @@ const LEAST_LAUNCH_TIME: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, Args)]
 pub struct Settings {
     /// Where files are saved
-    #[arg(long, value_name = "DIR", default_value = "output", help_heading = "Results")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "output",
+        help_heading = "Results"
+    )]
     pub output_dir: PathBuf,
     /// Do not save the result as a file. Pictures and downloads are still saved
     #[arg(long, help_heading = "Results")]
     pub no_save: bool,
     /// The most page text in a result; the saved file has all of it. 0 is no cap
-    #[arg(long, value_name = "N", default_value_t = 20_000, help_heading = "Results")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 20_000,
+        help_heading = "Results"
+    )]
     pub max_chars: usize,
     /// Indent the JSON, as happens on a terminal
     #[arg(long, help_heading = "Results")]
     pub pretty: bool,
     /// Where snapshots go: into the result, or only into files that it names
-    #[arg(long, value_name = "PLACE", default_value = "stdout", help_heading = "Results")]
+    #[arg(
+        long,
+        value_name = "PLACE",
+        default_value = "stdout",
+        help_heading = "Results"
+    )]
     pub snapshots: SnapshotPlace,
     /// The least grave messages that `console` gives
-    #[arg(long, value_name = "LEVEL", default_value = "info", help_heading = "Results")]
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        default_value = "info",
+        help_heading = "Results"
+    )]
     pub console_level: Level,
 
     /// The limit on each step. 0 is none
-    #[arg(long, value_name = "MS", default_value_t = 30_000, help_heading = "Waiting")]
+    #[arg(
+        long,
+        value_name = "MS",
+        default_value_t = 30_000,
+        help_heading = "Waiting"
+    )]
     pub timeout: u64,
     /// The limit on each step that loads a page [default: --timeout]
     #[arg(long, value_name = "MS", help_heading = "Waiting")]
     pub navigation_timeout: Option<u64>,
     /// How long to wait for a busy page to settle, before going on with a warning
-    #[arg(long, value_name = "MS", default_value_t = 10_000, help_heading = "Waiting")]
+    #[arg(
+        long,
+        value_name = "MS",
+        default_value_t = 10_000,
+        help_heading = "Waiting"
+    )]
     pub settle_timeout: u64,
     /// The limit on the whole call
     #[arg(long, value_name = "MS", help_heading = "Waiting")]
     pub deadline: Option<u64>,
     /// How far a page has to load
-    #[arg(long, value_name = "STATE", default_value = "settled", help_heading = "Waiting")]
+    #[arg(
+        long,
+        value_name = "STATE",
+        default_value = "settled",
+        help_heading = "Waiting"
+    )]
     pub wait_until: LoadState,
     /// After opening the URL, also wait until this is visible
     #[arg(long, value_name = "TARGET", help_heading = "Waiting")]
@@ -84,7 +122,12 @@ pub struct Settings {
     #[arg(long, value_name = "SCHEME", help_heading = "Emulation")]
     pub color_scheme: Option<ColorScheme>,
     /// The answer to confirm and prompt dialogs
-    #[arg(long, value_name = "ANSWER", default_value = "dismiss", help_heading = "Emulation")]
+    #[arg(
+        long,
+        value_name = "ANSWER",
+        default_value = "dismiss",
+        help_heading = "Emulation"
+    )]
     pub dialog: DialogPolicy,
 
     /// A header for every request, to every site. May be repeated
@@ -100,7 +143,12 @@ pub struct Settings {
     #[arg(long, help_heading = "Network")]
     pub fail: bool,
     /// Do not load these kinds of resource, as image,font,media
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', help_heading = "Network")]
+    #[arg(
+        long,
+        value_name = "KINDS",
+        value_delimiter = ',',
+        help_heading = "Network"
+    )]
     pub block: Vec<Resource>,
 
     /// Show the browser's window
@@ -113,7 +161,12 @@ pub struct Settings {
     #[arg(long, value_name = "FILE", help_heading = "Browser")]
     pub browser_path: Option<PathBuf>,
     /// A switch for the browser. May be repeated
-    #[arg(long, value_name = "SWITCH", allow_hyphen_values = true, help_heading = "Browser")]
+    #[arg(
+        long,
+        value_name = "SWITCH",
+        allow_hyphen_values = true,
+        help_heading = "Browser"
+    )]
     pub browser_arg: Vec<String>,
     /// Turn off the browser's sandbox, which is implied only for root
     #[arg(long, help_heading = "Browser")]
@@ -139,7 +192,12 @@ pub struct Settings {
     #[arg(long, help_heading = "Browsers that stay")]
     pub persistent: bool,
     /// End the session after this long without a call. 0 is never
-    #[arg(long, value_name = "MS", default_value_t = 1_800_000, help_heading = "Browsers that stay")]
+    #[arg(
+        long,
+        value_name = "MS",
+        default_value_t = 1_800_000,
+        help_heading = "Browsers that stay"
+    )]
     pub idle_timeout: u64,
     /// Use a browser that was started with --remote-debugging-port, and leave it running
     #[arg(long, value_name = "PORT|URL", help_heading = "Browsers that stay")]
@@ -177,43 +235,77 @@ impl FromStr for Proxy {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let url = Url::parse(&if text.contains("://") { text.into() } else { format!("http://{text}") })
-            .map_err(|cause| cause.to_string())?;
-        let (scheme, host) = (url.scheme().replace("socks5h", "socks5"), url.host_str().ok_or("it has no host")?);
+        let url = Url::parse(&if text.contains("://") {
+            text.into()
+        } else {
+            format!("http://{text}")
+        })
+        .map_err(|cause| cause.to_string())?;
+        let (scheme, host) = (
+            url.scheme().replace("socks5h", "socks5"),
+            url.host_str().ok_or("it has no host")?,
+        );
         let decoded = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
         let credentials = Some(url.username()).filter(|user| !user.is_empty());
-        let credentials =
-            credentials.map(|user| Credentials { user: decoded(user), password: decoded(url.password().unwrap_or_default()) });
+        let credentials = credentials.map(|user| Credentials {
+            user: decoded(user),
+            password: decoded(url.password().unwrap_or_default()),
+        });
         match scheme.as_str() {
-            "socks4" | "socks5" if credentials.is_some() => Err("the browser cannot give a password to a SOCKS proxy".into()),
-            "http" | "https" | "socks4" | "socks5" => {
-                Ok(Self { server: format!("{scheme}://{host}:{}", url.port_or_known_default().unwrap_or(1080)), credentials })
+            "socks4" | "socks5" if credentials.is_some() => {
+                Err("the browser cannot give a password to a SOCKS proxy".into())
             }
+            "http" | "https" | "socks4" | "socks5" => Ok(Self {
+                server: format!(
+                    "{scheme}://{host}:{}",
+                    url.port_or_known_default().unwrap_or(1080)
+                ),
+                credentials,
+            }),
             _ => Err("its scheme is not http, https, socks4 or socks5".into()),
         }
     }
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|scale| (0.1..=10.0).contains(scale)).ok_or("expected a number from 0.1 to 10")
+    text.parse()
+        .ok()
+        .filter(|scale| (0.1..=10.0).contains(scale))
+        .ok_or("expected a number from 0.1 to 10")
 }
 
 fn locale(text: &str) -> Result<String, &'static str> {
     let tag = text.replace('_', "-");
     let mut parts = tag.split('-');
-    let language =
-        parts.next().is_some_and(|part| (2..=3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic()));
-    let rest = parts.all(|part| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-    if language && rest { Ok(tag) } else { Err("expected a language tag such as de or de-DE") }
+    let language = parts.next().is_some_and(|part| {
+        (2..=3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic())
+    });
+    let rest = parts.all(|part| {
+        (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    });
+    if language && rest {
+        Ok(tag)
+    } else {
+        Err("expected a language tag such as de or de-DE")
+    }
 }
 
 /// Only the browser knows which cities have a zone.
 fn timezone(text: &str) -> Result<String, &'static str> {
-    const AREAS: &str =
-        "africa america antarctica arctic asia atlantic australia brazil canada chile etc europe indian mexico pacific us";
-    let plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/_+-:".contains(&byte));
-    let placed = text.split_once('/').is_none_or(|(area, _)| AREAS.split(' ').any(|known| known.eq_ignore_ascii_case(area)));
-    if plain && placed && !text.is_empty() { Ok(text.into()) } else { Err("expected a zone such as Asia/Tokyo or UTC") }
+    const AREAS: &str = "africa america antarctica arctic asia atlantic australia brazil canada chile etc europe indian mexico pacific us";
+    let plain = text
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"/_+-:".contains(&byte));
+    let placed = text.split_once('/').is_none_or(|(area, _)| {
+        AREAS
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(area))
+    });
+    if plain && placed && !text.is_empty() {
+        Ok(text.into())
+    } else {
+        Err("expected a zone such as Asia/Tokyo or UTC")
+    }
 }
 
 impl Settings {
@@ -224,9 +316,12 @@ impl Settings {
     /// From flags alone, with no environment and no config file.
     pub fn from_words<'a>(words: impl IntoIterator<Item = &'a String>) -> Result<Self> {
         // A session's daemon does this for every call.
-        static DEFINITION: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Settings::definition().into());
+        static DEFINITION: LazyLock<Mutex<clap::Command>> =
+            LazyLock::new(|| Settings::definition().into());
         let matches = lock(&DEFINITION).try_get_matches_from_mut(words);
-        matches.and_then(|matches| Self::from_arg_matches(&matches)).map_err(|error| clap_error(&error))
+        matches
+            .and_then(|matches| Self::from_arg_matches(&matches))
+            .map_err(|error| clap_error(&error))
     }
 
     /// Where the browser is, if someone else started it.
@@ -236,7 +331,11 @@ impl Settings {
 
     /// Refuses settings that cannot hold together.
     pub fn check(&self) -> Result<()> {
-        let Policy { allow_origin, block_origin, .. } = &self.policy;
+        let Policy {
+            allow_origin,
+            block_origin,
+            ..
+        } = &self.policy;
         let at_launch = [
             ("--allow-origin", !allow_origin.is_empty()),
             ("--block-origin", !block_origin.is_empty()),
@@ -246,15 +345,23 @@ impl Settings {
             ("--state", self.state.is_some()),
             ("--persistent", self.persistent),
         ];
-        if let Some((flag, _)) = at_launch.iter().find(|(_, given)| *given && self.endpoint().is_some()) {
-            return Err(Error::invalid(format!("{flag} needs a browser that browse starts, so it takes no --cdp or --attach")));
+        if let Some((flag, _)) = at_launch
+            .iter()
+            .find(|(_, given)| *given && self.endpoint().is_some())
+        {
+            return Err(Error::invalid(format!(
+                "{flag} needs a browser that browse starts, so it takes no --cdp or --attach"
+            )));
         }
         if self.persistent && self.session.is_none() {
-            return Err(Error::invalid("--persistent needs --session").hint("Without a session, --profile keeps a login."));
+            return Err(Error::invalid("--persistent needs --session")
+                .hint("Without a session, --profile keeps a login."));
         }
         if self.proxy.is_some() && !self.policy.allow_origin.is_empty() {
-            return Err(Error::invalid("--allow-origin cannot be enforced through --proxy")
-                .hint("Have the proxy enforce the list, or use --block-origin."));
+            return Err(
+                Error::invalid("--allow-origin cannot be enforced through --proxy")
+                    .hint("Have the proxy enforce the list, or use --block-origin."),
+            );
         }
         Ok(())
     }
@@ -278,7 +385,10 @@ impl Settings {
         }
         Emulation {
             viewport: self.viewport.unwrap_or(emulation.viewport),
-            own_size: self.endpoint().is_some() && self.viewport.is_none() && self.scale.is_none() && self.device.is_none(),
+            own_size: self.endpoint().is_some()
+                && self.viewport.is_none()
+                && self.scale.is_none()
+                && self.device.is_none(),
             scale: self.scale.unwrap_or(emulation.scale),
             user_agent: self.user_agent.clone().or(emulation.user_agent),
             locale: self.locale.clone(),
@@ -308,7 +418,10 @@ impl Settings {
     }
 
     pub(super) fn output(&self, mask: Mask) -> Output {
-        let fence = self.policy.confined.then(|| Fence::around(self.policy.allow_path.iter().chain([&self.output_dir])));
+        let fence = self
+            .policy
+            .confined
+            .then(|| Fence::around(self.policy.allow_path.iter().chain([&self.output_dir])));
         Output::new(self.output_dir.clone(), mask).fenced(fence.unwrap_or_default())
     }
 
@@ -330,7 +443,10 @@ impl Settings {
             before_write: None,
             context: None,
             foreign: self.endpoint().is_some(),
-            proxy_credentials: self.proxy.as_ref().and_then(|proxy| proxy.credentials.clone()),
+            proxy_credentials: self
+                .proxy
+                .as_ref()
+                .and_then(|proxy| proxy.credentials.clone()),
             output,
         }
     }

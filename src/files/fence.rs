@@ -21,7 +21,9 @@ pub struct Fence {
 impl Fence {
     /// Admits these files and folders, and what lies under them.
     pub fn around<'a>(roots: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        Self { roots: Some(roots.into_iter().filter_map(|root| resolve(root)).collect()) }
+        Self {
+            roots: Some(roots.into_iter().filter_map(|root| resolve(root)).collect()),
+        }
     }
 
     pub fn is_up(&self) -> bool {
@@ -30,17 +32,31 @@ impl Fence {
 
     /// Where a path leads, if that is inside. Use the answer: the path as given may pass through folders that are not.
     pub fn admit(&self, path: &Path) -> Result<PathBuf> {
-        let Some(roots) = &self.roots else { return Ok(path.into()) };
-        resolve(path).filter(|real| roots.iter().any(|root| real.starts_with(root))).ok_or_else(|| outside(path))
+        let Some(roots) = &self.roots else {
+            return Ok(path.into());
+        };
+        resolve(path)
+            .filter(|real| roots.iter().any(|root| real.starts_with(root)))
+            .ok_or_else(|| outside(path))
     }
 
     /// Like `admit`, and for a folder also checks the links in it, which the browser would follow.
     pub fn admit_tree(&self, path: &Path) -> Result<PathBuf> {
         let real = self.admit(path)?;
-        for entry in self.is_up().then(|| fs::read_dir(&real)).into_iter().flatten().flatten().flatten() {
+        for entry in self
+            .is_up()
+            .then(|| fs::read_dir(&real))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten()
+        {
             let inner = entry.path();
             if inner.is_symlink() && inner.is_dir() {
-                return Err(Error::new(Code::PolicyDenied, format!("{} is a link to a folder", inner.display())));
+                return Err(Error::new(
+                    Code::PolicyDenied,
+                    format!("{} is a link to a folder", inner.display()),
+                ));
             }
             self.admit_tree(&inner)?;
         }
@@ -49,13 +65,25 @@ impl Fence {
 
     /// `view-source:` and the browser's own pages can show any file, so only the schemes that cannot are let through.
     pub fn check_url(&self, url: &Url) -> Result<()> {
-        let refused = |why: &str| Error::new(Code::PolicyDenied, format!("{} {why}", shorten(url.as_str(), 200)));
+        let refused = |why: &str| {
+            Error::new(
+                Code::PolicyDenied,
+                format!("{} {why}", shorten(url.as_str(), 200)),
+            )
+        };
         match url.scheme() {
             _ if !self.is_up() => Ok(()),
             "http" | "https" | "data" | "blob" | "javascript" => Ok(()),
             "about" if url.path() == "blank" => Ok(()),
-            "file" => self.admit(&url.to_file_path().map_err(|()| refused("is not under an --allow-path"))?).map(drop),
-            _ => Err(refused("is neither a web page nor a file under an --allow-path")),
+            "file" => self
+                .admit(
+                    &url.to_file_path()
+                        .map_err(|()| refused("is not under an --allow-path"))?,
+                )
+                .map(drop),
+            _ => Err(refused(
+                "is neither a web page nor a file under an --allow-path",
+            )),
         }
     }
 
@@ -75,7 +103,10 @@ impl Fence {
 
 fn outside(path: &Path) -> Error {
     let name = shorten(&path.to_string_lossy(), 200);
-    Error::new(Code::PolicyDenied, format!("{name} is outside the output folder and every --allow-path"))
+    Error::new(
+        Code::PolicyDenied,
+        format!("{name} is outside the output folder and every --allow-path"),
+    )
 }
 
 /// The path without links or `..`, even if its end does not exist yet. `None` for a link that leads nowhere.

@@ -7,12 +7,15 @@ use etcetera::BaseStrategy;
 use crate::error::{Code, Error, Result};
 
 fn folder(usual: impl FnOnce(&dyn BaseStrategy) -> PathBuf) -> Result<PathBuf> {
-    let missing = |cause: String| Error::new(Code::IoError, format!("there is no home folder: {cause}")).hint("Set BROWSE_HOME.");
+    let missing = |cause: String| {
+        Error::new(Code::IoError, format!("there is no home folder: {cause}"))
+            .hint("Set BROWSE_HOME.")
+    };
     match std::env::var_os("BROWSE_HOME").filter(|home| !home.is_empty()) {
         Some(home) => std::path::absolute(home).map_err(|cause| missing(cause.to_string())),
-        None => {
-            etcetera::choose_base_strategy().map(|base| usual(&base).join("browse")).map_err(|cause| missing(cause.to_string()))
-        }
+        None => etcetera::choose_base_strategy()
+            .map(|base| usual(&base).join("browse"))
+            .map_err(|cause| missing(cause.to_string())),
     }
 }
 

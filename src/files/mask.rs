@@ -28,10 +28,21 @@ struct Hidden {
 impl Hidden {
     /// A long name or message is cut with an ellipsis, which may fall inside the value.
     fn mask_cut<'a>(&self, piece: &'a str) -> Cow<'a, str> {
-        let Some(kept) = piece.strip_suffix('…') else { return piece.into() };
-        let ends = self.value.char_indices().map(|(end, _)| end).rev().take_while(|end| *end >= SHORTEST_START);
-        let before = ends.filter_map(|end| kept.strip_suffix(&self.value[..end])).next();
-        before.map_or(piece.into(), |before| format!("{before}{}…", self.shown).into())
+        let Some(kept) = piece.strip_suffix('…') else {
+            return piece.into();
+        };
+        let ends = self
+            .value
+            .char_indices()
+            .map(|(end, _)| end)
+            .rev()
+            .take_while(|end| *end >= SHORTEST_START);
+        let before = ends
+            .filter_map(|end| kept.strip_suffix(&self.value[..end]))
+            .next();
+        before.map_or(piece.into(), |before| {
+            format!("{before}{}…", self.shown).into()
+        })
     }
 }
 
@@ -51,9 +62,24 @@ impl Mask {
         // A long value, such as a key file, is too much for one pattern.
         let characters: Vec<char> = value.trim().chars().collect();
         let parts = characters.len().div_ceil(400).max(1);
-        let pattern = |part: &[char]| Regex::new(&part.iter().map(|character| spellings(*character)).collect::<String>()).ok();
-        let spellings = characters.chunks(characters.len().div_ceil(parts).max(1)).filter_map(pattern).collect();
-        all.push(Hidden { value: value.into(), spellings, shown: shown.into() });
+        let pattern = |part: &[char]| {
+            Regex::new(
+                &part
+                    .iter()
+                    .map(|character| spellings(*character))
+                    .collect::<String>(),
+            )
+            .ok()
+        };
+        let spellings = characters
+            .chunks(characters.len().div_ceil(parts).max(1))
+            .filter_map(pattern)
+            .collect();
+        all.push(Hidden {
+            value: value.into(),
+            spellings,
+            shown: shown.into(),
+        });
         // One secret may contain another.
         all.sort_by_key(|hidden| std::cmp::Reverse(hidden.value.len()));
     }
@@ -62,12 +88,18 @@ impl Mask {
         let mut text = Cow::from(text);
         for hidden in lock(&self.0).iter() {
             for spelling in &hidden.spellings {
-                if let Cow::Owned(masked) = spelling.replace_all(&text, regex::NoExpand(&hidden.shown)) {
+                if let Cow::Owned(masked) =
+                    spelling.replace_all(&text, regex::NoExpand(&hidden.shown))
+                {
                     text = masked.into();
                 }
             }
             if text.contains('…') {
-                text = text.split_inclusive('…').map(|piece| hidden.mask_cut(piece)).collect::<String>().into();
+                text = text
+                    .split_inclusive('…')
+                    .map(|piece| hidden.mask_cut(piece))
+                    .collect::<String>()
+                    .into();
             }
         }
         text
@@ -80,11 +112,13 @@ impl Mask {
         }
         match value {
             // A picture's bytes are exempt, and could spell anything.
-            Value::String(text) if text.starts_with("data:image/") && text.contains(";base64,") => {}
+            Value::String(text) if text.starts_with("data:image/") && text.contains(";base64,") => {
+            }
             Value::String(text) => *text = self.text(text).into_owned(),
             Value::Number(number) => {
-                if let Some(hidden) =
-                    lock(&self.0).iter().find(|hidden| hidden.value.len() > 3 && hidden.value == number.to_string())
+                if let Some(hidden) = lock(&self.0)
+                    .iter()
+                    .find(|hidden| hidden.value.len() > 3 && hidden.value == number.to_string())
                 {
                     *value = hidden.shown.clone().into();
                 }
@@ -94,8 +128,10 @@ impl Mask {
                 fields.values_mut().for_each(|field| self.json(field));
                 let long = |key: &str| key.len() >= SHORTEST_PASSWORD && self.text(key) != key;
                 if fields.keys().any(|key| long(key)) {
-                    *fields =
-                        std::mem::take(fields).into_iter().map(|(key, field)| (self.text(&key).into_owned(), field)).collect();
+                    *fields = std::mem::take(fields)
+                        .into_iter()
+                        .map(|(key, field)| (self.text(&key).into_owned(), field))
+                        .collect();
                 }
             }
             _ => {}
@@ -108,8 +144,16 @@ fn spellings(character: char) -> String {
     if character.is_ascii_alphanumeric() {
         return character.into();
     }
-    let percent: String = character.to_string().bytes().map(|byte| format!("%(?:25)?{byte:02x}")).collect();
-    let unicode: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
+    let percent: String = character
+        .to_string()
+        .bytes()
+        .map(|byte| format!("%(?:25)?{byte:02x}"))
+        .collect();
+    let unicode: String = character
+        .encode_utf16(&mut [0; 2])
+        .iter()
+        .map(|unit| format!(r"\\+u{unit:04x}"))
+        .collect();
     let named = match character {
         '\n' => r"|\\+n",
         '\r' => r"|\\+r",
@@ -123,7 +167,11 @@ fn spellings(character: char) -> String {
     };
     let (literal, code) = (regex::escape(&character.to_string()), character as u32);
     // A snapshot folds white space.
-    let plain = if character.is_whitespace() { r"\s*".into() } else { format!(r"\\*{literal}") };
+    let plain = if character.is_whitespace() {
+        r"\s*".into()
+    } else {
+        format!(r"\\*{literal}")
+    };
     format!("(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}|{plain})")
 }
 

@@ -21,12 +21,15 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn on_disk() -> Result<Self> {
-        Self::under(&std::env::temp_dir()).map_err(|error| error.hint("Point TMPDIR at a folder that can be written."))
+        Self::under(&std::env::temp_dir())
+            .map_err(|error| error.hint("Point TMPDIR at a folder that can be written."))
     }
 
     /// In memory where there is room, for files that nobody will want.
     pub fn in_memory() -> Result<Self> {
-        unix::memory_folder().and_then(|parent| Self::under(&parent).ok()).map_or_else(Self::on_disk, Ok)
+        unix::memory_folder()
+            .and_then(|parent| Self::under(&parent).ok())
+            .map_or_else(Self::on_disk, Ok)
     }
 
     /// Beside stored data, so that a rename moves something into place or out of it at once.
@@ -41,12 +44,18 @@ impl Scratch {
         let parent = parent.canonicalize().map_err(failed)?;
         loop {
             let mut builder = tempfile::Builder::new();
-            let folder =
-                builder.prefix(PREFIX).permissions(Access::PrivateFolder.permissions()).tempdir_in(&parent).map_err(failed)?;
+            let folder = builder
+                .prefix(PREFIX)
+                .permissions(Access::PrivateFolder.permissions())
+                .tempdir_in(&parent)
+                .map_err(failed)?;
             let lock = File::open(folder.path()).inspect(|lock| drop(lock.lock()));
             // Another call's sweep may have taken the folder before it was locked.
             if folder.path().is_dir() {
-                return Ok(Self { folder, _lock: lock.map_err(failed)? });
+                return Ok(Self {
+                    folder,
+                    _lock: lock.map_err(failed)?,
+                });
             }
         }
     }

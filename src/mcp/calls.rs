@@ -11,7 +11,12 @@ use crate::error::{Code, Error, Result};
 use crate::files::Mask;
 use crate::toolbox::Toolbox;
 
-pub fn serve(tools: &[String], settings: Settings, secrets: &Secrets, mask: Mask) -> Result<Response> {
+pub fn serve(
+    tools: &[String],
+    settings: Settings,
+    secrets: &Secrets,
+    mask: Mask,
+) -> Result<Response> {
     let toolbox = Toolbox::choose(tools)?;
     let mut engine = Engine::kept(settings, mask).confined()?;
     let (queue, calls) = mpsc::channel();
@@ -28,13 +33,26 @@ pub fn serve(tools: &[String], settings: Settings, secrets: &Secrets, mask: Mask
     let served = loop {
         match Deadline::call(limit(0)).wait(next) {
             Ok(Some(call)) if call.cancel.is_cancelled() => {}
-            Ok(Some(Call { name, arguments, cancel, reply })) => {
+            Ok(Some(Call {
+                name,
+                arguments,
+                cancel,
+                reply,
+            })) => {
                 drop(reply.send(toolbox.call(&mut engine, secrets, &name, &arguments, &cancel)));
             }
-            Ok(None) => break protocol.join().unwrap_or_else(|_| Err(Error::new(Code::Internal, "it panicked"))),
+            Ok(None) => {
+                break protocol
+                    .join()
+                    .unwrap_or_else(|_| Err(Error::new(Code::Internal, "it panicked")));
+            }
             Err(interruption) => break Err(interruption),
         }
     };
     let ended = engine.end("mcp", "The server has ended".into());
-    if ended.code().is_some() { Ok(ended) } else { served.map(|()| ended) }
+    if ended.code().is_some() {
+        Ok(ended)
+    } else {
+        served.map(|()| ended)
+    }
 }

@@ -27,7 +27,9 @@ impl Mcp {
 
     #[cfg(not(feature = "mcp"))]
     pub fn serve(&self, _: Settings, _: &Secrets, _: Mask) -> Result<Response> {
-        Err(crate::error::Error::invalid("this browse was built without the mcp feature")
-            .hint("In the source folder, run: cargo install --locked --path ."))
+        Err(
+            crate::error::Error::invalid("this browse was built without the mcp feature")
+                .hint("In the source folder, run: cargo install --locked --path ."),
+        )
     }
 }

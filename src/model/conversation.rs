@@ -17,7 +17,11 @@ pub struct Image {
 
 impl Image {
     pub fn from_jpeg_url(url: &str) -> Option<Self> {
-        url.strip_prefix("data:image/jpeg;base64,").map(|base64| Self { media_type: "image/jpeg", base64: base64.into() })
+        url.strip_prefix("data:image/jpeg;base64,")
+            .map(|base64| Self {
+                media_type: "image/jpeg",
+                base64: base64.into(),
+            })
     }
 }
 
@@ -53,24 +57,39 @@ pub struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     /// `system` and `tools` are our own words, and are not masked.
     pub fn new(model: &'a Model, system: String, tools: Vec<ToolSpec>) -> Self {
-        Self { model, system, tools, history: Vec::new(), remedies: Map::new(), pictures: 0, picture_bytes: 0 }
+        Self {
+            model,
+            system,
+            tools,
+            history: Vec::new(),
+            remedies: Map::new(),
+            pictures: 0,
+            picture_bytes: 0,
+        }
     }
 
     /// Adds a result for each call of the last reply, and a message, which may be empty if there are results.
     pub fn tell(&mut self, mut results: Vec<ToolResult>, mut message: Message) {
-        for message in results.iter_mut().map(|result| &mut result.message).chain([&mut message]) {
+        for message in results
+            .iter_mut()
+            .map(|result| &mut result.message)
+            .chain([&mut message])
+        {
             message.text = self.model.mask.text(&message.text).into_owned();
             let given = message.images.len();
             message.images.retain(|image| self.admit(image));
             if message.images.len() < given {
-                message.text += "\nThe picture is left out: this conversation has room for no more.";
+                message.text +=
+                    "\nThe picture is left out: this conversation has room for no more.";
             }
         }
-        self.history.extend(self.model.protocol.user_turn(&results, &message));
+        self.history
+            .extend(self.model.protocol.user_turn(&results, &message));
     }
 
     fn admit(&mut self, image: &Image) -> bool {
-        let fits = self.pictures < MOST_PICTURES && self.picture_bytes + image.base64.len() <= PICTURE_BYTES;
+        let fits = self.pictures < MOST_PICTURES
+            && self.picture_bytes + image.base64.len() <= PICTURE_BYTES;
         if fits {
             self.pictures += 1;
             self.picture_bytes += image.base64.len();
@@ -82,11 +101,17 @@ impl<'a> Conversation<'a> {
     pub fn reply(&mut self, deadline: &Deadline, on_retry: &dyn Fn(&str)) -> Result<Reply> {
         let protocol = self.model.protocol;
         let body = loop {
-            let mut request = protocol.request(self.model, &self.system, &self.tools, &self.history);
-            self.remedies.iter().for_each(|(field, value)| request[field] = value.clone());
+            let mut request =
+                protocol.request(self.model, &self.system, &self.tools, &self.history);
+            self.remedies
+                .iter()
+                .for_each(|(field, value)| request[field] = value.clone());
             match self.model.post(&request, deadline, on_retry) {
                 Ok(body) => break body,
-                Err(error) => match protocol.remedy(&error).filter(|(field, _)| !self.remedies.contains_key(*field)) {
+                Err(error) => match protocol
+                    .remedy(&error)
+                    .filter(|(field, _)| !self.remedies.contains_key(*field))
+                {
                     Some((field, value)) => drop(self.remedies.insert(field.into(), value)),
                     None => return Err(error),
                 },

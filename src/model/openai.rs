@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::reply::{as_arguments, joined_text, text_of};
-use super::{Image, Message, Model, Protocol, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage, unreadable};
+use super::{
+    Image, Message, Model, Protocol, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage, unreadable,
+};
 use crate::error::{Error, Result};
 
 pub struct OpenAi;
@@ -25,9 +27,15 @@ fn read_call(call: &mut Value, spare_id: String) -> Result<ToolCall> {
         other => as_arguments(other.clone()),
     };
     if arguments.is_err() || text_of(given).trim().is_empty() {
-        *given = Value::from(arguments.clone().unwrap_or_default()).to_string().into();
+        *given = Value::from(arguments.clone().unwrap_or_default())
+            .to_string()
+            .into();
     }
-    Ok(ToolCall { id: text_of(&call["id"]), name: text_of(&call["function"]["name"]), arguments })
+    Ok(ToolCall {
+        id: text_of(&call["id"]),
+        name: text_of(&call["function"]["name"]),
+        arguments,
+    })
 }
 
 impl Protocol for OpenAi {
@@ -38,7 +46,11 @@ impl Protocol for OpenAi {
             request["max_completion_tokens"] = most.into();
         }
         if !tools.is_empty() {
-            let tool = |ToolSpec { name, description, schema }: &ToolSpec| json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}});
+            let tool = |ToolSpec {
+                            name,
+                            description,
+                            schema,
+                        }: &ToolSpec| json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}});
             request["tools"] = tools.iter().map(tool).collect();
         }
         request
@@ -48,29 +60,70 @@ impl Protocol for OpenAi {
     fn user_turn(&self, results: &[ToolResult], message: &Message) -> Vec<Value> {
         let result = |result: &ToolResult| json!({"role": "tool", "tool_call_id": result.call, "content": result.message.text});
         let image = |Image { media_type, base64 }: &Image| json!({"type": "image_url", "image_url": {"url": format!("data:{media_type};base64,{base64}")}});
-        let images: Vec<_> = results.iter().flat_map(|result| &result.message.images).chain(&message.images).map(image).collect();
+        let images: Vec<_> = results
+            .iter()
+            .flat_map(|result| &result.message.images)
+            .chain(&message.images)
+            .map(image)
+            .collect();
         let content = match (images.is_empty(), message.text.as_str()) {
             (true, "") => None,
             (true, text) => Some(text.into()),
             (false, text) => {
-                let text = if text.is_empty() { "The pictures that those calls took." } else { text };
-                Some([json!({"type": "text", "text": text})].into_iter().chain(images).collect::<Value>())
+                let text = if text.is_empty() {
+                    "The pictures that those calls took."
+                } else {
+                    text
+                };
+                Some(
+                    [json!({"type": "text", "text": text})]
+                        .into_iter()
+                        .chain(images)
+                        .collect::<Value>(),
+                )
             }
         };
-        results.iter().map(result).chain(content.map(|content| json!({"role": "user", "content": content}))).collect()
+        results
+            .iter()
+            .map(result)
+            .chain(content.map(|content| json!({"role": "user", "content": content})))
+            .collect()
     }
 
     fn read(&self, body: Value, turn: usize) -> Result<(Reply, Option<Value>)> {
         let choice = &body["choices"][0];
-        let mut entry = choice["message"].as_object().ok_or_else(|| unreadable("message"))?.clone();
-        let listed = entry.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten().enumerate();
-        let calls = listed.map(|(index, call)| read_call(call, format!("call_{turn}_{index}"))).collect::<Result<Vec<_>>>()?;
-        let (content, refusal) = (&choice["message"]["content"], text_of(&choice["message"]["refusal"]));
-        let text = content.as_array().map_or_else(|| text_of(content), |parts| joined_text(parts)) + &refusal;
+        let mut entry = choice["message"]
+            .as_object()
+            .ok_or_else(|| unreadable("message"))?
+            .clone();
+        let listed = entry
+            .get_mut("tool_calls")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+            .enumerate();
+        let calls = listed
+            .map(|(index, call)| read_call(call, format!("call_{turn}_{index}")))
+            .collect::<Result<Vec<_>>>()?;
+        let (content, refusal) = (
+            &choice["message"]["content"],
+            text_of(&choice["message"]["refusal"]),
+        );
+        let text = content
+            .as_array()
+            .map_or_else(|| text_of(content), |parts| joined_text(parts))
+            + &refusal;
         if calls.is_empty() {
             // Neither an empty list of calls nor a turn with nothing in it is taken back.
             entry.shift_remove("tool_calls");
-            entry.insert("content".into(), if content.is_null() { "".into() } else { content.clone() });
+            entry.insert(
+                "content".into(),
+                if content.is_null() {
+                    "".into()
+                } else {
+                    content.clone()
+                },
+            );
         }
         entry.insert("role".into(), "assistant".into());
         let stop = match choice["finish_reason"].as_str().unwrap_or("stop") {
@@ -81,17 +134,34 @@ impl Protocol for OpenAi {
             "content_filter" => Stop::Refused,
             other => Stop::Unknown(other.into()),
         };
-        let count = |pointer: &str| body["usage"].pointer(pointer).and_then(Value::as_u64).unwrap_or(0);
+        let count = |pointer: &str| {
+            body["usage"]
+                .pointer(pointer)
+                .and_then(Value::as_u64)
+                .unwrap_or(0)
+        };
         let usage = Usage {
             input_tokens: count("/prompt_tokens"),
             output_tokens: count("/completion_tokens"),
             cached_tokens: count("/prompt_tokens_details/cached_tokens"),
         };
-        Ok((Reply { text: text.trim().into(), calls, stop, usage }, Some(entry.into())))
+        Ok((
+            Reply {
+                text: text.trim().into(),
+                calls,
+                stop,
+                usage,
+            },
+            Some(entry.into()),
+        ))
     }
 
     /// Some models take tools on this API only with their reasoning off. Others refuse the field, so it is sent on demand.
     fn remedy(&self, refusal: &Error) -> Option<(&'static str, Value)> {
-        refusal.details.get("param").filter(|param| *param == "reasoning_effort").map(|_| ("reasoning_effort", "none".into()))
+        refusal
+            .details
+            .get("param")
+            .filter(|param| *param == "reasoning_effort")
+            .map(|_| ("reasoning_effort", "none".into()))
     }
 }

@@ -56,17 +56,25 @@ impl Reply {
         let error = match &self.stop {
             Stop::CutOff => failure("the model's reply was cut off")
                 .hint("Raise --model-max-tokens, or the size of a local server's context."),
-            Stop::ContextFull => failure("the model's context is full").hint("Lower --max-chars, or do less in one call."),
-            Stop::Refused => failure("the model refused").hint("Reword the request, or use another model."),
-            Stop::Unknown(reason) => {
-                failure(format!("the model stopped with {:?}, so its reply may be partial", shorten(reason, 80)))
-                    .hint("Try again, or use another model.")
+            Stop::ContextFull => failure("the model's context is full")
+                .hint("Lower --max-chars, or do less in one call."),
+            Stop::Refused => {
+                failure("the model refused").hint("Reword the request, or use another model.")
             }
+            Stop::Unknown(reason) => failure(format!(
+                "the model stopped with {:?}, so its reply may be partial",
+                shorten(reason, 80)
+            ))
+            .hint("Try again, or use another model."),
             Stop::Finished | Stop::Paused | Stop::Void => {
                 failure("the model gave no answer").hint("Try again, or use another model.")
             }
         };
-        if self.text.is_empty() { error } else { error.detail("said", shorten(&self.text, 4000)) }
+        if self.text.is_empty() {
+            error
+        } else {
+            error.detail("said", shorten(&self.text, 4000))
+        }
     }
 }
 
@@ -84,5 +92,9 @@ pub(super) fn text_of(value: &Value) -> String {
 
 /// The text blocks among others.
 pub(super) fn joined_text(blocks: &[Value]) -> String {
-    blocks.iter().filter(|block| block["type"] == "text").map(|block| text_of(&block["text"])).collect()
+    blocks
+        .iter()
+        .filter(|block| block["type"] == "text")
+        .map(|block| text_of(&block["text"]))
+        .collect()
 }

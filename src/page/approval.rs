@@ -23,7 +23,9 @@ impl Confirm {
     }
 
     fn approves(&self, name: &str) -> bool {
-        self.approved.iter().any(|approved| approved.trim().to_lowercase() == name.to_lowercase())
+        self.approved
+            .iter()
+            .any(|approved| approved.trim().to_lowercase() == name.to_lowercase())
     }
 }
 
@@ -51,7 +53,11 @@ impl Page<'_> {
     }
 
     pub(super) fn approve_choice(&self, select: &Element<'_>, wanted: &[String]) -> Result<()> {
-        self.approve("choiceActivates", json!([select.id, wanted]), Some(&select.document.frame))
+        self.approve(
+            "choiceActivates",
+            json!([select.id, wanted]),
+            Some(&select.document.frame),
+        )
     }
 
     /// Input whose reach cannot be worked out is not sent either.
@@ -69,11 +75,17 @@ impl Page<'_> {
             match self.all(target) {
                 Err(error) if matches!(error.code, Code::UnknownRef | Code::StaleRef) => {}
                 found => guarded.extend(
-                    found.map_err(|error| error.context("--confirm-target"))?.into_iter().map(|element| (target, element)),
+                    found
+                        .map_err(|error| error.context("--confirm-target"))?
+                        .into_iter()
+                        .map(|element| (target, element)),
                 ),
             }
         }
-        let (mut document, mut around) = (frame.map_or_else(|| self.main_document(), |frame| self.document(frame))?, Vec::new());
+        let (mut document, mut around) = (
+            frame.map_or_else(|| self.main_document(), |frame| self.document(frame))?,
+            Vec::new(),
+        );
         let controls = loop {
             document.adopt_frames()?;
             let ids: Vec<_> = guarded
@@ -85,28 +97,40 @@ impl Page<'_> {
                 Reach::Controls(controls) => break controls,
                 Reach::Frame { frame, point } => {
                     around.extend(
-                        guarded.iter().filter(|(_, element)| element.holds.as_ref() == Some(&frame)).map(|(target, _)| *target),
+                        guarded
+                            .iter()
+                            .filter(|(_, element)| element.holds.as_ref() == Some(&frame))
+                            .map(|(target, _)| *target),
                     );
                     (document, input) = (self.document(&frame)?, point.unwrap_or(input));
                 }
             }
         };
-        let approved = |control: &Activated| control.names.iter().any(|name| confirm.approves(name));
+        let approved =
+            |control: &Activated| control.names.iter().any(|name| confirm.approves(name));
         // A guarded element is approved along with the control in it that is named.
         let any_approved = controls.iter().any(approved);
         for control in controls.iter().filter(|control| !approved(control)) {
-            let here = guarded
-                .iter()
-                .filter(|(_, element)| element.document.frame == document.frame && control.within.contains(&element.id));
+            let here = guarded.iter().filter(|(_, element)| {
+                element.document.frame == document.frame && control.within.contains(&element.id)
+            });
             let target = here
                 .map(|(target, _)| *target)
                 .chain(around.iter().copied())
                 .find(|target| !any_approved && !confirm.approves(target.as_str()));
-            let matching =
-                control.names.iter().find(|name| !name.is_empty() && confirm.names.iter().any(|pattern| pattern.is_match(name)));
-            let own_name = || control.names.iter().find(|name| !name.is_empty()).map(String::as_str);
-            if let Some(name) =
-                matching.map(String::as_str).or_else(|| target.map(|target| own_name().unwrap_or(target.as_str())))
+            let matching = control.names.iter().find(|name| {
+                !name.is_empty() && confirm.names.iter().any(|pattern| pattern.is_match(name))
+            });
+            let own_name = || {
+                control
+                    .names
+                    .iter()
+                    .find(|name| !name.is_empty())
+                    .map(String::as_str)
+            };
+            if let Some(name) = matching
+                .map(String::as_str)
+                .or_else(|| target.map(|target| own_name().unwrap_or(target.as_str())))
             {
                 return Err(Error::new(Code::ApprovalRequired, format!("{name:?} needs approval, and was not activated"))
                     .hint("Ask the person you work for. If they agree, run it again with --approve and the name in `control`.")

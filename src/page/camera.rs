@@ -38,7 +38,10 @@ impl Lens {
 
     /// The `tabs`, and the `dialog` that waits for a person. No page is asked, so a busy one holds nothing up.
     pub fn scene(&self) -> Option<Value> {
-        let targets = self.look(|state| state.root.send(Targets {}))?.wait(&Deadline::call(PATIENCE)).ok()?;
+        let targets = self
+            .look(|state| state.root.send(Targets {}))?
+            .wait(&Deadline::call(PATIENCE))
+            .ok()?;
         let targets = targets["targetInfos"].as_array()?;
         self.look(|state| {
             let tabs = state.tabs.iter().filter_map(|tab| {
@@ -70,11 +73,21 @@ impl Camera {
     /// A camera on the current tab: the one given, if it is there already.
     pub fn follow(camera: Option<Self>, lens: &Lens) -> Option<Self> {
         let (root, tab) = lens.look(|state| (state.root.clone(), state.current.clone()))?;
-        camera.filter(|camera| camera.tab == tab).or_else(|| Self::start(&root, tab))
+        camera
+            .filter(|camera| camera.tab == tab)
+            .or_else(|| Self::start(&root, tab))
     }
 
     fn start(root: &Session, tab: String) -> Option<Self> {
-        let attached = root.call(Attach { target_id: tab.clone(), flatten: true }, &Deadline::call(PATIENCE)).ok()?;
+        let attached = root
+            .call(
+                Attach {
+                    target_id: tab.clone(),
+                    flatten: true,
+                },
+                &Deadline::call(PATIENCE),
+            )
+            .ok()?;
         let session = root.connection().session(attached["sessionId"].as_str()?);
         let newest = Arc::<Mutex<Option<Value>>>::default();
         let (own, slot) = (session.clone(), Arc::clone(&newest));
@@ -83,25 +96,42 @@ impl Camera {
                 && event.session == own.id()
                 && let Some(frame) = event.decode::<Value>()
             {
-                own.post(Acknowledge { session_id: frame["sessionId"].as_i64().unwrap_or_default() });
+                own.post(Acknowledge {
+                    session_id: frame["sessionId"].as_i64().unwrap_or_default(),
+                });
                 *lock(&slot) = Some(frame);
             }
         });
-        session.post(Start { format: "jpeg", quality: QUALITY, max_width: LONGEST_SIDE, max_height: LONGEST_SIDE });
-        Some(Self { tab, session, newest, _listening: listening })
+        session.post(Start {
+            format: "jpeg",
+            quality: QUALITY,
+            max_width: LONGEST_SIDE,
+            max_height: LONGEST_SIDE,
+        });
+        Some(Self {
+            tab,
+            session,
+            newest,
+            _listening: listening,
+        })
     }
 
     /// The picture that has come since the last one: a `jpeg` in base64, and the `width` that it has in CSS pixels.
     pub fn take(&self) -> Option<Value> {
         let mut frame = lock(&self.newest).take()?;
         let number = |name: &str| frame["metadata"][name].as_f64();
-        let width = number("deviceWidth")? / number("pageScaleFactor").filter(|scale| *scale > 0.0).unwrap_or(1.0);
+        let width = number("deviceWidth")?
+            / number("pageScaleFactor")
+                .filter(|scale| *scale > 0.0)
+                .unwrap_or(1.0);
         Some(json!({"jpeg": frame["data"].take(), "width": width}))
     }
 }
 
 impl Drop for Camera {
     fn drop(&mut self) {
-        self.session.connection().root().post(Detach { session_id: self.session.id().map(Into::into) });
+        self.session.connection().root().post(Detach {
+            session_id: self.session.id().map(Into::into),
+        });
     }
 }

@@ -87,7 +87,11 @@ pub struct Picture {
 
 impl Picture {
     pub fn data_url(&self, format: Format) -> String {
-        format!("data:image/{};base64,{}", format.name(), BASE64_STANDARD.encode(&self.bytes))
+        format!(
+            "data:image/{};base64,{}",
+            format.name(),
+            BASE64_STANDARD.encode(&self.bytes)
+        )
     }
 }
 
@@ -114,7 +118,11 @@ impl Page<'_> {
     pub fn screenshot(&self, shot: &Shot, format: Format) -> Result<Picture> {
         self.retry(|| {
             let picture = self.take_picture(shot, format);
-            let restoring: Vec<_> = self.documents().into_iter().map(|document| document.send::<()>("restorePage", ())).collect();
+            let restoring: Vec<_> = self
+                .documents()
+                .into_iter()
+                .map(|document| document.send::<()>("restorePage", ()))
+                .collect();
             if let (Ok(_), Some(main)) = (&picture, restoring.first()) {
                 self.deadline.wait(|| main.poll().map(drop))?;
             }
@@ -126,7 +134,14 @@ impl Page<'_> {
     pub fn compact_picture(&self, shot: &Shot) -> Result<Picture> {
         let take = |(side, quality): (u32, u32)| {
             let max_size = Some(shot.max_size.map_or(side, |asked| asked.min(side)));
-            self.screenshot(&Shot { max_size, quality: Some(quality), ..shot.clone() }, Format::Jpeg)
+            self.screenshot(
+                &Shot {
+                    max_size,
+                    quality: Some(quality),
+                    ..shot.clone()
+                },
+                Format::Jpeg,
+            )
         };
         for step in [(1280, 80), (1280, 55), (1024, 40)] {
             let picture = take(step)?;
@@ -139,8 +154,16 @@ impl Page<'_> {
 
     fn take_picture(&self, shot: &Shot, format: Format) -> Result<Picture> {
         let main = self.main_document()?;
-        let element = shot.selector.as_ref().map(|target| self.require(target)).transpose()?;
-        let shown_part = element.as_ref().map(|element| self.show_element(element)).transpose()?.flatten();
+        let element = shot
+            .selector
+            .as_ref()
+            .map(|target| self.require(target))
+            .transpose()?;
+        let shown_part = element
+            .as_ref()
+            .map(|element| self.show_element(element))
+            .transpose()?
+            .flatten();
         if shot.full_page {
             self.show_lazy_content(&main)?;
         }
@@ -151,8 +174,16 @@ impl Page<'_> {
         let area = match &element {
             Some(element) => {
                 let whole = element.rect()?;
-                let part = shown_part.unwrap_or(Rect { x: 0.0, y: 0.0, ..whole });
-                whole_pixels(Rect { x: view.x + whole.x + part.x, y: view.y + whole.y + part.y, ..part })
+                let part = shown_part.unwrap_or(Rect {
+                    x: 0.0,
+                    y: 0.0,
+                    ..whole
+                });
+                whole_pixels(Rect {
+                    x: view.x + whole.x + part.x,
+                    y: view.y + whole.y + part.y,
+                    ..part
+                })
             }
             None if shot.full_page => layout.page,
             None => view,
@@ -161,9 +192,14 @@ impl Page<'_> {
             && area.y >= view.y
             && area.x + area.width <= view.x + view.width
             && area.y + area.height <= view.y + view.height;
-        layout.strips.retain(|Strip { area: strip, .. }| strip.y < area.y + area.height && area.y < strip.y + strip.height);
+        layout.strips.retain(|Strip { area: strip, .. }| {
+            strip.y < area.y + area.height && area.y < strip.y + strip.height
+        });
         if !inside && !layout.strips.is_empty() {
-            main.call::<Value>("prepareCapture", (self.take_strips(&main, &layout.strips)?,))?;
+            main.call::<Value>(
+                "prepareCapture",
+                (self.take_strips(&main, &layout.strips)?,),
+            )?;
         }
         if shown_part.is_some() {
             self.warn(
@@ -178,13 +214,27 @@ impl Page<'_> {
 
         let density = layout.density * layout.zoom;
         let longest = area.width.max(area.height) * density;
-        let asked = shot.max_size.map_or(1.0, |most| f64::from(most) / longest).min(1.0);
-        let fits = (format.longest_side() / longest).min((MOST_PIXELS / (area.width * area.height)).sqrt() / density);
+        let asked = shot
+            .max_size
+            .map_or(1.0, |most| f64::from(most) / longest)
+            .min(1.0);
+        let fits = (format.longest_side() / longest)
+            .min((MOST_PIXELS / (area.width * area.height)).sqrt() / density);
         if fits < asked {
-            self.warn(format!("The picture was too large for a {}, and was shrunk to {:.0}%", format.name(), fits * 100.0));
+            self.warn(format!(
+                "The picture was too large for a {}, and was shrunk to {:.0}%",
+                format.name(),
+                fits * 100.0
+            ));
         }
         let shrink = asked.min(fits);
-        let clip = Viewport { x: area.x, y: area.y, width: area.width, height: area.height, scale: shrink * layout.zoom };
+        let clip = Viewport {
+            x: area.x,
+            y: area.y,
+            width: area.width,
+            height: area.height,
+            scale: shrink * layout.zoom,
+        };
         let capture = CaptureScreenshot {
             format: Some(match format {
                 Format::Png => CaptureScreenshotFormatOption::Png,
@@ -199,10 +249,18 @@ impl Page<'_> {
         };
         let bytes = decode(&self.session()?.call(capture, self.deadline)?.data)?;
         let size = imagesize::blob_size(&bytes).map_err(|_| {
-            Error::new(Code::ActionFailed, "the browser could not draw a picture of this size")
-                .hint("Try --max-size or a smaller part of the page.")
+            Error::new(
+                Code::ActionFailed,
+                "the browser could not draw a picture of this size",
+            )
+            .hint("Try --max-size or a smaller part of the page.")
         })?;
-        Ok(Picture { bytes, width: size.width as u32, height: size.height as u32, legend })
+        Ok(Picture {
+            bytes,
+            width: size.width as u32,
+            height: size.height as u32,
+            legend,
+        })
     }
 
     /// Gives the part of the element that can be shown, if that is not all of it.
@@ -216,7 +274,9 @@ impl Page<'_> {
         let part = element.call("showElement", &[])?;
         self.wait_for_load(LoadState::Settled)?;
         if element.document.frame != inner.frame {
-            element.document.call::<Value>("prepareCapture", (json!([]),))?;
+            element
+                .document
+                .call::<Value>("prepareCapture", (json!([]),))?;
         }
         Ok(part)
     }
@@ -224,11 +284,16 @@ impl Page<'_> {
     fn show_lazy_content(&self, main: &Document<'_>) -> Result<()> {
         let mut seen = 0.0;
         for _ in 0..MOST_SWEEPS {
-            let Some(height) = main.call::<Option<f64>>("showLazyContent", (seen,))? else { return Ok(()) };
+            let Some(height) = main.call::<Option<f64>>("showLazyContent", (seen,))? else {
+                return Ok(());
+            };
             seen = height;
             self.wait_for_load(LoadState::Settled)?;
         }
-        self.warn("The page keeps growing as it is scrolled. The picture ends with what had loaded.".to_owned());
+        self.warn(
+            "The page keeps growing as it is scrolled. The picture ends with what had loaded."
+                .to_owned(),
+        );
         Ok(())
     }
 
@@ -239,19 +304,39 @@ impl Page<'_> {
                 "The page has many frames of other sites, and the last may be blank. Take those with --selector.".to_owned(),
             );
         }
-        let take = |Strip { frame, area: Rect { x, y, width, height } }: &Strip| {
+        let take = |Strip {
+                        frame,
+                        area:
+                            Rect {
+                                x,
+                                y,
+                                width,
+                                height,
+                            },
+                    }: &Strip| {
             let area = json!({"x": x, "y": y, "width": width, "height": height});
             main.call::<Value>("showElement", (frame, &area))?;
-            self.in_frame(frame, |child| child.call::<Value>("prepareCapture", (json!([]),)))?;
+            self.in_frame(frame, |child| {
+                child.call::<Value>("prepareCapture", (json!([]),))
+            })?;
             let capture = CaptureScreenshot {
                 format: None,
                 quality: None,
-                clip: Some(Viewport { x: *x, y: *y, width: *width, height: *height, scale: 1.0 }),
+                clip: Some(Viewport {
+                    x: *x,
+                    y: *y,
+                    width: *width,
+                    height: *height,
+                    scale: 1.0,
+                }),
                 from_surface: None,
                 capture_beyond_viewport: Some(false),
                 optimize_for_speed: Some(true),
             };
-            Ok(json!([area, self.session()?.call(capture, self.deadline)?.data]))
+            Ok(json!([
+                area,
+                self.session()?.call(capture, self.deadline)?.data
+            ]))
         };
         strips.iter().take(MOST_STRIPS).map(take).collect()
     }
@@ -264,11 +349,18 @@ impl Page<'_> {
             ..View::default()
         };
         let mut lines = self.lines(&view, &[])?;
-        lines.retain(|line| line.number.is_some() && !line.offscreen && !line.states.iter().any(|state| state == "covered"));
+        lines.retain(|line| {
+            line.number.is_some()
+                && !line.offscreen
+                && !line.states.iter().any(|state| state == "covered")
+        });
         let mut drawn = Vec::new();
         for document in self.documents() {
-            let marks: Vec<_> =
-                lines.iter().filter(|line| *line.within == *document.frame).map(|line| json!([line.id, line.number])).collect();
+            let marks: Vec<_> = lines
+                .iter()
+                .filter(|line| *line.within == *document.frame)
+                .map(|line| json!([line.id, line.number]))
+                .collect();
             if !marks.is_empty() {
                 drawn.extend(document.call::<Vec<Option<usize>>>("annotate", (marks,))?);
                 document.call::<()>("nextFrame", ())?;
@@ -279,17 +371,33 @@ impl Page<'_> {
     }
 
     pub fn pdf(&self) -> Result<Vec<u8>> {
-        let printed = self.session()?.call(Print { print_background: true, prefer_c_s_s_page_size: true }, self.deadline)?;
+        let printed = self.session()?.call(
+            Print {
+                print_background: true,
+                prefer_c_s_s_page_size: true,
+            },
+            self.deadline,
+        )?;
         decode(printed["data"].as_str().unwrap_or_default())
     }
 }
 
 fn decode(data: &str) -> Result<Vec<u8>> {
-    BASE64_STANDARD.decode(data).map_err(|cause| Error::new(Code::Internal, format!("the browser sent a damaged file: {cause}")))
+    BASE64_STANDARD.decode(data).map_err(|cause| {
+        Error::new(
+            Code::Internal,
+            format!("the browser sent a damaged file: {cause}"),
+        )
+    })
 }
 
 /// An element is painted on whole pixels, wherever its box lies between them.
 fn whole_pixels(rect: Rect) -> Rect {
     let (x, y) = (rect.x.round().max(0.0), rect.y.round().max(0.0));
-    Rect { x, y, width: ((rect.x + rect.width).round() - x).max(1.0), height: ((rect.y + rect.height).round() - y).max(1.0) }
+    Rect {
+        x,
+        y,
+        width: ((rect.x + rect.width).round() - x).max(1.0),
+        height: ((rect.y + rect.height).round() - y).max(1.0),
+    }
 }

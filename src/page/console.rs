@@ -65,8 +65,15 @@ impl Console {
 
     pub fn uncaught(&mut self, thrown: &Value) {
         let details = &thrown["exceptionDetails"];
-        let source = position(&details["stackTrace"]["callFrames"][0]).or_else(|| position(details));
-        self.add(Message { level: Level::Error, text: exception_message(details), source, uncaught: true, at: time(thrown) });
+        let source =
+            position(&details["stackTrace"]["callFrames"][0]).or_else(|| position(details));
+        self.add(Message {
+            level: Level::Error,
+            text: exception_message(details),
+            source,
+            uncaught: true,
+            at: time(thrown),
+        });
     }
 
     fn add(&mut self, message: Message) {
@@ -75,18 +82,29 @@ impl Console {
             self.by_level[level].pop_front();
             self.dropped[level] += 1;
         }
-        self.by_level[level].push_back(Message { text: shorten(&message.text, 2000), ..message });
+        self.by_level[level].push_back(Message {
+            text: shorten(&message.text, 2000),
+            ..message
+        });
     }
 
     /// Whether messages from after a time may be among the dropped ones.
     pub fn dropped_since(&self, time: f64) -> bool {
-        let oldest_is_later = |kept: &VecDeque<Message>| kept.front().is_some_and(|oldest| oldest.at >= time);
-        self.by_level.iter().zip(self.dropped).any(|(kept, dropped)| dropped > 0 && oldest_is_later(kept))
+        let oldest_is_later =
+            |kept: &VecDeque<Message>| kept.front().is_some_and(|oldest| oldest.at >= time);
+        self.by_level
+            .iter()
+            .zip(self.dropped)
+            .any(|(kept, dropped)| dropped > 0 && oldest_is_later(kept))
     }
 
     /// The messages of a level and the graver ones, oldest first.
     pub fn messages(&self, level: Level) -> Vec<Message> {
-        let mut messages: Vec<_> = self.by_level[..=level as usize].iter().flatten().cloned().collect();
+        let mut messages: Vec<_> = self.by_level[..=level as usize]
+            .iter()
+            .flatten()
+            .cloned()
+            .collect();
         messages.sort_by(|a, b| a.at.total_cmp(&b.at));
         messages
     }
@@ -98,17 +116,28 @@ fn time(event: &Value) -> f64 {
 
 fn position(place: &Value) -> Option<String> {
     let url = place["url"].as_str().filter(|url| !url.is_empty())?;
-    Some(format!("{}:{}:{}", shorten(url, 300), place["lineNumber"].as_u64()? + 1, place["columnNumber"].as_u64()? + 1))
+    Some(format!(
+        "{}:{}:{}",
+        shorten(url, 300),
+        place["lineNumber"].as_u64()? + 1,
+        place["columnNumber"].as_u64()? + 1
+    ))
 }
 
 /// As the console prints them: `%s` and its kin take the next argument, and `%c` styles are dropped.
 fn format_arguments(arguments: &[Value]) -> String {
     let mut rest = arguments.iter();
-    let Some(first) = rest.next().map(show) else { return String::new() };
+    let Some(first) = rest.next().map(show) else {
+        return String::new();
+    };
     let mut pieces = first.split('%');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        match piece.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| rest.next()).flatten() {
+        match piece
+            .starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c'])
+            .then(|| rest.next())
+            .flatten()
+        {
             Some(_) if piece.starts_with('c') => text += &piece[1..],
             Some(argument) => text += &(show(argument) + &piece[1..]),
             None => text.extend(["%", piece]),
@@ -120,14 +149,26 @@ fn format_arguments(arguments: &[Value]) -> String {
 pub(super) fn show(argument: &Value) -> String {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let preview = &argument["preview"];
-    let more = if preview["overflow"] == true { ", …" } else { "" };
+    let more = if preview["overflow"] == true {
+        ", …"
+    } else {
+        ""
+    };
     let properties = || preview["properties"].as_array().into_iter().flatten();
-    let value =
-        |property: &Value| if property["type"] == "string" { property["value"].to_string() } else { text(&property["value"]) };
+    let value = |property: &Value| {
+        if property["type"] == "string" {
+            property["value"].to_string()
+        } else {
+            text(&property["value"])
+        }
+    };
     match (argument.get("value"), argument["subtype"].as_str()) {
         (Some(value), _) => text(value),
         (_, Some("array")) if preview.is_object() => {
-            format!("[{}{more}]", properties().map(value).collect::<Vec<_>>().join(", "))
+            format!(
+                "[{}{more}]",
+                properties().map(value).collect::<Vec<_>>().join(", ")
+            )
         }
         (_, None) if preview.is_object() => {
             format!(
@@ -138,7 +179,10 @@ pub(super) fn show(argument: &Value) -> String {
                     .join(", ")
             )
         }
-        _ => argument["description"].as_str().unwrap_or("undefined").into(),
+        _ => argument["description"]
+            .as_str()
+            .unwrap_or("undefined")
+            .into(),
     }
 }
 
@@ -149,7 +193,9 @@ impl Page<'_> {
         let state = &mut *self.state();
         let dropped: usize = state.console.dropped[..=level as usize].iter().sum();
         if dropped > 0 {
-            state.journal.warn(format!("The console dropped its {dropped} oldest messages; it keeps {KEPT} of each level"));
+            state.journal.warn(format!(
+                "The console dropped its {dropped} oldest messages; it keeps {KEPT} of each level"
+            ));
         }
         json!(state.console.messages(level))
     }

@@ -9,10 +9,8 @@ use crate::error::unknown;
 
 const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1";
 const IPAD: &str = "Mozilla/5.0 (iPad; CPU OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1";
-const ANDROID: &str =
-    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36";
-const ANDROID_TABLET: &str =
-    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
+const ANDROID: &str = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36";
+const ANDROID_TABLET: &str = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
 
 /// Name, screen in CSS pixels, scale, and the user agent of a touch device.
 const DEVICES: [(&str, u32, u32, f64, Option<&str>); 24] = [
@@ -44,13 +42,26 @@ const DEVICES: [(&str, u32, u32, f64, Option<&str>); 24] = [
 
 /// The `navigator.platform` that goes with a phone's or a tablet's user agent.
 pub(super) fn platform(user_agent: &str) -> Option<&'static str> {
-    let platforms = [("iPhone", "iPhone"), ("iPad", "iPad"), ("Android", "Linux armv81")];
-    platforms.into_iter().find(|(sign, _)| user_agent.contains(sign)).map(|(_, platform)| platform)
+    let platforms = [
+        ("iPhone", "iPhone"),
+        ("iPad", "iPad"),
+        ("Android", "Linux armv81"),
+    ];
+    platforms
+        .into_iter()
+        .find(|(sign, _)| user_agent.contains(sign))
+        .map(|(_, platform)| platform)
 }
 
 /// What Chrome on Android says in `Sec-CH-UA` and `navigator.userAgentData`, which sites trust over the user agent.
 pub(super) fn client_hints(user_agent: &str) -> Option<Value> {
-    let version = user_agent.split_once("Android")?.1.split_once("Chrome/")?.1.split('.').next()?;
+    let version = user_agent
+        .split_once("Android")?
+        .1
+        .split_once("Chrome/")?
+        .1
+        .split('.')
+        .next()?;
     Some(json!({
         "brands": [{"brand": "Chromium", "version": version}], "mobile": user_agent.contains("Mobile"),
         "platform": "Android", "platformVersion": "", "architecture": "", "model": "",
@@ -73,7 +84,9 @@ impl FromStr for Device {
         let plain = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
         let wanted = plain(name);
         let upright = wanted.strip_suffix("landscape").unwrap_or(&wanted);
-        let Some(&(_, width, height, scale, user_agent)) = DEVICES.iter().find(|device| plain(device.0) == upright) else {
+        let Some(&(_, width, height, scale, user_agent)) =
+            DEVICES.iter().find(|device| plain(device.0) == upright)
+        else {
             let names = DEVICES.map(|device| device.0);
             return Err(format!(
                 "{}. Devices: {}",
@@ -81,7 +94,18 @@ impl FromStr for Device {
                 names.join(", ")
             ));
         };
-        let size = if upright == wanted { Size { width, height } } else { Size { width: height, height: width } };
-        Ok(Self { size, scale, user_agent })
+        let size = if upright == wanted {
+            Size { width, height }
+        } else {
+            Size {
+                width: height,
+                height: width,
+            }
+        };
+        Ok(Self {
+            size,
+            scale,
+            user_agent,
+        })
     }
 }

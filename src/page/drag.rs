@@ -18,7 +18,8 @@ const MOVES: u8 = 6;
 impl Page<'_> {
     /// The browser's own drag would wait for a real mouse, so it is handed to us.
     pub(super) fn grab(&self, button: Button) -> Result<()> {
-        self.session()?.call(SetInterceptDrags { enabled: true }, self.deadline)?;
+        self.session()?
+            .call(SetInterceptDrags { enabled: true }, self.deadline)?;
         for document in self.documents() {
             drop(document.send::<()>("watchDrag", ()));
         }
@@ -37,11 +38,16 @@ impl Page<'_> {
             return Ok(());
         }
         // The page knows of a drag before the browser tells us.
-        let began = self.documents().iter().any(|document| document.call("dragBegan", ()).unwrap_or(false));
+        let began = self
+            .documents()
+            .iter()
+            .any(|document| document.call("dragBegan", ()).unwrap_or(false));
         if began
             && self
                 .deadline
-                .wait_at_most(Duration::from_secs(1), || self.state().mouse.dragging.is_some().then_some(()))?
+                .wait_at_most(Duration::from_secs(1), || {
+                    self.state().mouse.dragging.is_some().then_some(())
+                })?
                 .is_some()
         {
             self.send_drag("dragEnter")?;
@@ -53,7 +59,9 @@ impl Page<'_> {
         if self.state().mouse.dragging.is_none() {
             return self.delivered([self.send_button(button, false, 1)?]);
         }
-        let dropped = self.send_drag("dragOver").and_then(|()| self.send_drag("drop"));
+        let dropped = self
+            .send_drag("dragOver")
+            .and_then(|()| self.send_drag("drop"));
         let mouse = &mut self.state().mouse;
         (mouse.dragging, mouse.held) = (None, None);
         dropped
@@ -62,8 +70,17 @@ impl Page<'_> {
     fn send_drag(&self, kind: &'static str) -> Result<()> {
         let session = self.session()?;
         let state = self.state();
-        let (Point { x, y }, data) = (state.mouse.at, state.mouse.dragging.clone().unwrap_or_default());
-        let reply = session.send(DragEvent { r#type: kind, x, y, data, modifiers: state.modifiers.0 });
+        let (Point { x, y }, data) = (
+            state.mouse.at,
+            state.mouse.dragging.clone().unwrap_or_default(),
+        );
+        let reply = session.send(DragEvent {
+            r#type: kind,
+            x,
+            y,
+            data,
+            modifiers: state.modifiers.0,
+        });
         drop(state);
         self.delivered([reply])
     }
@@ -73,8 +90,10 @@ impl Page<'_> {
         let mut tries = Tries::default();
         let dragged = self.act(source, |element| {
             let aim = element.aim(true, false, &tries)?;
-            let verdict = element
-                .guarded(&aim, "press", || self.delivered([self.send_move(aim.point)?]).and_then(|()| self.grab(Button::Left)))?;
+            let verdict = element.guarded(&aim, "press", || {
+                self.delivered([self.send_move(aim.point)?])
+                    .and_then(|()| self.grab(Button::Left))
+            })?;
             if verdict.state != "landed" {
                 self.release(Button::Left)?;
             }
@@ -95,17 +114,29 @@ impl Page<'_> {
     fn carry(&self, dragged: &Element<'_>, destination: &Target) -> Result<()> {
         // What is dragged may cover the destination, so its place is taken before anything moves, if it is in view.
         let locate = || {
-            self.retry(|| self.only(destination).and_then(|element| Ok((element.aim(false, true, &Tries::default())?, element))))
+            self.retry(|| {
+                self.only(destination)
+                    .and_then(|element| Ok((element.aim(false, true, &Tries::default())?, element)))
+            })
         };
         let from = self.state().mouse.at;
-        let in_view = self.only(destination).and_then(|element| element.call::<bool>("isInView", &[])).unwrap_or(false);
+        let in_view = self
+            .only(destination)
+            .and_then(|element| element.call::<bool>("isInView", &[]))
+            .unwrap_or(false);
         if !in_view {
-            self.glide(Point { x: from.x + 6.0, y: from.y + 6.0 })?;
+            self.glide(Point {
+                x: from.x + 6.0,
+                y: from.y + 6.0,
+            })?;
         }
         let (aim, landing) = locate()?;
         for step in 1..=MOVES {
             let part = f64::from(step) / f64::from(MOVES);
-            self.glide(Point { x: from.x + (aim.point.x - from.x) * part, y: from.y + (aim.point.y - from.y) * part })?;
+            self.glide(Point {
+                x: from.x + (aim.point.x - from.x) * part,
+                y: from.y + (aim.point.y - from.y) * part,
+            })?;
         }
         self.glide(aim.point)?;
         if self.state().mouse.dragging.is_some() {
@@ -114,7 +145,10 @@ impl Page<'_> {
             return match verdict.state.as_str() {
                 "landed" => Ok(()),
                 _ if dragged.call::<bool>("dragMoved", &[]).unwrap_or(true) => Ok(()),
-                _ => Err(Error::new(Code::ActionFailed, format!("{destination} did not accept the drop"))),
+                _ => Err(Error::new(
+                    Code::ActionFailed,
+                    format!("{destination} did not accept the drop"),
+                )),
             };
         }
         let followed = dragged
@@ -123,12 +157,20 @@ impl Page<'_> {
             .wait(self.deadline)?;
         let followed = followed.result["value"] == true;
         self.release(Button::Left)?;
-        if self.is_leaving(&dragged.document) || dragged.document.call("dragChanged", (followed,)).unwrap_or(true) {
+        if self.is_leaving(&dragged.document)
+            || dragged
+                .document
+                .call("dragChanged", (followed,))
+                .unwrap_or(true)
+        {
             return Ok(());
         }
         if !followed {
-            return Err(Error::new(Code::ActionFailed, "it is not draggable: nothing in the page followed the pointer")
-                .hint("Drag it by its handle."));
+            return Err(Error::new(
+                Code::ActionFailed,
+                "it is not draggable: nothing in the page followed the pointer",
+            )
+            .hint("Drag it by its handle."));
         }
         self.warn("The page got the drag, but nothing in it changed");
         Ok(())

@@ -38,11 +38,26 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let side = |side: &str| side.trim().parse().ok().filter(|pixels| (1..=Self::LONGEST).contains(pixels));
+        let side = |side: &str| {
+            side.trim()
+                .parse()
+                .ok()
+                .filter(|pixels| (1..=Self::LONGEST).contains(pixels))
+        };
         let size = text
             .split_once(['x', 'X', '×', ','])
-            .and_then(|(width, height)| Some(Self { width: side(width)?, height: side(height)? }));
-        size.ok_or_else(|| format!("expected WIDTHxHEIGHT, such as 1280x720, each from 1 to {}", Self::LONGEST))
+            .and_then(|(width, height)| {
+                Some(Self {
+                    width: side(width)?,
+                    height: side(height)?,
+                })
+            });
+        size.ok_or_else(|| {
+            format!(
+                "expected WIDTHxHEIGHT, such as 1280x720, each from 1 to {}",
+                Self::LONGEST
+            )
+        })
     }
 }
 
@@ -62,13 +77,20 @@ pub struct Header {
 
 impl Header {
     pub fn new(name: &str, value: &str) -> Result<Self, String> {
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte)) {
+        if name.is_empty()
+            || !name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+        {
             return Err(format!("{name:?} is not a header's name"));
         }
         if value.contains(['\r', '\n', '\0']) {
             return Err(format!("the value of {name} has a line break"));
         }
-        Ok(Self { name: name.into(), value: value.trim().into() })
+        Ok(Self {
+            name: name.into(),
+            value: value.trim().into(),
+        })
     }
 }
 
@@ -108,7 +130,10 @@ pub struct Emulation {
 impl Default for Emulation {
     fn default() -> Self {
         Self {
-            viewport: Size { width: 1280, height: 720 },
+            viewport: Size {
+                width: 1280,
+                height: 720,
+            },
             own_size: false,
             scale: 1.0,
             mobile: false,
@@ -125,28 +150,53 @@ impl Default for Emulation {
 
 impl Emulation {
     pub fn become_device(&mut self, device: &Device) {
-        (self.viewport, self.scale, self.mobile) = (device.size, device.scale, device.user_agent.is_some());
+        (self.viewport, self.scale, self.mobile) =
+            (device.size, device.scale, device.user_agent.is_some());
         self.user_agent = device.user_agent.map(Into::into);
     }
 
     /// Sends what differs from `before`, or for a new target (`None`), from the browser's own behaviour.
-    pub(super) fn apply(&self, session: &Session, kind: Kind, before: Option<&Self>) -> Vec<Reply<Done>> {
+    pub(super) fn apply(
+        &self,
+        session: &Session,
+        kind: Kind,
+        before: Option<&Self>,
+    ) -> Vec<Reply<Done>> {
         let (fresh, plain) = (before.is_none(), Self::default());
         let before = before.unwrap_or(&plain);
         let mut replies = Vec::new();
         if self.headers != before.headers {
-            let headers: Map<_, _> =
-                self.headers.iter().map(|header| (header.name.clone(), header.value.clone().into())).collect();
-            replies.push(session.send(Network::SetExtraHTTPHeaders { headers: Network::Headers(Some(headers.into())) }).done());
+            let headers: Map<_, _> = self
+                .headers
+                .iter()
+                .map(|header| (header.name.clone(), header.value.clone().into()))
+                .collect();
+            replies.push(
+                session
+                    .send(Network::SetExtraHTTPHeaders {
+                        headers: Network::Headers(Some(headers.into())),
+                    })
+                    .done(),
+            );
         }
         if self.user_agent != before.user_agent {
             let user_agent = self.user_agent.clone().unwrap_or_default();
-            let (platform, user_agent_metadata) = (platform(&user_agent), client_hints(&user_agent));
-            replies.push(session.send(Agent { user_agent, accept_language: self.locale.clone(), platform, user_agent_metadata }));
+            let (platform, user_agent_metadata) =
+                (platform(&user_agent), client_hints(&user_agent));
+            replies.push(session.send(Agent {
+                user_agent,
+                accept_language: self.locale.clone(),
+                platform,
+                user_agent_metadata,
+            }));
         }
         if self.offline != before.offline {
-            let reply =
-                session.send(Conditions { offline: self.offline, latency: 0, download_throughput: -1, upload_throughput: -1 });
+            let reply = session.send(Conditions {
+                offline: self.offline,
+                latency: 0,
+                download_throughput: -1,
+                upload_throughput: -1,
+            });
             replies.extend((kind != Kind::Worker).then_some(reply));
         }
         if kind == Kind::Worker {
@@ -154,7 +204,9 @@ impl Emulation {
         }
         if kind == Kind::Tab
             && !self.own_size
-            && (fresh || (self.viewport, self.scale, self.mobile) != (before.viewport, before.scale, before.mobile))
+            && (fresh
+                || (self.viewport, self.scale, self.mobile)
+                    != (before.viewport, before.scale, before.mobile))
         {
             let (Size { width, height }, mobile) = (self.viewport, self.mobile);
             replies.push(session.send(Metrics {
@@ -172,23 +224,52 @@ impl Emulation {
         }
         if self.mobile != before.mobile {
             replies.push(
-                session.send(Protocol::SetTouchEmulationEnabled { enabled: self.mobile, max_touch_points: Some(5) }).done(),
+                session
+                    .send(Protocol::SetTouchEmulationEnabled {
+                        enabled: self.mobile,
+                        max_touch_points: Some(5),
+                    })
+                    .done(),
             );
         }
         if self.locale != before.locale {
             // A process has one locale, so this is refused where another tab has set it already.
-            session.post(Protocol::SetLocaleOverride { locale: self.locale.clone() });
+            session.post(Protocol::SetLocaleOverride {
+                locale: self.locale.clone(),
+            });
         }
-        if let Some(timezone_id) = self.timezone.clone().filter(|_| self.timezone != before.timezone) {
-            replies.push(session.send(Protocol::SetTimezoneOverride { timezone_id }).done());
+        if let Some(timezone_id) = self
+            .timezone
+            .clone()
+            .filter(|_| self.timezone != before.timezone)
+        {
+            replies.push(
+                session
+                    .send(Protocol::SetTimezoneOverride { timezone_id })
+                    .done(),
+            );
         }
         if self.color_scheme != before.color_scheme {
-            let value = if self.color_scheme == Some(ColorScheme::Dark) { "dark" } else { "light" };
-            replies.push(session.send(Media { features: json!([{"name": "prefers-color-scheme", "value": value}]) }));
+            let value = if self.color_scheme == Some(ColorScheme::Dark) {
+                "dark"
+            } else {
+                "light"
+            };
+            replies.push(session.send(Media {
+                features: json!([{"name": "prefers-color-scheme", "value": value}]),
+            }));
         }
-        if let Some((latitude, longitude)) = self.position.filter(|_| self.position != before.position) {
-            replies.push(session.connection().root().send(Grant { permissions: ["geolocation"] }));
-            replies.push(session.send(Position { latitude, longitude, accuracy: 1.0 }));
+        if let Some((latitude, longitude)) =
+            self.position.filter(|_| self.position != before.position)
+        {
+            replies.push(session.connection().root().send(Grant {
+                permissions: ["geolocation"],
+            }));
+            replies.push(session.send(Position {
+                latitude,
+                longitude,
+                accuracy: 1.0,
+            }));
         }
         replies
     }
@@ -198,7 +279,12 @@ impl State {
     /// Sends again what a page forgets when another session with it ends. `resized`: that one had set a viewport.
     pub(super) fn restore_emulation(&self, resized: bool) {
         let (own, resized) = (&self.emulation, resized && !self.emulation.own_size);
-        let left = Emulation { offline: false, color_scheme: None, scale: if resized { 0.0 } else { own.scale }, ..own.clone() };
+        let left = Emulation {
+            offline: false,
+            color_scheme: None,
+            scale: if resized { 0.0 } else { own.scale },
+            ..own.clone()
+        };
         for target in self.sessions.values() {
             if resized && target.kind == Kind::Tab {
                 // The browser ignores metrics that it believes to be in force.
@@ -219,10 +305,17 @@ impl Page<'_> {
         change(&mut state.emulation);
         state.emulation.own_size &= state.emulation.viewport == before.viewport;
         let targets = state.sessions.values();
-        let replies: Vec<_> =
-            targets.flat_map(|target| state.emulation.apply(&target.session, target.kind, Some(&before))).collect();
+        let replies: Vec<_> = targets
+            .flat_map(|target| {
+                state
+                    .emulation
+                    .apply(&target.session, target.kind, Some(&before))
+            })
+            .collect();
         drop(state);
-        replies.into_iter().try_for_each(|reply| reply.wait(self.deadline).map(drop))?;
+        replies
+            .into_iter()
+            .try_for_each(|reply| reply.wait(self.deadline).map(drop))?;
         // Resize and media events fire with the next frame.
         self.retry(|| self.main_document()?.call("nextFrame", ()))
     }

@@ -53,7 +53,11 @@ impl Content {
         }
         let (wanted, held) = (lines_of(entered), lines_of(&self.text));
         if wanted == held
-            || (self.partial && !held.is_empty() && held.iter().all(|line| wanted.iter().any(|whole| whole.contains(line))))
+            || (self.partial
+                && !held.is_empty()
+                && held
+                    .iter()
+                    .all(|line| wanted.iter().any(|whole| whole.contains(line))))
         {
             return Kept::Exactly;
         }
@@ -69,10 +73,22 @@ impl Content {
     }
 
     fn differs(&self, entered: &str) -> Error {
-        let wanted = Self { text: entered.into(), code: None, ..*self }.shown();
-        let error = Error::new(Code::ActionFailed, format!("the field holds {} after {wanted} went in", self.shown()))
-            .hint("The page limits or rewrites what this field takes. `type` sends one key at a time.");
-        if self.password { error } else { error.detail("observed", shorten(&self.text, 1000)) }
+        let wanted = Self {
+            text: entered.into(),
+            code: None,
+            ..*self
+        }
+        .shown();
+        let error = Error::new(
+            Code::ActionFailed,
+            format!("the field holds {} after {wanted} went in", self.shown()),
+        )
+        .hint("The page limits or rewrites what this field takes. `type` sends one key at a time.");
+        if self.password {
+            error
+        } else {
+            error.detail("observed", shorten(&self.text, 1000))
+        }
     }
 }
 
@@ -82,8 +98,13 @@ impl<'a> Page<'a> {
         let (element, parts, whole) = self.act(target, |element| {
             self.approve_field(element)?;
             self.mark_cause();
-            let (parts, whole): (Vec<(u32, String)>, Option<Prepared>) = element.call("beginFill", &[text.into()])?;
-            Ok((element.clone(), parts, whole.map(|prepared| self.field_of(element, prepared, text))))
+            let (parts, whole): (Vec<(u32, String)>, Option<Prepared>) =
+                element.call("beginFill", &[text.into()])?;
+            Ok((
+                element.clone(),
+                parts,
+                whole.map(|prepared| self.field_of(element, prepared, text)),
+            ))
         })?;
         match whole {
             Some((field, prepared)) => self.enter(&field, &prepared, text, target),
@@ -104,10 +125,15 @@ impl<'a> Page<'a> {
         self.flush(&whole.document)?;
         for (id, text) in parts {
             // A code's last digit may take the boxes away.
-            let read = (!self.is_leaving(&whole.document)).then(|| whole.sibling(*id).call::<Content>("readField", &[]).ok());
+            let read = (!self.is_leaving(&whole.document))
+                .then(|| whole.sibling(*id).call::<Content>("readField", &[]).ok());
             let Some(now) = read.flatten() else { break };
             // An empty section shows a placeholder.
-            let emptied = text.is_empty() && !now.native && !now.text.contains(|character: char| character.is_ascii_digit());
+            let emptied = text.is_empty()
+                && !now.native
+                && !now
+                    .text
+                    .contains(|character: char| character.is_ascii_digit());
             if !emptied && now.kept(text, "") == Kept::Lost {
                 return Err(now.differs(text));
             }
@@ -126,7 +152,12 @@ impl<'a> Page<'a> {
         Ok(self.field_of(element, element.call("prepareFill", &[text.into()])?, text))
     }
 
-    fn field_of(&self, element: &Element<'a>, prepared: Prepared, text: &str) -> (Element<'a>, Prepared) {
+    fn field_of(
+        &self,
+        element: &Element<'a>,
+        prepared: Prepared,
+        text: &str,
+    ) -> (Element<'a>, Prepared) {
         if prepared.before.password {
             self.conceal(text);
         }
@@ -136,7 +167,12 @@ impl<'a> Page<'a> {
     fn replace_selection(&self, prepared: &Prepared, text: &str) -> Result<()> {
         // An editor that draws only part of its text cannot see all of it selected from outside.
         if prepared.by == "editor" {
-            self.strike(&"ControlOrMeta+a".parse::<Chord>().map_err(Error::invalid)?.0)?;
+            self.strike(
+                &"ControlOrMeta+a"
+                    .parse::<Chord>()
+                    .map_err(Error::invalid)?
+                    .0,
+            )?;
         }
         match (prepared.by.as_str(), text) {
             ("script", _) => Ok(()),
@@ -145,7 +181,13 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn enter(&self, field: &Element<'a>, prepared: &Prepared, text: &str, target: &Target) -> Result<()> {
+    fn enter(
+        &self,
+        field: &Element<'a>,
+        prepared: &Prepared,
+        text: &str,
+        target: &Target,
+    ) -> Result<()> {
         self.replace_selection(prepared, text)?;
         let before = &prepared.before.text;
         let judge = |now: &Content| match &prepared.set {
@@ -157,16 +199,29 @@ impl<'a> Page<'a> {
         // The first look travels with the wait for timers. Nearly always it finds the text, and only the last one is left.
         let first = field.document.send::<Content>("readField", (field.id,));
         self.await_timers(&field.document)?;
-        if !first.poll().is_some_and(|now| now.is_ok_and(|now| judge(&now) != Kept::Lost)) {
+        if !first
+            .poll()
+            .is_some_and(|now| now.is_ok_and(|now| judge(&now) != Kept::Lost))
+        {
             self.insist(field, prepared, text, target, judge)?;
         }
-        let Some(now) = self.read_back(field, target, |_| true)? else { return Ok(()) };
+        let Some(now) = self.read_back(field, target, |_| true)? else {
+            return Ok(());
+        };
         match judge(&now) {
             Kept::Exactly => {}
-            Kept::Reformatted => self.warn(format!("The page reformatted {target}: it holds {}", now.shown())),
-            Kept::Lost if self.state().network.activity == requests => return Err(now.differs(text)),
+            Kept::Reformatted => self.warn(format!(
+                "The page reformatted {target}: it holds {}",
+                now.shown()
+            )),
+            Kept::Lost if self.state().network.activity == requests => {
+                return Err(now.differs(text));
+            }
             // A page that sent the text on may empty the field.
-            Kept::Lost => self.warn(format!("The page took the text and then changed {target}: it holds {}", now.shown())),
+            Kept::Lost => self.warn(format!(
+                "The page took the text and then changed {target}: it holds {}",
+                now.shown()
+            )),
         }
         Ok(())
     }
@@ -180,7 +235,9 @@ impl<'a> Page<'a> {
         target: &Target,
         judge: impl Fn(&Content) -> Kept,
     ) -> Result<()> {
-        let Some(mut now) = self.read_back(field, target, |now| judge(now) != Kept::Lost)? else { return Ok(()) };
+        let Some(mut now) = self.read_back(field, target, |now| judge(now) != Kept::Lost)? else {
+            return Ok(());
+        };
         // Some masks take keystrokes only.
         if judge(&now) == Kept::Lost
             && now.native
@@ -190,9 +247,13 @@ impl<'a> Page<'a> {
             && !text.contains('\n')
         {
             // The field that has the focus may be one that the page drew in this one's place.
-            self.fill_element(field, "").or_else(|_| self.fill_element(&self.require(target)?, "")).map_err(Error::lasting)?;
+            self.fill_element(field, "")
+                .or_else(|_| self.fill_element(&self.require(target)?, ""))
+                .map_err(Error::lasting)?;
             self.type_keys(text, Duration::ZERO)?;
-            now = self.read_back(field, target, |now| judge(now) != Kept::Lost)?.unwrap_or(now);
+            now = self
+                .read_back(field, target, |now| judge(now) != Kept::Lost)?
+                .unwrap_or(now);
         }
         if judge(&now) == Kept::Lost {
             return Err(now.differs(text));
@@ -203,9 +264,18 @@ impl<'a> Page<'a> {
     /// Lets the short timers and redraws that input set off run, since they may undo it. Requests are not waited for.
     fn await_timers(&self, document: &Document<'a>) -> Result<()> {
         for _ in 0..TIMER_LOOKS {
-            let Ok(reply) = document.send_hook("quiet") else { break };
-            let busy = || reply.poll().map(|answer| answer.is_ok_and(|answer| answer.result["value"]["busy"] == true));
-            if !self.deadline.wait(|| busy().or_else(|| self.is_leaving(document).then_some(false)))? {
+            let Ok(reply) = document.send_hook("quiet") else {
+                break;
+            };
+            let busy = || {
+                reply
+                    .poll()
+                    .map(|answer| answer.is_ok_and(|answer| answer.result["value"]["busy"] == true))
+            };
+            if !self
+                .deadline
+                .wait(|| busy().or_else(|| self.is_leaving(document).then_some(false)))?
+            {
                 break;
             }
         }
@@ -213,13 +283,27 @@ impl<'a> Page<'a> {
     }
 
     /// What the field holds, given time if it is not yet `as_wanted`. `None`: the input took the field away, as a code's last digit does.
-    fn read_back(&self, field: &Element<'a>, target: &Target, as_wanted: impl Fn(&Content) -> bool) -> Result<Option<Content>> {
+    fn read_back(
+        &self,
+        field: &Element<'a>,
+        target: &Target,
+        as_wanted: impl Fn(&Content) -> bool,
+    ) -> Result<Option<Content>> {
         let read = || {
             let answer = field.document.send::<Content>("readField", (field.id,));
-            match self.deadline.wait(|| answer.poll().map(Some).or_else(|| self.is_leaving(&field.document).then_some(None)))? {
+            match self.deadline.wait(|| {
+                answer
+                    .poll()
+                    .map(Some)
+                    .or_else(|| self.is_leaving(&field.document).then_some(None))
+            })? {
                 // The page may have drawn a new field in its place.
                 Some(Err(error)) if error.transient && !self.is_leaving(&field.document) => {
-                    Ok(self.first(target).ok().flatten().and_then(|again| again.call("readField", &[]).ok()))
+                    Ok(self
+                        .first(target)
+                        .ok()
+                        .flatten()
+                        .and_then(|again| again.call("readField", &[]).ok()))
                 }
                 Some(Err(error)) if error.transient => Ok(None),
                 outcome => outcome.transpose(),
@@ -235,10 +319,17 @@ impl<'a> Page<'a> {
 
     /// Adds keystrokes at the caret, or at the end of a field that did not have the focus.
     pub fn type_text(&self, target: &Target, text: &str, delay: Duration) -> Result<()> {
-        let (element, prepared) =
-            self.act(target, |element| Ok((element.clone(), element.call::<Option<Prepared>>("prepareTyping", &[])?)))?;
+        let (element, prepared) = self.act(target, |element| {
+            Ok((
+                element.clone(),
+                element.call::<Option<Prepared>>("prepareTyping", &[])?,
+            ))
+        })?;
         self.mark_cause();
-        if let Some(Prepared { before, .. }) = prepared.as_ref().filter(|prepared| prepared.before.password) {
+        if let Some(Prepared { before, .. }) = prepared
+            .as_ref()
+            .filter(|prepared| prepared.before.password)
+        {
             self.conceal(text);
             self.conceal(&format!("{}{}", before.text, text.trim_end()));
         }
@@ -247,9 +338,16 @@ impl<'a> Page<'a> {
         self.type_keys(line, delay)?;
         if let Some(Prepared { id, before, .. }) = prepared.filter(|_| !line.trim().is_empty()) {
             // Keys that moved the focus went on into the next field, as the boxes of a code expect.
-            let arrived = |now: &Content| !now.focused && now.text != before.text || gained(&before.text, &now.text, line);
-            if let Some(now) = self.read_back(&element.sibling(id), target, arrived)?.filter(|now| !arrived(now)) {
-                return Err(now.differs(line).hint("The page limits or rewrites what this field takes."));
+            let arrived = |now: &Content| {
+                !now.focused && now.text != before.text || gained(&before.text, &now.text, line)
+            };
+            if let Some(now) = self
+                .read_back(&element.sibling(id), target, arrived)?
+                .filter(|now| !arrived(now))
+            {
+                return Err(now
+                    .differs(line)
+                    .hint("The page limits or rewrites what this field takes."));
             }
         }
         self.type_keys(rest, delay)?;
@@ -268,15 +366,19 @@ impl<'a> Page<'a> {
                 }
                 if found.radio && !wanted {
                     return Err(
-                        Error::new(Code::NotActionable, "a radio cannot be unchecked").hint("Check another one of its group.")
+                        Error::new(Code::NotActionable, "a radio cannot be unchecked")
+                            .hint("Check another one of its group."),
                     );
                 }
                 let control = element.sibling(found.id);
                 // A styled wrapper is what a person clicks when the input in it is hidden.
-                if found.visible { &control } else { element }.click(Click::default(), &mut tries)?;
+                if found.visible { &control } else { element }
+                    .click(Click::default(), &mut tries)?;
                 Ok(Some((control, found)))
             })?;
-            let Some((control, was)) = clicked else { return Ok(()) };
+            let Some((control, was)) = clicked else {
+                return Ok(());
+            };
             match self.checked_after(&control, target, &was.about)? {
                 Some(now) if now != wanted && was.checked == "mixed" => {}
                 Some(now) if now != wanted => break,
@@ -284,16 +386,29 @@ impl<'a> Page<'a> {
             }
         }
         let state = if wanted { "unchecked" } else { "checked" };
-        Err(Error::new(Code::ActionFailed, format!("it was clicked and is still {state}"))
-            .detail("observed", state)
-            .detail("expected", target.to_string()))
+        Err(Error::new(
+            Code::ActionFailed,
+            format!("it was clicked and is still {state}"),
+        )
+        .detail("observed", state)
+        .detail("expected", target.to_string()))
     }
 
     /// The state once the page has had its say. `None`: the click took the control away, as ticking off a to-do may.
-    fn checked_after(&self, control: &Element<'a>, target: &Target, about: &str) -> Result<Option<bool>> {
+    fn checked_after(
+        &self,
+        control: &Element<'a>,
+        target: &Target,
+        about: &str,
+    ) -> Result<Option<bool>> {
         self.settle_to_ask()?;
         let read = |element: &Element<'a>| element.call::<Checkable>("checkable", &[]).ok();
-        let now = (!self.is_leaving(&control.document)).then(|| read(control).or_else(|| read(&self.first(target).ok()??)));
-        self.deadline.check().map(|()| now.flatten().filter(|now| now.about == about).map(|now| now.checked == true))
+        let now = (!self.is_leaving(&control.document))
+            .then(|| read(control).or_else(|| read(&self.first(target).ok()??)));
+        self.deadline.check().map(|()| {
+            now.flatten()
+                .filter(|now| now.about == about)
+                .map(|now| now.checked == true)
+        })
     }
 }

@@ -21,10 +21,24 @@ impl Config {
     /// Whether the first tab can be opened at this address.
     pub fn can_start_at(&self, Address(url): &Address) -> bool {
         // The other emulation would miss the request's client hints, or may be refused once the request has gone.
-        let Emulation { viewport, scale, ref headers, .. } = self.emulation;
-        let is_plain = self.emulation == Emulation { viewport, scale, headers: headers.clone(), ..Emulation::default() };
+        let Emulation {
+            viewport,
+            scale,
+            ref headers,
+            ..
+        } = self.emulation;
+        let is_plain = self.emulation
+            == Emulation {
+                viewport,
+                scale,
+                headers: headers.clone(),
+                ..Emulation::default()
+            };
         // The browser takes fewer hosts than the URL standard does.
-        let is_usual = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+        let is_usual = |name: &str| {
+            name.bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
+        };
         is_plain
             && matches!(url.scheme(), "http" | "https")
             && url.domain().is_none_or(is_usual)
@@ -38,10 +52,19 @@ impl State {
     fn first_outcome(&mut self) -> Option<Navigated> {
         let frame = self.main_frame()?;
         if frame.visits > 0 {
-            return Some(Navigated { loader_id: Some(frame.loader.clone()), ..Navigated::default() });
+            return Some(Navigated {
+                loader_id: Some(frame.loader.clone()),
+                ..Navigated::default()
+            });
         }
-        let is_download = frame.dropped?.is_some_and(|status| !matches!(status, 204 | 205));
-        Some(Navigated { is_download, error_text: "net::ERR_ABORTED".into(), loader_id: None })
+        let is_download = frame
+            .dropped?
+            .is_some_and(|status| !matches!(status, 204 | 205));
+        Some(Navigated {
+            is_download,
+            error_text: "net::ERR_ABORTED".into(),
+            loader_id: None,
+        })
     }
 }
 
@@ -52,7 +75,10 @@ impl Page<'_> {
             drop(self.create_tab("about:blank"));
         }
         let ready = || (!self.state().tabs.is_empty() || !self.tabs.is_alive()).then_some(());
-        self.deadline.wait_for(|| Error::new(Code::LaunchFailed, "the browser opened no tab"), ready)?;
+        self.deadline.wait_for(
+            || Error::new(Code::LaunchFailed, "the browser opened no tab"),
+            ready,
+        )?;
         self.await_setup()
     }
 
@@ -62,11 +88,21 @@ impl Page<'_> {
     }
 
     /// Stands for the first `Page.navigate`. `silent` is the reason if the server does not answer.
-    pub(super) fn open_first_tab(&self, url: &str, silent: impl FnOnce() -> Error) -> Result<Navigated> {
+    pub(super) fn open_first_tab(
+        &self,
+        url: &str,
+        silent: impl FnOnce() -> Error,
+    ) -> Result<Navigated> {
         // However little time the step has, it leaves one tab that works.
         let own = Deadline::call(TAB_TIME);
         let created = self.create_tab(url).wait(&own).map_err(Error::lasting)?;
-        let id = own.wait(|| self.state().tabs.iter().map(|tab| tab.id.clone()).find(|id| created["targetId"] == *id))?;
+        let id = own.wait(|| {
+            self.state()
+                .tabs
+                .iter()
+                .map(|tab| tab.id.clone())
+                .find(|id| created["targetId"] == *id)
+        })?;
         self.state().current = id;
         let outcome = self.watch(silent, State::first_outcome);
         let own = Deadline::call(TAB_TIME);
@@ -77,11 +113,15 @@ impl Page<'_> {
 
     /// A tab whose first URL brought no page has no document, and is never drawn.
     fn ensure_document(&self) -> Result<()> {
-        let has_visited = |state: &mut State| state.main_frame().is_some_and(|frame| frame.visits > 0);
+        let has_visited =
+            |state: &mut State| state.main_frame().is_some_and(|frame| frame.visits > 0);
         if !has_visited(&mut self.state()) {
             self.navigate("about:blank")?.wait(self.deadline)?;
-            self.deadline.wait(|| has_visited(&mut self.state()).then_some(()))?;
-            self.state().journal.retract(Effect::Navigated, |url| url == "about:blank");
+            self.deadline
+                .wait(|| has_visited(&mut self.state()).then_some(()))?;
+            self.state()
+                .journal
+                .retract(Effect::Navigated, |url| url == "about:blank");
         }
         Ok(())
     }

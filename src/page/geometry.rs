@@ -25,7 +25,9 @@ struct Place {
 impl Document<'_> {
     /// A box in this document's viewport, as the tab's viewport has it.
     pub fn to_viewport(&self, rect: Rect) -> Result<Rect> {
-        let Some(parent) = self.parent()? else { return Ok(rect) };
+        let Some(parent) = self.parent()? else {
+            return Ok(rect);
+        };
         let Place { x, y, scale } = parent.call("framePlace", (&self.frame,))?;
         parent.to_viewport(Rect {
             x: x + rect.x * scale,
@@ -36,6 +38,12 @@ impl Document<'_> {
     }
 
     pub fn point_in_viewport(&self, Point { x, y }: Point) -> Result<Point> {
-        self.to_viewport(Rect { x, y, width: 0.0, height: 0.0 }).map(|Rect { x, y, .. }| Point { x, y })
+        self.to_viewport(Rect {
+            x,
+            y,
+            width: 0.0,
+            height: 0.0,
+        })
+        .map(|Rect { x, y, .. }| Point { x, y })
     }
 }

@@ -17,7 +17,10 @@ impl Glob {
     /// The source of a JavaScript regular expression that matches the same URLs.
     pub fn to_javascript(&self) -> String {
         let source = self.regex.as_str().trim_start_matches("(?s)");
-        source.strip_suffix('$').filter(|_| self.is_whole_url()).map_or(source.into(), |exact| format!("{exact}/?$"))
+        source
+            .strip_suffix('$')
+            .filter(|_| self.is_whole_url())
+            .map_or(source.into(), |exact| format!("{exact}/?$"))
     }
 
     fn is_whole_url(&self) -> bool {
@@ -26,7 +29,10 @@ impl Glob {
 
     pub fn matches(&self, url: &str) -> bool {
         // The browser writes a bare origin with a slash.
-        self.regex.is_match(url) || url.strip_suffix('/').is_some_and(|bare| self.is_whole_url() && self.regex.is_match(bare))
+        self.regex.is_match(url)
+            || url
+                .strip_suffix('/')
+                .is_some_and(|bare| self.is_whole_url() && self.regex.is_match(bare))
     }
 }
 
@@ -37,7 +43,11 @@ fn literal(character: char) -> String {
         return regex::escape(&text);
     }
     let encoded: String = text.bytes().map(|byte| format!("%{byte:02X}")).collect();
-    format!("(?:{}|{encoded}|{})", regex::escape(&text), encoded.to_lowercase())
+    format!(
+        "(?:{}|{encoded}|{})",
+        regex::escape(&text),
+        encoded.to_lowercase()
+    )
 }
 
 /// A word that may be a part of a host's name, where the browser writes it in Punycode.
@@ -69,7 +79,10 @@ impl FromStr for Glob {
                 ',' if depth > 0 => pattern.push('|'),
                 '\\' => pattern.push_str(&literal(rest.next().unwrap_or('\\'))),
                 first if is_in_label(&first) => {
-                    let word: String = [first].into_iter().chain(std::iter::from_fn(|| rest.next_if(is_in_label))).collect();
+                    let word: String = [first]
+                        .into_iter()
+                        .chain(std::iter::from_fn(|| rest.next_if(is_in_label)))
+                        .collect();
                     pattern.push_str(&label(&word));
                 }
                 other => pattern.push_str(&literal(other)),
@@ -79,11 +92,20 @@ impl FromStr for Glob {
             return Err("a { is never closed".into());
         }
         // A path alone, such as /api/*, is on any site.
-        let site = if source.starts_with('/') { "[a-z]+://[^/]*" } else { "" };
-        let pattern = if wild || source.contains("://") { format!("(?s)^{site}{pattern}$") } else { pattern };
+        let site = if source.starts_with('/') {
+            "[a-z]+://[^/]*"
+        } else {
+            ""
+        };
+        let pattern = if wild || source.contains("://") {
+            format!("(?s)^{site}{pattern}$")
+        } else {
+            pattern
+        };
         Ok(Self {
             source: source.into(),
-            regex: Regex::new(&pattern).map_err(|_| "the pattern is too long or too deeply nested")?,
+            regex: Regex::new(&pattern)
+                .map_err(|_| "the pattern is too long or too deeply nested")?,
         })
     }
 }
@@ -113,7 +135,11 @@ mod tests {
             ("https://shop.test/api", false),
         ];
         for (pattern, matches) in cases {
-            assert_eq!(pattern.parse::<Glob>().unwrap().matches(url), matches, "{pattern}");
+            assert_eq!(
+                pattern.parse::<Glob>().unwrap().matches(url),
+                matches,
+                "{pattern}"
+            );
         }
     }
 

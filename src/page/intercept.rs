@@ -71,12 +71,27 @@ impl Verdict {
     pub fn send(self, request_id: String, session: &Session) {
         match self {
             Self::Continue => session.post(Continue { request_id }),
-            Self::Fail(error_reason) => session.post(Fail { request_id, error_reason }),
-            Self::Answer { status, headers, body } => {
+            Self::Fail(error_reason) => session.post(Fail {
+                request_id,
+                error_reason,
+            }),
+            Self::Answer {
+                status,
+                headers,
+                body,
+            } => {
                 // The browser refuses a status that it has no phrase for.
-                let known = ureq::http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+                let known = ureq::http::StatusCode::from_u16(status)
+                    .ok()
+                    .and_then(|status| status.canonical_reason());
                 let response_phrase = known.unwrap_or("Unknown");
-                session.post(Fulfill { request_id, response_code: status, response_phrase, response_headers: headers, body });
+                session.post(Fulfill {
+                    request_id,
+                    response_code: status,
+                    response_phrase,
+                    response_headers: headers,
+                    body,
+                });
             }
         }
     }
@@ -122,21 +137,38 @@ impl Interception {
     /// Pausing costs a request a round trip, so it is on only for those that need it.
     pub fn apply(&self, session: &Session) -> Option<Reply<Done>> {
         let handle_auth_requests = self.proxy.is_some() || self.site.is_some();
-        let kinds = self.block.iter().map(|kind| json!(kind)).chain((!self.rules.is_empty()).then(|| json!("Document")));
-        let mut patterns: Vec<_> = kinds.map(|kind| json!({"resourceType": kind})).chain(self.route_pattern()).collect();
+        let kinds = self
+            .block
+            .iter()
+            .map(|kind| json!(kind))
+            .chain((!self.rules.is_empty()).then(|| json!("Document")));
+        let mut patterns: Vec<_> = kinds
+            .map(|kind| json!({"resourceType": kind}))
+            .chain(self.route_pattern())
+            .collect();
         if handle_auth_requests {
             patterns = vec![json!({})];
         }
         if !self.routes.is_empty() {
-            session.post(SkipCache { cache_disabled: true });
+            session.post(SkipCache {
+                cache_disabled: true,
+            });
         }
-        (!patterns.is_empty()).then(|| session.send(Enable { patterns, handle_auth_requests }))
+        (!patterns.is_empty()).then(|| {
+            session.send(Enable {
+                patterns,
+                handle_auth_requests,
+            })
+        })
     }
 
     /// Shared workers and service workers belong to no tab, so only the browser can pause their requests.
     fn apply_to_browser(&self, root: &Session) -> Option<Reply<Done>> {
         let pattern = self.route_pattern().filter(|_| self.whole_browser)?;
-        Some(root.send(Enable { patterns: vec![pattern], handle_auth_requests: false }))
+        Some(root.send(Enable {
+            patterns: vec![pattern],
+            handle_auth_requests: false,
+        }))
     }
 
     fn route_pattern(&self) -> Option<Value> {
@@ -152,7 +184,11 @@ impl Interception {
     }
 
     fn is_fenced_off(&self, url: &str) -> bool {
-        self.fence.is_up() && url.starts_with("file:") && !url.parse().is_ok_and(|url| self.fence.check_url(&url).is_ok())
+        self.fence.is_up()
+            && url.starts_with("file:")
+            && !url
+                .parse()
+                .is_ok_and(|url| self.fence.check_url(&url).is_ok())
     }
 
     /// Whether `--block` names this resource type.
@@ -164,19 +200,27 @@ impl Interception {
         let by_proxy = paused["authChallenge"]["source"] == "Proxy";
         let credentials = if by_proxy { &self.proxy } else { &self.site };
         let auth_challenge_response = match credentials {
-            Some(Credentials { user, password }) if self.answered.insert((request_id.clone(), by_proxy)) => {
+            Some(Credentials { user, password })
+                if self.answered.insert((request_id.clone(), by_proxy)) =>
+            {
                 json!({"response": "ProvideCredentials", "username": user, "password": password})
             }
             _ => json!({"response": "CancelAuth"}),
         };
-        session.post(Answer { request_id, auth_challenge_response });
+        session.post(Answer {
+            request_id,
+            auth_challenge_response,
+        });
     }
 }
 
 impl State {
     pub(super) fn on_paused(&mut self, event: &Event<'_>, session: &Session) -> Option<()> {
         let paused: Value = event.decode()?;
-        let (request_id, url) = (paused["requestId"].as_str()?.to_owned(), paused["request"]["url"].as_str()?);
+        let (request_id, url) = (
+            paused["requestId"].as_str()?.to_owned(),
+            paused["request"]["url"].as_str()?,
+        );
         if event.method == "Fetch.authRequired" {
             self.interception.authenticate(&paused, request_id, session);
         } else if self.interception.is_fenced_off(url)
@@ -217,16 +261,29 @@ impl Page<'_> {
         let changed = change(&mut state.interception);
         let interception = &state.interception;
         let mut replies = Vec::from_iter(interception.apply_to_browser(&state.root));
-        for attached in state.sessions.values().filter(|attached| attached.kind != Kind::Worker) {
+        for attached in state
+            .sessions
+            .values()
+            .filter(|attached| attached.kind != Kind::Worker)
+        {
             if interception.routes.is_empty() {
-                attached.session.post(SkipCache { cache_disabled: false });
+                attached.session.post(SkipCache {
+                    cache_disabled: false,
+                });
             }
-            replies.push(interception.apply(&attached.session).unwrap_or_else(|| attached.session.send(Disable {})));
+            replies.push(
+                interception
+                    .apply(&attached.session)
+                    .unwrap_or_else(|| attached.session.send(Disable {})),
+            );
         }
         drop(state);
         for reply in replies {
             // A frame that went away meanwhile has nothing left to pause.
-            self.deadline.wait(|| reply.poll())?.map(drop).or_else(|error| if error.transient { Ok(()) } else { Err(error) })?;
+            self.deadline
+                .wait(|| reply.poll())?
+                .map(drop)
+                .or_else(|error| if error.transient { Ok(()) } else { Err(error) })?;
         }
         Ok(changed)
     }

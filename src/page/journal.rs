@@ -69,7 +69,10 @@ impl Journal {
         if values.len() < MOST || effect == Effect::Downloads {
             values.push(value);
         } else {
-            self.warn(format!("There were more {} than the {MOST} that are listed", effect.name()));
+            self.warn(format!(
+                "There were more {} than the {MOST} that are listed",
+                effect.name()
+            ));
         }
     }
 
@@ -101,11 +104,21 @@ impl Tabs {
         let mut by_step = BTreeMap::<usize, Effects>::new();
         for ((step, effect), mut values) in std::mem::take(&mut state.journal.entries) {
             if effect == Effect::OpenedTabs {
-                values = values.iter().filter_map(|id| state.tab_entry(id.as_str()?)).collect();
+                values = values
+                    .iter()
+                    .filter_map(|id| state.tab_entry(id.as_str()?))
+                    .collect();
             }
             if !values.is_empty() {
-                let value = if effect == Effect::Navigated { values.remove(0) } else { values.into() };
-                by_step.entry(step).or_default().insert(effect.name().into(), value);
+                let value = if effect == Effect::Navigated {
+                    values.remove(0)
+                } else {
+                    values.into()
+                };
+                by_step
+                    .entry(step)
+                    .or_default()
+                    .insert(effect.name().into(), value);
             }
         }
         by_step

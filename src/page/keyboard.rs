@@ -29,9 +29,20 @@ impl<'a> Page<'a> {
         }
         let session = self.session()?;
         let held = &mut self.state().modifiers.0;
-        *held = if down { *held | key.modifier() } else { *held & !key.modifier() };
-        let key = if *held & Modifiers::SHIFT != 0 { &key.with_shift() } else { key };
-        let text = key.text.filter(|_| down && *held & !Modifiers::SHIFT == 0).map(String::from);
+        *held = if down {
+            *held | key.modifier()
+        } else {
+            *held & !key.modifier()
+        };
+        let key = if *held & Modifiers::SHIFT != 0 {
+            &key.with_shift()
+        } else {
+            key
+        };
+        let text = key
+            .text
+            .filter(|_| down && *held & !Modifiers::SHIFT == 0)
+            .map(String::from);
         Ok(session.send(KeyEvent {
             r#type: if !down {
                 "keyUp"
@@ -46,7 +57,10 @@ impl<'a> Page<'a> {
             windows_virtual_key_code: key.number,
             location: u8::from(key.modifier() != 0),
             text,
-            commands: editing_command(&key.code, *held).filter(|_| down).into_iter().collect(),
+            commands: editing_command(&key.code, *held)
+                .filter(|_| down)
+                .into_iter()
+                .collect(),
         }))
     }
 
@@ -63,16 +77,24 @@ impl<'a> Page<'a> {
 
     /// Presses the keys in order and lets go in reverse.
     pub(super) fn strike(&self, keys: &[Key]) -> Result<()> {
-        let events = keys.iter().map(|key| (key, true)).chain(keys.iter().rev().map(|key| (key, false)));
+        let events = keys
+            .iter()
+            .map(|key| (key, true))
+            .chain(keys.iter().rev().map(|key| (key, false)));
         let held = self.state().modifiers;
-        let sent = events.map(|(key, down)| self.send_key(key, down)).collect::<Result<Vec<_>>>();
+        let sent = events
+            .map(|(key, down)| self.send_key(key, down))
+            .collect::<Result<Vec<_>>>();
         // A key that was refused must not leave the chord's modifiers down.
         self.delivered(sent.inspect_err(|_| drop(self.hold_modifiers(held)))?)
     }
 
     pub(super) fn insert_text(&self, text: &str) -> Result<()> {
         self.approve_text()?;
-        self.delivered([self.session()?.send(InsertText { text: text.into() }).done()])
+        self.delivered([self
+            .session()?
+            .send(InsertText { text: text.into() })
+            .done()])
     }
 
     /// Types key by key. Each is handled before the next is sent, since it may move the focus.
@@ -93,7 +115,12 @@ impl<'a> Page<'a> {
     /// Sets the modifier keys to `wanted`, and gives what they were.
     pub(super) fn hold_modifiers(&self, wanted: Modifiers) -> Result<Modifiers> {
         let held = self.state().modifiers;
-        for key in [Key::named("Alt", 18), Key::named("Control", 17), Key::named("Meta", 91), Key::named("Shift", 16)] {
+        for key in [
+            Key::named("Alt", 18),
+            Key::named("Control", 17),
+            Key::named("Meta", 91),
+            Key::named("Shift", 16),
+        ] {
             if (held.0 ^ wanted.0) & key.modifier() != 0 {
                 self.delivered([self.send_key(&key, wanted.0 & key.modifier() != 0)?])?;
             }
@@ -108,7 +135,11 @@ impl<'a> Page<'a> {
     /// Begins an action for the keyboard, on the target or wherever the focus is.
     fn keyboard_to(&self, target: Option<&Target>) -> Result<Document<'a>> {
         let document = match target {
-            Some(target) => self.act(target, |element| element.call::<()>("focusOn", &[]).map(|()| element.document.clone()))?,
+            Some(target) => self.act(target, |element| {
+                element
+                    .call::<()>("focusOn", &[])
+                    .map(|()| element.document.clone())
+            })?,
             None => self.retry(|| self.begin_action(None).and_then(|()| self.main_document()))?,
         };
         self.mark_cause();
@@ -138,7 +169,11 @@ pub(super) fn editing_command(code: &str, held: u32) -> Option<&'static str> {
         "KeyC" => Some("copy"),
         "KeyV" => Some("paste"),
         "KeyX" => Some("cut"),
-        "KeyZ" => Some(if held & Modifiers::SHIFT == 0 { "undo" } else { "redo" }),
+        "KeyZ" => Some(if held & Modifiers::SHIFT == 0 {
+            "undo"
+        } else {
+            "redo"
+        }),
         _ => None,
     }
 }

@@ -15,8 +15,16 @@ impl Modifiers {
     pub(super) const SHIFT: u32 = 8;
 
     pub fn names(self) -> Vec<&'static str> {
-        let all = [("Alt", Self::ALT), ("Control", Self::CONTROL), ("Meta", Self::META), ("Shift", Self::SHIFT)];
-        all.into_iter().filter(|(_, bit)| self.0 & bit != 0).map(|(name, _)| name).collect()
+        let all = [
+            ("Alt", Self::ALT),
+            ("Control", Self::CONTROL),
+            ("Meta", Self::META),
+            ("Shift", Self::SHIFT),
+        ];
+        all.into_iter()
+            .filter(|(_, bit)| self.0 & bit != 0)
+            .map(|(name, _)| name)
+            .collect()
     }
 }
 
@@ -24,9 +32,11 @@ impl FromStr for Modifiers {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.split(['+', ',']).try_fold(Self(0), |held, name| match name.trim().parse::<Key>()?.modifier() {
-            0 => Err(format!("{name:?} is not Alt, Control, Meta or Shift")),
-            bit => Ok(Self(held.0 | bit)),
+        text.split(['+', ',']).try_fold(Self(0), |held, name| {
+            match name.trim().parse::<Key>()?.modifier() {
+                0 => Err(format!("{name:?} is not Alt, Control, Meta or Shift")),
+                bit => Ok(Self(held.0 | bit)),
+            }
         })
     }
 }
@@ -89,7 +99,9 @@ impl Key {
     /// The key that types a character. One that the keyboard lacks still types it, with no code.
     pub(super) fn typing(character: char) -> Self {
         let digit = SHIFTED_DIGITS.find(character).map(|digit| digit as u32);
-        let sign = SIGNS.iter().find(|sign| sign.0 == character || sign.1 == character);
+        let sign = SIGNS
+            .iter()
+            .find(|sign| sign.0 == character || sign.1 == character);
         let (code, number, shifted) = match (character, digit, sign) {
             ('\n' | '\r', ..) => return Self::named("Enter", 13),
             ('a'..='z' | 'A'..='Z', ..) => {
@@ -101,19 +113,39 @@ impl Key {
             (_, _, Some(&(plain, _, code, number))) => (code.into(), number, plain != character),
             _ => (String::new(), 0, false),
         };
-        Self { name: character.into(), code, number, text: Some(character), shifted }
+        Self {
+            name: character.into(),
+            code,
+            number,
+            text: Some(character),
+            shifted,
+        }
     }
 
     pub(super) fn named(name: &str, number: u32) -> Self {
-        let side = if matches!(number, 16..=18 | 91) { "Left" } else { "" };
-        Self { name: name.into(), code: format!("{name}{side}"), number, text: (name == "Enter").then_some('\r'), shifted: false }
+        let side = if matches!(number, 16..=18 | 91) {
+            "Left"
+        } else {
+            ""
+        };
+        Self {
+            name: name.into(),
+            code: format!("{name}{side}"),
+            number,
+            text: (name == "Enter").then_some('\r'),
+            shifted: false,
+        }
     }
 
     /// The key as it is while Shift is down.
     pub(super) fn with_shift(&self) -> Self {
         let shifted = self.text.filter(|_| self.name != "Enter").map(|plain| {
-            let digit = plain.to_digit(10).and_then(|digit| SHIFTED_DIGITS.chars().nth(digit as usize));
-            digit.or(SIGNS.iter().find(|sign| sign.0 == plain).map(|sign| sign.1)).unwrap_or(plain.to_ascii_uppercase())
+            let digit = plain
+                .to_digit(10)
+                .and_then(|digit| SHIFTED_DIGITS.chars().nth(digit as usize));
+            digit
+                .or(SIGNS.iter().find(|sign| sign.0 == plain).map(|sign| sign.1))
+                .unwrap_or(plain.to_ascii_uppercase())
         });
         shifted.map_or_else(|| self.clone(), Self::typing)
     }
@@ -154,12 +186,28 @@ impl FromStr for Key {
             "up" | "down" | "left" | "right" => &format!("arrow{lower}"),
             other => other,
         };
-        let by_code = || ["key", "digit", "numpad"].iter().find_map(|kind| single(name.strip_prefix(kind)?));
-        let by_sign = || SIGNS.iter().find(|sign| sign.2.eq_ignore_ascii_case(name)).map(|sign| sign.0);
-        if let Some(character) = single(text).or_else(|| single(name)).or_else(by_code).or_else(by_sign) {
+        let by_code = || {
+            ["key", "digit", "numpad"]
+                .iter()
+                .find_map(|kind| single(name.strip_prefix(kind)?))
+        };
+        let by_sign = || {
+            SIGNS
+                .iter()
+                .find(|sign| sign.2.eq_ignore_ascii_case(name))
+                .map(|sign| sign.0)
+        };
+        if let Some(character) = single(text)
+            .or_else(|| single(name))
+            .or_else(by_code)
+            .or_else(by_sign)
+        {
             return Ok(Self::typing(character));
         }
-        if let Some(number @ 1..=24) = name.strip_prefix('f').and_then(|number| number.parse::<u32>().ok()) {
+        if let Some(number @ 1..=24) = name
+            .strip_prefix('f')
+            .and_then(|number| number.parse::<u32>().ok())
+        {
             return Ok(Self::named(&format!("F{number}"), 111 + number));
         }
         NAMED.iter().find(|key| key.0.eq_ignore_ascii_case(name)).map(|key| Self::named(key.0, key.1)).ok_or_else(
@@ -178,7 +226,14 @@ pub struct Chord(pub(super) Vec<Key>);
 /// With each key under its standard name.
 impl std::fmt::Display for Chord {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0.iter().map(|key| key.name.as_str()).collect::<Vec<_>>().join("+"))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(|key| key.name.as_str())
+                .collect::<Vec<_>>()
+                .join("+"),
+        )
     }
 }
 
@@ -187,9 +242,14 @@ impl FromStr for Chord {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let plus = text == "+" || text.ends_with("++");
-        let names = text.strip_suffix('+').filter(|_| plus).unwrap_or(text).split('+');
-        let mut keys: Vec<Key> =
-            names.map(|name| if name.is_empty() && plus { "+" } else { name }.parse()).collect::<Result<_, _>>()?;
+        let names = text
+            .strip_suffix('+')
+            .filter(|_| plus)
+            .unwrap_or(text)
+            .split('+');
+        let mut keys: Vec<Key> = names
+            .map(|name| if name.is_empty() && plus { "+" } else { name }.parse())
+            .collect::<Result<_, _>>()?;
         // Control+A means the key that says A, not Shift as well.
         if let [_, .., last] = &mut keys[..]
             && let Some(letter) = last.text.filter(char::is_ascii_uppercase)
@@ -217,7 +277,13 @@ mod tests {
         ];
         for (text, codes) in cases {
             let keys = text.parse::<Chord>().unwrap().0;
-            assert_eq!(keys.iter().map(|key| key.code.as_str()).collect::<Vec<_>>().join(" "), codes);
+            assert_eq!(
+                keys.iter()
+                    .map(|key| key.code.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" "),
+                codes
+            );
         }
         assert!("Entr".parse::<Chord>().unwrap_err().contains("\"Enter\""));
         assert!("Control+".parse::<Chord>().is_err());

@@ -42,14 +42,21 @@ pub(super) struct Line {
 
 /// A JSON string that no reader could take for two lines.
 fn quoted(text: &str) -> String {
-    Value::from(text).to_string().replace('\u{85}', "\\u0085").replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+    Value::from(text)
+        .to_string()
+        .replace('\u{85}', "\\u0085")
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
 }
 
 impl Line {
     fn head(&self) -> String {
         match &self.name {
             name if name.is_empty() => format!("[{}]", self.role),
-            name if name.starts_with(['"', '\'']) || name.contains(['{', '}']) || name.contains(">>") => {
+            name if name.starts_with(['"', '\''])
+                || name.contains(['{', '}'])
+                || name.contains(">>") =>
+            {
                 format!("[{}] {}", self.role, quoted(name))
             }
             name => format!("[{}] {name}", self.role),
@@ -58,7 +65,12 @@ impl Line {
 
     /// The line as a target that needs no snapshot.
     pub fn target(&self) -> String {
-        self.head() + &self.row.as_ref().map(|row| format!(" {{in={}}}", quoted(row))).unwrap_or_default()
+        self.head()
+            + &self
+                .row
+                .as_ref()
+                .map(|row| format!(" {{in={}}}", quoted(row)))
+                .unwrap_or_default()
     }
 }
 
@@ -71,9 +83,20 @@ impl fmt::Display for Line {
         f.write_str(&self.head())?;
         let mut states = self.states.clone();
         states.extend(self.level.map(|level| format!("level={level}")));
-        states.extend(self.value.iter().map(|value| format!("value={}", quoted(value))));
+        states.extend(
+            self.value
+                .iter()
+                .map(|value| format!("value={}", quoted(value))),
+        );
         if !self.options.is_empty() {
-            states.push(format!("options=[{}]", self.options.iter().map(|option| quoted(option)).collect::<Vec<_>>().join(",")));
+            states.push(format!(
+                "options=[{}]",
+                self.options
+                    .iter()
+                    .map(|option| quoted(option))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            ));
         }
         for (key, text) in [("hint", &self.hint), ("url", &self.url), ("in", &self.row)] {
             states.extend(text.iter().map(|text| format!("{key}={}", quoted(text))));
@@ -98,7 +121,8 @@ pub(super) struct Description {
 /// The number in `@e3` or `e3`.
 pub(super) fn ref_number(text: &str) -> Option<usize> {
     let digits = text.strip_prefix('@').unwrap_or(text).strip_prefix('e')?;
-    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().unwrap_or(usize::MAX))
+    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| digits.parse().unwrap_or(usize::MAX))
 }
 
 fn bracketed(text: &str) -> Option<(&str, &str)> {
@@ -117,7 +141,11 @@ impl Description {
     pub fn read(text: &str) -> Option<Result<(Self, &str), String>> {
         let (first, after) = bracketed(text)?;
         let number = ref_number(first).filter(|_| first.starts_with('@'));
-        let (role, rest) = if number.is_some() { bracketed(after)? } else { (first, after) };
+        let (role, rest) = if number.is_some() {
+            bracketed(after)?
+        } else {
+            (first, after)
+        };
         let role = role.to_lowercase();
         (number.is_some() || ROLES.split(' ').any(|known| known == role)).then(|| {
             let (name, rest) = read_name(rest.trim_start());
@@ -125,32 +153,65 @@ impl Description {
                 Some(states) => read_states(states)?,
                 None => (None, rest),
             };
-            Ok((Self { number, role, name, row }, rest))
+            Ok((
+                Self {
+                    number,
+                    role,
+                    name,
+                    row,
+                },
+                rest,
+            ))
         })
     }
 }
 
 fn read_name(text: &str) -> (String, &str) {
-    let ends = |rest: &str| rest.trim().is_empty() || rest.trim_start().starts_with('{') || rest.trim_start().starts_with(">>");
-    let single = || text.strip_prefix('\'')?.split_once('\'').map(|(name, rest)| (name.to_owned(), rest));
-    json_string(text).or_else(single).filter(|(_, rest)| ends(rest)).unwrap_or_else(|| {
-        let chained = text.match_indices(">>").map(|(at, _)| at).find(|at| !text[*at..].trim_matches(['>', ' ']).is_empty());
-        let end = text.find('{').into_iter().chain(chained).min().unwrap_or(text.len());
-        (text[..end].trim().to_owned(), &text[end..])
-    })
+    let ends = |rest: &str| {
+        rest.trim().is_empty()
+            || rest.trim_start().starts_with('{')
+            || rest.trim_start().starts_with(">>")
+    };
+    let single = || {
+        text.strip_prefix('\'')?
+            .split_once('\'')
+            .map(|(name, rest)| (name.to_owned(), rest))
+    };
+    json_string(text)
+        .or_else(single)
+        .filter(|(_, rest)| ends(rest))
+        .unwrap_or_else(|| {
+            let chained = text
+                .match_indices(">>")
+                .map(|(at, _)| at)
+                .find(|at| !text[*at..].trim_matches(['>', ' ']).is_empty());
+            let end = text
+                .find('{')
+                .into_iter()
+                .chain(chained)
+                .min()
+                .unwrap_or(text.len());
+            (text[..end].trim().to_owned(), &text[end..])
+        })
 }
 
 /// Finds `in="..."` among the states, and skips the rest.
 fn read_states(mut rest: &str) -> Result<(Option<String>, &str), String> {
     let mut row = None;
     loop {
-        let at = rest.find(['"', '}']).ok_or("its { is never closed; write a name that has a brace as a JSON string")?;
+        let at = rest
+            .find(['"', '}'])
+            .ok_or("its { is never closed; write a name that has a brace as a JSON string")?;
         let key = rest[..at].rsplit(',').next().unwrap_or_default().trim();
         if let Some(after) = rest[at..].strip_prefix('}') {
             // A shell may have eaten the quotes.
-            return Ok((row.or_else(|| Some(key.strip_prefix("in=")?.trim_matches('\'').to_owned())), after));
+            return Ok((
+                row.or_else(|| Some(key.strip_prefix("in=")?.trim_matches('\'').to_owned())),
+                after,
+            ));
         }
-        let (string, after) = json_string(&rest[at..]).ok_or("a string in its { } is never closed")?;
+        let (string, after) =
+            json_string(&rest[at..]).ok_or("a string in its { } is never closed")?;
         row = if key == "in=" { Some(string) } else { row };
         rest = after;
     }
@@ -171,12 +232,19 @@ mod tests {
             value: Some("x\n\"".into()),
             ..Line::default()
         };
-        assert_eq!(line.to_string(), r#"[@e4] [textbox] "A {b}" {required, value="x\n\""}"#);
+        assert_eq!(
+            line.to_string(),
+            r#"[@e4] [textbox] "A {b}" {required, value="x\n\""}"#
+        );
     }
 
     #[test]
     fn an_attribute_selector_is_not_a_line() {
-        assert!(["[name=q]", "[disabled]", "[e3]", "a[link]"].iter().all(|css| Description::read(css).is_none()));
+        assert!(
+            ["[name=q]", "[disabled]", "[e3]", "a[link]"]
+                .iter()
+                .all(|css| Description::read(css).is_none())
+        );
     }
 
     crate::property! {

@@ -50,18 +50,45 @@ struct Recalled {
 
 impl<'a> Element<'a> {
     fn new(document: &Document<'a>, found: Found) -> Self {
-        let Found { id, visible, exact, behind, holds, sole, .. } = found;
-        Self { document: document.clone(), id, visible, exact, behind, holds, sole }
+        let Found {
+            id,
+            visible,
+            exact,
+            behind,
+            holds,
+            sole,
+            ..
+        } = found;
+        Self {
+            document: document.clone(),
+            id,
+            visible,
+            exact,
+            behind,
+            holds,
+            sole,
+        }
     }
 
     /// The element that a page script has given this id.
     pub(super) fn held(document: &Document<'a>, id: u32) -> Self {
-        Self::new(document, Found { id, ..Found::default() })
+        Self::new(
+            document,
+            Found {
+                id,
+                ..Found::default()
+            },
+        )
     }
 
     /// Another element of the same document.
     pub(super) fn sibling(&self, id: u32) -> Self {
-        Self { id, holds: None, sole: None, ..self.clone() }
+        Self {
+            id,
+            holds: None,
+            sole: None,
+            ..self.clone()
+        }
     }
 
     /// Calls a page function whose first argument is the element.
@@ -107,7 +134,8 @@ impl Target {
 impl<'a> Page<'a> {
     /// Every match now, in reading order.
     pub fn all(&self, target: &Target) -> Result<Vec<Element<'a>>> {
-        self.matches(target).map_err(|error| error.detail("expected", target.to_string()))
+        self.matches(target)
+            .map_err(|error| error.detail("expected", target.to_string()))
     }
 
     fn matches(&self, target: &Target) -> Result<Vec<Element<'a>>> {
@@ -117,20 +145,38 @@ impl<'a> Page<'a> {
                 (Part::Ref(number), _) => vec![self.recall(number)?.0],
                 (Part::Nth(index), found) => {
                     let found = found.unwrap_or_default();
-                    let index = usize::try_from(index).ok().or_else(|| found.len().checked_add_signed(index));
-                    index.and_then(|index| found.get(index).cloned()).into_iter().collect()
+                    let index = usize::try_from(index)
+                        .ok()
+                        .or_else(|| found.len().checked_add_signed(index));
+                    index
+                        .and_then(|index| found.get(index).cloned())
+                        .into_iter()
+                        .collect()
                 }
-                (Part::Line(line), scopes) => match self.recall_line(&line).filter(|_| scopes.is_none()) {
-                    Some(element) => vec![element],
-                    None => self.search_in(scopes, &Query::Line { role: line.role, name: line.name, row: line.row })?,
-                },
+                (Part::Line(line), scopes) => {
+                    match self.recall_line(&line).filter(|_| scopes.is_none()) {
+                        Some(element) => vec![element],
+                        None => self.search_in(
+                            scopes,
+                            &Query::Line {
+                                role: line.role,
+                                name: line.name,
+                                row: line.row,
+                            },
+                        )?,
+                    }
+                }
                 (Part::Query(query), scopes) => self.search_in(scopes, &query)?,
             });
         }
         Ok(found.unwrap_or_default())
     }
 
-    fn search_in(&self, scopes: Option<Vec<Element<'a>>>, query: &Query) -> Result<Vec<Element<'a>>> {
+    fn search_in(
+        &self,
+        scopes: Option<Vec<Element<'a>>>,
+        query: &Query,
+    ) -> Result<Vec<Element<'a>>> {
         let mut found = Vec::new();
         match scopes {
             None => search(&self.main_document()?, None, query, &mut found)?,
@@ -148,30 +194,66 @@ impl<'a> Page<'a> {
     }
 
     fn recall(&self, number: usize) -> Result<(Element<'a>, Description)> {
-        const AGAIN: &str = "Take a new snapshot, or give the whole line ([@e3] [button] Save), which needs none.";
+        const AGAIN: &str =
+            "Take a new snapshot, or give the whole line ([@e3] [button] Save), which needs none.";
         self.await_navigation()?;
-        let stale = |why: &str| Error::new(Code::StaleRef, format!("@e{number} is stale: {why}")).hint(AGAIN);
+        let stale = |why: &str| {
+            Error::new(Code::StaleRef, format!("@e{number} is stale: {why}")).hint(AGAIN)
+        };
         if !self.state().refs.was_given(number) {
             let message = format!("no snapshot in this browser has given @e{number}");
-            return Err(Error::new(Code::UnknownRef, message).hint(format!("Refs last as long as their browser. {AGAIN}")));
+            return Err(Error::new(Code::UnknownRef, message)
+                .hint(format!("Refs last as long as their browser. {AGAIN}")));
         }
-        let known = self.state().refs.get(number).ok_or_else(|| stale("no recent snapshot has listed it"))?;
-        let document = self.document(&known.frame).ok().filter(|document| document.world.unique_id == *known.world);
+        let known = self
+            .state()
+            .refs
+            .get(number)
+            .ok_or_else(|| stale("no recent snapshot has listed it"))?;
+        let document = self
+            .document(&known.frame)
+            .ok()
+            .filter(|document| document.world.unique_id == *known.world);
         let document = document.ok_or_else(|| stale("its page has been left"))?;
-        if !self.documents().iter().any(|open| open.frame == document.frame) {
+        if !self
+            .documents()
+            .iter()
+            .any(|open| open.frame == document.frame)
+        {
             return Err(stale("it is in another tab").hint("Use `tab select` first."));
         }
         let recalled: Result<Recalled> = document.call("recall", (known.id, self.awaits_locator()));
-        let Recalled { role, name, row, found } =
-            recalled.map_err(|error| if error.code == Code::StaleRef { stale(&error.message) } else { error })?;
-        Ok((Element::new(&document, found), Description { number: Some(number), role, name, row }))
+        let Recalled {
+            role,
+            name,
+            row,
+            found,
+        } = recalled.map_err(|error| {
+            if error.code == Code::StaleRef {
+                stale(&error.message)
+            } else {
+                error
+            }
+        })?;
+        Ok((
+            Element::new(&document, found),
+            Description {
+                number: Some(number),
+                role,
+                name,
+                row,
+            },
+        ))
     }
 
     /// A whole line means its ref, as long as the rest of the line still fits that.
     fn recall_line(&self, line: &Description) -> Option<Element<'a>> {
         let (element, now) = self.recall(line.number?).ok()?;
         let same = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
-        let in_row = line.row.as_ref().is_none_or(|row| now.row.is_some_and(|now| same(&now, row)));
+        let in_row = line
+            .row
+            .as_ref()
+            .is_none_or(|row| now.row.is_some_and(|now| same(&now, row)));
         (now.role == line.role && same(&now.name, &line.name) && in_row).then_some(element)
     }
 
@@ -179,11 +261,17 @@ impl<'a> Page<'a> {
     pub fn first(&self, target: &Target) -> Result<Option<Element<'a>>> {
         let mut found = self.all(target)?;
         // CSS and XPath say exactly what they mean. Words mean what a person sees.
-        if !matches!(target.parts()?.last(), Some(Part::Query(Query::Css { .. } | Query::Xpath { .. }))) {
+        if !matches!(
+            target.parts()?.last(),
+            Some(Part::Query(Query::Css { .. } | Query::Xpath { .. }))
+        ) {
             prefer(&mut found, |element| element.visible);
             prefer(&mut found, |element| element.exact);
         }
-        Ok(found.into_iter().next().inspect(|element| self.note_target(target, element, false)))
+        Ok(found
+            .into_iter()
+            .next()
+            .inspect(|element| self.note_target(target, element, false)))
     }
 
     /// Like `first`, where no match is an error that `retry` waits out.
@@ -193,20 +281,27 @@ impl<'a> Page<'a> {
 
     /// Like `all`, where no match is an error that `retry` waits out.
     pub fn require_all(&self, target: &Target) -> Result<Vec<Element<'a>>> {
-        Some(self.all(target)?).filter(|found| !found.is_empty()).ok_or_else(|| target.not_found())
+        Some(self.all(target)?)
+            .filter(|found| !found.is_empty())
+            .ok_or_else(|| target.not_found())
     }
 
     pub fn has(&self, target: &Target, wanted: Presence) -> Result<bool> {
         let found = match self.all(target) {
-            Err(error) if error.code == Code::StaleRef && matches!(wanted, Presence::Hidden | Presence::Detached) => {
+            Err(error)
+                if error.code == Code::StaleRef
+                    && matches!(wanted, Presence::Hidden | Presence::Detached) =>
+            {
                 return Ok(true);
             }
             found => found?,
         };
         Ok(match wanted {
-            Presence::Visible => {
-                found.iter().find(|element| element.visible).inspect(|element| self.note_target(target, element, false)).is_some()
-            }
+            Presence::Visible => found
+                .iter()
+                .find(|element| element.visible)
+                .inspect(|element| self.note_target(target, element, false))
+                .is_some(),
             Presence::Hidden => !found.iter().any(|element| element.visible),
             Presence::Attached => !found.is_empty(),
             Presence::Detached => found.is_empty(),
@@ -228,7 +323,10 @@ impl<'a> Page<'a> {
             } else {
                 format!("{target} is not {}", format!("{wanted:?}").to_lowercase())
             };
-            Err(Error::new(Code::Timeout, why).detail("expected", target.to_string()).detail("matches", count).transient())
+            Err(Error::new(Code::Timeout, why)
+                .detail("expected", target.to_string())
+                .detail("matches", count)
+                .transient())
         })
     }
 
@@ -245,40 +343,67 @@ impl<'a> Page<'a> {
             return Ok(best.remove(0));
         }
         if !best[0].visible {
-            let error = Error::new(Code::NotActionable, format!("all {count} matches of {target} are hidden"));
+            let error = Error::new(
+                Code::NotActionable,
+                format!("all {count} matches of {target} are hidden"),
+            );
             return Err(error.detail("matches", count).transient());
         }
-        let error = Error::new(Code::TargetAmbiguous, format!("{count} elements match {target}")).detail("matches", count);
+        let error = Error::new(
+            Code::TargetAmbiguous,
+            format!("{count} elements match {target}"),
+        )
+        .detail("matches", count);
         if !self.is_settled() {
             self.settle()?;
             return Err(error.transient());
         }
-        Err(error.hint("Use one of the candidates as the target.").detail("candidates", self.distinguish(target, &all, &best)))
+        Err(error
+            .hint("Use one of the candidates as the target.")
+            .detail("candidates", self.distinguish(target, &all, &best)))
     }
 
     /// Runs an action on the target's one match, finding it again for as long as it cannot take the action yet.
     /// `action` must call the element's document before it sends input. Once it has sent some, it must not fail as transient unless that input had no effect.
-    pub(super) fn act<T>(&self, target: &Target, mut action: impl FnMut(&Element<'a>) -> Result<T>) -> Result<T> {
+    pub(super) fn act<T>(
+        &self,
+        target: &Target,
+        mut action: impl FnMut(&Element<'a>) -> Result<T>,
+    ) -> Result<T> {
         let attempt = || {
             let element = self.only(target)?;
-            let outcome = self.begin_action(Some(&element)).and_then(|()| action(&element));
+            let outcome = self
+                .begin_action(Some(&element))
+                .and_then(|()| action(&element));
             outcome.map_err(|error| error.detail("matches", 1))
         };
-        self.retry(attempt).map_err(|error| error.detail("expected", target.to_string()))
+        self.retry(attempt)
+            .map_err(|error| error.detail("expected", target.to_string()))
     }
 }
 
-fn search<'a>(document: &Document<'a>, scope: Option<u32>, query: &Query, into: &mut Vec<Element<'a>>) -> Result<()> {
+fn search<'a>(
+    document: &Document<'a>,
+    scope: Option<u32>,
+    query: &Query,
+    into: &mut Vec<Element<'a>>,
+) -> Result<()> {
     document.adopt_frames()?;
     if matches!(query, Query::Line { .. }) {
         document.find_listeners();
     }
-    for found in document.call::<Vec<Found>>("find", (query, scope, document.page.awaits_locator()))? {
+    for found in
+        document.call::<Vec<Found>>("find", (query, scope, document.page.awaits_locator()))?
+    {
         match &found.frame {
             Some(frame) => {
                 let before = into.len();
-                document.page.in_frame(frame, |child| search(child, None, query, into))?;
-                into[before..].iter_mut().for_each(|element| element.behind |= found.behind);
+                document
+                    .page
+                    .in_frame(frame, |child| search(child, None, query, into))?;
+                into[before..]
+                    .iter_mut()
+                    .for_each(|element| element.behind |= found.behind);
             }
             None => into.push(Element::new(document, found)),
         }

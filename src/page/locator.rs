@@ -54,14 +54,19 @@ impl Tabs {
     }
 
     pub fn take_locators(&self) -> Locators {
-        lock(&self.locators).take().map(|(noted, _)| noted).unwrap_or_default()
+        lock(&self.locators)
+            .take()
+            .map(|(noted, _)| noted)
+            .unwrap_or_default()
     }
 }
 
 impl Page<'_> {
     /// Whether the next element found will be noted, so that a search may as well describe it.
     pub(super) fn awaits_locator(&self) -> bool {
-        lock(&self.tabs.locators).as_ref().is_some_and(|(noted, _)| noted.is_empty())
+        lock(&self.tabs.locators)
+            .as_ref()
+            .is_some_and(|(noted, _)| noted.is_empty())
     }
 
     /// Notes a target's element now, before an action changes it. A read-back must not `replace` that.
@@ -84,8 +89,16 @@ impl Page<'_> {
         }
     }
 
-    pub(super) fn locator(&self, target: &Target, element: &Element<'_>, detail: Detail) -> Result<Locator> {
-        let sole = element.sole.clone().map_or_else(|| element.call("soleControl", &[]), |sole| Ok(Some(*sole)))?;
+    pub(super) fn locator(
+        &self,
+        target: &Target,
+        element: &Element<'_>,
+        detail: Detail,
+    ) -> Result<Locator> {
+        let sole = element
+            .sole
+            .clone()
+            .map_or_else(|| element.call("soleControl", &[]), |sole| Ok(Some(*sole)))?;
         let found = match sole {
             Some(found) => found,
             None => {
@@ -101,34 +114,64 @@ impl Page<'_> {
         let place = |target: &Target| {
             let all = self.all(target).ok()?;
             Some((
-                all.iter().position(|other| other.id == element.id && other.document.frame == element.document.frame)?,
+                all.iter().position(|other| {
+                    other.id == element.id && other.document.frame == element.document.frame
+                })?,
                 all.len(),
             ))
         };
-        let line = Line { role: found.role.clone(), name: found.name.clone(), row: found.row.clone(), ..Line::default() };
+        let line = Line {
+            role: found.role.clone(),
+            name: found.name.clone(),
+            row: found.row.clone(),
+            ..Line::default()
+        };
         // A name with a brace is in quotes, where this escape keeps a page from naming one of the caller's secrets.
         let line = line.target().replace("{{", "\\u007b{");
-        let portable = match (!found.role.is_empty() && detail == Detail::Whole).then(|| place(&line.as_str().into())).flatten() {
+        let portable = match (!found.role.is_empty() && detail == Detail::Whole)
+            .then(|| place(&line.as_str().into()))
+            .flatten()
+        {
             _ if detail == Detail::Playwright => String::new(),
             Some((_, 1)) => line,
             Some((index, _)) => format!("{line} >> nth={index}"),
-            None => frames.iter().chain([&found.css]).map(|css| format!("css={css}")).collect::<Vec<_>>().join(" >> "),
+            None => frames
+                .iter()
+                .chain([&found.css])
+                .map(|css| format!("css={css}"))
+                .collect::<Vec<_>>()
+                .join(" >> "),
         };
-        let as_written =
-            || target.to_playwright().filter(|_| frames.is_empty() && !target.has_line() && place(target) == Some((0, 1)));
+        let as_written = || {
+            target.to_playwright().filter(|_| {
+                frames.is_empty() && !target.has_line() && place(target) == Some((0, 1))
+            })
+        };
         let own = if found.standard {
             by_role(&found)
         } else {
             as_written().unwrap_or_else(|| format!(".locator({})", json!(found.css)))
         };
-        let frames: String = frames.iter().map(|css| format!(".frameLocator({})", json!(css))).collect();
-        Ok(Locator { portable, playwright: frames + &own, field: found.field })
+        let frames: String = frames
+            .iter()
+            .map(|css| format!(".frameLocator({})", json!(css)))
+            .collect();
+        Ok(Locator {
+            portable,
+            playwright: frames + &own,
+            field: found.field,
+        })
     }
 }
 
 fn by_role(found: &Described) -> String {
-    let row =
-        found.row_role.as_ref().map(|role| format!(".getByRole({}).filter({{ hasText: {} }})", json!(role), json!(found.row)));
+    let row = found.row_role.as_ref().map(|role| {
+        format!(
+            ".getByRole({}).filter({{ hasText: {} }})",
+            json!(role),
+            json!(found.row)
+        )
+    });
     let nth = found.nth.map(|index| format!(".nth({index})"));
     format!(
         "{}.getByRole({}, {{ name: {}, exact: true }}){}",
@@ -143,8 +186,14 @@ impl Pattern {
     /// The text as an argument, and the `exact` option that goes with it.
     fn to_playwright(&self) -> (String, &'static str) {
         match &self.flags {
-            Some(flags) => (format!("new RegExp({}, {})", json!(self.text), json!(flags)), ""),
-            None => (json!(self.text).to_string(), if self.exact { "exact: true" } else { "" }),
+            Some(flags) => (
+                format!("new RegExp({}, {})", json!(self.text), json!(flags)),
+                "",
+            ),
+            None => (
+                json!(self.text).to_string(),
+                if self.exact { "exact: true" } else { "" },
+            ),
         }
     }
 }
@@ -163,7 +212,8 @@ impl Target {
     }
 
     fn has_line(&self) -> bool {
-        self.parts().is_ok_and(|parts| parts.iter().any(|part| matches!(part, Part::Line(_))))
+        self.parts()
+            .is_ok_and(|parts| parts.iter().any(|part| matches!(part, Part::Line(_))))
     }
 
     /// The target as written, for when it stood for no element or for many. A ref has no such form.
@@ -176,10 +226,18 @@ impl Target {
             "text" | "clickable" => format!(".getByText({}, {{ exact: true }})", json!(name)),
             _ if name.is_empty() => format!(".getByRole({})", json!(role)),
             _ => {
-                let scope = row
-                    .as_ref()
-                    .map(|row| format!(".locator(\"tr, li, article, fieldset\").filter({{ hasText: {} }})", json!(row)));
-                scope.unwrap_or_default() + &by_role(&Described { role: role.into(), name: name.into(), ..Described::default() })
+                let scope = row.as_ref().map(|row| {
+                    format!(
+                        ".locator(\"tr, li, article, fieldset\").filter({{ hasText: {} }})",
+                        json!(row)
+                    )
+                });
+                scope.unwrap_or_default()
+                    + &by_role(&Described {
+                        role: role.into(),
+                        name: name.into(),
+                        ..Described::default()
+                    })
             }
         };
         let translate = |part: &Part| {
@@ -189,21 +247,33 @@ impl Target {
                 Part::Line(line) => by_line(&line.role, &line.name, &line.row),
                 Part::Query(Query::Line { role, name, row }) => by_line(role, name, row),
                 Part::Query(Query::Css { source }) => format!(".locator({})", json!(source)),
-                Part::Query(Query::Xpath { source }) => format!(".locator({})", json!(format!("xpath={source}"))),
+                Part::Query(Query::Xpath { source }) => {
+                    format!(".locator({})", json!(format!("xpath={source}")))
+                }
                 Part::Query(Query::Testid { source }) => format!(".getByTestId({})", json!(source)),
                 Part::Query(Query::Text { pattern }) => by_text("getByText", pattern),
                 Part::Query(Query::Label { pattern }) => by_text("getByLabel", pattern),
                 Part::Query(Query::Placeholder { pattern }) => by_text("getByPlaceholder", pattern),
                 Part::Query(Query::Role { role, name, states }) => {
-                    let name =
-                        name.iter().map(Pattern::to_playwright).flat_map(|(text, exact)| [format!("name: {text}"), exact.into()]);
+                    let name = name
+                        .iter()
+                        .map(Pattern::to_playwright)
+                        .flat_map(|(text, exact)| [format!("name: {text}"), exact.into()]);
                     let states = states.iter().map(|(state, value)| {
-                        format!("{state}: {}", value.parse::<u8>().map_or(json!(value == "true"), Into::into))
+                        format!(
+                            "{state}: {}",
+                            value
+                                .parse::<u8>()
+                                .map_or(json!(value == "true"), Into::into)
+                        )
                     });
                     format!(
                         ".getByRole({}, {{ {} }})",
                         json!(role),
-                        name.chain(states).filter(|option| !option.is_empty()).collect::<Vec<_>>().join(", ")
+                        name.chain(states)
+                            .filter(|option| !option.is_empty())
+                            .collect::<Vec<_>>()
+                            .join(", ")
                     )
                 }
             })

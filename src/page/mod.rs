@@ -134,19 +134,44 @@ impl Tabs {
         let shared = Arc::clone(&state);
         let listening = connection.listen(move |event| lock(&shared).handle(event));
         scripts::prepare();
-        Self { root, state, config, locators: Mutex::default(), _listening: listening }
+        Self {
+            root,
+            state,
+            config,
+            locators: Mutex::default(),
+            _listening: listening,
+        }
     }
 
     /// Takes over what a caller may choose anew for each call.
     pub fn retune(&mut self, call: Config) {
-        let Config { accept_dialogs, wait_until, settle_timeout, fail_on_status, confirm, console_level, output, .. } = call;
+        let Config {
+            accept_dialogs,
+            wait_until,
+            settle_timeout,
+            fail_on_status,
+            confirm,
+            console_level,
+            output,
+            ..
+        } = call;
         lock(&self.state).accept_dialogs = accept_dialogs;
-        self.config =
-            Config { wait_until, settle_timeout, fail_on_status, confirm, console_level, output, ..self.config.clone() };
+        self.config = Config {
+            wait_until,
+            settle_timeout,
+            fail_on_status,
+            confirm,
+            console_level,
+            output,
+            ..self.config.clone()
+        };
     }
 
     pub fn page<'a>(&'a self, deadline: &'a Deadline) -> Page<'a> {
-        Page { tabs: self, deadline }
+        Page {
+            tabs: self,
+            deadline,
+        }
     }
 
     /// Names the step that is about to run. What an action of it causes is filed under this number.
@@ -162,7 +187,10 @@ impl Tabs {
 
     pub fn has_frames(&self) -> bool {
         let state = lock(&self.state);
-        state.frames.values().any(|frame| frame.tab == state.current && frame.parent.is_some())
+        state
+            .frames
+            .values()
+            .any(|frame| frame.tab == state.current && frame.parent.is_some())
     }
 
     /// Whether there is a current tab that has not crashed.
@@ -204,10 +232,19 @@ impl<'a> Page<'a> {
     /// Lets time pass, unless the browser goes meanwhile.
     pub fn pause(&self, length: Duration) -> Result<()> {
         if length >= self.deadline.remaining() {
-            let reason = || Error::new(Code::Timeout, format!("the pause of {}ms is not over", length.as_millis()));
-            return Err(self.deadline.wait_for(reason, || self.check_crash().err())?);
+            let reason = || {
+                Error::new(
+                    Code::Timeout,
+                    format!("the pause of {}ms is not over", length.as_millis()),
+                )
+            };
+            return Err(self
+                .deadline
+                .wait_for(reason, || self.check_crash().err())?);
         }
-        self.deadline.wait_at_most(length, || self.check_crash().err())?.map_or(Ok(()), Err)
+        self.deadline
+            .wait_at_most(length, || self.check_crash().err())?
+            .map_or(Ok(()), Err)
     }
 
     /// The session of the current tab.
@@ -216,10 +253,18 @@ impl<'a> Page<'a> {
     }
 
     /// Waits for something in the state, and fails at once if the tab crashes or the browser goes.
-    fn watch<T>(&self, reason: impl FnOnce() -> Error, mut check: impl FnMut(&mut State) -> Option<T>) -> Result<T> {
+    fn watch<T>(
+        &self,
+        reason: impl FnOnce() -> Error,
+        mut check: impl FnMut(&mut State) -> Option<T>,
+    ) -> Result<T> {
         self.deadline.wait_for(reason, || {
             let mut state = self.state();
-            state.tab().err().map(Err).or_else(|| check(&mut state).map(Ok))
+            state
+                .tab()
+                .err()
+                .map(Err)
+                .or_else(|| check(&mut state).map(Ok))
         })?
     }
 
@@ -232,7 +277,10 @@ impl<'a> Page<'a> {
             }
             self.deadline.check()?;
             self.wake_lazy_frames();
-            match self.main_document().and_then(|main| main.call::<()>("nextChange", ())) {
+            match self
+                .main_document()
+                .and_then(|main| main.call::<()>("nextChange", ()))
+            {
                 // Between two documents there is nothing to watch.
                 Err(error) if error.transient => self.deadline.pause(Duration::from_millis(10))?,
                 outcome => outcome?,
@@ -242,6 +290,12 @@ impl<'a> Page<'a> {
 
     /// Waits until `holds` is true. `unmet` says what is still missing.
     pub fn until(&self, unmet: &str, mut holds: impl FnMut() -> Result<bool>) -> Result<()> {
-        self.retry(|| if holds()? { Ok(()) } else { Err(Error::new(Code::Timeout, unmet).transient()) })
+        self.retry(|| {
+            if holds()? {
+                Ok(())
+            } else {
+                Err(Error::new(Code::Timeout, unmet).transient())
+            }
+        })
     }
 }

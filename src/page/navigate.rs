@@ -59,7 +59,9 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let file = |path: &str| Url::from_file_path(Fence::admit_parsed(path.as_ref())?.canonicalize().ok()?).ok();
+        let file = |path: &str| {
+            Url::from_file_path(Fence::admit_parsed(path.as_ref())?.canonicalize().ok()?).ok()
+        };
         let (path, tail) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
         // A folder may share a site's name, as `wget -r` leaves it, so only a path opens one.
         let is_path = text.starts_with(['/', '.', '~']) && !text.starts_with("//");
@@ -69,24 +71,37 @@ impl FromStr for Address {
         }
         if is_path {
             // Whether a file outside the fence exists is not told: opening it is refused either way.
-            let fenced = std::path::absolute(path).ok().filter(|path| Fence::admit_parsed(path).is_none());
+            let fenced = std::path::absolute(path)
+                .ok()
+                .filter(|path| Fence::admit_parsed(path).is_none());
             let url = fenced.and_then(|path| Url::from_file_path(path).ok());
-            return url.map(Self).ok_or_else(|| format!("there is no file at {}", shorten(text, 200)));
+            return url
+                .map(Self)
+                .ok_or_else(|| format!("there is no file at {}", shorten(text, 200)));
         }
         let (head, rest) = text.split_once(':').unwrap_or((text, ""));
-        let has_port = rest.split(['/', '?', '#']).next().is_some_and(|port| port.parse::<u16>().is_ok());
-        let has_scheme =
-            !rest.is_empty() && !has_port && head.starts_with(char::is_alphabetic) && !head.contains(['/', '.', '?']);
+        let has_port = rest
+            .split(['/', '?', '#'])
+            .next()
+            .is_some_and(|port| port.parse::<u16>().is_ok());
+        let has_scheme = !rest.is_empty()
+            && !has_port
+            && head.starts_with(char::is_alphabetic)
+            && !head.contains(['/', '.', '?']);
         let refused = |cause| format!("{:?} is not a URL or a file: {cause}", shorten(text, 200));
         if has_scheme {
             return Url::parse(text).map(Self).map_err(refused);
         }
         let bare = text.trim_start_matches("//");
         let plain = Url::parse(&format!("http://{bare}")).map_err(refused)?;
-        let named = plain.domain().is_some_and(|name| name != "localhost" && !name.ends_with(".localhost"));
+        let named = plain
+            .domain()
+            .is_some_and(|name| name != "localhost" && !name.ends_with(".localhost"));
         let port = has_port && !head.contains('/');
         if named && (!port || plain.port() == Some(443)) {
-            Url::parse(&format!("https://{bare}")).map(Self).map_err(refused)
+            Url::parse(&format!("https://{bare}"))
+                .map(Self)
+                .map_err(refused)
         } else {
             Ok(Self(plain))
         }
@@ -125,20 +140,32 @@ impl Page<'_> {
         self.claim_downloads();
         self.state().interception.refused = None;
         let silent = || {
-            Error::new(Code::Timeout, format!("{} has not answered", shorten(&url, 200)))
-                .hint("Check that the server is up, or raise --navigation-timeout.")
+            Error::new(
+                Code::Timeout,
+                format!("{} has not answered", shorten(&url, 200)),
+            )
+            .hint("Check that the server is up, or raise --navigation-timeout.")
         };
         let navigated = match is_first {
-            true => self.open_first_tab(&url, silent).inspect_err(|_| self.stop_loading())?,
+            true => self
+                .open_first_tab(&url, silent)
+                .inspect_err(|_| self.stop_loading())?,
             false => {
                 let reply = self.navigate(&url)?;
-                let answered = self.watch(silent, |_| reply.poll()).inspect_err(|_| self.stop_loading())?;
+                let answered = self
+                    .watch(silent, |_| reply.poll())
+                    .inspect_err(|_| self.stop_loading())?;
                 answered.map_err(|error| failed(&url, &error.message))?
             }
         };
         // A file that comes with an error's status is not saved: an error page takes its place.
-        if navigated.is_download && matches!(navigated.error_text.as_str(), "" | "net::ERR_ABORTED") {
-            return Ok(Visit { url, file: Some(self.wait_for_download()?), ..Visit::default() });
+        if navigated.is_download && matches!(navigated.error_text.as_str(), "" | "net::ERR_ABORTED")
+        {
+            return Ok(Visit {
+                url,
+                file: Some(self.wait_for_download()?),
+                ..Visit::default()
+            });
         }
         if navigated.error_text == "net::ERR_ABORTED" {
             let redirect = self.state().interception.refused.take();
@@ -167,10 +194,19 @@ impl Page<'_> {
         let history = self.retry(|| session.call(GetHistory {}, self.deadline))?;
         let index = history.current_index.checked_add_signed(by);
         // The blank page that a tab starts on is not one that the caller visited.
-        let entry = index.and_then(|index| history.entries.get(index).filter(|entry| index > 0 || entry.url != "about:blank"));
+        let entry = index.and_then(|index| {
+            history
+                .entries
+                .get(index)
+                .filter(|entry| index > 0 || entry.url != "about:blank")
+        });
         let direction = if by < 0 { "earlier" } else { "later" };
-        let entry =
-            entry.ok_or_else(|| Error::new(Code::NavigationFailed, format!("this tab's history has no {direction} page")))?;
+        let entry = entry.ok_or_else(|| {
+            Error::new(
+                Code::NavigationFailed,
+                format!("this tab's history has no {direction} page"),
+            )
+        })?;
         session.call(NavigateToHistoryEntry { entry_id: entry.id }, self.deadline)?;
         self.await_visit(visits)?;
         self.arrive(None)
@@ -178,7 +214,11 @@ impl Page<'_> {
 
     pub fn reload(&self) -> Result<Visit> {
         let visits = self.begin_navigation()?;
-        self.session()?.post(Reload { ignore_cache: None, script_to_evaluate_on_load: None, loader_id: None });
+        self.session()?.post(Reload {
+            ignore_cache: None,
+            script_to_evaluate_on_load: None,
+            loader_id: None,
+        });
         self.await_visit(visits)?;
         self.arrive(None)
     }
@@ -199,8 +239,13 @@ impl Page<'_> {
             Error::new(Code::Timeout, "the page has not answered")
                 .hint("Check that the server is up, or raise --navigation-timeout.")
         };
-        self.watch(reason, |state| state.main_frame().filter(|frame| frame.visits != visits).map(drop))
-            .inspect_err(|_| self.stop_loading())
+        self.watch(reason, |state| {
+            state
+                .main_frame()
+                .filter(|frame| frame.visits != visits)
+                .map(drop)
+        })
+        .inspect_err(|_| self.stop_loading())
     }
 
     pub(super) fn stop_loading(&self) {
@@ -209,7 +254,10 @@ impl Page<'_> {
         }
         let mut state = self.state();
         let current = state.current.clone();
-        state.frames.entry(current).and_modify(|frame| frame.navigation = None);
+        state
+            .frames
+            .entry(current)
+            .and_modify(|frame| frame.navigation = None);
     }
 
     fn arrive(&self, until: Option<LoadState>) -> Result<Visit> {
@@ -217,12 +265,18 @@ impl Page<'_> {
         self.mark_settled();
         let visit = self.visit()?;
         let mut state = self.state();
-        state.journal.retract(Effect::Navigated, |url| *url == visit.url);
-        state.journal.retract(Effect::FailedRequests, |request| request["url"] == visit.url);
+        state
+            .journal
+            .retract(Effect::Navigated, |url| *url == visit.url);
+        state.journal.retract(Effect::FailedRequests, |request| {
+            request["url"] == visit.url
+        });
         let failure = state.main_frame().and_then(|frame| frame.failure.clone());
         drop(state);
         match (visit.status.filter(|status| *status >= 400), failure) {
-            (Some(407), _) => return Err(failed(&visit.url, "ERR_PROXY_AUTH: the proxy answered 407")),
+            (Some(407), _) => {
+                return Err(failed(&visit.url, "ERR_PROXY_AUTH: the proxy answered 407"));
+            }
             (Some(status), _) => {
                 let error = http_error(&visit.url, status);
                 if self.tabs.config.fail_on_status {
@@ -245,12 +299,16 @@ impl Page<'_> {
             };
             self.watch(reason, |state| check(state))
         };
-        let loaded = || reached("load", |state| state.main_frame().filter(|frame| !frame.loading).map(drop));
+        let loaded = || {
+            reached("load", |state| {
+                state.main_frame().filter(|frame| !frame.loading).map(drop)
+            })
+        };
         match until {
             LoadState::Commit => Ok(()),
-            LoadState::DomContentLoaded => {
-                reached("DOMContentLoaded", |state| state.main_frame().filter(|frame| !frame.parsing).map(drop))
-            }
+            LoadState::DomContentLoaded => reached("DOMContentLoaded", |state| {
+                state.main_frame().filter(|frame| !frame.parsing).map(drop)
+            }),
             LoadState::Load => loaded(),
             LoadState::NetworkIdle => loaded().and_then(|()| self.await_network_idle()),
             LoadState::Settled => {
@@ -262,7 +320,8 @@ impl Page<'_> {
 
     /// The URL, title and HTTP status of the current tab.
     pub fn visit(&self) -> Result<Visit> {
-        self.retry(|| self.main_document()?.call("identity", ())).map(|visit| self.with_status(visit))
+        self.retry(|| self.main_document()?.call("identity", ()))
+            .map(|visit| self.with_status(visit))
     }
 
     /// Like `visit`, for the end of a call, where what its snapshot has just seen will do.
@@ -291,41 +350,87 @@ impl Page<'_> {
         if !self.tabs.config.fail_on_status {
             return Ok(());
         }
-        self.tabs.has_tab().then(|| self.await_navigation()).transpose()?;
+        self.tabs
+            .has_tab()
+            .then(|| self.await_navigation())
+            .transpose()?;
         let state = &mut *self.state();
-        let frame = state.frames.get_mut(&state.current).filter(|_| state.journal.acted);
-        frame.and_then(|frame| Some(http_error(&frame.url, frame.status.take_if(|status| *status >= 400)?))).map_or(Ok(()), Err)
+        let frame = state
+            .frames
+            .get_mut(&state.current)
+            .filter(|_| state.journal.acted);
+        frame
+            .and_then(|frame| {
+                Some(http_error(
+                    &frame.url,
+                    frame.status.take_if(|status| *status >= 400)?,
+                ))
+            })
+            .map_or(Ok(()), Err)
     }
 
     /// Fails if the tab shows the browser's error page: reading that would pass for reading an empty page.
     pub fn check_arrived(&self) -> Result<()> {
-        match self.state().main_frame().filter(|frame| frame.status.is_none_or(|status| status < 400)) {
-            Some(frame) => frame.failure.as_ref().map_or(Ok(()), |reason| Err(failed(&frame.url, reason))),
+        match self
+            .state()
+            .main_frame()
+            .filter(|frame| frame.status.is_none_or(|status| status < 400))
+        {
+            Some(frame) => frame
+                .failure
+                .as_ref()
+                .map_or(Ok(()), |reason| Err(failed(&frame.url, reason))),
             None => Ok(()),
         }
     }
 }
 
 fn http_error(url: &str, status: u16) -> Error {
-    let error = Error::new(Code::HttpError, format!("{} answered with HTTP {status}", shorten(url, 200)));
-    error.detail("status", status).hint("Leave out --fail to read the error page.")
+    let error = Error::new(
+        Code::HttpError,
+        format!("{} answered with HTTP {status}", shorten(url, 200)),
+    );
+    error
+        .detail("status", status)
+        .hint("Leave out --fail to read the error page.")
 }
 
 fn failed(url: &str, reason: &str) -> Error {
     const REMEDIES: [(&str, &str); 7] = [
-        ("ERR_CERT", "The site's certificate is not trusted. If you know why, pass --insecure."),
-        ("ERR_SSL", "The server may not speak TLS on that port: try http://."),
-        ("ERR_NAME", "Check the host's spelling and this machine's network."),
+        (
+            "ERR_CERT",
+            "The site's certificate is not trusted. If you know why, pass --insecure.",
+        ),
+        (
+            "ERR_SSL",
+            "The server may not speak TLS on that port: try http://.",
+        ),
+        (
+            "ERR_NAME",
+            "Check the host's spelling and this machine's network.",
+        ),
         ("ERR_PROXY", "Check --proxy."),
-        ("AUTH", "It asks for a password: use `set credentials USER PASS` first, or put a proxy's in --proxy."),
-        ("ERR_UNSAFE_PORT", "The browser refuses that port. Allow it with --browser-arg=--explicitly-allowed-ports=PORT."),
+        (
+            "AUTH",
+            "It asks for a password: use `set credentials USER PASS` first, or put a proxy's in --proxy.",
+        ),
+        (
+            "ERR_UNSAFE_PORT",
+            "The browser refuses that port. Allow it with --browser-arg=--explicitly-allowed-ports=PORT.",
+        ),
         ("ERR_FILE", "Check the file's path."),
     ];
     let remedy = REMEDIES
         .iter()
         .find(|(sign, _)| reason.contains(sign))
-        .map_or("Check the URL, and that its server is running.", |found| found.1);
-    Error::new(Code::NavigationFailed, format!("cannot open {}: {reason}", shorten(url, 200))).hint(remedy)
+        .map_or("Check the URL, and that its server is running.", |found| {
+            found.1
+        });
+    Error::new(
+        Code::NavigationFailed,
+        format!("cannot open {}: {reason}", shorten(url, 200)),
+    )
+    .hint(remedy)
 }
 
 #[cfg(test)]

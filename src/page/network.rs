@@ -103,9 +103,13 @@ impl Request {
     /// Whether it may stay open for as long as the page does.
     pub fn is_stream(&self) -> bool {
         // A worker's script has no loader, and only the worker hears of its end. We do not follow shared ones.
-        let starts_worker = self.loader.is_empty() && matches!(self.kind.as_str(), "Script" | "Other");
+        let starts_worker =
+            self.loader.is_empty() && matches!(self.kind.as_str(), "Script" | "Other");
         starts_worker
-            || matches!(self.kind.as_str(), "EventSource" | "Media" | "Ping" | "Prefetch" | "Preflight" | "CSPViolationReport")
+            || matches!(
+                self.kind.as_str(),
+                "EventSource" | "Media" | "Ping" | "Prefetch" | "Preflight" | "CSPViolationReport"
+            )
     }
 
     fn is_favicon(&self) -> bool {
@@ -139,7 +143,11 @@ impl Network {
     fn renews_long_poll(&self, sent: &Sent) -> bool {
         self.held.as_ref().is_some_and(|(held, answered)| {
             let same_path = held.url.split('?').next() == sent.url.split('?').next();
-            let same = if held.awaited { held.url == sent.url && sent.method == "GET" } else { same_path };
+            let same = if held.awaited {
+                held.url == sent.url && sent.method == "GET"
+            } else {
+                same_path
+            };
             same && held.method == sent.method && answered.elapsed() < RENEWAL_GAP
         })
     }
@@ -148,18 +156,39 @@ impl Network {
         if !matches!(news.r#type.as_str(), "Fetch" | "XHR" | "Image" | "Script") {
             return false;
         }
-        let mut stack = news.initiator["stack"]["callFrames"].as_array().into_iter().flatten();
-        if stack.any(|frame| frame["functionName"] == "browsePoll") || self.renews_long_poll(&news.request) {
+        let mut stack = news.initiator["stack"]["callFrames"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        if stack.any(|frame| frame["functionName"] == "browsePoll")
+            || self.renews_long_poll(&news.request)
+        {
             return true;
         }
         if self.repeats.len() > 10_000 {
             self.repeats.clear();
         }
-        let Sent { url, method, post_data } = &news.request;
-        let key = url.split(['?', '=', '&']).filter(|part| !defeats_caches(part)).collect::<Vec<_>>().join("&");
-        let count = self.repeats.entry(format!("{method} {key} {}", shorten(post_data, 1024))).or_default();
+        let Sent {
+            url,
+            method,
+            post_data,
+        } = &news.request;
+        let key = url
+            .split(['?', '=', '&'])
+            .filter(|part| !defeats_caches(part))
+            .collect::<Vec<_>>()
+            .join("&");
+        let count = self
+            .repeats
+            .entry(format!("{method} {key} {}", shorten(post_data, 1024)))
+            .or_default();
         // Several at once are a batch, not a poll.
-        *count += u32::from(!self.open.values().any(|open| open.awaited && open.method == *method && open.url == *url));
+        *count += u32::from(
+            !self
+                .open
+                .values()
+                .any(|open| open.awaited && open.method == *method && open.url == *url),
+        );
         *count > REPEATS
     }
 
@@ -169,7 +198,10 @@ impl Network {
         if let Some((_, write)) = self.writes.iter_mut().rfind(|(write, _)| write == id) {
             write["status"] = write["status"].as_u64().unwrap_or(status.into()).into();
         }
-        remember(&mut self.responses, json!({"method": request.method, "url": request.url, "status": status}));
+        remember(
+            &mut self.responses,
+            json!({"method": request.method, "url": request.url, "status": status}),
+        );
         Some(request)
     }
 }
@@ -180,7 +212,9 @@ fn defeats_caches(part: &str) -> bool {
     let is_now = |seconds: f64| (seconds - now).abs() < 3600.0;
     part.len() >= 10
         && part.parse().is_ok_and(|number: f64| {
-            (0.0..1.0).contains(&number) && part.contains('.') || is_now(number) || is_now(number / 1000.0)
+            (0.0..1.0).contains(&number) && part.contains('.')
+                || is_now(number)
+                || is_now(number / 1000.0)
         })
 }
 
@@ -200,7 +234,9 @@ impl State {
         match event.method {
             "Network.requestWillBeSent" => self.on_request(event.decode()?, tab, event.session?),
             "Network.responseReceived" => self.on_response(event.decode()?),
-            "Network.loadingFinished" => self.end_request(&event.decode::<News>()?.request_id).map(drop),
+            "Network.loadingFinished" => self
+                .end_request(&event.decode::<News>()?.request_id)
+                .map(drop),
             "Network.loadingFailed" => self.on_failure(event.decode()?),
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
                 // Its messages cannot be held back, so opening it counts as a write.
@@ -213,7 +249,8 @@ impl State {
             }
             "Network.dataReceived" => {
                 let request = self.network.open.get(&event.decode::<News>()?.request_id)?;
-                (request.awaited && request.kind != "XHR").then(|| self.network.progress = Some(Instant::now()))
+                (request.awaited && request.kind != "XHR")
+                    .then(|| self.network.progress = Some(Instant::now()))
             }
             _ => None,
         }
@@ -224,14 +261,28 @@ impl State {
             return None;
         }
         let network = &mut self.network;
-        let redirected = news.response.as_ref().and_then(|redirect| network.answered(&news.request_id, redirect.status));
+        let redirected = news
+            .response
+            .as_ref()
+            .and_then(|redirect| network.answered(&news.request_id, redirect.status));
         let earlier = redirected.map(|request| (request.cause, request.awaited));
-        let (cause, awaited) = earlier.unwrap_or_else(|| (self.journal.cause, !network.is_poll(&news)));
-        let News { request_id, loader_id: loader, frame_id: frame, r#type: kind, request: Sent { url, method, .. }, .. } = news;
+        let (cause, awaited) =
+            earlier.unwrap_or_else(|| (self.journal.cause, !network.is_poll(&news)));
+        let News {
+            request_id,
+            loader_id: loader,
+            frame_id: frame,
+            r#type: kind,
+            request: Sent { url, method, .. },
+            ..
+        } = news;
         if kind == "Document"
             && let Some(frame) = frame.as_ref().and_then(|frame| self.frames.get_mut(frame))
         {
-            frame.navigation = Some(Navigation { url: url.clone(), requested: None });
+            frame.navigation = Some(Navigation {
+                url: url.clone(),
+                requested: None,
+            });
         }
         let mut request = Request {
             tab,
@@ -262,51 +313,86 @@ impl State {
         let Response { status, mime_type } = news.response?;
         let request = self.network.answered(&news.request_id, status)?;
         if status >= 400 && !request.is_favicon() {
-            self.journal.add_for(request.cause, Effect::FailedRequests, request.entry());
+            self.journal
+                .add_for(request.cause, Effect::FailedRequests, request.entry());
         }
         // From here on the page's hooks know whether anything is waiting for a fetch's body.
-        if request.kind == "Fetch" || matches!(mime_type.as_str(), "text/event-stream" | "multipart/x-mixed-replace") {
+        if request.kind == "Fetch"
+            || matches!(
+                mime_type.as_str(),
+                "text/event-stream" | "multipart/x-mixed-replace"
+            )
+        {
             self.end_request(&news.request_id);
         } else if request.kind == "Document" {
-            self.network.documents.insert(news.request_id, Outcome { status: Some(status), error: None });
+            self.network.documents.insert(
+                news.request_id,
+                Outcome {
+                    status: Some(status),
+                    error: None,
+                },
+            );
         }
         Some(())
     }
 
     fn on_failure(&mut self, news: News) -> Option<()> {
         let request = self.end_request(&news.request_id)?;
-        let cors = news.cors_error_status.map(|status| format!("CORS: {}", status["corsError"].as_str().unwrap_or_default()));
-        let error = cors.or(news.blocked_reason.map(|reason| format!("blocked: {reason}"))).unwrap_or(news.error_text);
+        let cors = news
+            .cors_error_status
+            .map(|status| format!("CORS: {}", status["corsError"].as_str().unwrap_or_default()));
+        let error = cors
+            .or(news
+                .blocked_reason
+                .map(|reason| format!("blocked: {reason}")))
+            .unwrap_or(news.error_text);
         if request.kind == "Document" && news.canceled {
             self.network.documents.remove(&news.request_id);
             let frame = self.frames.get_mut(request.frame.as_ref()?)?;
-            frame.navigation.take_if(|navigation| navigation.url.starts_with(&request.url));
+            frame
+                .navigation
+                .take_if(|navigation| navigation.url.starts_with(&request.url));
             frame.dropped = Some(request.status);
             // A document that was answered and then dropped has become a download.
             if request.status == Some(200) && frame.loader != request.loader {
                 self.downloads.expect_url(&request.url);
             }
         } else if request.kind == "Document" && self.shows(&request) {
-            self.journal.warn(format!("{} broke off ({error}), so only a part of it is there", shorten(&request.url, 200)));
+            self.journal.warn(format!(
+                "{} broke off ({error}), so only a part of it is there",
+                shorten(&request.url, 200)
+            ));
         } else if request.kind == "Document" {
-            self.network.documents.entry(news.request_id).or_default().error = Some(error.clone());
+            self.network
+                .documents
+                .entry(news.request_id)
+                .or_default()
+                .error = Some(error.clone());
         }
         if !self.interception.rules.allows(&request.url) && !request.url.starts_with("file:") {
-            self.journal.add_for(request.cause, Effect::Blocked, shorten(&request.url, 300).into());
+            self.journal.add_for(
+                request.cause,
+                Effect::Blocked,
+                shorten(&request.url, 300).into(),
+            );
         } else if !news.canceled
             && !request.is_favicon()
             && !self.interception.blocks(&request.kind)
             && request.status.is_none_or(|status| status < 400)
         {
             let entry = json!({"method": request.method, "url": shorten(&request.url, 300), "error": error});
-            self.journal.add_for(request.cause, Effect::FailedRequests, entry);
+            self.journal
+                .add_for(request.cause, Effect::FailedRequests, entry);
         }
         Some(())
     }
 
     /// Whether the request's frame holds the document that it was bringing.
     fn shows(&self, request: &Request) -> bool {
-        let frame = request.frame.as_ref().and_then(|frame| self.frames.get(frame));
+        let frame = request
+            .frame
+            .as_ref()
+            .and_then(|frame| self.frames.get(frame));
         frame.is_some_and(|frame| frame.loader == request.loader && frame.failure.is_none())
     }
 
@@ -326,18 +412,27 @@ impl State {
 impl Tabs {
     /// The requests other than reads that have been sent since the last time.
     pub fn take_writes(&self) -> Vec<Value> {
-        lock(&self.state).network.writes.drain(..).map(|(_, write)| write).collect()
+        lock(&self.state)
+            .network
+            .writes
+            .drain(..)
+            .map(|(_, write)| write)
+            .collect()
     }
 }
 
 impl Page<'_> {
     /// A response since the last action, which may have come before this step began.
     pub fn wait_for_response(&self, pattern: &Glob) -> Result<Value> {
-        let reason =
-            || Error::new(Code::Timeout, format!("no response from {pattern} came")).detail("expected", pattern.to_string());
+        let reason = || {
+            Error::new(Code::Timeout, format!("no response from {pattern} came"))
+                .detail("expected", pattern.to_string())
+        };
         self.watch(reason, |state| {
             let responses = &mut state.network.responses;
-            let found = responses.iter().position(|response| pattern.matches(response["url"].as_str().unwrap_or_default()))?;
+            let found = responses.iter().position(|response| {
+                pattern.matches(response["url"].as_str().unwrap_or_default())
+            })?;
             responses.remove(found)
         })
     }

@@ -82,7 +82,9 @@ impl Subject {
 impl State {
     /// Leaves a dialog to the person who has control. False if there is none.
     pub(super) fn hold_dialog(&mut self, dialog: Option<Value>, session: &Session) -> bool {
-        let (Some(person), Some(dialog)) = (&mut self.person, dialog) else { return false };
+        let (Some(person), Some(dialog)) = (&mut self.person, dialog) else {
+            return false;
+        };
         person.asked += 1;
         let shown = json!({"number": person.asked, "type": dialog["type"], "message": dialog["message"], "text": dialog["defaultPrompt"]});
         person.dialogs.push_back((session.clone(), shown));
@@ -91,7 +93,9 @@ impl State {
     }
 
     pub(super) fn forget_dialog(&mut self, session: &Session) {
-        self.person.iter_mut().for_each(|person| person.dialogs.retain(|(its, _)| its.id() != session.id()));
+        self.person
+            .iter_mut()
+            .for_each(|person| person.dialogs.retain(|(its, _)| its.id() != session.id()));
     }
 }
 
@@ -104,13 +108,19 @@ impl Tabs {
     }
 
     pub fn has_dialog(&self) -> bool {
-        lock(&self.state).person.as_ref().is_some_and(|person| !person.dialogs.is_empty())
+        lock(&self.state)
+            .person
+            .as_ref()
+            .is_some_and(|person| !person.dialogs.is_empty())
     }
 
     /// Answers the oldest dialog, and gives its type.
     pub fn answer_held_dialog(&self, answer: DialogAnswer) -> Option<Value> {
         let (session, mut dialog) = lock(&self.state).person.as_mut()?.dialogs.pop_front()?;
-        session.post(HandleJavaScriptDialog { accept: answer.accept, prompt_text: answer.text });
+        session.post(HandleJavaScriptDialog {
+            accept: answer.accept,
+            prompt_text: answer.text,
+        });
         Some(dialog["type"].take())
     }
 
@@ -122,7 +132,10 @@ impl Tabs {
     /// The id of each tab, and that of the current one.
     pub fn ids(&self) -> (Vec<String>, String) {
         let state = lock(&self.state);
-        (state.tabs.iter().map(|tab| tab.id.clone()).collect(), state.current.clone())
+        (
+            state.tabs.iter().map(|tab| tab.id.clone()).collect(),
+            state.current.clone(),
+        )
     }
 
     pub fn index_of_tab(&self, id: &str) -> Result<usize> {
@@ -135,7 +148,12 @@ impl Page<'_> {
     /// Lets go of what the person still held. True if a dialog was open, and so was dismissed.
     pub fn dismiss_person(&self) -> bool {
         let dialogs = self.state().person.take().unwrap_or_default().dialogs;
-        dialogs.iter().for_each(|(session, _)| session.post(HandleJavaScriptDialog { accept: false, prompt_text: None }));
+        dialogs.iter().for_each(|(session, _)| {
+            session.post(HandleJavaScriptDialog {
+                accept: false,
+                prompt_text: None,
+            })
+        });
         let held = self.state().mouse.held;
         let _ = held.map(|button| self.release(button));
         let mut state = self.state();
@@ -147,7 +165,11 @@ impl Page<'_> {
 
     pub fn point_at(&self, point: Point, modifiers: u32) -> Result<()> {
         self.state().modifiers = Modifiers(modifiers);
-        if self.state().mouse.at == point { Ok(()) } else { self.glide(point) }
+        if self.state().mouse.at == point {
+            Ok(())
+        } else {
+            self.glide(point)
+        }
     }
 
     /// `count` is 2 for the second click of a double one.
@@ -165,14 +187,37 @@ impl Page<'_> {
             let state = self.state();
             (state.mouse.at, state.modifiers.0)
         };
-        self.delivered([session.send(Wheel { r#type: "mouseWheel", x, y, delta_x, delta_y, modifiers })])
+        self.delivered([session.send(Wheel {
+            r#type: "mouseWheel",
+            x,
+            y,
+            delta_x,
+            delta_y,
+            modifiers,
+        })])
     }
 
     pub fn work_key(&self, stroke: &Stroke) -> Result<()> {
-        let Stroke { down, key, code, number, modifiers } = stroke;
-        let text = if key == "Enter" { Some("\r") } else { Some(key.as_str()).filter(|key| key.chars().count() == 1) };
-        let text = text.filter(|_| *down && !stroke.is_chord()).map(String::from);
-        let kind = if text.is_some() { "keyDown" } else { "rawKeyDown" };
+        let Stroke {
+            down,
+            key,
+            code,
+            number,
+            modifiers,
+        } = stroke;
+        let text = if key == "Enter" {
+            Some("\r")
+        } else {
+            Some(key.as_str()).filter(|key| key.chars().count() == 1)
+        };
+        let text = text
+            .filter(|_| *down && !stroke.is_chord())
+            .map(String::from);
+        let kind = if text.is_some() {
+            "keyDown"
+        } else {
+            "rawKeyDown"
+        };
         self.delivered([self.session()?.send(KeyEvent {
             r#type: if *down { kind } else { "keyUp" },
             modifiers: *modifiers,
@@ -180,7 +225,10 @@ impl Page<'_> {
             code: code.clone(),
             windows_virtual_key_code: *number,
             text,
-            commands: super::keyboard::editing_command(code, *modifiers).filter(|_| *down).into_iter().collect(),
+            commands: super::keyboard::editing_command(code, *modifiers)
+                .filter(|_| *down)
+                .into_iter()
+                .collect(),
         })])
     }
 
@@ -191,7 +239,11 @@ impl Page<'_> {
     pub fn head_for(&self, address: &Address) -> Result<()> {
         self.tabs.config.origins.check(address.0.as_str())?;
         self.ensure_tab()?;
-        self.session().map(|session| session.post(Navigate { url: address.0.to_string() }))
+        self.session().map(|session| {
+            session.post(Navigate {
+                url: address.0.to_string(),
+            })
+        })
     }
 
     /// Moves `by` entries through the history. 0 reloads.
@@ -202,11 +254,26 @@ impl Page<'_> {
             return Ok(());
         }
         let history = self.retry(|| session.call(History {}, self.deadline))?;
-        let index = history["currentIndex"].as_i64().and_then(|index| usize::try_from(index.checked_add(by)?).ok());
-        let entry = index.and_then(|index| history["entries"].get(index).filter(|it| index > 0 || it["url"] != "about:blank"));
-        let none =
-            || Error::new(Code::NavigationFailed, format!("there is no {} page", if by < 0 { "earlier" } else { "later" }));
-        session.post(Revisit { entry_id: entry.ok_or_else(none)?["id"].clone() });
+        let index = history["currentIndex"]
+            .as_i64()
+            .and_then(|index| usize::try_from(index.checked_add(by)?).ok());
+        let entry = index.and_then(|index| {
+            history["entries"]
+                .get(index)
+                .filter(|it| index > 0 || it["url"] != "about:blank")
+        });
+        let none = || {
+            Error::new(
+                Code::NavigationFailed,
+                format!(
+                    "there is no {} page",
+                    if by < 0 { "earlier" } else { "later" }
+                ),
+            )
+        };
+        session.post(Revisit {
+            entry_id: entry.ok_or_else(none)?["id"].clone(),
+        });
         Ok(())
     }
 
@@ -221,15 +288,25 @@ impl Page<'_> {
             }
             let control: Control = document.call("subjectAt", (point, whole)).ok()?;
             let Some((frame, inside)) = &control.inner else {
-                return Some(Subject { frame: document.frame, world: document.world.unique_id, control });
+                return Some(Subject {
+                    frame: document.frame,
+                    world: document.world.unique_id,
+                    control,
+                });
             };
             (document, point) = (self.document(frame).ok()?, point.and(Some(*inside)));
         }
     }
 
     fn element_of(&self, subject: &Subject) -> Result<Element<'_>> {
-        let document = self.document(&subject.frame).ok().filter(|document| document.world.unique_id == subject.world);
-        Ok(Element::held(&document.ok_or_else(super::document::replaced)?, subject.control.id))
+        let document = self
+            .document(&subject.frame)
+            .ok()
+            .filter(|document| document.world.unique_id == subject.world);
+        Ok(Element::held(
+            &document.ok_or_else(super::document::replaced)?,
+            subject.control.id,
+        ))
     }
 
     /// The subject as it is now, unless its page has gone or is busy with a dialog.
@@ -238,11 +315,25 @@ impl Page<'_> {
     }
 
     pub fn locator_of(&self, subject: &Subject) -> Option<Locator> {
-        let locator = self.locator(&"@e0".into(), &self.element_of(subject).ok()?, super::Detail::Whole).ok()?;
-        Some(if subject.control.password { Locator { field: "password".into(), ..locator } } else { locator })
+        let locator = self
+            .locator(
+                &"@e0".into(),
+                &self.element_of(subject).ok()?,
+                super::Detail::Whole,
+            )
+            .ok()?;
+        Some(if subject.control.password {
+            Locator {
+                field: "password".into(),
+                ..locator
+            }
+        } else {
+            locator
+        })
     }
 
     pub fn pick_option(&self, select: &Subject, index: usize) -> Result<()> {
-        self.element_of(select)?.call("selectByIndex", &[index.into()])
+        self.element_of(select)?
+            .call("selectByIndex", &[index.into()])
     }
 }

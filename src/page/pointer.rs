@@ -108,7 +108,13 @@ impl<'a> Element<'a> {
     }
 
     /// With a `gesture`, `guarded` must follow.
-    fn aim_for(&self, gesture: Option<&str>, enabled: bool, force: bool, tries: &Tries) -> Result<Aim<'a>> {
+    fn aim_for(
+        &self,
+        gesture: Option<&str>,
+        enabled: bool,
+        force: bool,
+        tries: &Tries,
+    ) -> Result<Aim<'a>> {
         // In a frame the aim may still fail further out, and a guard that was left would swallow a later press.
         let gesture = gesture.filter(|_| self.document.frame == self.document.page.state().current);
         let careful = tries.missed + tries.unseen + tries.slipped > 0;
@@ -122,7 +128,8 @@ impl<'a> Element<'a> {
                 outcome => return outcome,
             }
         }
-        let mut error = obstacle.unwrap_or_else(|| Error::new(Code::Internal, "no alignment was tried"));
+        let mut error =
+            obstacle.unwrap_or_else(|| Error::new(Code::Internal, "no alignment was tried"));
         error.details.remove("obstructed");
         Err(error)
     }
@@ -140,45 +147,90 @@ impl<'a> Element<'a> {
             &[json!({"align": align, "enabled": enabled, "force": force, "careful": careful, "gesture": gesture})],
         )?;
         let mut documents = vec![self.document.clone()];
-        while let Some((child, Some(parent))) =
-            documents.last().map(|child| child.parent().map(|parent| (child, parent))).transpose()?
+        while let Some((child, Some(parent))) = documents
+            .last()
+            .map(|child| child.parent().map(|parent| (child, parent)))
+            .transpose()?
         {
-            point = parent
-                .call("aimThrough", (&child.frame, point, json!({"force": force, "careful": careful || align.is_some()})))?;
+            point = parent.call(
+                "aimThrough",
+                (
+                    &child.frame,
+                    point,
+                    json!({"force": force, "careful": careful || align.is_some()}),
+                ),
+            )?;
             documents.push(parent);
         }
-        Ok(Aim { point, documents, guarded: gesture.is_some() })
+        Ok(Aim {
+            point,
+            documents,
+            guarded: gesture.is_some(),
+        })
     }
 
     /// Sends input while the guard watches it.
-    pub(super) fn guarded(&self, aim: &Aim<'a>, gesture: &str, send: impl FnOnce() -> Result<()>) -> Result<Verdict> {
+    pub(super) fn guarded(
+        &self,
+        aim: &Aim<'a>,
+        gesture: &str,
+        send: impl FnOnce() -> Result<()>,
+    ) -> Result<Verdict> {
         let page = self.document.page;
-        let mut arming = Vec::from_iter((!aim.guarded).then(|| self.document.send::<()>("guardElement", (self.id, gesture))));
-        arming.extend(aim.documents.windows(2).map(|pair| pair[1].send("guardFrame", (&pair[0].frame,))));
-        let sent = arming.iter().try_for_each(|armed| self.document.wait(armed)).and_then(|()| {
-            page.state().landed = false;
-            page.mark_cause();
-            send().map_err(Error::lasting)
-        });
-        let verdicts: Vec<_> = aim.documents.iter().map(|document| document.send::<Verdict>("verdict", ())).collect();
+        let mut arming = Vec::from_iter(
+            (!aim.guarded).then(|| self.document.send::<()>("guardElement", (self.id, gesture))),
+        );
+        arming.extend(
+            aim.documents
+                .windows(2)
+                .map(|pair| pair[1].send("guardFrame", (&pair[0].frame,))),
+        );
+        let sent = arming
+            .iter()
+            .try_for_each(|armed| self.document.wait(armed))
+            .and_then(|()| {
+                page.state().landed = false;
+                page.mark_cause();
+                send().map_err(Error::lasting)
+            });
+        let verdicts: Vec<_> = aim
+            .documents
+            .iter()
+            .map(|document| document.send::<Verdict>("verdict", ()))
+            .collect();
         sent?;
         // A document that the gesture sent away cannot be asked, but has reported the press by itself.
         let reported = || {
-            (page.state().landed && page.is_leaving(&self.document))
-                .then(|| Ok(Verdict { state: "landed".into(), ..Verdict::default() }))
+            (page.state().landed && page.is_leaving(&self.document)).then(|| {
+                Ok(Verdict {
+                    state: "landed".into(),
+                    ..Verdict::default()
+                })
+            })
         };
-        let verdict = page.deadline.wait(|| reported().or_else(|| verdicts[0].poll()))?;
+        let verdict = page
+            .deadline
+            .wait(|| reported().or_else(|| verdicts[0].poll()))?;
         page.check_crash()?;
         let verdict = verdict.or_else(|error| match error.transient {
-            true => page.deadline.wait_at_most(std::time::Duration::from_millis(500), reported)?.unwrap_or_else(|| {
-                Err(Error::new(Code::ActionFailed, "the page went away before the mouse event was seen to reach it"))
-            }),
+            true => page
+                .deadline
+                .wait_at_most(std::time::Duration::from_millis(500), reported)?
+                .unwrap_or_else(|| {
+                    Err(Error::new(
+                        Code::ActionFailed,
+                        "the page went away before the mouse event was seen to reach it",
+                    ))
+                }),
             false => Err(error),
         })?;
         if verdict.state != "unseen" {
             return Ok(verdict);
         }
-        let outer = verdicts[1..].iter().filter_map(|outer| self.document.wait(outer).ok()).find(|outer| outer.state == "missed");
+        let outer = verdicts[1..]
+            .iter()
+            .filter_map(|outer| self.document.wait(outer).ok())
+            .find(|outer| outer.state == "missed");
         Ok(outer.unwrap_or(verdict))
     }
 
@@ -195,7 +247,9 @@ impl<'a> Element<'a> {
         let send = || page.click_at(aim.point, how);
         let Some(gesture) = gesture else {
             page.mark_cause();
-            return send().and_then(|()| page.flush(&self.document)).map_err(Error::lasting);
+            return send()
+                .and_then(|()| page.flush(&self.document))
+                .map_err(Error::lasting);
         };
         tries.judge(self.guarded(&aim, gesture, send)?)
     }
@@ -211,7 +265,10 @@ impl Page<'_> {
     ) -> Result<Reply<Done>> {
         let session = self.session()?;
         let state = self.state();
-        let (Point { x, y }, buttons) = (state.mouse.at, state.mouse.held.map_or(0, |button| button as u8));
+        let (Point { x, y }, buttons) = (
+            state.mouse.at,
+            state.mouse.held.map_or(0, |button| button as u8),
+        );
         let (delta_x, delta_y) = wheel.map(|delta| (delta.x, delta.y)).unzip();
         Ok(session.send(MouseEvent {
             r#type: kind,
@@ -242,7 +299,16 @@ impl Page<'_> {
             self.approve_press(at)?;
         }
         self.state().mouse.held = down.then_some(button);
-        self.send_mouse(if down { "mousePressed" } else { "mouseReleased" }, Some(button), count, None)
+        self.send_mouse(
+            if down {
+                "mousePressed"
+            } else {
+                "mouseReleased"
+            },
+            Some(button),
+            count,
+            None,
+        )
     }
 
     /// Turns the wheel over a point, without moving the pointer there for good.
@@ -260,7 +326,10 @@ impl Page<'_> {
         self.state().mouse.placed = false;
         let mut replies = vec![self.send_move(point)?];
         for count in 1..=1 + u8::from(how.double) {
-            replies.extend([self.send_button(how.button, true, count)?, self.send_button(how.button, false, count)?]);
+            replies.extend([
+                self.send_button(how.button, true, count)?,
+                self.send_button(how.button, false, count)?,
+            ]);
         }
         self.delivered(replies)?;
         self.hold_modifiers(held).map(drop)
@@ -270,7 +339,9 @@ impl Page<'_> {
         let mut tries = Tries::default();
         self.act(target, |element| element.click(how, &mut tries))?;
         if self.state().chooser.take().is_some() {
-            self.warn(format!("{target} opened a file picker, which was left unanswered: use `upload` on it"));
+            self.warn(format!(
+                "{target} opened a file picker, which was left unanswered: use `upload` on it"
+            ));
         }
         Ok(())
     }
@@ -279,23 +350,40 @@ impl Page<'_> {
         let mut tries = Tries::default();
         self.act(target, |element| {
             let aim = element.aim(false, false, &tries)?;
-            let verdict = element.guarded(&aim, "hover", || self.delivered([self.send_move(aim.point)?]))?;
+            let verdict = element.guarded(&aim, "hover", || {
+                self.delivered([self.send_move(aim.point)?])
+            })?;
             self.state().mouse.placed = true;
             // One that moves away each time has been hovered over all the same.
-            if verdict.state == "slipped" && tries.slipped > 1 { Ok(()) } else { tries.judge(verdict) }
+            if verdict.state == "slipped" && tries.slipped > 1 {
+                Ok(())
+            } else {
+                tries.judge(verdict)
+            }
         })
     }
 
     /// Runs input that is aimed by coordinates and not at an element.
-    pub(super) fn unaimed(&self, at: Option<Point>, send: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn unaimed(
+        &self,
+        at: Option<Point>,
+        send: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let main = self.retry(|| self.begin_action(None).and_then(|()| self.main_document()))?;
         let (held, size) = {
             let state = self.state();
             (state.mouse.held.is_some(), state.emulation.viewport)
         };
-        let outside = |at: &Point| !(0.0..size.width.into()).contains(&at.x) || !(0.0..size.height.into()).contains(&at.y);
-        if let Some(Point { x, y }) = at.filter(|at| outside(at) && !held && !self.state().emulation.mobile) {
-            let message = format!("{x},{y} is outside the viewport of {}x{}", size.width, size.height);
+        let outside = |at: &Point| {
+            !(0.0..size.width.into()).contains(&at.x) || !(0.0..size.height.into()).contains(&at.y)
+        };
+        if let Some(Point { x, y }) =
+            at.filter(|at| outside(at) && !held && !self.state().emulation.mobile)
+        {
+            let message = format!(
+                "{x},{y} is outside the viewport of {}x{}",
+                size.width, size.height
+            );
             return Err(Error::new(Code::NotActionable, message)
                 .hint("Coordinates are CSS pixels from the viewport's corner. Scroll first."));
         }
@@ -305,7 +393,15 @@ impl Page<'_> {
     }
 
     pub fn mouse_click(&self, at: Point, button: Button) -> Result<()> {
-        self.unaimed(Some(at), || self.click_at(at, Click { button, ..Click::default() }))
+        self.unaimed(Some(at), || {
+            self.click_at(
+                at,
+                Click {
+                    button,
+                    ..Click::default()
+                },
+            )
+        })
     }
 
     pub fn mouse_move(&self, to: Point) -> Result<()> {
@@ -315,7 +411,13 @@ impl Page<'_> {
     }
 
     pub fn mouse_button(&self, button: Button, down: bool) -> Result<()> {
-        self.unaimed(None, || if down { self.grab(button) } else { self.release(button) })
+        self.unaimed(None, || {
+            if down {
+                self.grab(button)
+            } else {
+                self.release(button)
+            }
+        })
     }
 
     pub fn mouse_wheel(&self, delta: Point) -> Result<()> {

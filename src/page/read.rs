@@ -34,12 +34,18 @@ impl Document<'_> {
     }
 
     /// Joins pieces of text, with what `read` gives for each frame among them.
-    pub fn join(&self, pieces: Vec<Piece>, read: impl Fn(&Document<'_>) -> Result<String>) -> Result<String> {
+    pub fn join(
+        &self,
+        pieces: Vec<Piece>,
+        read: impl Fn(&Document<'_>) -> Result<String>,
+    ) -> Result<String> {
         let mut text = String::new();
         for piece in pieces {
             match piece {
                 Piece::Text(piece) => text += &piece,
-                Piece::Slot { frame } => text += &self.page.in_frame(&frame, &read)?.unwrap_or_default(),
+                Piece::Slot { frame } => {
+                    text += &self.page.in_frame(&frame, &read)?.unwrap_or_default()
+                }
             }
         }
         Ok(text.trim().to_owned())
@@ -89,14 +95,25 @@ impl Element<'_> {
     }
 
     pub(super) fn rect(&self) -> Result<Rect> {
-        self.document.to_viewport(self.call("read", &["box".into()])?)
+        self.document
+            .to_viewport(self.call("read", &["box".into()])?)
     }
 
     /// Its place in the tab's viewport, in CSS pixels.
     pub fn bounds(&self) -> Result<Value> {
-        let Rect { x, y, width, height } = self.rect()?;
-        let tidy =
-            |pixels: f64| if pixels.fract() == 0.0 { json!(pixels as i64) } else { json!((pixels * 100.0).round() / 100.0) };
+        let Rect {
+            x,
+            y,
+            width,
+            height,
+        } = self.rect()?;
+        let tidy = |pixels: f64| {
+            if pixels.fract() == 0.0 {
+                json!(pixels as i64)
+            } else {
+                json!((pixels * 100.0).round() / 100.0)
+            }
+        };
         Ok(json!({"x": tidy(x), "y": tidy(y), "width": tidy(width), "height": tidy(height)}))
     }
 }

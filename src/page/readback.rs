@@ -14,7 +14,10 @@ fn is_separator(character: char) -> bool {
 }
 
 fn substance(text: &str) -> String {
-    text.chars().filter(|character| !is_separator(*character)).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|character| !is_separator(*character))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// `before` is what the field held, which must be gone.
@@ -29,7 +32,10 @@ pub(super) fn compare(entered: &str, held: &str, before: &str) -> Kept {
         && (entered.contains('.') || want < 0.0 || got.contains(&want))
     {
         // 1.5 is not 15, and -3 is not 3.
-        return if got.contains(&want) && substance(entered).len() <= substance(held).len() + 2 && !entered.starts_with("00") {
+        return if got.contains(&want)
+            && substance(entered).len() <= substance(held).len() + 2
+            && !entered.starts_with("00")
+        {
             Kept::Reformatted
         } else {
             Kept::Lost
@@ -42,11 +48,18 @@ pub(super) fn compare(entered: &str, held: &str, before: &str) -> Kept {
     }
     // A mask may add a country code or a unit, but not keep the old content.
     let added = got.replacen(&want, "", 1);
-    let decorated = !want.is_empty() && got.contains(&want) && added.chars().count() <= 3 && added != substance(before);
+    let decorated = !want.is_empty()
+        && got.contains(&want)
+        && added.chars().count() <= 3
+        && added != substance(before);
     // An email address or a name without its dot is another one.
     let words = entered.contains(char::is_alphabetic)
         && entered.matches(['.', '_', '+', '/', ':']).count() > held.matches(is_separator).count();
-    if !cut_short && !words && (want == got || decorated) { Kept::Reformatted } else { Kept::Lost }
+    if !cut_short && !words && (want == got || decorated) {
+        Kept::Reformatted
+    } else {
+        Kept::Lost
+    }
 }
 
 /// Whether typed keys show in a field, wherever its caret was and whatever an editor added around them.
@@ -63,16 +76,25 @@ pub(super) fn gained(before: &str, after: &str, typed: &str) -> bool {
 /// The numbers that a formatted amount may mean, with a point or a comma for decimals.
 fn amounts(text: &str) -> Option<[f64; 2]> {
     let read = |decimal: char| {
-        let kept = text.chars().filter(|character| character.is_ascii_digit() || *character == decimal || *character == '-');
-        kept.collect::<String>().replace(decimal, ".").parse().unwrap_or(f64::NAN)
+        let kept = text.chars().filter(|character| {
+            character.is_ascii_digit() || *character == decimal || *character == '-'
+        });
+        kept.collect::<String>()
+            .replace(decimal, ".")
+            .parse()
+            .unwrap_or(f64::NAN)
     };
     Some([read('.'), read(',')]).filter(|both| both.iter().any(|amount: &f64| !amount.is_nan()))
 }
 
 /// An editor has its own ideas about blank lines, indentation and spaces.
 pub(super) fn lines_of(text: &str) -> Vec<String> {
-    let lines =
-        text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ").replace(['\u{200b}', '\u{feff}'], ""));
+    let lines = text.lines().map(|line| {
+        line.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(['\u{200b}', '\u{feff}'], "")
+    });
     lines.filter(|line| !line.is_empty()).collect()
 }
 
@@ -93,7 +115,11 @@ mod tests {
             ("", "(___) ___"),
         ];
         for (entered, held) in cases {
-            assert_eq!(compare(entered, held, "old"), Kept::Reformatted, "{entered} as {held}");
+            assert_eq!(
+                compare(entered, held, "old"),
+                Kept::Reformatted,
+                "{entered} as {held}"
+            );
         }
     }
 
@@ -112,7 +138,11 @@ mod tests {
             ("7", ""),
         ];
         for (entered, held) in cases {
-            assert_eq!(compare(entered, held, "old"), Kept::Lost, "{entered} as {held}");
+            assert_eq!(
+                compare(entered, held, "old"),
+                Kept::Lost,
+                "{entered} as {held}"
+            );
         }
     }
 }

@@ -42,10 +42,13 @@ impl Refs {
     }
 
     pub fn number(&mut self, known: Known) -> usize {
-        let number = *self.numbers.entry((Arc::clone(&known.world), known.id)).or_insert_with(|| {
-            self.last_number += 1;
-            self.last_number
-        });
+        let number = *self
+            .numbers
+            .entry((Arc::clone(&known.world), known.id))
+            .or_insert_with(|| {
+                self.last_number += 1;
+                self.last_number
+            });
         self.known.insert(number, (known, self.snapshots));
         number
     }
@@ -56,14 +59,21 @@ impl State {
     pub(super) fn prune_refs(&mut self) {
         let refs = &mut self.refs;
         refs.snapshots += 1;
-        refs.previous.retain(|(tab, _), _| self.frames.contains_key(tab));
+        refs.previous
+            .retain(|(tab, _), _| self.frames.contains_key(tab));
         if refs.known.len() <= SPARE.max(2 * refs.kept) {
             return;
         }
-        let open: HashSet<&str> =
-            self.frames.values().filter_map(|frame| Some(frame.world.as_ref()?.unique_id.as_str())).collect();
-        refs.known.retain(|_, (known, listed)| open.contains(&*known.world) && *listed + RECENT > refs.snapshots);
-        refs.numbers.retain(|_, number| refs.known.contains_key(number));
+        let open: HashSet<&str> = self
+            .frames
+            .values()
+            .filter_map(|frame| Some(frame.world.as_ref()?.unique_id.as_str()))
+            .collect();
+        refs.known.retain(|_, (known, listed)| {
+            open.contains(&*known.world) && *listed + RECENT > refs.snapshots
+        });
+        refs.numbers
+            .retain(|_, number| refs.known.contains_key(number));
         refs.kept = refs.known.len();
     }
 }

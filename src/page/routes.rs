@@ -39,7 +39,10 @@ pub struct Route {
 
 impl Route {
     fn answers(&self) -> bool {
-        self.status.is_some() || self.body.is_some() || !self.header.is_empty() || self.content_type.is_some()
+        self.status.is_some()
+            || self.body.is_some()
+            || !self.header.is_empty()
+            || self.content_type.is_some()
     }
 
     pub fn has_options(&self) -> bool {
@@ -49,16 +52,36 @@ impl Route {
     fn answer(&self, paused: &Value) -> Verdict {
         let body = self.body.as_deref().unwrap_or_default();
         let given = || self.content_type.iter().chain(&self.header);
-        let mut usual = vec![("Content-Type", guess_type(body, paused["resourceType"].as_str()).to_owned())];
+        let mut usual = vec![(
+            "Content-Type",
+            guess_type(body, paused["resourceType"].as_str()).to_owned(),
+        )];
         // A route that sets the allowed origin itself may be there to see the page refused.
-        if !given().any(|header| header.name.eq_ignore_ascii_case("access-control-allow-origin")) {
+        if !given().any(|header| {
+            header
+                .name
+                .eq_ignore_ascii_case("access-control-allow-origin")
+        }) {
             usual.extend(allow_origin(&paused["request"]));
-            let names: Vec<_> = self.header.iter().map(|header| header.name.as_str()).collect();
-            usual.extend((usual.len() > 1 && !names.is_empty()).then(|| ("Access-Control-Expose-Headers", names.join(", "))));
+            let names: Vec<_> = self
+                .header
+                .iter()
+                .map(|header| header.name.as_str())
+                .collect();
+            usual.extend(
+                (usual.len() > 1 && !names.is_empty())
+                    .then(|| ("Access-Control-Expose-Headers", names.join(", "))),
+            );
         }
         usual.retain(|(name, _)| !given().any(|header| header.name.eq_ignore_ascii_case(name)));
-        let headers = given().map(|header| (header.name.as_str(), header.value.clone())).chain(usual);
-        Verdict::Answer { status: self.status.unwrap_or(200), headers: listed(headers), body: BASE64_STANDARD.encode(body) }
+        let headers = given()
+            .map(|header| (header.name.as_str(), header.value.clone()))
+            .chain(usual);
+        Verdict::Answer {
+            status: self.status.unwrap_or(200),
+            headers: listed(headers),
+            body: BASE64_STANDARD.encode(body),
+        }
     }
 }
 
@@ -72,31 +95,52 @@ pub fn guess_type(body: &str, resource: Option<&str>) -> &'static str {
         (Some("EventSource"), _) => "text/event-stream",
         (Some("Image"), Some('<')) => "image/svg+xml",
         (_, Some('<')) => "text/html; charset=utf-8",
-        (_, Some('{' | '[')) if serde_json::from_str::<serde::de::IgnoredAny>(body).is_ok() => "application/json",
+        (_, Some('{' | '[')) if serde_json::from_str::<serde::de::IgnoredAny>(body).is_ok() => {
+            "application/json"
+        }
         _ => "text/plain; charset=utf-8",
     }
 }
 
 fn allow_origin(request: &Value) -> Vec<(&'static str, String)> {
     let allow = |origin: &str| {
-        vec![("Access-Control-Allow-Origin", origin.to_owned()), ("Access-Control-Allow-Credentials", "true".into())]
+        vec![
+            ("Access-Control-Allow-Origin", origin.to_owned()),
+            ("Access-Control-Allow-Credentials", "true".into()),
+        ]
     };
-    header(&request["headers"], "origin").map(allow).unwrap_or_default()
+    header(&request["headers"], "origin")
+        .map(allow)
+        .unwrap_or_default()
 }
 
 /// Leave to send whatever a CORS preflight asks about. `None` for any other request.
 fn permit_preflight(request: &Value) -> Option<Verdict> {
     let asked = |name| header(&request["headers"], name).map(str::to_owned);
-    let method = asked("access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;
+    let method =
+        asked("access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;
     let mut headers = allow_origin(request);
     // A remembered leave would outlast the route.
-    headers.extend([("Access-Control-Allow-Methods", method), ("Access-Control-Max-Age", "0".into())]);
-    headers.extend(asked("access-control-request-headers").map(|names| ("Access-Control-Allow-Headers", names)));
-    Some(Verdict::Answer { status: 204, headers: listed(headers), body: String::new() })
+    headers.extend([
+        ("Access-Control-Allow-Methods", method),
+        ("Access-Control-Max-Age", "0".into()),
+    ]);
+    headers.extend(
+        asked("access-control-request-headers")
+            .map(|names| ("Access-Control-Allow-Headers", names)),
+    );
+    Some(Verdict::Answer {
+        status: 204,
+        headers: listed(headers),
+        body: String::new(),
+    })
 }
 
 fn listed<'a>(headers: impl IntoIterator<Item = (&'a str, String)>) -> Vec<Value> {
-    headers.into_iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
+    headers
+        .into_iter()
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect()
 }
 
 struct Held {
@@ -122,11 +166,19 @@ impl Routes {
     /// Settles a paused request as the latest route that matches it says.
     pub fn take(&mut self, paused: &Value, request_id: String, session: &Session) {
         let url = paused["request"]["url"].as_str().unwrap_or_default();
-        let Some((route, hits)) = self.all.iter_mut().rfind(|(route, _)| route.glob.matches(url)) else {
+        let Some((route, hits)) = self
+            .all
+            .iter_mut()
+            .rfind(|(route, _)| route.glob.matches(url))
+        else {
             return Verdict::Continue.send(request_id, session);
         };
         if let Some(leave) = permit_preflight(&paused["request"]) {
-            let verdict = if route.abort || route.answers() { leave } else { Verdict::Continue };
+            let verdict = if route.abort || route.answers() {
+                leave
+            } else {
+                Verdict::Continue
+            };
             return verdict.send(request_id, session);
         }
         *hits += 1;
@@ -135,9 +187,16 @@ impl Routes {
             false if route.answers() => route.answer(paused),
             false => Verdict::Continue,
         };
-        let Some(delay) = route.delay else { return verdict.send(request_id, session) };
+        let Some(delay) = route.delay else {
+            return verdict.send(request_id, session);
+        };
         let until = Instant::now() + Duration::from_millis(delay.into());
-        let held = Held { until, verdict, request_id, session: session.clone() };
+        let held = Held {
+            until,
+            verdict,
+            request_id,
+            session: session.clone(),
+        };
         if let Err(mpsc::SendError(held)) = self.timer.get_or_insert_with(start_timer).send(held) {
             held.verdict.send(held.request_id, session);
         }
@@ -150,7 +209,10 @@ fn start_timer() -> Sender<Held> {
     let _ = std::thread::Builder::new().spawn(move || {
         let mut waiting: Vec<Held> = Vec::new();
         loop {
-            let next = waiting.iter().map(|held| held.until.saturating_duration_since(Instant::now())).min();
+            let next = waiting
+                .iter()
+                .map(|held| held.until.saturating_duration_since(Instant::now()))
+                .min();
             match receiver.recv_timeout(next.unwrap_or(Duration::MAX)) {
                 Ok(held) => waiting.push(held),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -168,17 +230,29 @@ impl Page<'_> {
     /// Replaces a route of the same pattern.
     pub fn add_route(&self, route: Route) -> Result<()> {
         self.intercept(|interception| {
-            interception.routes.all.retain(|(old, _)| old.glob.to_string() != route.glob.to_string());
+            interception
+                .routes
+                .all
+                .retain(|(old, _)| old.glob.to_string() != route.glob.to_string());
             interception.routes.all.push((route, 0));
         })
     }
 
     /// Removes the route of a pattern, or all. Gives how many went.
     pub fn remove_routes(&self, glob: Option<&Glob>) -> Result<usize> {
-        let named = |route: &Route| glob.is_none_or(|glob| glob.to_string() == route.glob.to_string());
-        let removed = self.intercept(|interception| interception.routes.all.extract_if(.., |(route, _)| named(route)).count())?;
+        let named =
+            |route: &Route| glob.is_none_or(|glob| glob.to_string() == route.glob.to_string());
+        let removed = self.intercept(|interception| {
+            interception
+                .routes
+                .all
+                .extract_if(.., |(route, _)| named(route))
+                .count()
+        })?;
         if let Some(glob) = glob.filter(|_| removed == 0) {
-            self.warn(format!("No route has the pattern {glob}; `route list` shows them"));
+            self.warn(format!(
+                "No route has the pattern {glob}; `route list` shows them"
+            ));
         }
         Ok(removed)
     }
@@ -200,6 +274,12 @@ impl Page<'_> {
             }
             entry
         };
-        self.state().interception.routes.all.iter().map(describe).collect()
+        self.state()
+            .interception
+            .routes
+            .all
+            .iter()
+            .map(describe)
+            .collect()
     }
 }

@@ -20,7 +20,12 @@ macro_rules! isolated {
 pub(super) static EARLY: LazyLock<String> = isolated!("early");
 
 pub(super) static HOOKS: LazyLock<String> = LazyLock::new(|| {
-    compact(concat!("(() => {\"use strict\";\n", include_str!("js/main/frames.js"), include_str!("js/main/hooks.js"), "})()"))
+    compact(concat!(
+        "(() => {\"use strict\";\n",
+        include_str!("js/main/frames.js"),
+        include_str!("js/main/hooks.js"),
+        "})()"
+    ))
 });
 
 pub(super) const STAY: &str = include_str!("js/main/stay.js");
@@ -38,17 +43,33 @@ const LOOKING: [&str; 5] = ["adoptFrame", "identity", "nature", "nextChange", "s
 /// Uses the time that the first browser takes to start.
 pub(super) fn prepare() {
     static BEGUN: Once = Once::new();
-    let force = || [&EARLY, &HOOKS].into_iter().chain(&PARTS).for_each(|script| _ = LazyLock::force(script));
+    let force = || {
+        [&EARLY, &HOOKS]
+            .into_iter()
+            .chain(&PARTS)
+            .for_each(|script| _ = LazyLock::force(script))
+    };
     BEGUN.call_once(|| drop(std::thread::spawn(force)));
 }
 
 impl World {
     /// Sends what a function needs. A session runs commands in order, so nothing waits for this.
     pub fn load_for(&self, function: &str) {
-        let (needed, mut loaded) = (if LOOKING.contains(&function) { 1 } else { PARTS.len() }, lock(&self.loaded));
+        let (needed, mut loaded) = (
+            if LOOKING.contains(&function) {
+                1
+            } else {
+                PARTS.len()
+            },
+            lock(&self.loaded),
+        );
         for part in PARTS.iter().take(needed).skip(*loaded) {
             // A world that has the part from an earlier attachment refuses it whole.
-            self.session.post(Load { expression: part, unique_context_id: self.unique_id.clone(), silent: true });
+            self.session.post(Load {
+                expression: part,
+                unique_context_id: self.unique_id.clone(),
+                silent: true,
+            });
             *loaded += 1;
         }
     }
@@ -64,12 +85,20 @@ fn compact(source: &str) -> String {
             || (line.starts_with("/**") && line.find("*/") == Some(line.len() - 2))
     };
     let mut compacted = String::with_capacity(source.len());
-    for line in source.lines().map(str::trim_start).filter(|line| !line.is_empty() && !is_comment(line)) {
+    for line in source
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| !line.is_empty() && !is_comment(line))
+    {
         if line.is_ascii() {
             compacted.push_str(line);
         } else {
             for unit in line.encode_utf16() {
-                let _ = if unit < 128 { compacted.write_char((unit as u8).into()) } else { write!(compacted, "\\u{unit:04x}") };
+                let _ = if unit < 128 {
+                    compacted.write_char((unit as u8).into())
+                } else {
+                    write!(compacted, "\\u{unit:04x}")
+                };
             }
         }
         compacted.push('\n');
@@ -87,6 +116,11 @@ mod tests {
             .flat_map(|part| part.lines())
             .filter_map(|line| line.trim_start_matches("async ").strip_prefix("function "));
         let mut names = std::collections::HashSet::new();
-        assert_eq!(declared.filter_map(|rest| rest.split('(').next()).find(|name| !names.insert(*name)), None);
+        assert_eq!(
+            declared
+                .filter_map(|rest| rest.split('(').next())
+                .find(|name| !names.insert(*name)),
+            None
+        );
     }
 }

@@ -22,24 +22,46 @@ impl State {
     /// One thing that the browser is still doing for the current tab.
     fn unfinished(&self) -> Option<String> {
         let ours = |tab: &str| tab == self.current;
-        if let Some(request) = self.network.open.values().find(|request| request.awaited && ours(&request.tab)) {
+        if let Some(request) = self
+            .network
+            .open
+            .values()
+            .find(|request| request.awaited && ours(&request.tab))
+        {
             return Some(shorten(&request.url, 200));
         }
-        let busy = self.frames.iter().filter(|(_, frame)| !frame.excused).find_map(|(id, frame)| match ours(&frame.tab) {
-            true => frame.heading_for().or(frame.loading.then_some(frame.url.as_str())),
-            // A new tab is waited for until it is clear what it holds: a page or a download.
-            false => frame.heading_for().filter(|_| *id == frame.tab && frame.visits == 0),
-        });
+        let busy = self
+            .frames
+            .iter()
+            .filter(|(_, frame)| !frame.excused)
+            .find_map(|(id, frame)| match ours(&frame.tab) {
+                true => frame
+                    .heading_for()
+                    .or(frame.loading.then_some(frame.url.as_str())),
+                // A new tab is waited for until it is clear what it holds: a page or a download.
+                false => frame
+                    .heading_for()
+                    .filter(|_| *id == frame.tab && frame.visits == 0),
+            });
         let recent = |since: Instant| since.elapsed() < ANNOUNCEMENT;
-        let window = self.opening.as_ref().filter(|(_, since)| recent(*since)).map(|(url, _)| url.as_str());
+        let window = self
+            .opening
+            .as_ref()
+            .filter(|(_, since)| recent(*since))
+            .map(|(url, _)| url.as_str());
         let download = self.downloads.is_expected().then_some("a download");
         busy.or(window).or(download).map(|what| shorten(what, 200))
     }
 
     /// Later steps do not wait again for what has been given up on.
     fn excuse(&mut self) {
-        self.network.open.values_mut().for_each(|request| request.awaited = false);
-        self.frames.values_mut().for_each(|frame| frame.excused = true);
+        self.network
+            .open
+            .values_mut()
+            .for_each(|request| request.awaited = false);
+        self.frames
+            .values_mut()
+            .for_each(|frame| frame.excused = true);
         self.opening = None;
         self.downloads.expect_none();
     }
@@ -49,9 +71,16 @@ impl<'a> Page<'a> {
     /// Waits for the current tab's navigation, if one is under way, to bring its document or to fail.
     pub(super) fn await_navigation(&self) -> Result<()> {
         loop {
-            let heading_for = |state: &mut State| state.main_frame()?.heading_for().map(|url| shorten(url, 200));
+            let heading_for = |state: &mut State| {
+                state
+                    .main_frame()?
+                    .heading_for()
+                    .map(|url| shorten(url, 200))
+            };
             self.state().tab()?;
-            let Some(url) = heading_for(&mut self.state()) else { return Ok(()) };
+            let Some(url) = heading_for(&mut self.state()) else {
+                return Ok(());
+            };
             let reason = || {
                 Error::new(Code::Timeout, format!("{url} has not answered"))
                     .hint("Check that the server is up, or raise the timeout.")
@@ -60,7 +89,8 @@ impl<'a> Page<'a> {
             if self.deadline.remaining() <= GLANCE * 2 {
                 return self.watch(reason, arrived);
             }
-            self.deadline.wait_at_most(GLANCE, || arrived(&mut self.state()))?;
+            self.deadline
+                .wait_at_most(GLANCE, || arrived(&mut self.state()))?;
         }
     }
 
@@ -69,7 +99,9 @@ impl<'a> Page<'a> {
         let main = self.main_document()?;
         let mut awaited = Vec::new();
         for document in self.documents() {
-            let id = target.filter(|element| element.document.frame == document.frame).map(|element| element.id);
+            let id = target
+                .filter(|element| element.document.frame == document.frame)
+                .map(|element| element.id);
             drop(document.send_hook("beginAction"));
             let answer = document.send::<()>("beginAction", (id,));
             // Input overtakes protocol calls, so the documents that will get it must have answered. An action asks its
@@ -94,25 +126,44 @@ impl<'a> Page<'a> {
     /// One round trip after input, which brings in the events that the page has queued, a navigation's above all.
     pub(super) fn flush(&self, document: &Document<'a>) -> Result<()> {
         let answer = document.send::<Value>("identity", ());
-        self.deadline.wait(|| answer.poll().map(drop).or_else(|| self.is_leaving(document).then_some(())))?;
+        self.deadline.wait(|| {
+            answer
+                .poll()
+                .map(drop)
+                .or_else(|| self.is_leaving(document).then_some(()))
+        })?;
         self.check_crash()
     }
 
     /// Whether a document has gone or is about to. It may then never answer.
     pub(super) fn is_leaving(&self, document: &Document<'_>) -> bool {
         let state = self.state();
-        let Some(frame) = state.frames.get(&document.frame) else { return true };
-        let begun = |id: &str| {
-            state.frames.get(id).is_none_or(|frame| frame.navigation.as_ref().is_some_and(|it| it.requested.is_none()))
+        let Some(frame) = state.frames.get(&document.frame) else {
+            return true;
         };
-        frame.world.as_ref().is_none_or(|world| world.unique_id != document.world.unique_id)
+        let begun = |id: &str| {
+            state.frames.get(id).is_none_or(|frame| {
+                frame
+                    .navigation
+                    .as_ref()
+                    .is_some_and(|it| it.requested.is_none())
+            })
+        };
+        frame
+            .world
+            .as_ref()
+            .is_none_or(|world| world.unique_id != document.world.unique_id)
             || begun(&document.frame)
             || begun(&frame.tab)
     }
 
     /// A tab that an action closed is no failure; one that it crashed is.
     pub(super) fn check_crash(&self) -> Result<()> {
-        self.state().tab().err().filter(|error| error.code == Code::BrowserCrashed).map_or(Ok(()), Err)
+        self.state()
+            .tab()
+            .err()
+            .filter(|error| error.code == Code::BrowserCrashed)
+            .map_or(Ok(()), Err)
     }
 
     pub(super) fn is_settled(&self) -> bool {
@@ -122,7 +173,8 @@ impl<'a> Page<'a> {
     /// Waits until the requests, short timers and redraws that the load or the last actions caused are done.
     /// If they are not done in time, it warns and goes on. Only a page that stops answering is an error.
     pub fn settle(&self) -> Result<()> {
-        self.come_to_rest()?.map_or(Ok(()), |main| self.flush(&main))
+        self.come_to_rest()?
+            .map_or(Ok(()), |main| self.flush(&main))
     }
 
     /// `settle` for a caller that asks the page something next. That answer brings in the last announcements.
@@ -137,22 +189,38 @@ impl<'a> Page<'a> {
         }
         self.await_navigation()?;
         // A part of the step's time is kept for the step itself.
-        let latest = Instant::now() + self.tabs.config.settle_timeout.min(self.deadline.remaining().mul_f32(0.75));
+        let latest = Instant::now()
+            + self
+                .tabs
+                .config
+                .settle_timeout
+                .min(self.deadline.remaining().mul_f32(0.75));
         let mut moved = Instant::now();
         loop {
             let (unfinished, activity, progress) = {
                 let state = self.state();
-                (state.unfinished(), state.network.activity, state.network.progress.map_or(moved, |at| at.max(moved)))
+                (
+                    state.unfinished(),
+                    state.network.activity,
+                    state.network.progress.map_or(moved, |at| at.max(moved)),
+                )
             };
-            let left = latest.min(progress + PATIENCE).saturating_duration_since(Instant::now());
+            let left = latest
+                .min(progress + PATIENCE)
+                .saturating_duration_since(Instant::now());
             if left.is_zero() {
                 self.main_document().and_then(|main| self.flush(&main))?;
-                self.warn(format!("The page is still loading: {}", unfinished.as_deref().unwrap_or("its scripts keep working")));
+                self.warn(format!(
+                    "The page is still loading: {}",
+                    unfinished.as_deref().unwrap_or("its scripts keep working")
+                ));
                 self.state().excuse();
                 break;
             }
             if unfinished.is_some() {
-                self.deadline.wait_at_most(left.min(GLANCE), || self.state().unfinished().is_none().then_some(()))?;
+                self.deadline.wait_at_most(left.min(GLANCE), || {
+                    self.state().unfinished().is_none().then_some(())
+                })?;
             } else {
                 let (busy, progressed) = self.probe(left)?;
                 moved = if progressed { Instant::now() } else { moved };
@@ -180,8 +248,10 @@ impl<'a> Page<'a> {
     fn probe(&self, patience: Duration) -> Result<(bool, bool)> {
         let main = self.main_document()?;
         let documents = self.documents();
-        let replies: Vec<_> =
-            documents.iter().map(|document| (document.frame == main.frame, document.send_hook("settled"))).collect();
+        let replies: Vec<_> = documents
+            .iter()
+            .map(|document| (document.frame == main.frame, document.send_hook("settled")))
+            .collect();
         let (mut busy, mut moved, end) = (false, false, Instant::now() + patience);
         for (is_main, reply) in replies {
             let patience = end.saturating_duration_since(Instant::now());
@@ -215,12 +285,19 @@ impl<'a> Page<'a> {
         const IDLE: Duration = Duration::from_millis(500);
         loop {
             let reason = || {
-                Error::new(Code::Timeout, "the network never went idle").hint("The page may poll; wait for `settled` instead.")
+                Error::new(Code::Timeout, "the network never went idle")
+                    .hint("The page may poll; wait for `settled` instead.")
             };
-            let open =
-                |state: &State| state.network.open.values().any(|request| request.tab == state.current && !request.is_stream());
-            let quiet =
-                self.watch(reason, |state| (!open(state)).then(|| state.network.traffic.map_or(IDLE, |at| at.elapsed())))?;
+            let open = |state: &State| {
+                state
+                    .network
+                    .open
+                    .values()
+                    .any(|request| request.tab == state.current && !request.is_stream())
+            };
+            let quiet = self.watch(reason, |state| {
+                (!open(state)).then(|| state.network.traffic.map_or(IDLE, |at| at.elapsed()))
+            })?;
             if quiet >= IDLE {
                 return Ok(());
             }

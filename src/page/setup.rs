@@ -17,7 +17,11 @@ impl State {
     /// For when the first URL has turned out to bring no page.
     pub(super) fn script_blank_page(&mut self) {
         if std::mem::take(&mut self.blank_is_bare)
-            && let Some(first) = self.tabs.first().filter(|tab| self.frames.get(&tab.id).is_some_and(|frame| frame.visits == 0))
+            && let Some(first) = self.tabs.first().filter(|tab| {
+                self.frames
+                    .get(&tab.id)
+                    .is_some_and(|frame| frame.visits == 0)
+            })
         {
             drop(add_scripts(&first.session, true));
         }
@@ -29,12 +33,21 @@ impl State {
         let mut replies = vec![network, session.send(Runtime::Enable(None)).done()];
         if kind != Kind::Worker {
             replies.extend(set_up_documents(session));
-            replies.extend(add_scripts(session, !(self.blank_is_bare && self.tabs.is_empty())));
-            replies.extend(self.starts_at_url.then(|| add_script(session, STAY, None, false)));
+            replies.extend(add_scripts(
+                session,
+                !(self.blank_is_bare && self.tabs.is_empty()),
+            ));
+            replies.extend(
+                self.starts_at_url
+                    .then(|| add_script(session, STAY, None, false)),
+            );
             replies.extend(self.interception.apply(session));
         }
         replies.extend(self.emulation.apply(session, kind, None));
-        let filter = ["iframe", "worker"].map(|kind| Target::FilterEntry { Type: Some(kind.into()), exclude: None });
+        let filter = ["iframe", "worker"].map(|kind| Target::FilterEntry {
+            Type: Some(kind.into()),
+            exclude: None,
+        });
         session.post(Target::SetAutoAttach {
             auto_attach: true,
             wait_for_debugger_on_start: true,
@@ -47,7 +60,10 @@ impl State {
 }
 
 fn add_scripts(session: &Session, now: bool) -> [Reply<Done>; 2] {
-    [add_script(session, &EARLY, Some(WORLD), now), add_script(session, &HOOKS, None, now)]
+    [
+        add_script(session, &EARLY, Some(WORLD), now),
+        add_script(session, &HOOKS, None, now),
+    ]
 }
 
 /// For each later document, and with `now` for the present one too.
@@ -62,13 +78,29 @@ fn add_script(session: &Session, source: &str, world: Option<&str>, now: bool) -
 }
 
 fn set_up_documents(session: &Session) -> [Reply<Done>; 5] {
-    let binding =
-        Runtime::AddBinding { name: BINDING.into(), execution_context_id: None, execution_context_name: Some(WORLD.into()) };
+    let binding = Runtime::AddBinding {
+        name: BINDING.into(),
+        execution_context_id: None,
+        execution_context_name: Some(WORLD.into()),
+    };
     [
-        session.send(Page::Enable { enable_file_chooser_opened_event: None }).done(),
-        session.send(Page::SetLifecycleEventsEnabled { enabled: true }).done(),
-        session.send(Page::SetInterceptFileChooserDialog { enabled: true, cancel: None }).done(),
-        session.send(Emulation::SetFocusEmulationEnabled { enabled: true }).done(),
+        session
+            .send(Page::Enable {
+                enable_file_chooser_opened_event: None,
+            })
+            .done(),
+        session
+            .send(Page::SetLifecycleEventsEnabled { enabled: true })
+            .done(),
+        session
+            .send(Page::SetInterceptFileChooserDialog {
+                enabled: true,
+                cancel: None,
+            })
+            .done(),
+        session
+            .send(Emulation::SetFocusEmulationEnabled { enabled: true })
+            .done(),
         session.send(binding).done(),
     ]
 }

@@ -58,8 +58,13 @@ pub(super) struct Seen {
 impl State {
     /// Unless the tab has gone on since.
     pub(super) fn still_seen(&mut self) -> Option<&mut Seen> {
-        let visits = self.main_frame().filter(|frame| frame.heading_for().is_none())?.visits;
-        self.seen.as_mut().filter(|seen| seen.tab == self.current && seen.visits == visits)
+        let visits = self
+            .main_frame()
+            .filter(|frame| frame.heading_for().is_none())?
+            .visits;
+        self.seen
+            .as_mut()
+            .filter(|seen| seen.tab == self.current && seen.visits == visits)
     }
 }
 
@@ -67,15 +72,42 @@ impl Page<'_> {
     pub fn snapshot(&self, view: &View) -> Result<Snapshot> {
         let mut lines = self.look(view)?;
         let mut state = self.state();
-        let key = (state.current.clone(), view.selector.as_ref().map(ToString::to_string).unwrap_or_default());
-        let plain =
-            |line: &Line| if line.url.is_some() { Line { url: None, ..line.clone() }.to_string() } else { line.to_string() };
+        let key = (
+            state.current.clone(),
+            view.selector
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        );
+        let plain = |line: &Line| {
+            if line.url.is_some() {
+                Line {
+                    url: None,
+                    ..line.clone()
+                }
+                .to_string()
+            } else {
+                line.to_string()
+            }
+        };
         let compared = view.diff || !self.tabs.config.looks_once;
-        let current: Vec<_> = lines.iter().filter(|_| compared).map(|line| (plain(line), line.number.is_some())).collect();
-        let changes =
-            view.diff.then(|| changes(state.refs.previous.get(&key).map_or(&[], Vec::as_slice), &current, view.interactive));
+        let current: Vec<_> = lines
+            .iter()
+            .filter(|_| compared)
+            .map(|line| (plain(line), line.number.is_some()))
+            .collect();
+        let changes = view.diff.then(|| {
+            changes(
+                state.refs.previous.get(&key).map_or(&[], Vec::as_slice),
+                &current,
+                view.interactive,
+            )
+        });
         state.refs.previous.insert(key, current);
-        if let Some(seen) = state.still_seen().filter(|_| self.tabs.config.stays && view.selector.is_none() && !view.urls) {
+        if let Some(seen) = state
+            .still_seen()
+            .filter(|_| self.tabs.config.stays && view.selector.is_none() && !view.urls)
+        {
             seen.outline = Some(render(&lines));
         }
         drop(state);
@@ -88,13 +120,23 @@ impl Page<'_> {
                 && view.depth.is_none_or(|depth| line.depth < depth.max(1))
         });
         let interactive_count = lines.iter().filter(|line| line.number.is_some()).count();
-        Ok(Snapshot { text: changes.unwrap_or_else(|| render(&lines)), element_count: lines.len(), interactive_count })
+        Ok(Snapshot {
+            text: changes.unwrap_or_else(|| render(&lines)),
+            element_count: lines.len(),
+            interactive_count,
+        })
     }
 
     /// The whole page, as a snapshot that `--diff` does not count from.
     pub fn outline(&self) -> Result<String> {
-        let taken = self.state().still_seen().and_then(|seen| seen.outline.take());
-        taken.map_or_else(|| self.look(&View::default()).map(|lines| render(&lines)), Ok)
+        let taken = self
+            .state()
+            .still_seen()
+            .and_then(|seen| seen.outline.take());
+        taken.map_or_else(
+            || self.look(&View::default()).map(|lines| render(&lines)),
+            Ok,
+        )
     }
 
     /// Gives the lines, and learns in the same round trip where the tab is.
@@ -104,8 +146,12 @@ impl Page<'_> {
             let visits = self.state().main_frame().map_or(0, |frame| frame.visits);
             let identity = main.send("identity", ());
             let lines = self.lines(view, &[])?;
-            let seen =
-                identity.poll().and_then(Result::ok).map(|visit| Seen { tab: main.frame.clone(), visits, visit, outline: None });
+            let seen = identity.poll().and_then(Result::ok).map(|visit| Seen {
+                tab: main.frame.clone(),
+                visits,
+                visit,
+                outline: None,
+            });
             self.state().seen = seen;
             Ok(lines)
         })
@@ -135,23 +181,36 @@ fn collect(
 ) -> Result<()> {
     document.adopt_frames()?;
     document.find_listeners();
-    let mark: Vec<_> =
-        marked.iter().filter(|element| element.document.frame == document.frame).map(|element| element.id).collect();
+    let mark: Vec<_> = marked
+        .iter()
+        .filter(|element| element.document.frame == document.frame)
+        .map(|element| element.id)
+        .collect();
     let lines: Vec<Line> =
         document.call("snapshot", (scope, json!({"urls": view.urls, "viewport": view.viewport_only, "mark": mark, "once": document.page.tabs.config.looks_once})))?;
-    let (frame, world): (Arc<str>, Arc<str>) = (document.frame.as_str().into(), document.world.unique_id.as_str().into());
+    let (frame, world): (Arc<str>, Arc<str>) = (
+        document.frame.as_str().into(),
+        document.world.unique_id.as_str().into(),
+    );
     let within: Rc<str> = document.frame.as_str().into();
     for mut line in lines {
         if let Some(holder) = holder {
             line.depth += holder.depth + 1;
             line.offscreen |= holder.offscreen;
-            if line.id.is_some() && !holder.states.is_empty() && !line.states.contains(&holder.states[0]) {
+            if line.id.is_some()
+                && !holder.states.is_empty()
+                && !line.states.contains(&holder.states[0])
+            {
                 line.states.extend_from_slice(&holder.states);
             }
         }
-        line.number = line
-            .id
-            .map(|id| document.page.state().refs.number(Known { frame: Arc::clone(&frame), world: Arc::clone(&world), id }));
+        line.number = line.id.map(|id| {
+            document.page.state().refs.number(Known {
+                frame: Arc::clone(&frame),
+                world: Arc::clone(&world),
+                id,
+            })
+        });
         line.within = Rc::clone(&within);
         let Some(child) = line.frame.clone() else {
             into.push(line);
@@ -159,7 +218,9 @@ fn collect(
         };
         into.push(line.clone());
         let before = into.len();
-        document.page.in_frame(&child, |child| collect(child, None, view, marked, Some(&line), into))?;
+        document.page.in_frame(&child, |child| {
+            collect(child, None, view, marked, Some(&line), into)
+        })?;
         if into.len() == before && line.name.is_empty() {
             into.pop();
         }
@@ -168,7 +229,11 @@ fn collect(
 }
 
 pub(super) fn render(lines: &[Line]) -> String {
-    lines.iter().map(|line| format!("{:indent$}{line}", "", indent = 2 * line.depth)).collect::<Vec<_>>().join("\n")
+    lines
+        .iter()
+        .map(|line| format!("{:indent$}{line}", "", indent = 2 * line.depth))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The lines that contain `text`, their ancestors, and their descendants.
@@ -179,21 +244,38 @@ fn around_matches(lines: Vec<Line>, text: &str) -> Vec<Line> {
         ancestors.truncate(line.depth);
         ancestors.push(index);
         inside = inside.filter(|depth| line.depth > *depth);
-        let texts = [Some(&line.name), line.value.as_ref(), line.row.as_ref(), line.url.as_ref()];
-        if inside.is_none() && texts.into_iter().flatten().chain(&line.options).any(|own| own.to_lowercase().contains(text)) {
+        let texts = [
+            Some(&line.name),
+            line.value.as_ref(),
+            line.row.as_ref(),
+            line.url.as_ref(),
+        ];
+        if inside.is_none()
+            && texts
+                .into_iter()
+                .flatten()
+                .chain(&line.options)
+                .any(|own| own.to_lowercase().contains(text))
+        {
             inside = Some(line.depth);
             ancestors.iter().for_each(|ancestor| keep[*ancestor] = true);
         }
         keep[index] |= inside.is_some();
     }
-    lines.into_iter().zip(keep).filter_map(|(line, keep)| keep.then_some(line)).collect()
+    lines
+        .into_iter()
+        .zip(keep)
+        .filter_map(|(line, keep)| keep.then_some(line))
+        .collect()
 }
 
 /// The lines that went, then those that came. A line that only moved is no change.
 fn changes(before: &[(String, bool)], after: &[(String, bool)], interactive: bool) -> String {
     let missing = |sign: char, from: &[(String, bool)], other: &[(String, bool)]| {
         let mut counts = HashMap::<&str, usize>::new();
-        other.iter().for_each(|(line, _)| *counts.entry(line).or_default() += 1);
+        other
+            .iter()
+            .for_each(|(line, _)| *counts.entry(line).or_default() += 1);
         let mut lines = Vec::new();
         for (line, _) in from.iter().filter(|(_, has_ref)| *has_ref || !interactive) {
             match counts.get_mut(line.as_str()).filter(|count| **count > 0) {
@@ -203,5 +285,7 @@ fn changes(before: &[(String, bool)], after: &[(String, bool)], interactive: boo
         }
         lines
     };
-    [missing('-', before, after), missing('+', after, before)].concat().join("\n")
+    [missing('-', before, after), missing('+', after, before)]
+        .concat()
+        .join("\n")
 }

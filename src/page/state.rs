@@ -165,7 +165,10 @@ impl Frame {
     /// The URL that the frame is on its way to.
     pub fn heading_for(&self) -> Option<&str> {
         let navigation = self.navigation.as_ref()?;
-        navigation.requested.is_none_or(|at| at.elapsed() < REQUEST_LAPSES).then_some(&navigation.url)
+        navigation
+            .requested
+            .is_none_or(|at| at.elapsed() < REQUEST_LAPSES)
+            .then_some(&navigation.url)
     }
 }
 
@@ -213,7 +216,8 @@ impl State {
             Some(tab) if tab.crashed => Err(Error::new(Code::BrowserCrashed, "the page crashed")
                 .hint("It may have run out of memory. `open` starts a new tab.")),
             Some(tab) => Ok(tab),
-            None => Err(Error::new(Code::ActionFailed, "the last tab has closed").hint("Use `open` or `tab new`.")),
+            None => Err(Error::new(Code::ActionFailed, "the last tab has closed")
+                .hint("Use `open` or `tab new`.")),
         }
     }
 
@@ -222,18 +226,27 @@ impl State {
     }
 
     pub fn url(&self) -> String {
-        self.main_frame().map(|frame| frame.url.clone()).unwrap_or_default()
+        self.main_frame()
+            .map(|frame| frame.url.clone())
+            .unwrap_or_default()
     }
 
     pub fn unsettle(&mut self, tab: &str) {
-        self.tabs.iter_mut().filter(|open| open.id == tab).for_each(|tab| tab.unsettled = true);
+        self.tabs
+            .iter_mut()
+            .filter(|open| open.id == tab)
+            .for_each(|tab| tab.unsettled = true);
     }
 
     /// Forgets the frames inside one, whose document has gone.
     pub fn drop_children(&mut self, parent: &str) {
-        let children: Vec<_> = self.frames.extract_if(|_, frame| frame.parent.as_deref() == Some(parent)).collect();
+        let children: Vec<_> = self
+            .frames
+            .extract_if(|_, frame| frame.parent.as_deref() == Some(parent))
+            .collect();
         for (id, _) in children {
-            self.network.abandon(|request| request.frame.as_deref() == Some(&id));
+            self.network
+                .abandon(|request| request.frame.as_deref() == Some(&id));
             self.drop_children(&id);
         }
     }

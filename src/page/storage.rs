@@ -29,7 +29,10 @@ pub enum Area {
 
 impl Page<'_> {
     pub fn jar(&self) -> Jar {
-        Jar { root: self.tabs.root.clone(), context: self.tabs.config.context.clone() }
+        Jar {
+            root: self.tabs.root.clone(),
+            context: self.tabs.config.context.clone(),
+        }
     }
 
     pub fn storage(&self, area: Area) -> Result<Map<String, Value>> {
@@ -38,7 +41,10 @@ impl Page<'_> {
 
     /// No value removes the key, and no key removes all.
     pub fn store(&self, area: Area, key: Option<&str>, value: Option<&str>) -> Result<()> {
-        self.retry(|| self.main_document()?.call("writeStorage", (area, key, value)))
+        self.retry(|| {
+            self.main_document()?
+                .call("writeStorage", (area, key, value))
+        })
     }
 
     /// The origins whose storage a state file takes: all that a frame has been at.
@@ -52,12 +58,17 @@ impl Page<'_> {
 
     /// For a state file.
     pub fn save_state(&self) -> Result<StorageState> {
-        self.storage_state().map(|state| StorageState::new(state.cookies, state.origins))
+        self.storage_state()
+            .map(|state| StorageState::new(state.cookies, state.origins))
     }
 
     /// The cookies exactly as the browser has them, and all localStorage.
     pub fn storage_state(&self) -> Result<StorageState> {
-        let empty = self.origins().into_iter().map(|origin| Origin { origin, local_storage: Vec::new(), indexed_db: Vec::new() });
+        let empty = self.origins().into_iter().map(|origin| Origin {
+            origin,
+            local_storage: Vec::new(),
+            indexed_db: Vec::new(),
+        });
         let mut origins = self.exchange_storage(&empty.collect::<Vec<_>>())?;
         origins.retain(|origin| !origin.local_storage.is_empty());
         let mut state = StorageState::default();
@@ -67,13 +78,26 @@ impl Page<'_> {
 
     pub fn load_state(&self, state: &StorageState) -> Result<()> {
         for cookie in self.jar().add(&state.cookies, self.deadline)? {
-            self.warn(format!("The browser refused the cookie {} of {}", cookie.name, cookie.domain));
+            self.warn(format!(
+                "The browser refused the cookie {} of {}",
+                cookie.name, cookie.domain
+            ));
         }
         if let Some(cookie) = state.cookies.iter().find(|cookie| cookie.is_expired()) {
-            self.warn(format!("Cookies that have expired, such as {} of {}, were left out", cookie.name, cookie.domain));
+            self.warn(format!(
+                "Cookies that have expired, such as {} of {}, were left out",
+                cookie.name, cookie.domain
+            ));
         }
-        if let Some(origin) = state.origins.iter().find(|origin| !origin.indexed_db.is_empty()) {
-            self.warn(format!("The IndexedDB data of {} was not loaded; a profile keeps IndexedDB", origin.origin));
+        if let Some(origin) = state
+            .origins
+            .iter()
+            .find(|origin| !origin.indexed_db.is_empty())
+        {
+            self.warn(format!(
+                "The IndexedDB data of {} was not loaded; a profile keeps IndexedDB",
+                origin.origin
+            ));
         }
         self.add_origins(state.origins.iter().map(|origin| origin.origin.clone()));
         self.exchange_storage(&state.origins).map(drop)
@@ -87,46 +111,99 @@ impl Page<'_> {
         }
         let root = &self.tabs.root;
         self.state().backstage = Some(String::new());
-        let created =
-            root.call(Create { url: "about:blank", background: true, browser_context_id: self.jar().context }, self.deadline)?;
+        let created = root.call(
+            Create {
+                url: "about:blank",
+                background: true,
+                browser_context_id: self.jar().context,
+            },
+            self.deadline,
+        )?;
         let target_id = created["targetId"].as_str().unwrap_or_default().to_owned();
-        let exchanged = root.call(Attach { target_id: target_id.clone(), flatten: true }, self.deadline).and_then(|attached| {
-            let session = root.connection().session(attached["sessionId"].as_str().unwrap_or_default());
-            let answering = session.clone();
-            let _listening = root.connection().listen(move |event| {
-                if let Some(mut paused) = (event.method == "Fetch.requestPaused" && event.session == answering.id())
+        let exchanged = root
+            .call(
+                Attach {
+                    target_id: target_id.clone(),
+                    flatten: true,
+                },
+                self.deadline,
+            )
+            .and_then(|attached| {
+                let session = root
+                    .connection()
+                    .session(attached["sessionId"].as_str().unwrap_or_default());
+                let answering = session.clone();
+                let _listening = root.connection().listen(move |event| {
+                    if let Some(mut paused) = (event.method == "Fetch.requestPaused"
+                        && event.session == answering.id())
                     .then(|| event.decode::<Value>())
                     .flatten()
-                {
-                    let response_headers = json!([{"name": "Content-Type", "value": "text/html"}]);
-                    answering.post(Blank {
-                        request_id: paused["requestId"].take(),
-                        response_code: 200,
-                        response_headers,
-                        body: "",
-                    });
-                }
+                    {
+                        let response_headers =
+                            json!([{"name": "Content-Type", "value": "text/html"}]);
+                        answering.post(Blank {
+                            request_id: paused["requestId"].take(),
+                            response_code: 200,
+                            response_headers,
+                            body: "",
+                        });
+                    }
+                });
+                let ready = [
+                    session.send(Watch {}),
+                    session.send(Bypass { bypass: true }),
+                    session.send(Intercept {}),
+                ];
+                ready
+                    .into_iter()
+                    .try_for_each(|reply| reply.wait(self.deadline).map(drop))?;
+                origins
+                    .iter()
+                    .map(|origin| self.exchange(&session, origin))
+                    .collect()
             });
-            let ready = [session.send(Watch {}), session.send(Bypass { bypass: true }), session.send(Intercept {})];
-            ready.into_iter().try_for_each(|reply| reply.wait(self.deadline).map(drop))?;
-            origins.iter().map(|origin| self.exchange(&session, origin)).collect()
-        });
         root.post(CloseTarget { target_id });
         exchanged.map_err(Error::lasting)
     }
 
     fn exchange(&self, session: &Session, origin: &Origin) -> Result<Origin> {
-        session.call(Navigate { url: origin.origin.clone() }, self.deadline)?;
-        let object_id = session.call(Global { expression: "window" }, self.deadline)?.result["objectId"].take();
+        session.call(
+            Navigate {
+                url: origin.origin.clone(),
+            },
+            self.deadline,
+        )?;
+        let object_id = session
+            .call(
+                Global {
+                    expression: "window",
+                },
+                self.deadline,
+            )?
+            .result["objectId"]
+            .take();
         let arguments = json!([{"value": origin.origin}, {"value": origin.local_storage}]);
-        let call = Call { function_declaration: include_str!("js/main/storage.js"), object_id, arguments, return_by_value: true };
+        let call = Call {
+            function_declaration: include_str!("js/main/storage.js"),
+            object_id,
+            arguments,
+            return_by_value: true,
+        };
         let mut outcome = session.call(call, self.deadline)?;
         if let Some(thrown) = &outcome.exception_details {
-            let message =
-                format!("cannot use the localStorage of {}: {}", origin.origin, super::script::exception_message(thrown));
+            let message = format!(
+                "cannot use the localStorage of {}: {}",
+                origin.origin,
+                super::script::exception_message(thrown)
+            );
             return Err(Error::new(Code::ActionFailed, message));
         }
-        let local_storage: Vec<Item> = serde_json::from_value(outcome.result["value"].take()).unwrap_or_default();
-        Ok(Origin { origin: origin.origin.clone(), local_storage, indexed_db: Vec::new() })
+        let local_storage: Vec<Item> =
+            serde_json::from_value(outcome.result["value"].take()).unwrap_or_default();
+        Ok(Origin {
+            origin: origin.origin.clone(),
+            local_storage,
+            indexed_db: Vec::new(),
+        })
     }
 }

@@ -14,13 +14,18 @@ method!(Describe = "Target.getTargetInfo" { target_id: String } -> Value);
 
 impl Page<'_> {
     pub(super) fn create_tab(&self, url: &str) -> Reply<Value> {
-        self.tabs.root.send(Create { url: url.into(), browser_context_id: self.tabs.config.context.clone() })
+        self.tabs.root.send(Create {
+            url: url.into(),
+            browser_context_id: self.tabs.config.context.clone(),
+        })
     }
 
     /// A navigation sent any sooner can commit before the set-up, and its events are then lost.
     pub(super) fn await_setup(&self) -> Result<()> {
         let replies = std::mem::take(&mut self.state().tab()?.setup);
-        replies.into_iter().try_for_each(|reply| reply.wait(self.deadline).map(drop).map_err(Error::lasting))
+        replies
+            .into_iter()
+            .try_for_each(|reply| reply.wait(self.deadline).map(drop).map_err(Error::lasting))
     }
 
     /// Replaces a tab that has crashed, closed or stayed stuck.
@@ -40,9 +45,14 @@ impl Page<'_> {
     pub fn new_tab(&self) -> Result<()> {
         let created = self.create_tab("about:blank").wait(self.deadline)?;
         let id = &created["targetId"];
-        let index = self.deadline.wait(|| self.state().tabs.iter().position(|tab| *id == tab.id))?;
+        let index = self
+            .deadline
+            .wait(|| self.state().tabs.iter().position(|tab| *id == tab.id))?;
         self.state().journal.forget(Effect::OpenedTabs, id);
-        self.state().tabs.iter_mut().for_each(|tab| tab.ours |= *id == tab.id);
+        self.state()
+            .tabs
+            .iter_mut()
+            .for_each(|tab| tab.ours |= *id == tab.id);
         self.select_tab(index)
     }
 
@@ -56,7 +66,9 @@ impl Page<'_> {
         }
         self.wake_tab()?;
         self.await_setup()?;
-        self.session()?.call(BringToFront(None), self.deadline).map(drop)
+        self.session()?
+            .call(BringToFront(None), self.deadline)
+            .map(drop)
     }
 
     pub fn close_tab(&self, index: Option<usize>) -> Result<()> {
@@ -68,24 +80,48 @@ impl Page<'_> {
         if self.state().tabs.len() == 1 {
             self.new_tab()?;
         }
-        self.state().tabs.iter_mut().for_each(|tab| tab.dismissed |= tab.id == id);
-        self.tabs.root.call(CloseTarget { target_id: id.clone() }, self.deadline)?;
-        self.deadline.wait(|| self.state().tabs.iter().all(|tab| tab.id != id).then_some(()))
+        self.state()
+            .tabs
+            .iter_mut()
+            .for_each(|tab| tab.dismissed |= tab.id == id);
+        self.tabs.root.call(
+            CloseTarget {
+                target_id: id.clone(),
+            },
+            self.deadline,
+        )?;
+        self.deadline.wait(|| {
+            self.state()
+                .tabs
+                .iter()
+                .all(|tab| tab.id != id)
+                .then_some(())
+        })
     }
 
     pub fn list_tabs(&self) -> Result<Vec<Value>> {
         let ids: Vec<_> = self.state().tabs.iter().map(|tab| tab.id.clone()).collect();
-        let replies: Vec<_> = ids.iter().map(|id| self.tabs.root.send(Describe { target_id: id.clone() })).collect();
+        let replies: Vec<_> = ids
+            .iter()
+            .map(|id| {
+                self.tabs.root.send(Describe {
+                    target_id: id.clone(),
+                })
+            })
+            .collect();
         let mut listed = Vec::new();
         for (id, reply) in ids.iter().zip(replies) {
-            let mut found =
-                self.deadline.wait(|| reply.poll())?.map_or(json!({"title": ""}), |mut found| found["targetInfo"].take());
+            let mut found = self
+                .deadline
+                .wait(|| reply.poll())?
+                .map_or(json!({"title": ""}), |mut found| found["targetInfo"].take());
             let state = self.state();
             if let Some(mut entry) = state.tab_entry(id) {
                 if state.tabs.iter().any(|tab| tab.id == *id && tab.dormant) {
                     entry["url"] = found["url"].take();
                 }
-                (entry["title"], entry["current"]) = (found["title"].take(), (*id == state.current).into());
+                (entry["title"], entry["current"]) =
+                    (found["title"].take(), (*id == state.current).into());
                 listed.push(entry);
             }
         }
@@ -94,10 +130,15 @@ impl Page<'_> {
 
     fn tab_id(&self, index: usize) -> Result<String> {
         let missing = || {
-            let message = format!("there is no tab {index}; {} open, counted from 0", self.state().tabs.len());
+            let message = format!(
+                "there is no tab {index}; {} open, counted from 0",
+                self.state().tabs.len()
+            );
             Error::new(Code::TargetNotFound, message).hint("`tab list` shows them.")
         };
-        self.deadline.wait_for(missing, || self.state().tabs.get(index).map(|tab| tab.id.clone()))
+        self.deadline.wait_for(missing, || {
+            self.state().tabs.get(index).map(|tab| tab.id.clone())
+        })
     }
 
     /// Sets the answer to the next confirm or prompt.

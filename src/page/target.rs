@@ -28,14 +28,34 @@ pub(super) enum Part {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Query {
-    Css { source: String },
-    Xpath { source: String },
-    Testid { source: String },
-    Text { pattern: Pattern },
-    Label { pattern: Pattern },
-    Placeholder { pattern: Pattern },
-    Role { role: String, name: Option<Pattern>, states: BTreeMap<String, String> },
-    Line { role: String, name: String, row: Option<String> },
+    Css {
+        source: String,
+    },
+    Xpath {
+        source: String,
+    },
+    Testid {
+        source: String,
+    },
+    Text {
+        pattern: Pattern,
+    },
+    Label {
+        pattern: Pattern,
+    },
+    Placeholder {
+        pattern: Pattern,
+    },
+    Role {
+        role: String,
+        name: Option<Pattern>,
+        states: BTreeMap<String, String>,
+    },
+    Line {
+        role: String,
+        name: String,
+        row: Option<String>,
+    },
 }
 
 /// A case-blind substring, or when `exact` the whole text as written.
@@ -50,18 +70,33 @@ pub(super) struct Pattern {
 
 impl Pattern {
     fn plain(text: &str, exact: bool) -> Self {
-        Self { text: text.into(), exact, flags: None }
+        Self {
+            text: text.into(),
+            exact,
+            flags: None,
+        }
     }
 
     /// Splits `/source/flags` at the start of `text` from what follows it, which is nothing or one of `ends`.
     fn expression<'a>(text: &'a str, ends: &[char]) -> Option<(Self, &'a str)> {
         let body = text.strip_prefix('/')?;
-        body.match_indices('/').filter(|(at, _)| *at > 0).find_map(|(at, _)| {
-            let tail = &body[at + 1..];
-            let after = tail.trim_start_matches(['i', 'm', 's', 'u']);
-            let flags = Some(tail[..tail.len() - after.len()].into());
-            (after.is_empty() || after.starts_with(ends)).then(|| (Self { text: body[..at].into(), exact: false, flags }, after))
-        })
+        body.match_indices('/')
+            .filter(|(at, _)| *at > 0)
+            .find_map(|(at, _)| {
+                let tail = &body[at + 1..];
+                let after = tail.trim_start_matches(['i', 'm', 's', 'u']);
+                let flags = Some(tail[..tail.len() - after.len()].into());
+                (after.is_empty() || after.starts_with(ends)).then(|| {
+                    (
+                        Self {
+                            text: body[..at].into(),
+                            exact: false,
+                            flags,
+                        },
+                        after,
+                    )
+                })
+            })
     }
 }
 
@@ -109,7 +144,9 @@ fn parse(mut rest: &str) -> Result<Vec<Part>, String> {
             }
         };
         match (&part, parts.is_empty()) {
-            (Part::Nth(_), true) => return Err("nth= picks among the matches of what comes before it".into()),
+            (Part::Nth(_), true) => {
+                return Err("nth= picks among the matches of what comes before it".into());
+            }
             (Part::Ref(_), false) => return Err("a ref can only come first".into()),
             _ => parts.push(part),
         }
@@ -141,45 +178,86 @@ fn part_length(text: &str) -> usize {
 
 /// Splits a quoted string at the start of `text` from what follows it.
 fn unquote(text: &str) -> Option<(String, &str)> {
-    let plain = |quote| text.strip_prefix(quote)?.split_once(quote).map(|(inside, after)| (inside.to_owned(), after));
-    json_string(text).or_else(|| plain('"')).or_else(|| plain('\''))
+    let plain = |quote| {
+        text.strip_prefix(quote)?
+            .split_once(quote)
+            .map(|(inside, after)| (inside.to_owned(), after))
+    };
+    json_string(text)
+        .or_else(|| plain('"'))
+        .or_else(|| plain('\''))
 }
 
 fn pattern(text: &str) -> Result<Pattern, String> {
     match unquote(text) {
         Some((text, "")) => Ok(Pattern::plain(&text, true)),
         _ if text.is_empty() => Err("there is nothing after the =".into()),
-        _ => Ok(Pattern::expression(text, &[]).map_or_else(|| Pattern::plain(text, false), |(pattern, _)| pattern)),
+        _ => Ok(Pattern::expression(text, &[])
+            .map_or_else(|| Pattern::plain(text, false), |(pattern, _)| pattern)),
     }
 }
 
 fn parse_part(text: &str) -> Result<Part, String> {
-    let bare = text.strip_prefix("[@").and_then(|rest| rest.strip_suffix(']')).or(text.strip_prefix("ref=")).unwrap_or(text);
+    let bare = text
+        .strip_prefix("[@")
+        .and_then(|rest| rest.strip_suffix(']'))
+        .or(text.strip_prefix("ref="))
+        .unwrap_or(text);
     if let Some(number) = ref_number(bare) {
         return Ok(Part::Ref(number));
     }
-    let (engine, value) = text.split_once('=').map_or(("", text), |(engine, value)| (engine, value.trim()));
+    let (engine, value) = text
+        .split_once('=')
+        .map_or(("", text), |(engine, value)| (engine, value.trim()));
     Ok(Part::Query(match engine {
-        "nth" => return value.parse().map(Part::Nth).map_err(|_| "nth= takes a whole number, from 0".into()),
-        "css" => Query::Css { source: value.into() },
-        "xpath" => Query::Xpath { source: value.into() },
-        "testid" | "data-testid" => Query::Testid { source: pattern(value)?.text },
-        "text" => Query::Text { pattern: pattern(value)? },
-        "label" => Query::Label { pattern: pattern(value)? },
-        "placeholder" => Query::Placeholder { pattern: pattern(value)? },
+        "nth" => {
+            return value
+                .parse()
+                .map(Part::Nth)
+                .map_err(|_| "nth= takes a whole number, from 0".into());
+        }
+        "css" => Query::Css {
+            source: value.into(),
+        },
+        "xpath" => Query::Xpath {
+            source: value.into(),
+        },
+        "testid" | "data-testid" => Query::Testid {
+            source: pattern(value)?.text,
+        },
+        "text" => Query::Text {
+            pattern: pattern(value)?,
+        },
+        "label" => Query::Label {
+            pattern: pattern(value)?,
+        },
+        "placeholder" => Query::Placeholder {
+            pattern: pattern(value)?,
+        },
         "role" => parse_role(value)?,
         _ if text.is_empty() => return Err("it is empty".into()),
-        _ if unquote(text).is_some_and(|(_, after)| after.is_empty()) => Query::Text { pattern: pattern(text)? },
-        _ if ["/", "./", ".."].iter().any(|start| text.trim_start_matches('(').starts_with(start)) => {
-            Query::Xpath { source: text.into() }
+        _ if unquote(text).is_some_and(|(_, after)| after.is_empty()) => Query::Text {
+            pattern: pattern(text)?,
+        },
+        _ if ["/", "./", ".."]
+            .iter()
+            .any(|start| text.trim_start_matches('(').starts_with(start)) =>
+        {
+            Query::Xpath {
+                source: text.into(),
+            }
         }
-        _ => Query::Css { source: text.into() },
+        _ => Query::Css {
+            source: text.into(),
+        },
     }))
 }
 
 /// `button[name="Go"][checked]`
 fn parse_role(text: &str) -> Result<Query, String> {
-    const STATES: [&str; 6] = ["checked", "disabled", "expanded", "level", "pressed", "selected"];
+    const STATES: [&str; 6] = [
+        "checked", "disabled", "expanded", "level", "pressed", "selected",
+    ];
     let (role, mut rest) = text.split_at(text.find('[').unwrap_or(text.len()));
     let role = role.trim().to_lowercase();
     if role.is_empty() || !role.bytes().all(|byte| byte.is_ascii_lowercase()) {
@@ -190,16 +268,38 @@ fn parse_role(text: &str) -> Result<Query, String> {
         let inside = rest.strip_prefix('[').ok_or("expected [ after the role")?;
         let (key, value) = inside.split_at(inside.find(['=', ']']).ok_or("a [ is never closed")?);
         let value = value.strip_prefix('=').unwrap_or(value).trim_start();
-        let quoted = unquote(value).map(|(text, after)| (Pattern::plain(&text, !after.trim_start().starts_with('i')), after));
+        let quoted = unquote(value).map(|(text, after)| {
+            (
+                Pattern::plain(&text, !after.trim_start().starts_with('i')),
+                after,
+            )
+        });
         let delimited = quoted.or_else(|| Pattern::expression(value, &[']']));
-        let (tail, after) = delimited.as_ref().map_or(value, |(_, after)| after).split_once(']').ok_or("a [ is never closed")?;
-        let wanted = delimited.map_or_else(|| Pattern::plain(tail.trim(), false), |(pattern, _)| pattern);
+        let (tail, after) = delimited
+            .as_ref()
+            .map_or(value, |(_, after)| after)
+            .split_once(']')
+            .ok_or("a [ is never closed")?;
+        let wanted = delimited.map_or_else(
+            || Pattern::plain(tail.trim(), false),
+            |(pattern, _)| pattern,
+        );
         match key.trim() {
             "name" => name = Some(wanted),
-            key if STATES.contains(&key) => {
-                drop(states.insert(key.into(), if wanted.text.is_empty() { "true".into() } else { wanted.text }))
+            key if STATES.contains(&key) => drop(states.insert(
+                key.into(),
+                if wanted.text.is_empty() {
+                    "true".into()
+                } else {
+                    wanted.text
+                },
+            )),
+            key => {
+                return Err(format!(
+                    "a role takes name, {}, not {key:?}",
+                    STATES.join(", ")
+                ));
             }
-            key => return Err(format!("a role takes name, {}, not {key:?}", STATES.join(", "))),
         }
         rest = after.trim_start();
     }
@@ -224,29 +324,52 @@ mod tests {
 
     #[test]
     fn every_form_is_recognised() {
-        let text = |text: &str, exact| json!({"kind": "text", "pattern": {"text": text, "exact": exact}});
+        let text =
+            |text: &str, exact| json!({"kind": "text", "pattern": {"text": text, "exact": exact}});
         let css = |source: &str| json!({"kind": "css", "source": source});
-        assert_eq!(["@e3", "e3", "[@e3]"].map(parsed), [json!([3]), json!([3]), json!([3])]);
+        assert_eq!(
+            ["@e3", "e3", "[@e3]"].map(parsed),
+            [json!([3]), json!([3]), json!([3])]
+        );
         assert_eq!(parsed("em"), json!([css("em")]));
-        assert_eq!(parsed("(//a)[2]"), json!([{"kind": "xpath", "source": "(//a)[2]"}]));
-        assert_eq!(parsed("text=Don't go >> nth=-1"), json!([text("Don't go", false), {"nth": -1}]));
+        assert_eq!(
+            parsed("(//a)[2]"),
+            json!([{"kind": "xpath", "source": "(//a)[2]"}])
+        );
+        assert_eq!(
+            parsed("text=Don't go >> nth=-1"),
+            json!([text("Don't go", false), {"nth": -1}])
+        );
         assert_eq!(parsed("text=Next >>"), json!([text("Next >>", false)]));
-        assert_eq!(parsed(r#"a[title="x >> y"] >> text="Go""#), json!([css(r#"a[title="x >> y"]"#), text("Go", true)]));
+        assert_eq!(
+            parsed(r#"a[title="x >> y"] >> text="Go""#),
+            json!([css(r#"a[title="x >> y"]"#), text("Go", true)])
+        );
         assert_eq!(
             parsed("[dialog] >> [@e2] [button] Save {disabled, in=Ann}"),
             json!([[null, "dialog", "", null], [2, "button", "Save", "Ann"]])
         );
-        let role =
-            json!([{"kind": "role", "role": "tab", "name": {"text": "a]b", "exact": true}, "states": {"selected": "true"}}]);
+        let role = json!([{"kind": "role", "role": "tab", "name": {"text": "a]b", "exact": true}, "states": {"selected": "true"}}]);
         assert_eq!(parsed(r#"role=tab[name="a]b"][selected]"#), role);
     }
 
     #[test]
     fn a_broken_target_says_why() {
-        for broken in
-            ["", "nth=1", "a >> nth=x", "a >> @e1", "text=", "role=button[name", "role=tab[color=red]", "[button] A {in=\"x"]
-        {
-            assert_eq!(Target(broken.into()).parts().unwrap_err().code, Code::InvalidSelector, "{broken}");
+        for broken in [
+            "",
+            "nth=1",
+            "a >> nth=x",
+            "a >> @e1",
+            "text=",
+            "role=button[name",
+            "role=tab[color=red]",
+            "[button] A {in=\"x",
+        ] {
+            assert_eq!(
+                Target(broken.into()).parts().unwrap_err().code,
+                Code::InvalidSelector,
+                "{broken}"
+            );
         }
     }
 

@@ -41,25 +41,44 @@ struct Field {
 impl Typing {
     fn covers(&self, origin: &str) -> bool {
         let allowed = self.secret_origins.clone().unwrap_or_default();
-        origin.starts_with("http") && !allowed.is_empty() && OriginRules { allowed, blocked: Vec::new() }.allows(origin)
+        origin.starts_with("http")
+            && !allowed.is_empty()
+            && OriginRules {
+                allowed,
+                blocked: Vec::new(),
+            }
+            .allows(origin)
     }
 
     /// The stop at a login form of this origin, unless the secrets cover it.
     pub fn check_login(&self, origin: &str) -> Result<()> {
         let error = match &self.secret_origins {
             _ if self.covers(origin) => return Ok(()),
-            None => login_needed(format!("{origin} asks for a login, and no secret is declared")),
-            Some(_) => login_needed(format!("{origin} asks for a login, and the secrets are not for that origin"))
-                .hint("If they are, name it with --secret-origin."),
+            None => login_needed(format!(
+                "{origin} asks for a login, and no secret is declared"
+            )),
+            Some(_) => login_needed(format!(
+                "{origin} asks for a login, and the secrets are not for that origin"
+            ))
+            .hint("If they are, name it with --secret-origin."),
         };
         Err(error.detail("origin", origin))
     }
 
-    fn check(&self, Field { password, user, origin }: &Field) -> Result<()> {
+    fn check(
+        &self,
+        Field {
+            password,
+            user,
+            origin,
+        }: &Field,
+    ) -> Result<()> {
         if *password || *user {
             self.check_login(origin)?;
         }
-        let misplaced = |message: String| Error::new(Code::PolicyDenied, message).detail("stop", "secret_misplaced");
+        let misplaced = |message: String| {
+            Error::new(Code::PolicyDenied, message).detail("stop", "secret_misplaced")
+        };
         match self.text {
             Text::Plain | Text::Secret { alone: false, .. } if *password => {
                 Err(login_needed("the model made up a password, which was not entered".into()))
@@ -85,12 +104,21 @@ pub fn login_needed(message: String) -> Error {
 impl Page<'_> {
     /// Before a field is given text, which a script may set without any key.
     pub(super) fn approve_field(&self, element: &Element<'_>) -> Result<()> {
-        self.tabs.config.confirm.typing.as_ref().map_or(Ok(()), |typing| typing.check(&element.call("fieldDestination", &[])?))
+        self.tabs
+            .config
+            .confirm
+            .typing
+            .as_ref()
+            .map_or(Ok(()), |typing| {
+                typing.check(&element.call("fieldDestination", &[])?)
+            })
     }
 
     /// Before text is sent to wherever the focus is.
     pub(super) fn approve_text(&self) -> Result<()> {
-        let Some(typing) = &self.tabs.config.confirm.typing else { return Ok(()) };
+        let Some(typing) = &self.tabs.config.confirm.typing else {
+            return Ok(());
+        };
         self.retry(|| {
             let mut document = self.main_document()?;
             loop {
@@ -104,15 +132,33 @@ impl Page<'_> {
     }
 
     pub(super) fn approve_paste(&self) -> Result<()> {
-        if self.tabs.config.confirm.typing.as_ref().is_some_and(|typing| typing.secret_origins.is_some()) {
-            return Err(Error::new(Code::PolicyDenied, "nothing is pasted while secrets are declared").hint("Use `fill`."));
+        if self
+            .tabs
+            .config
+            .confirm
+            .typing
+            .as_ref()
+            .is_some_and(|typing| typing.secret_origins.is_some())
+        {
+            return Err(Error::new(
+                Code::PolicyDenied,
+                "nothing is pasted while secrets are declared",
+            )
+            .hint("Use `fill`."));
         }
         self.approve_text()
     }
 
     /// The origin of a password field that the page shows, in any frame.
     pub fn login_origin(&self) -> Option<String> {
-        let shown = |frame: &str| self.in_frame(frame, |document| document.call::<Option<String>>("loginOrigin", ())).ok()??;
-        self.documents().iter().find_map(|document| shown(&document.frame))
+        let shown = |frame: &str| {
+            self.in_frame(frame, |document| {
+                document.call::<Option<String>>("loginOrigin", ())
+            })
+            .ok()??
+        };
+        self.documents()
+            .iter()
+            .find_map(|document| shown(&document.frame))
     }
 }

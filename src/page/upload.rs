@@ -17,26 +17,52 @@ impl<'a> Page<'a> {
     pub fn upload(&self, target: &Target, files: &[PathBuf]) -> Result<Vec<String>> {
         let mut tries = Tries::default();
         self.state().chooser = None;
-        let direct = self.act(target, |element| match element.call::<Option<u32>>("fileInput", &[files.len().into()])? {
-            Some(id) => Ok(Some((element.document.clone(), element.document.handle(id)?))),
-            None => element.click(Click::default(), &mut tries).map(|()| None),
+        let direct = self.act(target, |element| {
+            match element.call::<Option<u32>>("fileInput", &[files.len().into()])? {
+                Some(id) => Ok(Some((
+                    element.document.clone(),
+                    element.document.handle(id)?,
+                ))),
+                None => element.click(Click::default(), &mut tries).map(|()| None),
+            }
         })?;
-        let (document, input) = direct.map_or_else(|| self.await_picker(target, files.len()), Ok)?;
+        let (document, input) =
+            direct.map_or_else(|| self.await_picker(target, files.len()), Ok)?;
         self.mark_cause();
         let id: u32 = document.wait(&document.send_node("watchFiles", &input, ()))?;
-        let paths = files.iter().map(|file| file.to_string_lossy().into()).collect();
-        let attach =
-            SetFileInputFiles { files: paths, node_id: None, backend_node_id: None, object_id: Some(input.object_id.clone()) };
+        let paths = files
+            .iter()
+            .map(|file| file.to_string_lossy().into())
+            .collect();
+        let attach = SetFileInputFiles {
+            files: paths,
+            node_id: None,
+            backend_node_id: None,
+            object_id: Some(input.object_id.clone()),
+        };
         document.world.session.call(attach, self.deadline)?;
-        let names = || files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy().into()).collect();
+        let names = || {
+            files
+                .iter()
+                .map(|file| {
+                    file.file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into()
+                })
+                .collect()
+        };
         // The browser lists a folder's files in its own time.
         self.retry(|| {
             if self.is_leaving(&document) {
                 return Ok(names());
             }
             let attached: Vec<String> = document.call("attachedFiles", (id,))?;
-            let refused = || Error::new(Code::ActionFailed, "the input did not take the files").transient();
-            Some(attached).filter(|attached| attached.len() >= files.len()).ok_or_else(refused)
+            let refused =
+                || Error::new(Code::ActionFailed, "the input did not take the files").transient();
+            Some(attached)
+                .filter(|attached| attached.len() >= files.len())
+                .ok_or_else(refused)
         })
     }
 
@@ -44,18 +70,26 @@ impl<'a> Page<'a> {
         if self.state().chooser.is_none() {
             self.settle()?;
         }
-        let chooser =
-            self.deadline.wait_at_most(PICKER_DELAY.min(self.deadline.remaining() / 2), || self.state().chooser.take())?;
-        let refuse =
-            |why: &str| Error::new(Code::NotActionable, format!("{target} {why}")).detail("expected", target.to_string());
+        let chooser = self
+            .deadline
+            .wait_at_most(PICKER_DELAY.min(self.deadline.remaining() / 2), || {
+                self.state().chooser.take()
+            })?;
+        let refuse = |why: &str| {
+            Error::new(Code::NotActionable, format!("{target} {why}"))
+                .detail("expected", target.to_string())
+        };
         let chooser = chooser.ok_or_else(|| {
-            refuse("is no file input, and a click on it opened no file picker").hint("Try input[type=file], hidden or not.")
+            refuse("is no file input, and a click on it opened no file picker")
+                .hint("Try input[type=file], hidden or not.")
         })?;
         if count > 1 && !chooser.multiple {
             return Err(refuse(&format!("takes one file, not {count}")));
         }
         let document = self.document(&chooser.frame)?;
-        let node = chooser.node.ok_or_else(|| refuse("opens a picker that belongs to no input, which cannot be answered"))?;
+        let node = chooser.node.ok_or_else(|| {
+            refuse("opens a picker that belongs to no input, which cannot be answered")
+        })?;
         let input = document.resolve(node, &document.world)?;
         Ok((document, input))
     }

@@ -51,7 +51,11 @@ pub struct Cookie {
     /// The top-level site of a partitioned cookie.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partition_key: Option<String>,
-    #[serde(default, rename = "_crHasCrossSiteAncestor", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        rename = "_crHasCrossSiteAncestor",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub cross_site: Option<bool>,
 }
 
@@ -91,7 +95,8 @@ impl Cookie {
     }
 
     pub fn is_for(&self, host: &str) -> bool {
-        host == self.domain.trim_start_matches('.') || (self.domain.starts_with('.') && host.ends_with(&self.domain))
+        host == self.domain.trim_start_matches('.')
+            || (self.domain.starts_with('.') && host.ends_with(&self.domain))
     }
 
     fn from_protocol(mut cookie: Value) -> Option<Self> {
@@ -125,8 +130,17 @@ pub struct Jar {
 impl Jar {
     /// In a steady order, so that equal stores compare equal.
     pub fn all(&self, deadline: &Deadline) -> Result<Vec<Cookie>> {
-        let listed = self.root.call(Get { browser_context_id: self.context.clone() }, deadline)?;
-        let mut cookies: Vec<_> = listed.cookies.into_iter().filter_map(Cookie::from_protocol).collect();
+        let listed = self.root.call(
+            Get {
+                browser_context_id: self.context.clone(),
+            },
+            deadline,
+        )?;
+        let mut cookies: Vec<_> = listed
+            .cookies
+            .into_iter()
+            .filter_map(Cookie::from_protocol)
+            .collect();
         cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
         Ok(cookies)
     }
@@ -143,7 +157,9 @@ impl Jar {
             // One bad cookie fails the whole batch.
             Err(error) if error.transient => {
                 let replies: Vec<_> = cookies.chunks(1).map(set).collect();
-                replies.iter().try_for_each(|reply| deadline.wait(|| reply.poll()).map(drop))?;
+                replies
+                    .iter()
+                    .try_for_each(|reply| deadline.wait(|| reply.poll()).map(drop))?;
             }
             outcome => drop(outcome?),
         }
@@ -156,10 +172,20 @@ impl Jar {
                     && other.is_for(&cookie.domain.trim_start_matches('.').to_lowercase())
             })
         };
-        Ok(cookies.iter().filter(|cookie| !cookie.is_expired() && !is_kept(cookie)).collect())
+        Ok(cookies
+            .iter()
+            .filter(|cookie| !cookie.is_expired() && !is_kept(cookie))
+            .collect())
     }
 
     pub fn clear(&self, deadline: &Deadline) -> Result<()> {
-        self.root.call(Clear { browser_context_id: self.context.clone() }, deadline).map(drop)
+        self.root
+            .call(
+                Clear {
+                    browser_context_id: self.context.clone(),
+                },
+                deadline,
+            )
+            .map(drop)
     }
 }

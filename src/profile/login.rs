@@ -45,15 +45,27 @@ pub fn prepare_window(lease: &Lease) -> Result<()> {
     const CONTINUE: u8 = 1;
     let folder = lease.user_data.join("Default");
     let path = folder.join("Preferences");
-    let stored = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Map<_, _>>(&bytes).ok());
+    let stored = fs::read(&path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<Map<_, _>>(&bytes).ok());
     let mut preferences = stored.unwrap_or_default();
     preferences.insert("session".into(), json!({"restore_on_startup": CONTINUE}));
     unix::create_private_folder(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
-    write_atomic(&path, Value::from(preferences).to_string().as_bytes(), Access::Private)
+    write_atomic(
+        &path,
+        Value::from(preferences).to_string().as_bytes(),
+        Access::Private,
+    )
 }
 
 /// Opens a window at `url`, and saves the profile until the last window has closed.
-pub fn wait_for_person(browser: &Browser, lease: &mut Lease, url: &str, starting: &Deadline, deadline: &Deadline) -> Result<()> {
+pub fn wait_for_person(
+    browser: &Browser,
+    lease: &mut Lease,
+    url: &str,
+    starting: &Deadline,
+    deadline: &Deadline,
+) -> Result<()> {
     let connection = browser.connection();
     let windows = Arc::<Mutex<Windows>>::default();
     let seen = Arc::clone(&windows);
@@ -61,27 +73,54 @@ pub fn wait_for_person(browser: &Browser, lease: &mut Lease, url: &str, starting
         let news = event.decode::<Value>().unwrap_or_default();
         let (mut seen, target) = (lock(&seen), &news["targetInfo"]);
         if event.method == "Target.targetDestroyed" {
-            seen.tabs.remove(news["targetId"].as_str().unwrap_or_default());
+            seen.tabs
+                .remove(news["targetId"].as_str().unwrap_or_default());
         }
-        seen.tabs.extend(target["targetId"].as_str().filter(|_| target["type"] == "page").map(Into::into));
-        let url = target["url"].as_str().filter(|url| url.starts_with("http")).and_then(|url| Url::parse(url).ok());
-        seen.visited.extend(url.map(|url| url.origin().ascii_serialization()));
+        seen.tabs.extend(
+            target["targetId"]
+                .as_str()
+                .filter(|_| target["type"] == "page")
+                .map(Into::into),
+        );
+        let url = target["url"]
+            .as_str()
+            .filter(|url| url.starts_with("http"))
+            .and_then(|url| Url::parse(url).ok());
+        seen.visited
+            .extend(url.map(|url| url.origin().ascii_serialization()));
     });
-    browser.greet(connection.root().send(Discover { discover: true }), starting)?;
-    let jar = Jar { root: connection.root(), context: None };
+    browser.greet(
+        connection.root().send(Discover { discover: true }),
+        starting,
+    )?;
+    let jar = Jar {
+        root: connection.root(),
+        context: None,
+    };
     jar.add(lease.cookies(), starting)?;
-    connection.root().call(Create { url: url.into(), new_window: true }, starting)?;
+    connection.root().call(
+        Create {
+            url: url.into(),
+            new_window: true,
+        },
+        starting,
+    )?;
     starting.wait(|| (!lock(&windows).tabs.is_empty()).then_some(()))?;
 
     let closed = || (lock(&windows).tabs.is_empty() || connection.is_closed()).then_some(());
     loop {
         let waited = deadline.wait_at_most(CHECKPOINT, closed);
-        let Ok(cookies) = jar.all(&Deadline::cleanup(Duration::from_secs(5))) else { return waited.map(drop) };
+        let Ok(cookies) = jar.all(&Deadline::cleanup(Duration::from_secs(5))) else {
+            return waited.map(drop);
+        };
         let visited = lock(&windows).visited.clone();
         lease.save(cookies, visited)?;
         let still_open = |error: Error| {
             if error.code == Code::Timeout {
-                Error::new(error.code, "the login window was still open at the deadline")
+                Error::new(
+                    error.code,
+                    "the login window was still open at the deadline",
+                )
             } else {
                 error
             }

@@ -41,15 +41,27 @@ pub struct Item {
 impl StorageState {
     pub fn new(mut cookies: Vec<Cookie>, origins: Vec<Origin>) -> Self {
         // Playwright requires it, and it is how the browser treats a cookie that has none.
-        cookies.iter_mut().for_each(|cookie| cookie.same_site = cookie.same_site.or(Some(SameSite::Lax)));
-        Self { version: VERSION, cookies, origins }
+        cookies
+            .iter_mut()
+            .for_each(|cookie| cookie.same_site = cookie.same_site.or(Some(SameSite::Lax)));
+        Self {
+            version: VERSION,
+            cookies,
+            origins,
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let text = read_text(path)?;
-        let parsed = if text.trim_start().starts_with(['{', '[']) { Self::from_json(&text) } else { Self::from_netscape(&text) };
+        let parsed = if text.trim_start().starts_with(['{', '[']) {
+            Self::from_json(&text)
+        } else {
+            Self::from_netscape(&text)
+        };
         parsed.map_err(|error| {
-            error.context(path.display()).hint("Expected Playwright's storageState JSON, or a Netscape cookies.txt.")
+            error
+                .context(path.display())
+                .hint("Expected Playwright's storageState JSON, or a Netscape cookies.txt.")
         })
     }
 
@@ -61,7 +73,11 @@ impl StorageState {
         // serde quotes the value that it refuses, which may be a credential.
         let refused = |cause: serde_json::Error| match cause.to_string() {
             missing if missing.starts_with("missing field") => Error::invalid(missing),
-            _ => Error::invalid(format!("a value of the wrong kind ends at line {} column {}", cause.line(), cause.column())),
+            _ => Error::invalid(format!(
+                "a value of the wrong kind ends at line {} column {}",
+                cause.line(),
+                cause.column()
+            )),
         };
         let mut state: Self = serde_json::from_str(text).map_err(refused)?;
         if state.version > VERSION {
@@ -71,7 +87,9 @@ impl StorageState {
             )));
         }
         for Origin { origin, .. } in &mut state.origins {
-            let url = Url::parse(origin).ok().filter(|url| url.scheme().starts_with("http") || url.scheme() == "file");
+            let url = Url::parse(origin)
+                .ok()
+                .filter(|url| url.scheme().starts_with("http") || url.scheme() == "file");
             let url = url.ok_or_else(|| Error::invalid(format!("{origin:?} is not an origin")))?;
             *origin = url.origin().ascii_serialization();
         }
@@ -85,15 +103,21 @@ impl StorageState {
         for (line, number) in text.lines().map(str::trim_start).zip(1..) {
             let marked = line.strip_prefix("#HttpOnly_");
             if !line.trim().is_empty() && (marked.is_some() || !line.starts_with('#')) {
-                let cookie =
-                    netscape_line(marked.unwrap_or(line)).map_err(|why| Error::invalid(format!("line {number} {why}")))?;
-                cookies.push(Cookie { http_only: marked.is_some(), ..cookie });
+                let cookie = netscape_line(marked.unwrap_or(line))
+                    .map_err(|why| Error::invalid(format!("line {number} {why}")))?;
+                cookies.push(Cookie {
+                    http_only: marked.is_some(),
+                    ..cookie
+                });
             }
         }
         if cookies.is_empty() && !text.contains("HTTP Cookie File") {
             return Err(Error::invalid("it has no cookies"));
         }
-        Ok(Self { cookies, ..Self::default() })
+        Ok(Self {
+            cookies,
+            ..Self::default()
+        })
     }
 }
 
@@ -107,14 +131,31 @@ fn netscape_line(line: &str) -> Result<Cookie, &'static str> {
     let [domain, subdomains, path, secure, expires, name, value @ ..] = &fields[..] else {
         return Err("does not have the seven fields of a cookie");
     };
-    let flag =
-        |text: &str| text.to_lowercase().parse::<bool>().map_err(|_| "has something other than TRUE or FALSE in field 2 or 4");
-    let expires: f64 =
-        if expires.is_empty() { 0.0 } else { expires.parse().map_err(|_| "has no number of seconds in field 5")? };
+    let flag = |text: &str| {
+        text.to_lowercase()
+            .parse::<bool>()
+            .map_err(|_| "has something other than TRUE or FALSE in field 2 or 4")
+    };
+    let expires: f64 = if expires.is_empty() {
+        0.0
+    } else {
+        expires
+            .parse()
+            .map_err(|_| "has no number of seconds in field 5")?
+    };
     let host = domain.trim_start_matches('.');
-    let domain = if flag(subdomains)? && host.parse::<std::net::IpAddr>().is_err() { format!(".{host}") } else { host.into() };
+    let domain = if flag(subdomains)? && host.parse::<std::net::IpAddr>().is_err() {
+        format!(".{host}")
+    } else {
+        host.into()
+    };
     let expires = if expires > 0.0 { expires } else { -1.0 };
-    Ok(Cookie { path: (*path).into(), secure: flag(secure)?, expires, ..Cookie::new(name, &value.join(" "), &domain) })
+    Ok(Cookie {
+        path: (*path).into(),
+        secure: flag(secure)?,
+        expires,
+        ..Cookie::new(name, &value.join(" "), &domain)
+    })
 }
 
 #[cfg(test)]
@@ -124,19 +165,39 @@ mod tests {
     #[test]
     fn cookies_txt_keeps_every_attribute() {
         let text = "# Netscape HTTP Cookie File\n\n#HttpOnly_a.test\tTRUE\t/in\tTRUE\t4000000000\tsid\tx y\nb.test FALSE / false 0 empty\n";
-        let first =
-            Cookie { path: "/in".into(), secure: true, http_only: true, expires: 4e9, ..Cookie::new("sid", "x y", ".a.test") };
-        assert_eq!(StorageState::from_netscape(text).unwrap().cookies, [first, Cookie::new("empty", "", "b.test")]);
+        let first = Cookie {
+            path: "/in".into(),
+            secure: true,
+            http_only: true,
+            expires: 4e9,
+            ..Cookie::new("sid", "x y", ".a.test")
+        };
+        assert_eq!(
+            StorageState::from_netscape(text).unwrap().cookies,
+            [first, Cookie::new("empty", "", "b.test")]
+        );
     }
 
     #[test]
     fn a_wrong_file_is_refused_without_quoting_it() {
         assert_eq!(
-            StorageState::from_netscape("# a\nsid=private").unwrap_err().message,
+            StorageState::from_netscape("# a\nsid=private")
+                .unwrap_err()
+                .message,
             "line 2 does not have the seven fields of a cookie"
         );
-        assert!(!StorageState::from_json(r#"{"cookies":"private"}"#).unwrap_err().message.contains("private"));
-        assert!(StorageState::from_json(r#"{"version":2,"cookies":[]}"#).unwrap_err().message.contains("version 2"));
+        assert!(
+            !StorageState::from_json(r#"{"cookies":"private"}"#)
+                .unwrap_err()
+                .message
+                .contains("private")
+        );
+        assert!(
+            StorageState::from_json(r#"{"version":2,"cookies":[]}"#)
+                .unwrap_err()
+                .message
+                .contains("version 2")
+        );
         assert!(StorageState::from_json(r#"{"name":"package"}"#).is_err());
     }
 }

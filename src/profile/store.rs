@@ -41,8 +41,10 @@ impl FromStr for Name {
     type Err = &'static str;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let plain =
-            name.chars().all(|next| next.is_alphanumeric() || "-_.@".contains(next)) && name.starts_with(char::is_alphanumeric);
+        let plain = name
+            .chars()
+            .all(|next| next.is_alphanumeric() || "-_.@".contains(next))
+            && name.starts_with(char::is_alphanumeric);
         if plain && name.len() <= 64 {
             Ok(Self(name.into()))
         } else {
@@ -81,22 +83,34 @@ fn profiles_folder() -> Result<PathBuf> {
 
 impl Profile {
     pub fn find(name: &Name) -> Result<Self> {
-        let profile = Self { name: name.clone(), folder: profiles_folder()?.join(&name.0) };
+        let profile = Self {
+            name: name.clone(),
+            folder: profiles_folder()?.join(&name.0),
+        };
         if profile.folder.is_dir() {
             return Ok(profile);
         }
         let all = Self::all()?;
-        let near =
-            closest(&name.0, all.iter().map(|other| other.name.0.as_str())).map(|near| format!("; did you mean {near:?}?"));
+        let near = closest(&name.0, all.iter().map(|other| other.name.0.as_str()))
+            .map(|near| format!("; did you mean {near:?}?"));
         Err(Error::new(Code::ProfileNotFound, format!("there is no profile {:?}{}", name.0, near.unwrap_or_default())).hint(
             format!("`browse profile list` shows them, and `browse profile create {name} --url URL` lets a person log in."),
         ))
     }
 
     pub fn all() -> Result<Vec<Self>> {
-        let folders = fs::read_dir(profiles_folder()?).into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
+        let folders = fs::read_dir(profiles_folder()?)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().is_dir());
         let mut all: Vec<_> = folders
-            .filter_map(|entry| Some(Self { name: entry.file_name().to_str()?.parse().ok()?, folder: entry.path() }))
+            .filter_map(|entry| {
+                Some(Self {
+                    name: entry.file_name().to_str()?.parse().ok()?,
+                    folder: entry.path(),
+                })
+            })
             .collect();
         all.sort_by(|a, b| a.name.0.cmp(&b.name.0));
         Ok(all)
@@ -105,16 +119,34 @@ impl Profile {
     /// The folder appears whole or not at all.
     pub fn create(name: &Name, url: Option<String>) -> Result<Self> {
         let parent = profiles_folder()?;
-        unix::create_private_folder(&parent).map_err(|cause| Error::io("create", &parent, cause))?;
+        unix::create_private_folder(&parent)
+            .map_err(|cause| Error::io("create", &parent, cause))?;
         let staging = Scratch::aside(&parent)?;
         let (draft, folder) = (staging.path().join("new"), parent.join(&name.0));
         unix::create_private_folder(&draft).map_err(|cause| Error::io("create", &draft, cause))?;
         let created = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-        write_record(&draft, &Record { version: VERSION, created, url, origins: BTreeSet::new(), cookies: Vec::new() })?;
+        write_record(
+            &draft,
+            &Record {
+                version: VERSION,
+                created,
+                url,
+                origins: BTreeSet::new(),
+                cookies: Vec::new(),
+            },
+        )?;
         match fs::rename(&draft, &folder) {
-            Ok(()) => Ok(Self { name: name.clone(), folder }),
-            Err(_) if folder.exists() => Err(Error::invalid(format!("the profile {:?} exists already", name.0))
-                .hint(format!("Use `browse profile login {name}`, or delete it first."))),
+            Ok(()) => Ok(Self {
+                name: name.clone(),
+                folder,
+            }),
+            Err(_) if folder.exists() => {
+                Err(
+                    Error::invalid(format!("the profile {:?} exists already", name.0)).hint(
+                        format!("Use `browse profile login {name}`, or delete it first."),
+                    ),
+                )
+            }
             Err(cause) => Err(Error::io("create", &folder, cause)),
         }
     }
@@ -123,7 +155,8 @@ impl Profile {
     pub fn delete(&self, deadline: &Deadline) -> Result<()> {
         let _lock = self.lock(deadline)?;
         let bin = Scratch::aside(&profiles_folder()?)?;
-        fs::rename(&self.folder, bin.path().join("old")).map_err(|cause| Error::io("delete", &self.folder, cause))
+        fs::rename(&self.folder, bin.path().join("old"))
+            .map_err(|cause| Error::io("delete", &self.folder, cause))
     }
 
     fn record(&self) -> Result<Record> {
@@ -135,11 +168,17 @@ impl Profile {
             ))
         };
         let bytes = fs::read(&path).map_err(|cause| unreadable(cause.to_string()))?;
-        let damaged = |cause: serde_json::Error| unreadable(format!("it is damaged at line {}", cause.line()));
-        let version = serde_json::from_slice::<Value>(&bytes).map_err(damaged)?["version"].as_u64().unwrap_or_default();
+        let damaged = |cause: serde_json::Error| {
+            unreadable(format!("it is damaged at line {}", cause.line()))
+        };
+        let version = serde_json::from_slice::<Value>(&bytes).map_err(damaged)?["version"]
+            .as_u64()
+            .unwrap_or_default();
         if version > VERSION.into() {
-            return Err(Error::io("read", &path, format!("it has format version {version}"))
-                .hint("A newer browse wrote it. Upgrade this one."));
+            return Err(
+                Error::io("read", &path, format!("it has format version {version}"))
+                    .hint("A newer browse wrote it. Upgrade this one."),
+            );
         }
         serde_json::from_slice(&bytes).map_err(damaged)
     }
@@ -147,10 +186,17 @@ impl Profile {
     /// What `list` and `show` print: names and dates, never a cookie's value.
     pub fn describe(&self, in_full: bool) -> Result<Value> {
         let record = self.record()?;
-        let cookies: Vec<_> = record.cookies.iter().filter(|cookie| !cookie.is_expired()).collect();
-        let domains: BTreeSet<_> = cookies.iter().map(|cookie| cookie.domain.trim_start_matches('.')).collect();
-        let in_use =
-            File::open(&self.folder).is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)));
+        let cookies: Vec<_> = record
+            .cookies
+            .iter()
+            .filter(|cookie| !cookie.is_expired())
+            .collect();
+        let domains: BTreeSet<_> = cookies
+            .iter()
+            .map(|cookie| cookie.domain.trim_start_matches('.'))
+            .collect();
+        let in_use = File::open(&self.folder)
+            .is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)));
         let mut shown = json!({"name": self.name.0, "created": record.created, "domains": domains, "cookie_count": cookies.len(), "in_use": in_use});
         if in_full {
             let expiry = |cookie: &Cookie| {
@@ -162,7 +208,8 @@ impl Profile {
                 .iter()
                 .map(|cookie| json!({"name": cookie.name, "domain": cookie.domain, "expires": expiry(cookie)}))
                 .collect();
-            (shown["url"], shown["origins"], shown["path"]) = (json!(record.url), json!(record.origins), json!(self.folder));
+            (shown["url"], shown["origins"], shown["path"]) =
+                (json!(record.url), json!(record.origins), json!(self.folder));
         }
         Ok(shown)
     }
@@ -176,11 +223,16 @@ impl Profile {
             Err(TryLockError::Error(cause)) => return Err(failed(cause)),
             Err(TryLockError::WouldBlock) => {
                 let busy = || {
-                    Error::new(Code::ProfileBusy, format!("another run is using the profile {:?}", self.name.0))
-                        .hint("Wait for it, raise --timeout, or pass --read-only to run on a copy.")
+                    Error::new(
+                        Code::ProfileBusy,
+                        format!("another run is using the profile {:?}", self.name.0),
+                    )
+                    .hint("Wait for it, raise --timeout, or pass --read-only to run on a copy.")
                 };
                 // If we have given up by the time that its turn comes, the lock is dropped.
-                deadline.wait_on(busy, move || folder.lock().map(|()| folder))?.map_err(failed)?
+                deadline
+                    .wait_on(busy, move || folder.lock().map(|()| folder))?
+                    .map_err(failed)?
             }
         };
         // The run before ours may have been a delete.
@@ -197,40 +249,65 @@ impl Profile {
         for name in OPEN_TABS {
             let _ = fs::remove_dir_all(user_data.join(name));
         }
-        Ok(Lease { record, user_data, hold: Hold::Locked(lock, self.folder.clone()) })
+        Ok(Lease {
+            record,
+            user_data,
+            hold: Hold::Locked(lock, self.folder.clone()),
+        })
     }
 
     /// A private copy, which waits for nobody and saves nothing.
     pub fn copy(&self) -> Result<Lease> {
         let (record, scratch) = (self.record()?, Scratch::on_disk()?);
-        let (source, user_data) = (self.folder.join(USER_DATA).join("Default"), resolved(scratch.path())?);
+        let (source, user_data) = (
+            self.folder.join(USER_DATA).join("Default"),
+            resolved(scratch.path())?,
+        );
         for part in ["Local Storage", "IndexedDB", "WebStorage", "File System"] {
             copy_tree(&source.join(part), &user_data.join("Default").join(part))
                 .map_err(|cause| Error::io("copy", &source, cause))?;
         }
-        Ok(Lease { record, user_data, hold: Hold::Copy { _folder: scratch } })
+        Ok(Lease {
+            record,
+            user_data,
+            hold: Hold::Copy { _folder: scratch },
+        })
     }
 }
 
 /// The browser keeps no storage under a path that has `..` in it, and does not say so.
 fn resolved(folder: &Path) -> Result<PathBuf> {
-    folder.canonicalize().map_err(|cause| Error::io("open", folder, cause))
+    folder
+        .canonicalize()
+        .map_err(|cause| Error::io("open", folder, cause))
 }
 
 /// A file that a running browser has just removed is skipped.
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     let copied = fs::symlink_metadata(from).and_then(|found| match found.is_dir() {
         true => fs::create_dir_all(to).and_then(|()| {
-            fs::read_dir(from)?.flatten().try_for_each(|entry| copy_tree(&entry.path(), &to.join(entry.file_name())))
+            fs::read_dir(from)?
+                .flatten()
+                .try_for_each(|entry| copy_tree(&entry.path(), &to.join(entry.file_name())))
         }),
         false if found.is_file() => fs::copy(from, to).map(drop),
         false => Ok(()),
     });
-    copied.or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+    copied.or_else(|cause| {
+        if cause.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(cause)
+        }
+    })
 }
 
 fn write_record(folder: &Path, record: &Record) -> Result<()> {
-    write_atomic(&folder.join(RECORD), format!("{:#}\n", json!(record)).as_bytes(), Access::Private)
+    write_atomic(
+        &folder.join(RECORD),
+        format!("{:#}\n", json!(record)).as_bytes(),
+        Access::Private,
+    )
 }
 
 enum Hold {
@@ -267,9 +344,18 @@ impl Lease {
     }
 
     /// Replaces the stored cookies. Only a run that loaded them may call this.
-    pub fn save(&mut self, cookies: Vec<Cookie>, visited: impl IntoIterator<Item = String>) -> Result<()> {
-        let Hold::Locked(_, folder) = &self.hold else { return Ok(()) };
-        let mut record = Record { cookies, ..self.record.clone() };
+    pub fn save(
+        &mut self,
+        cookies: Vec<Cookie>,
+        visited: impl IntoIterator<Item = String>,
+    ) -> Result<()> {
+        let Hold::Locked(_, folder) = &self.hold else {
+            return Ok(());
+        };
+        let mut record = Record {
+            cookies,
+            ..self.record.clone()
+        };
         record.origins.extend(visited);
         if record != self.record {
             write_record(folder, &record)?;

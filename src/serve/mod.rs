@@ -31,10 +31,20 @@ pub struct Serve {
     #[arg(long, value_name = "IP", default_value = "127.0.0.1", value_parser = address, conflicts_with = "worker")]
     host: IpAddr,
     /// Listen on this port. 0 is any free one
-    #[arg(long, value_name = "N", default_value_t = 8080, conflicts_with = "worker")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 8080,
+        conflicts_with = "worker"
+    )]
     port: u16,
     /// Keep the jobs in this SQLite file, or at postgres://... Also BROWSE_DATABASE [default: a file for each config]
-    #[arg(long, value_name = "FILE|URL", env = "BROWSE_DATABASE", hide_env = true)]
+    #[arg(
+        long,
+        value_name = "FILE|URL",
+        env = "BROWSE_DATABASE",
+        hide_env = true
+    )]
     database: Option<String>,
     /// Only run the jobs of --database, and listen nowhere
     #[arg(long)]
@@ -45,8 +55,13 @@ pub struct Serve {
 }
 
 fn address(text: &str) -> Result<IpAddr, &'static str> {
-    let text = if text == "localhost" { "127.0.0.1" } else { text.trim_matches(['[', ']']) };
-    text.parse().map_err(|_| "expected an IP address such as 127.0.0.1 or 0.0.0.0")
+    let text = if text == "localhost" {
+        "127.0.0.1"
+    } else {
+        text.trim_matches(['[', ']'])
+    };
+    text.parse()
+        .map_err(|_| "expected an IP address such as 127.0.0.1 or 0.0.0.0")
 }
 
 impl Serve {
@@ -64,8 +79,17 @@ impl Serve {
     }
 
     #[cfg(not(feature = "serve"))]
-    pub fn run(&self, _: Settings, _: &Secrets, _: fn() -> Receiver<i32>, _: impl FnOnce(Value) -> bool) -> Result<()> {
-        Err(crate::error::Error::invalid("this browse was built without the serve feature")
-            .hint("In the source folder, run: cargo install --locked --path . --features serve"))
+    pub fn run(
+        &self,
+        _: Settings,
+        _: &Secrets,
+        _: fn() -> Receiver<i32>,
+        _: impl FnOnce(Value) -> bool,
+    ) -> Result<()> {
+        Err(
+            crate::error::Error::invalid("this browse was built without the serve feature").hint(
+                "In the source folder, run: cargo install --locked --path . --features serve",
+            ),
+        )
     }
 }

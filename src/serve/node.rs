@@ -39,26 +39,63 @@ pub fn run(
     let config = match (&flags.file, flags.worker) {
         (Some(file), worker) => Config::read(file, worker)?,
         (None, true) => Config::default(),
-        (None, false) => return Err(Error::invalid("browse serve needs a config file").hint("Use: browse serve CONFIG.json")),
+        (None, false) => {
+            return Err(Error::invalid("browse serve needs a config file")
+                .hint("Use: browse serve CONFIG.json"));
+        }
     };
     if flags.worker && flags.concurrency == 0 {
-        return Err(Error::invalid("a worker with --concurrency 0 would do nothing"));
+        return Err(Error::invalid(
+            "a worker with --concurrency 0 would do nothing",
+        ));
     }
-    if let Some(open) = config.routes.iter().find(|route| route.provider.is_none() && !flags.host.is_loopback()) {
-        return Err(Error::invalid(format!("--host {} is not loopback, and the route {} has no auth", flags.host, open.path))
-            .hint("Configure \"auth\" and require it on every route, or leave --host out."));
+    if let Some(open) = config
+        .routes
+        .iter()
+        .find(|route| route.provider.is_none() && !flags.host.is_loopback())
+    {
+        return Err(Error::invalid(format!(
+            "--host {} is not loopback, and the route {} has no auth",
+            flags.host, open.path
+        ))
+        .hint("Configure \"auth\" and require it on every route, or leave --host out."));
     }
-    let location = match (flags.database.as_deref().filter(|text| !text.is_empty()), &flags.file) {
+    let location = match (
+        flags.database.as_deref().filter(|text| !text.is_empty()),
+        &flags.file,
+    ) {
         (Some(text), _) => Location::parse(text)?,
         (None, Some(file)) => Location::of_config(file)?,
-        (None, None) => return Err(Error::invalid("a worker needs the server's --database, or its config file")),
+        (None, None) => {
+            return Err(Error::invalid(
+                "a worker needs the server's --database, or its config file",
+            ));
+        }
     };
     let runner = Runner::new(settings, secrets.clone(), config.allow_private.clone())?;
-    location.file().into_iter().chain(flags.file.as_deref()).try_for_each(|file| runner.check_hidden(file))?;
+    location
+        .file()
+        .into_iter()
+        .chain(flags.file.as_deref())
+        .try_for_each(|file| runner.check_hidden(file))?;
 
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-    let runtime = runtime.map_err(|cause| Error::new(Code::Internal, format!("cannot start the server's threads: {cause}")))?;
-    let outcome = runtime.block_on(serve(flags, config, &location, runner, distinct(take_signals()), announce));
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|cause| {
+        Error::new(
+            Code::Internal,
+            format!("cannot start the server's threads: {cause}"),
+        )
+    })?;
+    let outcome = runtime.block_on(serve(
+        flags,
+        config,
+        &location,
+        runner,
+        distinct(take_signals()),
+        announce,
+    ));
     runtime.shutdown_background();
     outcome
 }
@@ -78,9 +115,15 @@ fn distinct(signals: Receiver<i32>) -> mpsc::UnboundedReceiver<i32> {
 }
 
 async fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr)> {
-    let bound = TcpListener::bind(address).await.and_then(|listener| listener.local_addr().map(|address| (listener, address)));
+    let bound = TcpListener::bind(address)
+        .await
+        .and_then(|listener| listener.local_addr().map(|address| (listener, address)));
     bound.map_err(|cause| {
-        Error::new(Code::IoError, format!("cannot listen on {address}: {cause}")).hint("Choose another --port, or 0 for any.")
+        Error::new(
+            Code::IoError,
+            format!("cannot listen on {address}: {cause}"),
+        )
+        .hint("Choose another --port, or 0 for any.")
     })
 }
 
@@ -92,7 +135,11 @@ async fn serve(
     mut signals: mpsc::UnboundedReceiver<i32>,
     announce: impl FnOnce(Value) -> bool,
 ) -> Result<()> {
-    let listener = if flags.worker { None } else { Some(listen(SocketAddr::new(flags.host, flags.port)).await?) };
+    let listener = if flags.worker {
+        None
+    } else {
+        Some(listen(SocketAddr::new(flags.host, flags.port)).await?)
+    };
     let store = tokio::select! {
         store = Store::open(location) => store?,
         Some(signal) = signals.recv() => {
@@ -107,19 +154,37 @@ async fn serve(
     }
     fields["database"] = location.to_string().into();
     if !announce(fields) {
-        return Err(Error::new(Code::IoError, "the server's address could not be printed"));
+        return Err(Error::new(
+            Code::IoError,
+            "the server's address could not be printed",
+        ));
     }
 
     let (stage, limits) = (Stage::default(), config.limits);
-    let server = listener.map(|(listener, _)| tokio::spawn(Api::new(config, store.clone(), stage.clone()).serve(listener)));
-    let sweeper = tokio::spawn(jobs::sweep(store.clone(), runner.folder().into(), limits.retention_ms));
-    let mut worker = pin!(jobs::work(store.clone(), runner, stage.clone(), flags.concurrency.into(), limits.worker_timeout_ms));
+    let server = listener.map(|(listener, _)| {
+        tokio::spawn(Api::new(config, store.clone(), stage.clone()).serve(listener))
+    });
+    let sweeper = tokio::spawn(jobs::sweep(
+        store.clone(),
+        runner.folder().into(),
+        limits.retention_ms,
+    ));
+    let mut worker = pin!(jobs::work(
+        store.clone(),
+        runner,
+        stage.clone(),
+        flags.concurrency.into(),
+        limits.worker_timeout_ms
+    ));
 
     tokio::select! {
         _ = signals.recv() => {}
         () = &mut worker => unreachable!("it works until the process drains"),
     }
-    log(format_args!("stopping; running jobs have {} ms, or until the next signal", limits.shutdown_ms));
+    log(format_args!(
+        "stopping; running jobs have {} ms, or until the next signal",
+        limits.shutdown_ms
+    ));
     stage.enter(Phase::Draining);
     let drained = tokio::select! {
         ended = timeout(Duration::from_millis(limits.shutdown_ms), &mut worker) => ended.is_ok(),

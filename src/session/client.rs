@@ -31,7 +31,9 @@ pub(super) struct Exchange {
 impl Exchange {
     pub fn begin(socket: Socket, request: &Request) -> Result<Self> {
         let line = json!(request);
-        let mut own = socket.try_clone().map_err(|cause| Error::new(Code::IoError, cause.to_string()))?;
+        let mut own = socket
+            .try_clone()
+            .map_err(|cause| Error::new(Code::IoError, cause.to_string()))?;
         let (sender, answers) = mpsc::channel();
         // A stopped daemon blocks a long write, and a signal must still end the call.
         std::thread::spawn(move || {
@@ -47,7 +49,11 @@ impl Exchange {
     }
 
     /// `None` once the daemon has hung up.
-    pub fn next(&self, deadline: &Deadline, silent: impl FnOnce() -> Error) -> Result<Option<Value>> {
+    pub fn next(
+        &self,
+        deadline: &Deadline,
+        silent: impl FnOnce() -> Error,
+    ) -> Result<Option<Value>> {
         deadline.wait_for(silent, || match self.answers.try_recv() {
             Err(TryRecvError::Empty) => None,
             answer => Some(answer.ok()),
@@ -55,18 +61,33 @@ impl Exchange {
     }
 
     /// The result, once the daemon has hung up, which one that is ending does by exiting. `None`: nothing was run.
-    pub fn result(&self, entry: &Entry, turn: &Deadline, whole: &Deadline) -> Result<Option<Value>> {
+    pub fn result(
+        &self,
+        entry: &Entry,
+        turn: &Deadline,
+        whole: &Deadline,
+    ) -> Result<Option<Value>> {
         let (mut begun, mut result, mut given_up) = (false, None, None);
         let mut held = false;
         loop {
-            let parting = Deadline::cleanup(if begun { LAST_WORD } else { Duration::from_millis(500) });
+            let parting = Deadline::cleanup(if begun {
+                LAST_WORD
+            } else {
+                Duration::from_millis(500)
+            });
             let deadline = match (&result, &given_up) {
                 (Some(_), _) => &Deadline::cleanup(LAST_WORD),
                 (_, Some(_)) => &parting,
                 _ if begun => whole,
                 _ => turn,
             };
-            let silent = || if begun { unknown_outcome("has stopped answering") } else { entry.no_turn(held) };
+            let silent = || {
+                if begun {
+                    unknown_outcome("has stopped answering")
+                } else {
+                    entry.no_turn(held)
+                }
+            };
             match self.next(deadline, silent) {
                 Ok(Some(answer)) if answer == BEGUN => begun = true,
                 Ok(Some(answer)) if answer == HELD => held = true,
@@ -84,8 +105,11 @@ impl Exchange {
 }
 
 fn unknown_outcome(what: &str) -> Error {
-    Error::new(Code::BrowserCrashed, format!("the session's process {what} during the call"))
-        .hint("The call may have been done in part. Look at the site before you repeat it.")
+    Error::new(
+        Code::BrowserCrashed,
+        format!("the session's process {what} during the call"),
+    )
+    .hint("The call may have been done in part. Look at the site before you repeat it.")
 }
 
 /// Connects to a session. One that has ended is cleared away, and if the call `starts` one, its end is a warning.
@@ -109,17 +133,31 @@ pub(super) fn connect(entry: &Entry, starts: bool, warnings: &mut Vec<String>) -
     if !starts {
         return Err(entry.not_found(reason.as_deref()));
     }
-    warnings.extend(reason.map(|reason| format!("This is a new session. The last one of its name ended: {reason}")));
+    warnings.extend(
+        reason.map(|reason| {
+            format!("This is a new session. The last one of its name ended: {reason}")
+        }),
+    );
     entry.start()?;
     entry.connect().ok_or_else(|| entry.not_answering())
 }
 
 pub fn call(name: &Name, call: &Call, settings: &Settings) -> Result<Response> {
-    let call_json = serde_json::to_value(call).map_err(|_| Error::invalid("the working folder's path is not UTF-8"))?;
-    let (entry, request) = (Entry::of(name)?, Request::Call { version: VERSION.into(), call: call_json });
+    let call_json = serde_json::to_value(call)
+        .map_err(|_| Error::invalid("the working folder's path is not UTF-8"))?;
+    let (entry, request) = (
+        Entry::of(name)?,
+        Request::Call {
+            version: VERSION.into(),
+            call: call_json,
+        },
+    );
     let limit = limit(settings.deadline.unwrap_or(0));
     // The daemon keeps the call's own limits. These are for one that no longer does.
-    let (turn, whole) = (Deadline::call(limit).step(settings.launch_timeout()), Deadline::call(limit + LAST_WORD));
+    let (turn, whole) = (
+        Deadline::call(limit).step(settings.launch_timeout()),
+        Deadline::call(limit + LAST_WORD),
+    );
     let mut warnings = Vec::new();
     for _ in 0..ATTEMPTS {
         let exchange = Exchange::begin(connect(&entry, call.starts, &mut warnings)?, &request)?;
@@ -129,5 +167,11 @@ pub fn call(name: &Name, call: &Call, settings: &Settings) -> Result<Response> {
             return Ok(response);
         }
     }
-    Err(Error::new(Code::LaunchFailed, format!("the session's process keeps ending. {}", warnings.pop().unwrap_or_default())))
+    Err(Error::new(
+        Code::LaunchFailed,
+        format!(
+            "the session's process keeps ending. {}",
+            warnings.pop().unwrap_or_default()
+        ),
+    ))
 }

@@ -66,11 +66,18 @@ struct Daemon {
 
 pub fn serve(name: &str) -> Result<()> {
     let entry = Entry::of(&name.parse().map_err(Error::invalid)?)?;
-    let listener = unix::inherited_listener().map_err(|_| Error::invalid(format!("{DAEMON_FLAG} is for browse's own use")))?;
+    let listener = unix::inherited_listener()
+        .map_err(|_| Error::invalid(format!("{DAEMON_FLAG} is for browse's own use")))?;
     let started = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-    let status = json!({"name": name, "pid": std::process::id(), "version": VERSION, "started": started});
-    let shared =
-        Arc::new(Mutex::new(Shared { turns: VecDeque::new(), running: None, held: false, gallery: Gallery::default(), status }));
+    let status =
+        json!({"name": name, "pid": std::process::id(), "version": VERSION, "started": started});
+    let shared = Arc::new(Mutex::new(Shared {
+        turns: VecDeque::new(),
+        running: None,
+        held: false,
+        gallery: Gallery::default(),
+        status,
+    }));
     let theirs = Arc::clone(&shared);
     std::thread::spawn(move || {
         for socket in listener.incoming().flatten() {
@@ -78,7 +85,15 @@ pub fn serve(name: &str) -> Result<()> {
             let _ = std::thread::Builder::new().spawn(move || attend(socket, &shared));
         }
     });
-    Daemon { entry, shared, engine: None, idle_timeout: FIRST_CALL, attached: false, warnings: Vec::new() }.run();
+    Daemon {
+        entry,
+        shared,
+        engine: None,
+        idle_timeout: FIRST_CALL,
+        attached: false,
+        warnings: Vec::new(),
+    }
+    .run();
     Ok(())
 }
 
@@ -103,24 +118,37 @@ fn attend(socket: Socket, shared: &Mutex<Shared>) -> Option<()> {
             inputs = Some(sender);
             Task::Control(receiver)
         }
-        Request::Call { version, call } => match serde_json::from_value(call).ok().filter(|_| version == VERSION) {
-            Some(call) => Task::Call(call),
-            None => {
-                let name = lock(shared).status["name"].as_str().map(str::to_owned)?;
-                let error =
+        Request::Call { version, call } => {
+            match serde_json::from_value(call)
+                .ok()
+                .filter(|_| version == VERSION)
+            {
+                Some(call) => Task::Call(call),
+                None => {
+                    let name = lock(shared).status["name"].as_str().map(str::to_owned)?;
+                    let error =
                     Error::invalid(format!("the session {name:?} runs another build of browse: {VERSION}, not {version}"))
                         .hint(format!("End it with `browse session close {name}`, and open it again."));
-                return wire::send(&socket, failure("session", error).json()).ok();
+                    return wire::send(&socket, failure("session", error).json()).ok();
+                }
             }
-        },
+        }
     };
     let (cancel, mut waiting) = (Cancel::default(), lock(shared));
     waiting.turns.retain(|turn| !turn.cancel.is_cancelled());
     if matches!(task, Task::Close) {
         waiting.running.iter().for_each(Cancel::cancel);
-        waiting.turns.push_front(Turn { task, socket, cancel: Cancel::default() });
+        waiting.turns.push_front(Turn {
+            task,
+            socket,
+            cancel: Cancel::default(),
+        });
     } else {
-        let turn = Turn { task, socket, cancel: cancel.clone() };
+        let turn = Turn {
+            task,
+            socket,
+            cancel: cancel.clone(),
+        };
         if waiting.held {
             turn.tell_held();
         }
@@ -158,7 +186,11 @@ impl Daemon {
                 Ok(turn) => turn,
                 Err(reason) => return drop(self.end(Some(&reason))),
             };
-            let Turn { task, socket, cancel } = turn;
+            let Turn {
+                task,
+                socket,
+                cancel,
+            } = turn;
             if wire::send(&socket, &BEGUN).is_err() {
                 continue;
             }
@@ -179,10 +211,15 @@ impl Daemon {
             };
             lock(&self.shared).running = Some(cancel.clone());
             let is_first = call.starts;
-            let mut response = self.serve(call, &cancel).unwrap_or_else(|error| failure("session", error));
+            let mut response = self
+                .serve(call, &cancel)
+                .unwrap_or_else(|error| failure("session", error));
             response.warn(std::mem::take(&mut self.warnings));
             self.note(&response);
-            let is_over = self.engine.as_ref().map_or(is_first, |(engine, _)| !engine.has_browser());
+            let is_over = self
+                .engine
+                .as_ref()
+                .map_or(is_first, |(engine, _)| !engine.has_browser());
             if is_over {
                 self.entry.resign(None);
             }
@@ -202,7 +239,11 @@ impl Daemon {
             (shared.running, shared.held) = (Some(cancel.clone()), true);
             shared.turns.iter().for_each(Turn::tell_held);
             // A close that came just now found nothing running to cancel.
-            if shared.turns.iter().any(|turn| matches!(turn.task, Task::Close)) {
+            if shared
+                .turns
+                .iter()
+                .any(|turn| matches!(turn.task, Task::Close))
+            {
                 cancel.cancel();
             }
             drop(shared);
@@ -218,32 +259,52 @@ impl Daemon {
 
     /// The error is why the session ends.
     fn next_turn(&self, idle_since: Instant) -> Result<Turn, String> {
-        let lost = || self.attached && self.engine.as_ref().is_some_and(|(engine, _)| engine.has_lost_browser());
-        let next = || {
-            lock(&self.shared)
-                .turns
-                .pop_front()
-                .map(Ok)
-                .or_else(|| lost().then(|| Err("the browser that it was attached to has exited".into())))
+        let lost = || {
+            self.attached
+                && self
+                    .engine
+                    .as_ref()
+                    .is_some_and(|(engine, _)| engine.has_lost_browser())
         };
-        Deadline::call(self.idle_timeout.saturating_sub(idle_since.elapsed())).wait(next).unwrap_or_else(|error| {
-            Err(match error.code {
-                Code::Interrupted => format!("it was {error}"),
-                _ => format!("no call came for {} ms, its --idle-timeout", self.idle_timeout.as_millis()),
+        let next = || {
+            lock(&self.shared).turns.pop_front().map(Ok).or_else(|| {
+                lost().then(|| Err("the browser that it was attached to has exited".into()))
             })
-        })
+        };
+        Deadline::call(self.idle_timeout.saturating_sub(idle_since.elapsed()))
+            .wait(next)
+            .unwrap_or_else(|error| {
+                Err(match error.code {
+                    Code::Interrupted => format!("it was {error}"),
+                    _ => format!(
+                        "no call came for {} ms, its --idle-timeout",
+                        self.idle_timeout.as_millis()
+                    ),
+                })
+            })
     }
 
     fn serve(&mut self, call: Call, cancel: &Cancel) -> Result<Response> {
-        let Call { folder, flags, secrets, variables, work, starts } = call;
+        let Call {
+            folder,
+            flags,
+            secrets,
+            variables,
+            work,
+            starts,
+        } = call;
         if self.engine.is_none() && !starts {
             return Err(self.entry.not_found(None));
         }
         std::env::set_current_dir(&folder).map_err(|cause| Error::io("enter", &folder, cause))?;
-        let mut own = self.engine.as_ref().map_or_else(|| flags.lasting(), |(_, own)| own.clone());
+        let mut own = self
+            .engine
+            .as_ref()
+            .map_or_else(|| flags.lasting(), |(_, own)| own.clone());
         let mut settings = own.with_call(flags)?;
         settings.model.variables = Some(variables);
-        (self.idle_timeout, self.attached) = (limit(settings.idle_timeout), settings.endpoint().is_some());
+        (self.idle_timeout, self.attached) =
+            (limit(settings.idle_timeout), settings.endpoint().is_some());
         let engine = match self.engine.take() {
             Some((mut engine, _)) => {
                 engine.retune(settings);
@@ -257,18 +318,33 @@ impl Daemon {
         match work {
             Work::Lone(step) => {
                 let step = step.as_ref().map(parse).transpose()?;
-                Ok(engine.run_lone(step.as_ref(), Extras { playwright: true, snapshot_file: true }, cancel))
+                Ok(engine.run_lone(
+                    step.as_ref(),
+                    Extras {
+                        playwright: true,
+                        snapshot_file: true,
+                    },
+                    cancel,
+                ))
             }
             Work::Operation { words, steps } => {
-                let (mut operation, steps) = (Operation::from_words(&words)?, steps.iter().map(parse).collect::<Result<_>>()?);
+                let (mut operation, steps) = (
+                    Operation::from_words(&words)?,
+                    steps.iter().map(parse).collect::<Result<_>>()?,
+                );
                 if let Some(source) = operation.step_source() {
                     source.steps = steps;
                 }
                 // The steps of `execute` are listed one by one.
-                let gallery = (!matches!(operation, Operation::Execute(_))).then(|| lock(&self.shared).gallery.clone());
-                gallery.iter().for_each(|gallery| gallery.begin(operation.name()));
+                let gallery = (!matches!(operation, Operation::Execute(_)))
+                    .then(|| lock(&self.shared).gallery.clone());
+                gallery
+                    .iter()
+                    .for_each(|gallery| gallery.begin(operation.name()));
                 let response = engine.run_kept(&operation, cancel);
-                gallery.iter().for_each(|gallery| gallery.end(response.code()));
+                gallery
+                    .iter()
+                    .for_each(|gallery| gallery.end(response.code()));
                 Ok(response)
             }
         }
@@ -289,7 +365,12 @@ impl Daemon {
         let summary = format!("Closed the session {}", self.entry.name);
         match &mut self.engine {
             Some((engine, _)) => engine.end("session", summary),
-            None => Response::plain("session", json!({"summary": summary}), None, &Mask::default()),
+            None => Response::plain(
+                "session",
+                json!({"summary": summary}),
+                None,
+                &Mask::default(),
+            ),
         }
     }
 }

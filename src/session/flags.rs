@@ -12,9 +12,17 @@ use crate::page::{ColorScheme, Emulation};
 /// The keys that hold for their own call alone.
 static PER_CALL: LazyLock<Vec<String>> = LazyLock::new(|| {
     let definition = Settings::definition();
-    let passing =
-        definition.get_arguments().filter(|flag| matches!(flag.get_help_heading(), Some("Results" | "Waiting" | "Model")));
-    passing.map(|flag| flag.get_id().as_str()).chain(["approve", "secret", "config"]).map(Into::into).collect()
+    let passing = definition.get_arguments().filter(|flag| {
+        matches!(
+            flag.get_help_heading(),
+            Some("Results" | "Waiting" | "Model")
+        )
+    });
+    passing
+        .map(|flag| flag.get_id().as_str())
+        .chain(["approve", "secret", "config"])
+        .map(Into::into)
+        .collect()
 });
 
 /// The first call's value is the usual one, and a call may have its own.
@@ -30,22 +38,38 @@ pub struct Flags(pub BTreeMap<String, Vec<String>>);
 impl Flags {
     /// What a session keeps of its first call.
     pub(super) fn lasting(&self) -> Self {
-        Self(self.0.iter().filter(|(key, _)| !PER_CALL.contains(key)).map(|(key, words)| (key.clone(), words.clone())).collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(key, _)| !PER_CALL.contains(key))
+                .map(|(key, words)| (key.clone(), words.clone()))
+                .collect(),
+        )
     }
 
     /// Whether a flag only spells out what holds without it, or spells it another way.
     fn already_has(&self, key: &str, words: &[String]) -> bool {
-        let (Ok(own), Ok(asked)) = (Settings::from_words(self.0.values().flatten()), Settings::from_words(words)) else {
+        let (Ok(own), Ok(asked)) = (
+            Settings::from_words(self.0.values().flatten()),
+            Settings::from_words(words),
+        ) else {
             return false;
         };
         let mut usual = Emulation::default();
-        own.device.iter().for_each(|device| usual.become_device(device));
+        own.device
+            .iter()
+            .for_each(|device| usual.become_device(device));
         // Someone else's window has its own size, and one on a screen has the desktop's colours.
         let is_ours = own.endpoint().is_none();
         match key {
             "viewport" => asked.viewport == own.viewport.or(is_ours.then_some(usual.viewport)),
             "scale" => asked.scale == own.scale.or(is_ours.then_some(usual.scale)),
-            "color_scheme" => asked.color_scheme == own.color_scheme.or((is_ours && !own.headed).then_some(ColorScheme::Light)),
+            "color_scheme" => {
+                asked.color_scheme
+                    == own
+                        .color_scheme
+                        .or((is_ours && !own.headed).then_some(ColorScheme::Light))
+            }
             "locale" => asked.locale == own.locale,
             _ => false,
         }
@@ -59,11 +83,18 @@ impl Flags {
             let number = |words: &[String]| words.first()?.rsplit('=').next()?.parse::<u64>().ok();
             match key.as_str() {
                 _ if words == kept => {}
-                name if PER_CALL.contains(&key) || DEFAULTS.contains(&name) => drop(own.insert(key, words)),
-                name if RESTRICTIONS.contains(&name) => {
-                    self.0.entry(key).or_default().extend(words.into_iter().filter(|word| !kept.contains(word)));
+                name if PER_CALL.contains(&key) || DEFAULTS.contains(&name) => {
+                    drop(own.insert(key, words))
                 }
-                "max_steps" if number(&kept).is_some_and(|most| number(&words).is_none_or(|asked| asked > most)) => {}
+                name if RESTRICTIONS.contains(&name) => {
+                    self.0
+                        .entry(key)
+                        .or_default()
+                        .extend(words.into_iter().filter(|word| !kept.contains(word)));
+                }
+                "max_steps"
+                    if number(&kept)
+                        .is_some_and(|most| number(&words).is_none_or(|asked| asked > most)) => {}
                 "max_steps" => drop(self.0.insert(key, words)),
                 _ if self.already_has(&key, &words) => {}
                 _ => {
@@ -75,6 +106,12 @@ impl Flags {
                 }
             }
         }
-        Settings::from_words(self.0.iter().filter(|(key, _)| !own.contains_key(*key)).chain(&own).flat_map(|(_, words)| words))
+        Settings::from_words(
+            self.0
+                .iter()
+                .filter(|(key, _)| !own.contains_key(*key))
+                .chain(&own)
+                .flat_map(|(_, words)| words),
+        )
     }
 }

@@ -36,13 +36,23 @@ fn folder() -> Result<PathBuf> {
 
 impl Entry {
     pub fn of(name: &Name) -> Result<Self> {
-        Ok(Self { name: name.clone(), folder: folder()? })
+        Ok(Self {
+            name: name.clone(),
+            folder: folder()?,
+        })
     }
 
     pub fn all() -> Result<Vec<Self>> {
         let files = fs::read_dir(folder()?).into_iter().flatten().flatten();
-        let mut names: Vec<Name> =
-            files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".log")?.parse().ok()).collect();
+        let mut names: Vec<Name> = files
+            .filter_map(|file| {
+                file.file_name()
+                    .to_str()?
+                    .strip_suffix(".log")?
+                    .parse()
+                    .ok()
+            })
+            .collect();
         names.sort_by_key(ToString::to_string);
         names.iter().map(Self::of).collect()
     }
@@ -58,7 +68,10 @@ impl Entry {
     pub fn connect(&self) -> Option<Socket> {
         // In a folder of someone else's, the socket could be theirs too.
         unix::is_own_folder(&self.folder).then_some(())?;
-        unix::at_socket(&self.folder, &self.socket_name(), |path| Socket::connect(path)).ok()
+        unix::at_socket(&self.folder, &self.socket_name(), |path| {
+            Socket::connect(path)
+        })
+        .ok()
     }
 
     /// Keeps other calls from starting a session or clearing one away. `None`: there has never been any.
@@ -70,46 +83,80 @@ impl Entry {
             return Ok(None);
         }
         if !unix::is_own_folder(&self.folder) {
-            return Err(Error::io("use", &self.folder, "it is not a folder of this user's").hint("Set BROWSE_HOME."));
+            return Err(
+                Error::io("use", &self.folder, "it is not a folder of this user's")
+                    .hint("Set BROWSE_HOME."),
+            );
         }
-        fs::set_permissions(&self.folder, unix::Access::PrivateFolder.permissions()).map_err(failed)?;
-        File::open(&self.folder).and_then(|folder| folder.lock().map(|()| Some(folder))).map_err(failed)
+        fs::set_permissions(&self.folder, unix::Access::PrivateFolder.permissions())
+            .map_err(failed)?;
+        File::open(&self.folder)
+            .and_then(|folder| folder.lock().map(|()| Some(folder)))
+            .map_err(failed)
     }
 
     pub fn trace(&self) -> Trace {
-        let Ok(text) = fs::read_to_string(self.log()) else { return Trace::None };
+        let Ok(text) = fs::read_to_string(self.log()) else {
+            return Trace::None;
+        };
         let (process, said) = text.split_once('\n').unwrap_or((&text, ""));
-        let held = File::open(self.log()).is_ok_and(|log| matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock)));
-        match (said.lines().find_map(|line| line.strip_prefix(ENDED)), process.parse()) {
-            (Some(reason), _) => Trace::Ended { reason: reason.into() },
+        let held = File::open(self.log())
+            .is_ok_and(|log| matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock)));
+        match (
+            said.lines().find_map(|line| line.strip_prefix(ENDED)),
+            process.parse(),
+        ) {
+            (Some(reason), _) => Trace::Ended {
+                reason: reason.into(),
+            },
             (None, Ok(process)) if held => Trace::Running { process },
-            _ if said.trim().is_empty() => Trace::Ended { reason: "its process was killed".into() },
-            _ => Trace::Ended { reason: format!("its process died, saying: {}", shorten(said.trim(), 500)) },
+            _ if said.trim().is_empty() => Trace::Ended {
+                reason: "its process was killed".into(),
+            },
+            _ => Trace::Ended {
+                reason: format!("its process died, saying: {}", shorten(said.trim(), 500)),
+            },
         }
     }
 
     /// Whether the daemon's process is gone within `patience`.
     pub fn await_exit(&self, patience: Duration) -> bool {
-        let Ok(log) = File::open(self.log()) else { return true };
-        Deadline::cleanup(patience).wait_on(|| self.not_answering(), move || log.lock_shared().is_ok()).unwrap_or(false)
+        let Ok(log) = File::open(self.log()) else {
+            return true;
+        };
+        Deadline::cleanup(patience)
+            .wait_on(|| self.not_answering(), move || log.lock_shared().is_ok())
+            .unwrap_or(false)
     }
 
     /// Starts the daemon. The socket listens before that runs, so a call need not wait to connect. Needs the lock.
     pub fn start(&self) -> Result<()> {
         self.remove();
         let start = || {
-            let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| Listener::bind(path))?;
-            fs::set_permissions(self.folder.join(self.socket_name()), unix::Access::Private.permissions())?;
-            let mut log = File::options().append(true).create_new(true).open(self.log())?;
+            let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| {
+                Listener::bind(path)
+            })?;
+            fs::set_permissions(
+                self.folder.join(self.socket_name()),
+                unix::Access::Private.permissions(),
+            )?;
+            let mut log = File::options()
+                .append(true)
+                .create_new(true)
+                .open(self.log())?;
             log.lock()?;
             let mut daemon = Command::new(std::env::current_exe()?);
             daemon.args([DAEMON_FLAG, &self.name.to_string()]);
-            daemon.stdin(unix::as_stdin(listener)).stdout(Stdio::null()).stderr(log.try_clone()?);
+            daemon
+                .stdin(unix::as_stdin(listener))
+                .stdout(Stdio::null())
+                .stderr(log.try_clone()?);
             writeln!(log, "{}", unix::spawn_detached(&mut daemon)?)
         };
         start().map_err(|cause| {
             self.remove();
-            Error::io("start a session in", &self.folder, cause).hint("Point BROWSE_HOME at a local folder with a short path.")
+            Error::io("start a session in", &self.folder, cause)
+                .hint("Point BROWSE_HOME at a local folder with a short path.")
         })
     }
 
@@ -137,8 +184,9 @@ impl Entry {
             Some(reason) => format!("the session {name:?} has ended: {reason}"),
             None => format!("there is no session {name:?}"),
         };
-        Error::new(Code::SessionNotFound, message)
-            .hint(format!("`browse -s {name} open URL` starts it, and `browse session list` shows the others."))
+        Error::new(Code::SessionNotFound, message).hint(format!(
+            "`browse -s {name} open URL` starts it, and `browse session list` shows the others."
+        ))
     }
 
     /// Why a call's turn never came. `held`: a person had control meanwhile.
@@ -146,12 +194,24 @@ impl Entry {
         if !held {
             return self.not_answering();
         }
-        Error::new(Code::Timeout, format!("a person has control of the session {:?}, so nothing was run", self.name.to_string()))
-            .hint("Try again later. They give it back with Escape in `browse show`.")
+        Error::new(
+            Code::Timeout,
+            format!(
+                "a person has control of the session {:?}, so nothing was run",
+                self.name.to_string()
+            ),
+        )
+        .hint("Try again later. They give it back with Escape in `browse show`.")
     }
 
     pub fn not_answering(&self) -> Error {
-        Error::new(Code::Timeout, format!("the session {:?} is busy or not answering, so nothing was run", self.name.to_string()))
-            .hint("Wait for the other call, or end the session with `browse session kill-all`.")
+        Error::new(
+            Code::Timeout,
+            format!(
+                "the session {:?} is busy or not answering, so nothing was run",
+                self.name.to_string()
+            ),
+        )
+        .hint("Wait for the other call, or end the session with `browse session kill-all`.")
     }
 }

@@ -21,7 +21,11 @@ pub fn running() -> Vec<(String, u32)> {
         Trace::Running { process } => Some((entry.name.to_string(), process)),
         _ => None,
     };
-    Entry::all().unwrap_or_default().into_iter().filter_map(describe).collect()
+    Entry::all()
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(describe)
+        .collect()
 }
 
 /// A viewer's line to a session. Dropping it gives control back.
@@ -30,7 +34,15 @@ pub struct Line(BufReader<Socket>);
 impl Line {
     pub fn open(name: &str, control: bool) -> Option<Self> {
         let socket = Entry::of(&name.parse().ok()?).ok()?.connect()?;
-        wire::send(&socket, &if control { Request::Control } else { Request::Watch }).ok()?;
+        wire::send(
+            &socket,
+            &if control {
+                Request::Control
+            } else {
+                Request::Watch
+            },
+        )
+        .ok()?;
         Some(Self(BufReader::new(socket)))
     }
 
@@ -41,16 +53,27 @@ impl Line {
     /// The next answer, as JSON text. `None` once the session has hung up.
     pub fn receive(&mut self) -> Option<String> {
         let mut line = String::new();
-        self.0.read_line(&mut line).ok().filter(|_| line.ends_with('\n')).map(|_| line)
+        self.0
+            .read_line(&mut line)
+            .ok()
+            .filter(|_| line.ends_with('\n'))
+            .map(|_| line)
     }
 }
 
 /// Answers each message with a view. Nothing is sent unasked, so nothing piles up for a slow viewer.
-pub(super) fn show(mut reader: BufReader<Socket>, gallery: &Gallery, is_held: impl Fn() -> bool) -> Option<()> {
+pub(super) fn show(
+    mut reader: BufReader<Socket>,
+    gallery: &Gallery,
+    is_held: impl Fn() -> bool,
+) -> Option<()> {
     reader.get_ref().set_read_timeout(Some(ATTENTION)).ok()?;
     let mut watcher = gallery.watch();
     loop {
-        if reader.fill_buf().is_err_and(|cause| matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)) {
+        if reader
+            .fill_buf()
+            .is_err_and(|cause| matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
+        {
             watcher = gallery.watch();
             continue;
         }
@@ -62,7 +85,12 @@ pub(super) fn show(mut reader: BufReader<Socket>, gallery: &Gallery, is_held: im
 }
 
 /// Applies a person's inputs until they leave. Gives the warnings for the next call.
-pub(super) fn obey(engine: &mut Engine, socket: &Socket, inputs: &Receiver<Value>, cancel: &Cancel) -> Vec<String> {
+pub(super) fn obey(
+    engine: &mut Engine,
+    socket: &Socket,
+    inputs: &Receiver<Value>,
+    cancel: &Cancel,
+) -> Vec<String> {
     let mut takeover = match engine.take_over() {
         Ok(takeover) => takeover,
         Err(error) => {
@@ -74,7 +102,10 @@ pub(super) fn obey(engine: &mut Engine, socket: &Socket, inputs: &Receiver<Value
         Err(TryRecvError::Empty) => None,
         input => Some(input.ok()),
     };
-    while let Ok(Some(input)) = Deadline::call(Duration::MAX).cancelled_by(cancel).wait(next) {
+    while let Ok(Some(input)) = Deadline::call(Duration::MAX)
+        .cancelled_by(cancel)
+        .wait(next)
+    {
         let reply = match serde_json::from_value(input) {
             Ok(input) => takeover.apply(input),
             Err(cause) => json!({"error": format!("that is not an input: {cause}")}),

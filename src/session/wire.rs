@@ -56,7 +56,10 @@ pub struct Call {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Work {
     Lone(Option<Value>),
-    Operation { words: Vec<String>, steps: Vec<Value> },
+    Operation {
+        words: Vec<String>,
+        steps: Vec<Value>,
+    },
 }
 
 pub fn send(mut socket: impl Write, message: &impl Serialize) -> io::Result<()> {

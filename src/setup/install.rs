@@ -50,24 +50,37 @@ impl Install {
             });
         }
         let (version, url) = self.latest(deadline)?;
-        let (parent, folder) = browsers_folder().map(|parent| (parent.clone(), parent.join(&version)))?;
+        let (parent, folder) =
+            browsers_folder().map(|parent| (parent.clone(), parent.join(&version)))?;
         let program = folder.join(INSTALLED_SHELL);
         let fresh = !unix::is_executable(&program);
         if fresh {
-            unix::create_private_folder(&parent).map_err(|cause| Error::io("create", &parent, cause))?;
+            unix::create_private_folder(&parent)
+                .map_err(|cause| Error::io("create", &parent, cause))?;
             let staging = Scratch::aside(&parent)?;
-            let unpacked = unpack(&download(&url, staging.path(), deadline)?, &staging.path().join("unpacked"))?;
+            let unpacked = unpack(
+                &download(&url, staging.path(), deadline)?,
+                &staging.path().join("unpacked"),
+            )?;
             // What is there has no browser in it, unless another install has just finished.
             if !unix::is_executable(&program) {
                 let _ = fs::rename(&folder, staging.path().join("broken"));
                 fs::rename(unpacked, &folder).or_else(|cause| {
-                    if unix::is_executable(&program) { Ok(()) } else { Err(Error::io("create", &folder, cause)) }
+                    if unix::is_executable(&program) {
+                        Ok(())
+                    } else {
+                        Err(Error::io("create", &folder, cause))
+                    }
                 })?;
             }
         }
         let summary = format!(
             "The headless shell {version} {}. `browse doctor` checks that it starts.",
-            if fresh { "is now installed" } else { "was installed already" }
+            if fresh {
+                "is now installed"
+            } else {
+                "was installed already"
+            }
         );
         Ok(json!({"summary": summary, "version": version, "path": program}))
     }
@@ -76,14 +89,24 @@ impl Install {
     fn latest(&self, deadline: &Deadline) -> Result<(String, String)> {
         let url = format!("{}/{CATALOGUE}", self.from.trim_end_matches('/'));
         let body = get(&url, deadline)?.into_reader().take(16 << 20);
-        let catalogue: Value = serde_json::from_reader(io::BufReader::new(body)).map_err(|cause| unavailable(&url, cause))?;
+        let catalogue: Value = serde_json::from_reader(io::BufReader::new(body))
+            .map_err(|cause| unavailable(&url, cause))?;
         let stable = &catalogue["channels"]["Stable"];
         // It becomes a folder's name.
-        let version = stable["version"].as_str().filter(|version| version.split('.').all(|part| part.parse::<u32>().is_ok()));
+        let version = stable["version"]
+            .as_str()
+            .filter(|version| version.split('.').all(|part| part.parse::<u32>().is_ok()));
         let version = version.ok_or_else(|| unavailable(&url, "it names no stable version"))?;
-        let mut archives = stable["downloads"][INSTALLED_SHELL].as_array().into_iter().flatten();
-        let archive = archives.find(|archive| archive["platform"] == platform()).and_then(|archive| archive["url"].as_str());
-        let archive = archive.ok_or_else(|| unavailable(&url, format!("it has no headless shell for {}", platform())))?;
+        let mut archives = stable["downloads"][INSTALLED_SHELL]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let archive = archives
+            .find(|archive| archive["platform"] == platform())
+            .and_then(|archive| archive["url"].as_str());
+        let archive = archive.ok_or_else(|| {
+            unavailable(&url, format!("it has no headless shell for {}", platform()))
+        })?;
         if self.from.starts_with("https:") && !archive.starts_with("https:") {
             return Err(unavailable(archive, "it is not an https URL"));
         }
@@ -108,23 +131,42 @@ fn unavailable(url: &str, cause: impl std::fmt::Display) -> Error {
 
 fn get(url: &str, deadline: &Deadline) -> Result<ureq::Body> {
     let config = crate::http::client().https_only(url.starts_with("https:"));
-    let agent = config.timeout_global(Some(deadline.remaining().min(Duration::from_secs(3600)))).build().new_agent();
-    agent.get(url).call().map(ureq::http::Response::into_body).map_err(|cause| unavailable(url, cause))
+    let agent = config
+        .timeout_global(Some(deadline.remaining().min(Duration::from_secs(3600))))
+        .build()
+        .new_agent();
+    agent
+        .get(url)
+        .call()
+        .map(ureq::http::Response::into_body)
+        .map_err(|cause| unavailable(url, cause))
 }
 
 /// The bar is drawn only on a terminal.
 fn download(url: &str, folder: &Path, deadline: &Deadline) -> Result<PathBuf> {
     let (body, path) = (get(url, deadline)?, folder.join("archive.zip"));
-    let style = ProgressStyle::with_template("Downloading {wide_bar} {bytes}/{total_bytes}, {eta} left")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = body.content_length().map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style);
-    let (mut source, mut chunk) = (bar.wrap_read(body.into_reader().take(MOST_BYTES)), vec![0; 1 << 16]);
+    let style =
+        ProgressStyle::with_template("Downloading {wide_bar} {bytes}/{total_bytes}, {eta} left")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = body
+        .content_length()
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style);
+    let (mut source, mut chunk) = (
+        bar.wrap_read(body.into_reader().take(MOST_BYTES)),
+        vec![0; 1 << 16],
+    );
     let mut file = File::create(&path).map_err(|cause| Error::io("write", &path, cause))?;
     loop {
         deadline.check()?;
-        match source.read(&mut chunk).map_err(|cause| unavailable(url, cause))? {
+        match source
+            .read(&mut chunk)
+            .map_err(|cause| unavailable(url, cause))?
+        {
             0 => return Ok(path),
-            read => file.write_all(&chunk[..read]).map_err(|cause| Error::io("write", &path, cause))?,
+            read => file
+                .write_all(&chunk[..read])
+                .map_err(|cause| Error::io("write", &path, cause))?,
         }
     }
 }
@@ -137,17 +179,27 @@ fn unpack(archive: &Path, into: &Path) -> Result<PathBuf> {
         let mut found = None;
         for index in 0..zip.len() {
             let mut entry = zip.by_index(index)?;
-            let plain = |name: &PathBuf| name.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-            let name = entry.enclosed_name().filter(|name| plain(name) && !entry.is_symlink());
-            let path = into.join(
-                name.ok_or_else(|| io::Error::other(format!("entry {index} is a link, or would land outside the folder")))?,
-            );
+            let plain = |name: &PathBuf| {
+                name.components()
+                    .all(|part| matches!(part, std::path::Component::Normal(_)))
+            };
+            let name = entry
+                .enclosed_name()
+                .filter(|name| plain(name) && !entry.is_symlink());
+            let path = into.join(name.ok_or_else(|| {
+                io::Error::other(format!(
+                    "entry {index} is a link, or would land outside the folder"
+                ))
+            })?);
             if entry.is_dir() {
                 continue;
             }
             path.parent().map(fs::create_dir_all).transpose()?;
             let is_browser = path.ends_with(INSTALLED_SHELL);
-            let mut file = unix::create_file(&path, is_browser || entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0))?;
+            let mut file = unix::create_file(
+                &path,
+                is_browser || entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0),
+            )?;
             room -= io::copy(&mut entry.by_ref().take(room), &mut file)?;
             if room == 0 {
                 return Err(io::Error::other("it unpacks to more than 2 GiB"));
@@ -157,6 +209,10 @@ fn unpack(archive: &Path, into: &Path) -> Result<PathBuf> {
         found.ok_or_else(|| io::Error::other(format!("it holds no {INSTALLED_SHELL}")))
     };
     extract().map_err(|cause| {
-        Error::new(Code::IoError, format!("cannot unpack the download: {cause}")).hint("Nothing was installed. Try again.")
+        Error::new(
+            Code::IoError,
+            format!("cannot unpack the download: {cause}"),
+        )
+        .hint("Nothing was installed. Try again.")
     })
 }

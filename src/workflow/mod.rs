@@ -38,21 +38,31 @@ pub struct RunFile {
 impl RunFile {
     pub fn run(&self, engine: Engine, secrets: &Secrets) -> Result<Response> {
         let (workflow, inputs) = (Workflow::read(&self.file)?, self.read_inputs()?);
-        let run =
-            Run { name: self.workflow.as_deref(), inputs: &inputs, secrets, cancel: &Cancel::default(), on_step: &mut |_, _| {} };
+        let run = Run {
+            name: self.workflow.as_deref(),
+            inputs: &inputs,
+            secrets,
+            cancel: &Cancel::default(),
+            on_step: &mut |_, _| {},
+        };
         Ok(workflow.run(engine, run))
     }
 
     fn read_inputs(&self) -> Result<Map<String, Value>> {
-        let typed = self.inputs.as_deref().map(|given| match given.trim_start().starts_with('{') {
-            true => parse_json(given, "--inputs"),
-            false => parse_json(&read_text(given.as_ref())?, given),
-        });
+        let typed = self
+            .inputs
+            .as_deref()
+            .map(|given| match given.trim_start().starts_with('{') {
+                true => parse_json(given, "--inputs"),
+                false => parse_json(&read_text(given.as_ref())?, given),
+            });
         let Value::Object(mut inputs) = typed.unwrap_or(Ok(Map::new().into()))? else {
             return Err(Error::invalid("--inputs is not a JSON object"));
         };
         for pair in &self.input {
-            let (name, value) = pair.split_once('=').ok_or_else(|| Error::invalid("--input takes NAME=VALUE"))?;
+            let (name, value) = pair
+                .split_once('=')
+                .ok_or_else(|| Error::invalid("--input takes NAME=VALUE"))?;
             inputs.insert(name.trim().into(), value.into());
         }
         Ok(inputs)

@@ -15,9 +15,11 @@ impl<'a> Name<'a> {
     pub fn of(name: &'a str) -> Self {
         match name.split_once('.') {
             Some(("secret", _)) => Self::Secret,
-            Some(("steps", rest)) => {
-                rest.split_once('.').map_or(Self::Output { id: rest, path: "" }, |(id, path)| Self::Output { id, path })
-            }
+            Some(("steps", rest)) => rest
+                .split_once('.')
+                .map_or(Self::Output { id: rest, path: "" }, |(id, path)| {
+                    Self::Output { id, path }
+                }),
             _ => Self::Input,
         }
     }
@@ -25,21 +27,40 @@ impl<'a> Name<'a> {
 
 /// What lies at a path such as `rows.0.name`.
 pub(super) fn follow<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
-    let inner = |outer: &'a Value, key: &str| outer.get(key).or_else(|| outer.get(key.parse::<usize>().ok()?));
-    path.split('.').filter(|key| !key.is_empty()).try_fold(value, inner)
+    let inner = |outer: &'a Value, key: &str| {
+        outer
+            .get(key)
+            .or_else(|| outer.get(key.parse::<usize>().ok()?))
+    };
+    path.split('.')
+        .filter(|key| !key.is_empty())
+        .try_fold(value, inner)
 }
 
 pub(super) fn input<'a>(inputs: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
-    inputs.get(name).or_else(|| name.split_once('.').and_then(|(head, path)| follow(inputs.get(head)?, path)))
+    inputs.get(name).or_else(|| {
+        name.split_once('.')
+            .and_then(|(head, path)| follow(inputs.get(head)?, path))
+    })
 }
 
 /// Each run of plain text, and the name of the placeholder that follows it. Other double braces are plain text.
 fn pieces(template: &str) -> Vec<(&str, Option<&str>)> {
     let (mut found, mut start) = (Vec::new(), 0);
     for (close, _) in template.match_indices("}}") {
-        let Some(open) = template.get(start..close).and_then(|before| before.rfind("{{")).map(|at| start + at) else { continue };
+        let Some(open) = template
+            .get(start..close)
+            .and_then(|before| before.rfind("{{"))
+            .map(|at| start + at)
+        else {
+            continue;
+        };
         let name = template[open + 2..close].trim();
-        if !name.is_empty() && name.chars().all(|next| next.is_alphanumeric() || "_-.".contains(next)) {
+        if !name.is_empty()
+            && name
+                .chars()
+                .all(|next| next.is_alphanumeric() || "_-.".contains(next))
+        {
             found.push((&template[start..open], Some(name)));
             start = close + 2;
         }
@@ -50,7 +71,10 @@ fn pieces(template: &str) -> Vec<(&str, Option<&str>)> {
 
 pub(super) fn names(template: &Value) -> Vec<String> {
     match template {
-        Value::String(text) => pieces(text).into_iter().filter_map(|(_, name)| name.map(Into::into)).collect(),
+        Value::String(text) => pieces(text)
+            .into_iter()
+            .filter_map(|(_, name)| name.map(Into::into))
+            .collect(),
         Value::Array(items) => items.iter().flat_map(names).collect(),
         Value::Object(fields) => fields.values().flat_map(names).collect(),
         _ => Vec::new(),
@@ -88,7 +112,9 @@ pub(super) fn expand<'a>(
                 script.read("0");
             }
             Language::Script | Language::Json => expanded += &inert(&text),
-            Language::Url if in_query => expanded.extend(utf8_percent_encode(&text, NON_ALPHANUMERIC)),
+            Language::Url if in_query => {
+                expanded.extend(utf8_percent_encode(&text, NON_ALPHANUMERIC))
+            }
             Language::Url | Language::Plain => expanded += &text,
         }
     }
@@ -115,13 +141,14 @@ pub fn fill(template: &Value, lookup: &dyn Fn(&str) -> Option<Value>) -> Option<
 /// Letters, digits and escapes. That is the same text in any string, template or regular expression, and it can call
 /// nothing even where `Scanner` has taken code for one of those.
 fn inert(text: &str) -> String {
-    text.encode_utf16().fold(String::new(), |mut escaped, unit| {
-        let _ = match u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric) {
-            Some(plain) => escaped.write_char(plain.into()),
-            None => write!(escaped, "\\u{unit:04x}"),
-        };
-        escaped
-    })
+    text.encode_utf16()
+        .fold(String::new(), |mut escaped, unit| {
+            let _ = match u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric) {
+                Some(plain) => escaped.write_char(plain.into()),
+                None => write!(escaped, "\\u{unit:04x}"),
+            };
+            escaped
+        })
 }
 
 fn literal(value: &Value) -> String {
@@ -132,9 +159,16 @@ fn literal(value: &Value) -> String {
         // A computed key is an ordinary one, even if it is `__proto__`.
         Value::Object(fields) => format!(
             "({{{}}})",
-            list(fields.iter().map(|(key, field)| format!("[\"{}\"]:{}", inert(key), literal(field))).collect())
+            list(
+                fields
+                    .iter()
+                    .map(|(key, field)| format!("[\"{}\"]:{}", inert(key), literal(field)))
+                    .collect()
+            )
         ),
-        Value::Number(number) if number.as_f64().is_some_and(f64::is_sign_negative) => format!("({number})"),
+        Value::Number(number) if number.as_f64().is_some_and(f64::is_sign_negative) => {
+            format!("({number})")
+        }
         other => format!(" {other} "),
     }
 }
@@ -155,7 +189,10 @@ impl Scanner {
 
     fn expects_operand(&self) -> bool {
         let code = self.code.trim_end();
-        let word = code.rsplit(|next: char| !next.is_alphanumeric()).next().unwrap_or_default();
+        let word = code
+            .rsplit(|next: char| !next.is_alphanumeric())
+            .next()
+            .unwrap_or_default();
         ["return", "typeof", "case", "await", "of", "in"].contains(&word)
             || !code.ends_with(|last: char| last.is_alphanumeric() || "_$)]".contains(last))
     }
@@ -181,7 +218,13 @@ impl Scanner {
                 }
                 (_, Some(closer)) if source.starts_with(closer) => {
                     self.closers.pop();
-                    self.code.extend((!["\n", "*/"].contains(&closer)).then_some(if closer == "}" { '}' } else { '0' }));
+                    self.code.extend(
+                        (!["\n", "*/"].contains(&closer)).then_some(if closer == "}" {
+                            '}'
+                        } else {
+                            '0'
+                        }),
+                    );
                     closer.len()
                 }
                 _ if next == '\\' && !in_code && !matches!(closer, Some("\n" | "*/")) => {
@@ -211,10 +254,22 @@ mod tests {
     fn a_script_gets_text_in_quotes_and_a_value_elsewhere() {
         let cases = [
             ("f('{{a}}', {{ a }})", r#"f('x\u0027', "x\u0027")"#),
-            ("`{{a}} ${{{a}}} {{a}}`", r#"`x\u0027 ${"x\u0027"} x\u0027`"#),
-            ("/* ' */ {{a}} // {{a}}\n{{a}}", "/* ' */ \"x\\u0027\" // x\\u0027\n\"x\\u0027\""),
-            (r"/['/]{{a}}/.test({{a}}) / {{a}}", r#"/['/]x\u0027/.test("x\u0027") / "x\u0027""#),
-            (r#""\"" + {{a}} + {b:{c:1}}"#, r#""\"" + "x\u0027" + {b:{c:1}}"#),
+            (
+                "`{{a}} ${{{a}}} {{a}}`",
+                r#"`x\u0027 ${"x\u0027"} x\u0027`"#,
+            ),
+            (
+                "/* ' */ {{a}} // {{a}}\n{{a}}",
+                "/* ' */ \"x\\u0027\" // x\\u0027\n\"x\\u0027\"",
+            ),
+            (
+                r"/['/]{{a}}/.test({{a}}) / {{a}}",
+                r#"/['/]x\u0027/.test("x\u0027") / "x\u0027""#,
+            ),
+            (
+                r#""\"" + {{a}} + {b:{c:1}}"#,
+                r#""\"" + "x\u0027" + {b:{c:1}}"#,
+            ),
         ];
         for (template, expanded) in cases {
             assert_eq!(with(template, Language::Script, &json!("x'")), expanded);
@@ -223,9 +278,18 @@ mod tests {
 
     #[test]
     fn a_value_is_never_expanded_again_and_is_one_part_of_a_query() {
-        assert_eq!(with("{{a}}/{{ b }} {{c d}}", Language::Plain, &json!("{{a}}")), "{{a}}/{{a}} {{c d}}");
-        assert_eq!(with("{{a}}?q={{a}}", Language::Url, &json!("x/&")), "x/&?q=x%2F%26");
-        assert_eq!(fill(&json!(["{{a}}", "{{a}}!"]), &|_| Some(json!(1))), Some(json!([1, "1!"])));
+        assert_eq!(
+            with("{{a}}/{{ b }} {{c d}}", Language::Plain, &json!("{{a}}")),
+            "{{a}}/{{a}} {{c d}}"
+        );
+        assert_eq!(
+            with("{{a}}?q={{a}}", Language::Url, &json!("x/&")),
+            "x/&?q=x%2F%26"
+        );
+        assert_eq!(
+            fill(&json!(["{{a}}", "{{a}}!"]), &|_| Some(json!(1))),
+            Some(json!([1, "1!"]))
+        );
     }
 
     crate::property! {

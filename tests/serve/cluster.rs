@@ -31,13 +31,25 @@ impl Postgres {
                 std::os::unix::fs::chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
             }
         }
-        let mut postgres = Self { folder, port: 0, server: None };
+        let mut postgres = Self {
+            folder,
+            port: 0,
+            server: None,
+        };
         let flags = "-D data -U browse --pwfile password --auth scram-sha-256 --no-sync --no-locale -E UTF8";
-        let made = postgres.program("initdb").args(flags.split(' ')).output().expect("PostgreSQL, which scripts/test installs");
+        let made = postgres
+            .program("initdb")
+            .args(flags.split(' '))
+            .output()
+            .expect("PostgreSQL, which scripts/test installs");
         assert!(made.status.success(), "{made:?}");
         // Another test may take the port in between.
         until("PostgreSQL starts", || {
-            postgres.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            postgres.port = TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port();
             postgres.start().then_some(())
         });
         postgres
@@ -45,23 +57,51 @@ impl Postgres {
 
     /// It refuses to run as root.
     fn program(&self, name: &str) -> Command {
-        let debian =
-            fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten().map(|it| it.path().join("bin").join(name));
-        let mut command = Command::new(debian.filter(|path| path.exists()).max().unwrap_or_else(|| PathBuf::from(name)));
+        let debian = fs::read_dir("/usr/lib/postgresql")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.path().join("bin").join(name));
+        let mut command = Command::new(
+            debian
+                .filter(|path| path.exists())
+                .max()
+                .unwrap_or_else(|| PathBuf::from(name)),
+        );
         if rustix::process::geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
         }
-        command.current_dir(self.folder.path()).env("LC_ALL", "C").stdin(Stdio::null());
+        command
+            .current_dir(self.folder.path())
+            .env("LC_ALL", "C")
+            .stdin(Stdio::null());
         command
     }
 
     fn start(&mut self) -> bool {
         let mut command = self.program("postgres");
-        command.args(["-D", "data", "-F", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()]).stderr(Stdio::null());
-        let (server, state) = (self.server.insert(command.spawn().unwrap()), self.folder.path().join("data/postmaster.pid"));
+        command
+            .args([
+                "-D",
+                "data",
+                "-F",
+                "-h",
+                "127.0.0.1",
+                "-k",
+                "",
+                "-p",
+                &self.port.to_string(),
+            ])
+            .stderr(Stdio::null());
+        let (server, state) = (
+            self.server.insert(command.spawn().unwrap()),
+            self.folder.path().join("data/postmaster.pid"),
+        );
         until("PostgreSQL answers", || match server.try_wait().unwrap() {
             Some(_) => Some(false),
-            None => fs::read_to_string(&state).is_ok_and(|text| text.contains("ready")).then_some(true),
+            None => fs::read_to_string(&state)
+                .is_ok_and(|text| text.contains("ready"))
+                .then_some(true),
         })
     }
 
@@ -75,11 +115,16 @@ impl Postgres {
     }
 
     fn url(&self) -> String {
-        format!("postgres://browse:{PASSWORD}@127.0.0.1:{}/postgres", self.port)
+        format!(
+            "postgres://browse:{PASSWORD}@127.0.0.1:{}/postgres",
+            self.port
+        )
     }
 
     fn worker(&self, world: &World) -> Node {
-        Node::of(Node::command(world, &["serve.json", "--worker"]).env("BROWSE_DATABASE", self.url()))
+        Node::of(
+            Node::command(world, &["serve.json", "--worker"]).env("BROWSE_DATABASE", self.url()),
+        )
     }
 }
 
@@ -90,7 +135,9 @@ impl Drop for Postgres {
 }
 
 fn mentions(node: &Node, id: &str, what: &str) -> usize {
-    node.log().matches(&format!("job {}: {what}", &id[..8])).count()
+    node.log()
+        .matches(&format!("job {}: {what}", &id[..8]))
+        .count()
 }
 
 #[test]
@@ -99,55 +146,120 @@ fn a_hundred_jobs_end_once_each_though_a_worker_is_killed() {
     configure(&world, json!({"limits": {"workerTimeoutMs": 15_000}}));
     let (server, mut workers) = std::thread::scope(|scope| {
         let workers = [(); 2].map(|()| scope.spawn(|| postgres.worker(&world)));
-        (Node::start(&world, &["--database", &postgres.url(), "--concurrency", "0"]), workers.map(|it| it.join().unwrap()))
+        (
+            Node::start(
+                &world,
+                &["--database", &postgres.url(), "--concurrency", "0"],
+            ),
+            workers.map(|it| it.join().unwrap()),
+        )
     });
     let hold = Hold::new(&world);
     let submit = |number: usize| {
-        let url = world.site.url(&format!("/{}?{number}", if (50..54).contains(&number) { "held" } else { "page" }));
-        server.submit(if number == 50 { "/write" } else { "/queued" }, json!({"url": url, "text": "once"}))
+        let url = world.site.url(&format!(
+            "/{}?{number}",
+            if (50..54).contains(&number) {
+                "held"
+            } else {
+                "page"
+            }
+        ));
+        server.submit(
+            if number == 50 { "/write" } else { "/queued" },
+            json!({"url": url, "text": "once"}),
+        )
     };
     let ids: Vec<_> = (0..100).map(submit).collect();
 
     // Both places of both workers are held, so the one that is killed has the job that wrote and one that did not.
     hold.await_count(&world, 4);
     workers.sort_by_key(|worker| mentions(worker, &ids[50], "attempt 1 begins"));
-    let rerun = (51..54).find(|number| mentions(&workers[1], &ids[*number], "attempt 1 begins") == 1).unwrap();
+    let rerun = (51..54)
+        .find(|number| mentions(&workers[1], &ids[*number], "attempt 1 begins") == 1)
+        .unwrap();
     let live = std::thread::scope(|scope| {
         let subscriber = scope.spawn(|| server.events(&ids[rerun]));
         workers[1].kill();
         hold.release();
         subscriber.join().unwrap()
     });
-    assert_eq!((live.len(), &live[0]["title"], &live[0]["attempt"]), (2, &json!("Released"), &json!(2)));
+    assert_eq!(
+        (live.len(), &live[0]["title"], &live[0]["attempt"]),
+        (2, &json!("Released"), &json!(2))
+    );
 
     for (number, id) in ids.iter().enumerate() {
-        let (status, events) = (if number == 50 { "failed" } else { "succeeded" }, server.events(id));
-        assert_eq!(events.iter().filter(|event| event["done"] == true).map(|it| &it["status"]).collect::<Vec<_>>(), [status]);
-        assert_eq!(server.ends(id, status)["attempt"], if number == rerun { 2 } else { 1 });
+        let (status, events) = (
+            if number == 50 { "failed" } else { "succeeded" },
+            server.events(id),
+        );
+        assert_eq!(
+            events
+                .iter()
+                .filter(|event| event["done"] == true)
+                .map(|it| &it["status"])
+                .collect::<Vec<_>>(),
+            [status]
+        );
+        assert_eq!(
+            server.ends(id, status)["attempt"],
+            if number == rerun { 2 } else { 1 }
+        );
         let visits = world
             .site
             .requests()
             .iter()
-            .filter(|request| request.starts_with("GET") && request.contains(&format!("?{number} ")))
+            .filter(|request| {
+                request.starts_with("GET") && request.contains(&format!("?{number} "))
+            })
             .count();
         assert_eq!(visits, if number == rerun { 2 } else { 1 }, "job {number}");
     }
-    assert_says(&server.ends(&ids[50], "failed"), "its worker died after the job had sent a write");
+    assert_says(
+        &server.ends(&ids[50], "failed"),
+        "its worker died after the job had sent a write",
+    );
     assert_eq!(world.site.hits(), ["once"]);
-    assert_eq!(server.get("/health").is(200), json!({"status": "ok", "queued": 0, "running": 0}));
+    assert_eq!(
+        server.get("/health").is(200),
+        json!({"status": "ok", "queued": 0, "running": 0})
+    );
     for id in &ids {
-        let ends = || workers.iter().map(|it| mentions(it, id, "succeeded") + mentions(it, id, "failed")).sum::<usize>();
-        assert_eq!(until("the end is logged", || Some(ends()).filter(|ends| *ends > 0)), 1);
+        let ends = || {
+            workers
+                .iter()
+                .map(|it| mentions(it, id, "succeeded") + mentions(it, id, "failed"))
+                .sum::<usize>()
+        };
+        assert_eq!(
+            until("the end is logged", || Some(ends())
+                .filter(|ends| *ends > 0)),
+            1
+        );
     }
-    assert!(workers.iter().chain([&server]).all(|node| !format!("{}{}", node.document, node.log()).contains(PASSWORD)));
+    assert!(
+        workers
+            .iter()
+            .chain([&server])
+            .all(|node| !format!("{}{}", node.document, node.log()).contains(PASSWORD))
+    );
 }
 
 #[test]
 fn a_worker_that_was_only_slow_can_neither_write_nor_finish() {
     let (world, postgres) = (World::new(""), Postgres::new());
     configure(&world, json!({"limits": {"workerTimeoutMs": 6000}}));
-    let (server, slow) = (Node::start(&world, &["--database", &postgres.url(), "--concurrency", "0"]), postgres.worker(&world));
-    world.site.page("/order", "<img src=/held><script>onload = () => hit('order')</script>");
+    let (server, slow) = (
+        Node::start(
+            &world,
+            &["--database", &postgres.url(), "--concurrency", "0"],
+        ),
+        postgres.worker(&world),
+    );
+    world.site.page(
+        "/order",
+        "<img src=/held><script>onload = () => hit('order')</script>",
+    );
     let hold = Hold::new(&world);
     let id = server.submit("/queued", json!({"url": world.site.url("/order")}));
     hold.await_count(&world, 1);
@@ -158,33 +270,63 @@ fn a_worker_that_was_only_slow_can_neither_write_nor_finish() {
     let (report, events) = (server.ends(&id, "succeeded"), server.events(&id));
     slow.signal("CONT");
     slow.await_log("no longer the job's");
-    assert_eq!((server.poll(&id).is(200), server.events(&id)), (report, events));
+    assert_eq!(
+        (server.poll(&id).is(200), server.events(&id)),
+        (report, events)
+    );
     assert_eq!(world.site.hits(), ["order"]);
 }
 
 #[test]
 fn a_draining_worker_keeps_its_job_and_retention_empties_the_tables() {
     let (world, postgres) = (World::new(""), Postgres::new());
-    configure(&world, json!({"limits": {"workerTimeoutMs": 8000, "shutdownMs": 400_000, "retentionMs": 1000}}));
+    configure(
+        &world,
+        json!({"limits": {"workerTimeoutMs": 8000, "shutdownMs": 400_000, "retentionMs": 1000}}),
+    );
     let count = |rows: &str| {
-        let asked =
-            postgres.program("psql").args(["-XAtc", &format!("SELECT count(*) FROM {rows}"), &postgres.url()]).output().unwrap();
-        String::from_utf8(asked.stdout).unwrap().trim().parse::<u32>().unwrap()
+        let asked = postgres
+            .program("psql")
+            .args([
+                "-XAtc",
+                &format!("SELECT count(*) FROM {rows}"),
+                &postgres.url(),
+            ])
+            .output()
+            .unwrap();
+        String::from_utf8(asked.stdout)
+            .unwrap()
+            .trim()
+            .parse::<u32>()
+            .unwrap()
     };
-    let (first, hold) = (Node::start(&world, &["--database", &postgres.url()]), Hold::new(&world));
-    let id = first.submit("/write", json!({"url": world.site.url("/held"), "text": "once"}));
+    let (first, hold) = (
+        Node::start(&world, &["--database", &postgres.url()]),
+        Hold::new(&world),
+    );
+    let id = first.submit(
+        "/write",
+        json!({"url": world.site.url("/held"), "text": "once"}),
+    );
     hold.await_count(&world, 1);
     first.signal("TERM");
     let _second = postgres.worker(&world);
     let lately_seen = "apalis.workers, apalis.jobs WHERE lock_by = workers.id AND last_seen > lock_at + interval '12 seconds'";
-    until("signs of life past the timeout", || (count(lately_seen) == 1).then_some(()));
+    until("signs of life past the timeout", || {
+        (count(lately_seen) == 1).then_some(())
+    });
     assert_eq!(first.poll(&id).is(200)["status"], "running");
 
     // A second signal ends the wait.
     first.signal("TERM");
     first.await_log("failed with INTERRUPTED");
     first.exits();
-    until("empty tables", || ["browse_jobs", "browse_events", "apalis.jobs"].iter().all(|table| count(table) == 0).then_some(()));
+    until("empty tables", || {
+        ["browse_jobs", "browse_events", "apalis.jobs"]
+            .iter()
+            .all(|table| count(table) == 0)
+            .then_some(())
+    });
 }
 
 #[test]
@@ -192,19 +334,30 @@ fn a_node_outlasts_a_restart_of_the_database() {
     let (world, mut postgres) = (World::new(""), Postgres::new());
     configure(&world, json!({}));
     let wrong = postgres.url().replace(PASSWORD, "not-the-password");
-    let refused =
-        world.call(&["serve", "--worker", "--database", &wrong]).fails("IO_ERROR").has("/error", "authentication failed");
+    let refused = world
+        .call(&["serve", "--worker", "--database", &wrong])
+        .fails("IO_ERROR")
+        .has("/error", "authentication failed");
     assert!(!refused.stdout.contains("not-the-password"));
 
-    let (node, hold) = (Node::start(&world, &["--database", &postgres.url()]), Hold::new(&world));
-    let id = node.submit("/write", json!({"url": world.site.url("/held"), "text": "once"}));
+    let (node, hold) = (
+        Node::start(&world, &["--database", &postgres.url()]),
+        Hold::new(&world),
+    );
+    let id = node.submit(
+        "/write",
+        json!({"url": world.site.url("/held"), "text": "once"}),
+    );
     hold.await_count(&world, 1);
     postgres.stop();
     node.get("/health").refused(503, "database");
     node.await_log("cannot take jobs");
     hold.release();
     assert!(postgres.start());
-    assert_eq!(node.events(&id).last().map(|last| &last["status"]), Some(&Value::from("succeeded")));
+    assert_eq!(
+        node.events(&id).last().map(|last| &last["status"]),
+        Some(&Value::from("succeeded"))
+    );
     assert_eq!(world.site.hits(), ["once"]);
     node.post("/direct", json!({"url": world.url()})).is(200);
     node.stop();

@@ -32,9 +32,15 @@ pub fn until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
 
 /// Writes a workflow of steps, each an id and its params, and gives its file.
 pub fn workflow(world: &World, id: &str, steps: &[(&str, Value)]) -> String {
-    let steps: Vec<_> = steps.iter().map(|(id, params)| json!({"id": id, "action": "browser", "params": params})).collect();
+    let steps: Vec<_> = steps
+        .iter()
+        .map(|(id, params)| json!({"id": id, "action": "browser", "params": params}))
+        .collect();
     let tools = json!([{"name": "browser", "type": "browser", "params": {"timeout": 400_000}}]);
-    world.write(&format!("{id}.json"), json!({"id": id, "tools": tools, "workflows": [{"name": id, "steps": steps}]}).to_string())
+    world.write(
+        &format!("{id}.json"),
+        json!({"id": id, "tools": tools, "workflows": [{"name": id, "steps": steps}]}).to_string(),
+    )
 }
 
 pub fn go(url: &str) -> Value {
@@ -46,7 +52,10 @@ pub fn script(script: &str) -> Value {
 }
 
 pub fn with(mut base: Value, more: Value) -> Value {
-    more.as_object().unwrap().iter().for_each(|(key, value)| base[key] = value.clone());
+    more.as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| base[key] = value.clone());
     base
 }
 
@@ -64,15 +73,25 @@ pub fn queued(route: Value) -> Value {
 /// open `url`, and `/write` and `/rewrite`, which is idempotent, send `text` to the site before they do.
 pub fn configure(world: &World, more: Value) {
     let visit = workflow(world, "visit", &[("go", go("{{url}}"))]);
-    let write = workflow(world, "write", &[("home", go(&world.url())), ("send", script("hit({{text}})")), ("go", go("{{url}}"))]);
+    let write = workflow(
+        world,
+        "write",
+        &[
+            ("home", go(&world.url())),
+            ("send", script("hit({{text}})")),
+            ("go", go("{{url}}")),
+        ],
+    );
     let routes = [
         route("/direct", "visit"),
         queued(route("/queued", "visit")),
         queued(route("/write", "write")),
-        with(queued(route("/rewrite", "write")), json!({"idempotent": true})),
+        with(
+            queued(route("/rewrite", "write")),
+            json!({"idempotent": true}),
+        ),
     ];
-    let usual =
-        json!({"workflows": [visit, write], "routes": routes, "allowPrivate": [format!("127.0.0.1:{}", world.site.port)]});
+    let usual = json!({"workflows": [visit, write], "routes": routes, "allowPrivate": [format!("127.0.0.1:{}", world.site.port)]});
     world.write("serve.json", with(usual, more).to_string());
 }
 
@@ -84,18 +103,27 @@ impl Hold {
         let released = Arc::new(AtomicBool::new(false));
         let hold = Self(released.clone());
         world.site.answer("/held", move |_| {
-            until("the release", || released.load(Ordering::SeqCst).then_some(()));
+            until("the release", || {
+                released.load(Ordering::SeqCst).then_some(())
+            });
             Reply::html("<title>Released</title>")
         });
         hold
     }
 
     pub fn count(world: &World) -> usize {
-        world.site.requests().iter().filter(|request| request.starts_with("GET /held")).count()
+        world
+            .site
+            .requests()
+            .iter()
+            .filter(|request| request.starts_with("GET /held"))
+            .count()
     }
 
     pub fn await_count(&self, world: &World, count: usize) {
-        until("requests for /held", || (Self::count(world) >= count).then_some(()));
+        until("requests for /held", || {
+            (Self::count(world) >= count).then_some(())
+        });
     }
 
     pub fn release(self) {}
@@ -124,7 +152,13 @@ impl Answer {
 
     #[track_caller]
     pub fn refused(self, status: u16, why: &str) -> Value {
-        assert!(self.json["error"].as_str().is_some_and(|error| error.contains(why)), "no {why:?} in {}", self.text);
+        assert!(
+            self.json["error"]
+                .as_str()
+                .is_some_and(|error| error.contains(why)),
+            "no {why:?} in {}",
+            self.text
+        );
         self.is(status)
     }
 
@@ -132,7 +166,10 @@ impl Answer {
     pub fn events(&self) -> Vec<(u64, Value)> {
         let event = |block: &str| {
             let field = |name| block.lines().find_map(|line| line.strip_prefix(name));
-            Some((field("id: ")?.parse().unwrap(), serde_json::from_str(field("data: ")?).unwrap()))
+            Some((
+                field("id: ")?.parse().unwrap(),
+                serde_json::from_str(field("data: ")?).unwrap(),
+            ))
         };
         self.text.split("\n\n").filter_map(event).collect()
     }
@@ -158,9 +195,21 @@ impl Node {
 
     pub fn of(command: &mut Command) -> Self {
         let log = NamedTempFile::new().unwrap();
-        let child = command.stderr(File::create(log.path()).unwrap()).spawn().unwrap();
-        let (mut node, mut line) = (Self { child, log, document: Value::Null }, String::new());
-        BufReader::new(node.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let child = command
+            .stderr(File::create(log.path()).unwrap())
+            .spawn()
+            .unwrap();
+        let (mut node, mut line) = (
+            Self {
+                child,
+                log,
+                document: Value::Null,
+            },
+            String::new(),
+        );
+        BufReader::new(node.child.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
         node.document = serde_json::from_str(&line).unwrap_or_default();
         assert_eq!(node.document["success"], true, "{line}");
         node
@@ -179,11 +228,20 @@ impl Node {
     }
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
-        let client = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE));
+        let client = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(PATIENCE));
         let request = Request::builder().method(method).uri(self.url(path));
-        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let request = headers.iter().fold(request, |request, (name, value)| {
+            request.header(*name, *value)
+        });
         let client = client.build().new_agent();
-        let reply = if body.is_empty() { client.run(request.body(()).unwrap()) } else { client.run(request.body(body).unwrap()) };
+        let reply = if body.is_empty() {
+            client.run(request.body(()).unwrap())
+        } else {
+            client.run(request.body(body).unwrap())
+        };
         let (head, mut body) = reply.unwrap().into_parts();
         let text = body.read_to_string().unwrap();
         Answer {
@@ -205,7 +263,10 @@ impl Node {
     /// Gives the job's id.
     #[track_caller]
     pub fn submit(&self, path: &str, body: Value) -> String {
-        self.post(path, body).is(202)["jobId"].as_str().unwrap().into()
+        self.post(path, body).is(202)["jobId"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     pub fn poll(&self, id: &str) -> Answer {
@@ -214,7 +275,11 @@ impl Node {
 
     /// All of a job's events, once it has ended.
     pub fn events(&self, id: &str) -> Vec<Value> {
-        self.get(&format!("/queues/default/jobs/{id}/subscribe")).events().into_iter().map(|(_, json)| json).collect()
+        self.get(&format!("/queues/default/jobs/{id}/subscribe"))
+            .events()
+            .into_iter()
+            .map(|(_, json)| json)
+            .collect()
     }
 
     /// Waits for the job's end, which has to be this one.
@@ -237,8 +302,14 @@ impl Node {
 
     #[track_caller]
     pub fn exits(mut self) {
-        assert_eq!(until("the exit", || self.child.try_wait().unwrap()).code(), Some(0));
-        assert_eq!(std::io::read_to_string(self.child.stdout.take().unwrap()).unwrap(), "");
+        assert_eq!(
+            until("the exit", || self.child.try_wait().unwrap()).code(),
+            Some(0)
+        );
+        assert_eq!(
+            std::io::read_to_string(self.child.stdout.take().unwrap()).unwrap(),
+            ""
+        );
     }
 
     #[track_caller]

@@ -15,29 +15,56 @@ fn held(world: &World, text: &str) -> Value {
 
 #[track_caller]
 pub fn assert_says(report: &Value, text: &str) {
-    assert!(report["code"] == "INTERRUPTED" && report["error"].as_str().unwrap().contains(text), "{report}");
+    assert!(
+        report["code"] == "INTERRUPTED" && report["error"].as_str().unwrap().contains(text),
+        "{report}"
+    );
 }
 
 /// Ends a server that runs a job that only read, one that wrote and an idempotent one that wrote, with one more waiting.
 fn interrupt(limits: Value, end: impl FnOnce(Node), cause: &str) {
     let world = World::new("");
     configure(&world, json!({"limits": limits}));
-    let (node, hold) = (Node::start(&world, &["--concurrency", "3"]), Hold::new(&world));
+    let (node, hold) = (
+        Node::start(&world, &["--concurrency", "3"]),
+        Hold::new(&world),
+    );
     let earlier = node.post("/direct", json!({"url": world.url()})).is(200);
-    let [reader, writer, rewriter] = ["/queued", "/write", "/rewrite"].map(|path| node.submit(path, held(&world, path)));
+    let [reader, writer, rewriter] =
+        ["/queued", "/write", "/rewrite"].map(|path| node.submit(path, held(&world, path)));
     hold.await_count(&world, 3);
     let waiting = node.submit("/queued", json!({"url": world.url()}));
-    assert_eq!(fs::metadata(node.document["database"].as_str().unwrap()).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        fs::metadata(node.document["database"].as_str().unwrap())
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
     end(node);
     world.assert_no_process();
     hold.release();
 
     let node = Node::start(&world, &[]);
-    assert_eq!(node.poll(earlier["jobId"].as_str().unwrap()).is(200), earlier);
-    assert_eq!([&waiting, &reader, &rewriter].map(|id| node.ends(id, "succeeded")["attempt"].clone()), [1, 2, 2]);
+    assert_eq!(
+        node.poll(earlier["jobId"].as_str().unwrap()).is(200),
+        earlier
+    );
+    assert_eq!(
+        [&waiting, &reader, &rewriter].map(|id| node.ends(id, "succeeded")["attempt"].clone()),
+        [1, 2, 2]
+    );
     let failed = node.ends(&writer, "failed");
     assert_says(&failed, &format!("{cause} after the job had sent a write"));
-    assert_eq!(failed["outputs"].as_object().unwrap().keys().collect::<Vec<_>>(), ["home", "send"]);
+    assert_eq!(
+        failed["outputs"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
+        ["home", "send"]
+    );
     let mut writes = world.site.hits();
     writes.sort();
     assert_eq!(writes, ["/rewrite", "/rewrite", "/write"]);
@@ -50,7 +77,11 @@ fn jobs_survive_a_kill_and_run_again_only_if_that_is_safe() {
 
 #[test]
 fn a_shutdown_hands_back_the_jobs_that_outlast_it() {
-    interrupt(json!({"shutdownMs": 100, "workerTimeoutMs": 86_400_000}), Node::stop, "its worker was shut down");
+    interrupt(
+        json!({"shutdownMs": 100, "workerTimeoutMs": 86_400_000}),
+        Node::stop,
+        "its worker was shut down",
+    );
 }
 
 #[test]
@@ -64,9 +95,13 @@ fn a_shutdown_takes_no_more_and_lets_running_jobs_finish() {
         node.signal("INT");
         node.await_log("stopping");
         node.get("/health").refused(503, "shutting down");
-        node.post("/queued", held(&world, "")).refused(503, "shutting down");
+        node.post("/queued", held(&world, ""))
+            .refused(503, "shutting down");
         hold.release();
-        assert_eq!(direct.join().unwrap().is(200)["outputs"]["go"]["title"], "Released");
+        assert_eq!(
+            direct.join().unwrap().is(200)["outputs"]["go"]["title"],
+            "Released"
+        );
     });
     node.exits();
     world.assert_clean();
@@ -75,7 +110,10 @@ fn a_shutdown_takes_no_more_and_lets_running_jobs_finish() {
 #[test]
 fn a_job_that_outlives_its_workers_is_given_up() {
     let world = World::new("");
-    configure(&world, json!({"limits": {"workerTimeoutMs": 3000, "attempts": 2}}));
+    configure(
+        &world,
+        json!({"limits": {"workerTimeoutMs": 3000, "attempts": 2}}),
+    );
     let (mut node, hold) = (Node::start(&world, &[]), Hold::new(&world));
     let id = node.submit("/queued", held(&world, ""));
     for attempt in 1..=2 {
@@ -83,7 +121,10 @@ fn a_job_that_outlives_its_workers_is_given_up() {
         node.kill();
         node = Node::start(&world, &[]);
     }
-    assert_says(&node.ends(&id, "failed"), "attempt 2, the last that limits.attempts allows");
+    assert_says(
+        &node.ends(&id, "failed"),
+        "attempt 2, the last that limits.attempts allows",
+    );
     assert_eq!(Hold::count(&world), 2);
 }
 
@@ -95,24 +136,45 @@ fn a_version_1_database_opens_whole_and_a_newer_one_is_refused() {
     configure(&world, json!({}));
     let node = Node::start(&world, &["--database", "jobs.sqlite"]);
     let id = |digit: &str| digit.repeat(40);
-    assert_eq!(node.ends(&id("1"), "succeeded")["outputs"]["answer"]["result"], "finished");
+    assert_eq!(
+        node.ends(&id("1"), "succeeded")["outputs"]["answer"]["result"],
+        "finished"
+    );
     let events = node.events(&id("1"));
-    assert_eq!((events.len(), &events[1]["result"], &events[2]["done"]), (3, &json!("finished"), &json!(true)));
+    assert_eq!(
+        (events.len(), &events[1]["result"], &events[2]["done"]),
+        (3, &json!("finished"), &json!(true))
+    );
     assert_eq!(node.ends(&id("2"), "failed")["code"], "SCRIPT_ERROR");
     assert_says(&node.ends(&id("3"), "failed"), "had sent a write");
     let rerun = node.ends(&id("4"), "succeeded");
-    assert_eq!((&rerun["attempt"], &rerun["outputs"]["answer"]["result"]), (&json!(2), &json!("running")));
-    assert_eq!(node.ends(&id("5"), "succeeded")["outputs"]["answer"]["result"], "queued");
+    assert_eq!(
+        (&rerun["attempt"], &rerun["outputs"]["answer"]["result"]),
+        (&json!(2), &json!("running"))
+    );
+    assert_eq!(
+        node.ends(&id("5"), "succeeded")["outputs"]["answer"]["result"],
+        "queued"
+    );
     node.stop();
 
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut database = SqliteConnection::connect(&file).await.unwrap();
-        sqlx::query("UPDATE browse_format SET version = 99").execute(&mut database).await.unwrap();
+        sqlx::query("UPDATE browse_format SET version = 99")
+            .execute(&mut database)
+            .await
+            .unwrap();
         database.close().await.unwrap();
     });
-    let (newer, serve) =
-        (fs::read(&file).unwrap(), |file| world.call(&["serve", "serve.json", "--port", "0", "--database", file]));
-    serve("jobs.sqlite").fails("IO_ERROR").has("/error", "format version 99").has("/hint", "newer");
+    let (newer, serve) = (fs::read(&file).unwrap(), |file| {
+        world.call(&["serve", "serve.json", "--port", "0", "--database", file])
+    });
+    serve("jobs.sqlite")
+        .fails("IO_ERROR")
+        .has("/error", "format version 99")
+        .has("/hint", "newer");
     assert!(fs::read(&file).unwrap() == newer);
-    serve("visit.json").fails("IO_ERROR").has("/error", "not a database");
+    serve("visit.json")
+        .fails("IO_ERROR")
+        .has("/error", "not a database");
 }

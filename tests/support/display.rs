@@ -12,13 +12,36 @@ pub struct Display {
 impl Display {
     pub fn start() -> Self {
         if cfg!(target_os = "macos") {
-            return Self { name: String::new(), server: None };
+            return Self {
+                name: String::new(),
+                server: None,
+            };
         }
         let mut command = Command::new("Xvfb");
-        command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1400x900x24"]);
-        let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb, which scripts/test installs");
-        let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { name: format!(":{number}"), server: Some(server) }
+        command.args([
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-screen",
+            "0",
+            "1400x900x24",
+        ]);
+        let mut server = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("Xvfb, which scripts/test installs");
+        let number = BufReader::new(server.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        Self {
+            name: format!(":{number}"),
+            server: Some(server),
+        }
     }
 }
 

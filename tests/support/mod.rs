@@ -11,10 +11,15 @@ pub use world::{LOOPBACK_ONLY, Run, World};
 
 /// Sends a signal, by name, to a process that the test started.
 pub fn signal(process: u32, name: &str) {
-    let _ = std::process::Command::new("kill").args(["-s", name, &process.to_string()]).output();
+    let _ = std::process::Command::new("kill")
+        .args(["-s", name, &process.to_string()])
+        .output();
 }
 
 /// A browser that is not the headless shell.
 pub fn full_browser() -> String {
-    headless_chrome::browser::default_executable().expect("a full browser, which scripts/test installs").display().to_string()
+    headless_chrome::browser::default_executable()
+        .expect("a full browser, which scripts/test installs")
+        .display()
+        .to_string()
 }

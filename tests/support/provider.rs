@@ -24,7 +24,11 @@ pub const APIS: [Api; 2] = [Api::Anthropic, Api::OpenAi];
 #[derive(Clone)]
 pub enum Turn {
     /// Text, calls, and a stop reason if it is not the usual one. Arguments that are a string go out as they are.
-    Model(&'static str, Vec<(&'static str, Value)>, Option<&'static str>),
+    Model(
+        &'static str,
+        Vec<(&'static str, Value)>,
+        Option<&'static str>,
+    ),
     Http(Reply),
 }
 
@@ -62,10 +66,19 @@ pub struct Provider {
 
 impl Provider {
     pub fn start(api: Api, script: impl IntoIterator<Item = Turn>) -> Self {
-        let (site, state) =
-            (Site::start(), Arc::new(Mutex::new(State { script: script.into_iter().collect(), ..State::default() })));
+        let (site, state) = (
+            Site::start(),
+            Arc::new(Mutex::new(State {
+                script: script.into_iter().collect(),
+                ..State::default()
+            })),
+        );
         let shared = Arc::clone(&state);
-        let path = if api == Api::Anthropic { "/v1/messages" } else { "/v1/chat/completions" };
+        let path = if api == Api::Anthropic {
+            "/v1/messages"
+        } else {
+            "/v1/chat/completions"
+        };
         site.answer(path, move |request| {
             let mut state = shared.lock().unwrap();
             state.serve(api, request).unwrap_or_else(|fault| {
@@ -77,14 +90,31 @@ impl Provider {
     }
 
     pub fn key_variable(&self) -> &'static str {
-        if self.api == Api::Anthropic { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" }
+        if self.api == Api::Anthropic {
+            "ANTHROPIC_API_KEY"
+        } else {
+            "OPENAI_API_KEY"
+        }
     }
 
     /// A call of `browse` that has this provider's settings and key.
     pub fn command(&self, world: &World, args: &[&str]) -> Command {
-        let (name, base) = if self.api == Api::Anthropic { ("anthropic", "") } else { ("openai", "/v1") };
+        let (name, base) = if self.api == Api::Anthropic {
+            ("anthropic", "")
+        } else {
+            ("openai", "/v1")
+        };
         let mut command = world.command(args);
-        command.args(["--provider", name, "--model", "m", "--model-url", &self.site.url(base)]).env(self.key_variable(), KEY);
+        command
+            .args([
+                "--provider",
+                name,
+                "--model",
+                "m",
+                "--model-url",
+                &self.site.url(base),
+            ])
+            .env(self.key_variable(), KEY);
         command
     }
 
@@ -92,7 +122,12 @@ impl Provider {
     #[track_caller]
     pub fn requests(&self) -> Vec<Value> {
         let state = self.state.lock().unwrap();
-        assert!(state.faults.is_empty(), "{:?}: {:?}", self.api, state.faults);
+        assert!(
+            state.faults.is_empty(),
+            "{:?}: {:?}",
+            self.api,
+            state.faults
+        );
         state.requests.clone()
     }
 
@@ -101,7 +136,12 @@ impl Provider {
     pub fn news(&self, request: usize) -> String {
         let requests = self.requests();
         let messages = list(&requests[request]["messages"]);
-        json!(messages.rsplit(|message| message["role"] == "assistant").next()).to_string()
+        json!(
+            messages
+                .rsplit(|message| message["role"] == "assistant")
+                .next()
+        )
+        .to_string()
     }
 }
 
@@ -114,41 +154,68 @@ fn need(holds: bool, fault: &str) -> Result<(), String> {
 }
 
 fn only_keys(object: &Value, known: &[&str]) -> Result<(), String> {
-    let stray = object.as_object().ok_or("expected an object")?.keys().find(|key| !known.contains(&key.as_str()));
-    stray.map_or(Ok(()), |key| Err(format!("{key}: extra inputs are not permitted")))
+    let stray = object
+        .as_object()
+        .ok_or("expected an object")?
+        .keys()
+        .find(|key| !known.contains(&key.as_str()));
+    stray.map_or(Ok(()), |key| {
+        Err(format!("{key}: extra inputs are not permitted"))
+    })
 }
 
 impl State {
     fn serve(&mut self, api: Api, request: &str) -> Result<Reply, String> {
         let (line, headers) = request.split_once('\n').ok_or("no headers")?;
         let has = |header: &str| headers.lines().any(|line| line == header);
-        let body: Value =
-            serde_json::from_str(line.splitn(3, ' ').nth(2).ok_or("no body")?).map_err(|cause| cause.to_string())?;
-        need(line.starts_with("POST ") && has("content-type: application/json"), "expected a POST of JSON")?;
-        if !(has(&format!("authorization: Bearer {KEY}")) || (api == Api::Anthropic && has(&format!("x-api-key: {KEY}")))) {
+        let body: Value = serde_json::from_str(line.splitn(3, ' ').nth(2).ok_or("no body")?)
+            .map_err(|cause| cause.to_string())?;
+        need(
+            line.starts_with("POST ") && has("content-type: application/json"),
+            "expected a POST of JSON",
+        )?;
+        if !(has(&format!("authorization: Bearer {KEY}"))
+            || (api == Api::Anthropic && has(&format!("x-api-key: {KEY}"))))
+        {
             return Ok(refusal(401, "invalid key"));
         }
         self.requests.push(body.clone());
         need(body["model"] == "m", "unknown model")?;
         match api {
-            Api::Anthropic => {
-                need(has("anthropic-version: 2026-10-21"), "anthropic-version").and_then(|()| check_anthropic(&body))?
-            }
+            Api::Anthropic => need(has("anthropic-version: 2026-10-21"), "anthropic-version")
+                .and_then(|()| check_anthropic(&body))?,
             Api::OpenAi => check_openai(&body)?,
         }
         if let Some(earlier) = self.history.as_ref().filter(|_| body["tools"].is_array()) {
-            need(["system", "tools"].iter().all(|key| earlier[key] == body[key]), "the system prompt or the tools changed")?;
-            need(list(&body["messages"]).starts_with(list(&earlier["messages"])), "an earlier turn changed")?;
+            need(
+                ["system", "tools"]
+                    .iter()
+                    .all(|key| earlier[key] == body[key]),
+                "the system prompt or the tools changed",
+            )?;
+            need(
+                list(&body["messages"]).starts_with(list(&earlier["messages"])),
+                "an earlier turn changed",
+            )?;
         }
-        let (text, calls, stop) = match self.script.pop_front().ok_or("the script has no more turns")? {
+        let (text, calls, stop) = match self
+            .script
+            .pop_front()
+            .ok_or("the script has no more turns")?
+        {
             Turn::Http(reply) => return Ok(reply),
             Turn::Model(text, calls, stop) => (text, calls, stop),
         };
-        let calls =
-            calls.into_iter().enumerate().map(|(at, (name, input))| (format!("c{}_{at}", self.requests.len()), name, input));
+        let calls = calls
+            .into_iter()
+            .enumerate()
+            .map(|(at, (name, input))| (format!("c{}_{at}", self.requests.len()), name, input));
         let (reply, mut history) = (reply(api, text, calls.collect(), stop), body);
         if api == Api::Anthropic && stop != Some("schema_enforcement_failed") {
-            history["messages"].as_array_mut().unwrap().push(json!({"role": "assistant", "content": reply["content"]}));
+            history["messages"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({"role": "assistant", "content": reply["content"]}));
         }
         self.history = Some(history);
         Ok(Reply::of("application/json", reply.to_string()))
@@ -158,23 +225,34 @@ impl State {
 /// Each reply takes 100 tokens in, 30 of them cached, and gives 7.
 fn reply(api: Api, text: &str, calls: Vec<(String, &str, Value)>, stop: Option<&str>) -> Value {
     if api == Api::Anthropic {
-        let stop = stop.unwrap_or(if calls.is_empty() { "end_turn" } else { "tool_use" });
+        let stop = stop.unwrap_or(if calls.is_empty() {
+            "end_turn"
+        } else {
+            "tool_use"
+        });
         let mut content = vec![json!({"type": "thinking", "thinking": "", "signature": "c2ln"})];
         content.extend((!text.is_empty()).then(|| json!({"type": "text", "text": text})));
-        content.extend(
-            calls.into_iter().map(|(id, name, input)| json!({"type": "tool_use", "id": id, "name": name, "input": input})),
-        );
-        let usage =
-            json!({"input_tokens": 60, "cache_creation_input_tokens": 10, "cache_read_input_tokens": 30, "output_tokens": 7});
+        content.extend(calls.into_iter().map(
+            |(id, name, input)| json!({"type": "tool_use", "id": id, "name": name, "input": input}),
+        ));
+        let usage = json!({"input_tokens": 60, "cache_creation_input_tokens": 10, "cache_read_input_tokens": 30, "output_tokens": 7});
         return json!({"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": content, "stop_reason": stop, "usage": usage});
     }
-    let stop = stop.unwrap_or(if calls.is_empty() { "stop" } else { "tool_calls" });
+    let stop = stop.unwrap_or(if calls.is_empty() {
+        "stop"
+    } else {
+        "tool_calls"
+    });
     let call = |(id, name, input): (String, &str, Value)| {
         let arguments = input.as_str().map_or_else(|| input.to_string(), Into::into);
         json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
     };
-    let (content, calls) = (Some(text).filter(|text| !text.is_empty()), calls.into_iter().map(call).collect::<Value>());
-    let message = json!({"role": "assistant", "content": content, "refusal": null, "tool_calls": calls});
+    let (content, calls) = (
+        Some(text).filter(|text| !text.is_empty()),
+        calls.into_iter().map(call).collect::<Value>(),
+    );
+    let message =
+        json!({"role": "assistant", "content": content, "refusal": null, "tool_calls": calls});
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 30}});
     json!({"id": "c", "object": "chat.completion", "choices": [{"index": 0, "finish_reason": stop, "message": message}], "usage": usage})
 }
@@ -186,30 +264,63 @@ fn check_tools<'a>(tools: impl Iterator<Item = &'a Value>, schema: &str) -> Resu
         only_keys(tool, &["name", "description", schema])?;
         let name = tool["name"].as_str().unwrap_or_default();
         need(plain.is_match(name) && names.insert(name), "a tool's name")?;
-        need(tool[schema]["type"] == "object" && tool[schema]["anyOf"].is_null(), "a tool's schema must be an object's")?;
-        let mut properties = tool[schema]["properties"].as_object().into_iter().flat_map(|properties| properties.values());
-        need(properties.all(|it| it["type"] != "array" || it["items"].is_object()), "array schema missing items")?;
+        need(
+            tool[schema]["type"] == "object" && tool[schema]["anyOf"].is_null(),
+            "a tool's schema must be an object's",
+        )?;
+        let mut properties = tool[schema]["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|properties| properties.values());
+        need(
+            properties.all(|it| it["type"] != "array" || it["items"].is_object()),
+            "array schema missing items",
+        )?;
     }
     Ok(())
 }
 
 /// The limit on a side is the one for requests with many pictures.
 fn check_image(media_type: &str, base64: &str) -> Result<(), String> {
-    let bytes = BASE64_STANDARD.decode(base64).map_err(|cause| cause.to_string())?;
-    let (kind, size) = imagesize::image_type(&bytes).ok().zip(imagesize::blob_size(&bytes).ok()).ok_or("not an image")?;
-    need(media_type == format!("image/{kind:?}").to_lowercase(), "the image does not match its media type")?;
-    need(size.width.max(size.height) <= 2000 && base64.len() <= 5 << 20, "the image is too large")
+    let bytes = BASE64_STANDARD
+        .decode(base64)
+        .map_err(|cause| cause.to_string())?;
+    let (kind, size) = imagesize::image_type(&bytes)
+        .ok()
+        .zip(imagesize::blob_size(&bytes).ok())
+        .ok_or("not an image")?;
+    need(
+        media_type == format!("image/{kind:?}").to_lowercase(),
+        "the image does not match its media type",
+    )?;
+    need(
+        size.width.max(size.height) <= 2000 && base64.len() <= 5 << 20,
+        "the image is too large",
+    )
 }
 
 fn check_block(block: &Value) -> Result<(), String> {
-    let text = |pointer| block.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let text = |pointer| {
+        block
+            .pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    };
     match text("/type") {
-        "text" => need(!text("/text").trim().is_empty(), "text content blocks must be non-empty"),
+        "text" => need(
+            !text("/text").trim().is_empty(),
+            "text content blocks must be non-empty",
+        ),
         "image" => check_image(text("/source/media_type"), text("/source/data")),
         "tool_result" => {
             only_keys(block, &["type", "tool_use_id", "is_error", "content"])?;
-            let is_text = list(&block["content"]).iter().all(|inner| inner["type"] == "text");
-            need(block["is_error"] != true || is_text, "all content must be text if is_error is true")?;
+            let is_text = list(&block["content"])
+                .iter()
+                .all(|inner| inner["type"] == "text");
+            need(
+                block["is_error"] != true || is_text,
+                "all content must be text if is_error is true",
+            )?;
             list(&block["content"]).iter().try_for_each(check_block)
         }
         "tool_use" | "thinking" => Ok(()),
@@ -218,46 +329,117 @@ fn check_block(block: &Value) -> Result<(), String> {
 }
 
 fn check_anthropic(body: &Value) -> Result<(), String> {
-    only_keys(body, &["model", "max_tokens", "system", "messages", "tools", "cache_control"])?;
-    need(body["max_tokens"].as_u64().is_some_and(|most| most > 0), "max_tokens: field required")?;
+    only_keys(
+        body,
+        &[
+            "model",
+            "max_tokens",
+            "system",
+            "messages",
+            "tools",
+            "cache_control",
+        ],
+    )?;
+    need(
+        body["max_tokens"].as_u64().is_some_and(|most| most > 0),
+        "max_tokens: field required",
+    )?;
     check_tools(list(&body["tools"]).iter(), "input_schema")?;
-    need(body["messages"][0]["role"] == "user", "the first message must be the user's")?;
+    need(
+        body["messages"][0]["role"] == "user",
+        "the first message must be the user's",
+    )?;
     let mut open: Vec<&Value> = Vec::new();
     for message in list(&body["messages"]) {
         let blocks = list(&message["content"]);
-        need(!blocks.is_empty() && (message["role"] == "user" || message["role"] == "assistant"), "a message's role or content")?;
+        need(
+            !blocks.is_empty() && (message["role"] == "user" || message["role"] == "assistant"),
+            "a message's role or content",
+        )?;
         blocks.iter().try_for_each(check_block)?;
-        let results = blocks.iter().filter(|block| block["type"] == "tool_result").count();
-        let answered: Vec<_> = blocks[..results].iter().map(|block| &block["tool_use_id"]).collect();
-        need(answered == open, "each tool_use needs a tool_result at the start of the next message")?;
-        open = blocks.iter().filter(|block| block["type"] == "tool_use").map(|block| &block["id"]).collect();
+        let results = blocks
+            .iter()
+            .filter(|block| block["type"] == "tool_result")
+            .count();
+        let answered: Vec<_> = blocks[..results]
+            .iter()
+            .map(|block| &block["tool_use_id"])
+            .collect();
+        need(
+            answered == open,
+            "each tool_use needs a tool_result at the start of the next message",
+        )?;
+        open = blocks
+            .iter()
+            .filter(|block| block["type"] == "tool_use")
+            .map(|block| &block["id"])
+            .collect();
     }
     need(open.is_empty(), "a tool_use has no tool_result")
 }
 
 fn check_openai(body: &Value) -> Result<(), String> {
-    only_keys(body, &["model", "messages", "tools", "max_completion_tokens", "reasoning_effort"])?;
-    need(body["tools"] != json!([]) && list(&body["tools"]).iter().all(|tool| tool["type"] == "function"), "tools")?;
-    check_tools(list(&body["tools"]).iter().map(|tool| &tool["function"]), "parameters")?;
+    only_keys(
+        body,
+        &[
+            "model",
+            "messages",
+            "tools",
+            "max_completion_tokens",
+            "reasoning_effort",
+        ],
+    )?;
+    need(
+        body["tools"] != json!([])
+            && list(&body["tools"])
+                .iter()
+                .all(|tool| tool["type"] == "function"),
+        "tools",
+    )?;
+    check_tools(
+        list(&body["tools"]).iter().map(|tool| &tool["function"]),
+        "parameters",
+    )?;
     let mut open = VecDeque::new();
     for message in list(&body["messages"]) {
         if message["role"] == "tool" {
-            need(open.pop_front() == Some(&message["tool_call_id"]), "a tool message must answer a tool call")?;
-            need(message["content"].is_string(), "a tool message takes only text")?;
+            need(
+                open.pop_front() == Some(&message["tool_call_id"]),
+                "a tool message must answer a tool call",
+            )?;
+            need(
+                message["content"].is_string(),
+                "a tool message takes only text",
+            )?;
             continue;
         }
         need(open.is_empty(), "each tool call needs a tool message")?;
-        need(message["tool_calls"] != json!([]), "tool_calls: empty array")?;
-        need(!message["content"].is_null() || message["tool_calls"].is_array(), "content: expected a string, got null")?;
+        need(
+            message["tool_calls"] != json!([]),
+            "tool_calls: empty array",
+        )?;
+        need(
+            !message["content"].is_null() || message["tool_calls"].is_array(),
+            "content: expected a string, got null",
+        )?;
         for call in list(&message["tool_calls"]) {
             // OpenAI takes any string back. llama-server and vLLM parse it.
-            serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap_or_default())
-                .map_err(|it| it.to_string())?;
+            serde_json::from_str::<Value>(
+                call["function"]["arguments"].as_str().unwrap_or_default(),
+            )
+            .map_err(|it| it.to_string())?;
             open.push_back(&call["id"]);
         }
-        for part in list(&message["content"]).iter().filter(|part| part["type"] != "text") {
-            let url = part["image_url"]["url"].as_str().and_then(|url| url.strip_prefix("data:")?.split_once(";base64,"));
-            let (media_type, base64) = url.filter(|_| message["role"] == "user").ok_or("only the user may send an image")?;
+        for part in list(&message["content"])
+            .iter()
+            .filter(|part| part["type"] != "text")
+        {
+            let url = part["image_url"]["url"]
+                .as_str()
+                .and_then(|url| url.strip_prefix("data:")?.split_once(";base64,"));
+            let (media_type, base64) = url
+                .filter(|_| message["role"] == "user")
+                .ok_or("only the user may send an image")?;
             check_image(media_type, base64)?;
         }
     }

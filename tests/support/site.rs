@@ -23,7 +23,13 @@ pub struct Reply {
 impl Reply {
     pub fn of(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
         let headers = vec![("Content-Type".into(), content_type.into())];
-        Self { status: 200, headers, body: body.into(), delay: Duration::ZERO, stall: Duration::ZERO }
+        Self {
+            status: 200,
+            headers,
+            body: body.into(),
+            delay: Duration::ZERO,
+            stall: Duration::ZERO,
+        }
     }
 
     /// A page that can call `hit`.
@@ -55,12 +61,18 @@ impl Reply {
 
     /// Milliseconds before the headers.
     pub fn delay(self, millis: u64) -> Self {
-        Self { delay: Duration::from_millis(millis), ..self }
+        Self {
+            delay: Duration::from_millis(millis),
+            ..self
+        }
     }
 
     /// Milliseconds in the middle of the body.
     pub fn stall(self, millis: u64) -> Self {
-        Self { stall: Duration::from_millis(millis), ..self }
+        Self {
+            stall: Duration::from_millis(millis),
+            ..self
+        }
     }
 }
 
@@ -81,7 +93,10 @@ pub struct Site {
 impl Site {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let site = Self { port: listener.local_addr().unwrap().port(), shared: Arc::default() };
+        let site = Self {
+            port: listener.local_addr().unwrap().port(),
+            shared: Arc::default(),
+        };
         let shared = Arc::clone(&site.shared);
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -112,7 +127,11 @@ impl Site {
 
     /// `reply` is given the request as `requests` lists it.
     pub fn answer(&self, path: &str, reply: impl Fn(&str) -> Reply + Send + Sync + 'static) {
-        self.shared.routes.lock().unwrap().insert(path.into(), Arc::new(reply));
+        self.shared
+            .routes
+            .lock()
+            .unwrap()
+            .insert(path.into(), Arc::new(reply));
     }
 
     /// Each request as `METHOD /path?query body`, then a line for each header, its name in lower case.
@@ -133,44 +152,103 @@ impl Site {
 
     /// What pages passed to `hit`, in order.
     pub fn hits(&self) -> Vec<String> {
-        let body = |request: &String| Some(request.strip_prefix("POST /hit ")?.rsplit_once("\nhost: ")?.0.to_owned());
+        let body = |request: &String| {
+            Some(
+                request
+                    .strip_prefix("POST /hit ")?
+                    .rsplit_once("\nhost: ")?
+                    .0
+                    .to_owned(),
+            )
+        };
         self.requests().iter().filter_map(body).collect()
     }
 
     /// Blocks until a page has called `hit(what)`.
     pub fn await_hit(&self, what: &str) {
         let start = format!("POST /hit {what}\n");
-        let missing = |log: &mut Vec<String>| !log.iter().any(|request| request.starts_with(&start));
-        let waited = self.shared.logged.wait_timeout_while(self.shared.log.lock().unwrap(), Duration::from_secs(60), missing);
-        assert!(!waited.unwrap().1.timed_out(), "no page called hit({what:?})");
+        let missing =
+            |log: &mut Vec<String>| !log.iter().any(|request| request.starts_with(&start));
+        let waited = self.shared.logged.wait_timeout_while(
+            self.shared.log.lock().unwrap(),
+            Duration::from_secs(60),
+            missing,
+        );
+        assert!(
+            !waited.unwrap().1.timed_out(),
+            "no page called hit({what:?})"
+        );
     }
 }
 
 fn serve(mut stream: &TcpStream, shared: &Shared) -> Option<()> {
     let (mut reader, mut head) = (BufReader::new(stream), Vec::new());
     while !head.ends_with(b"\r\n\r\n") {
-        reader.read_until(b'\n', &mut head).ok().filter(|read| *read > 0)?;
+        reader
+            .read_until(b'\n', &mut head)
+            .ok()
+            .filter(|read| *read > 0)?;
     }
     let mut headers = [httparse::EMPTY_HEADER; 64];
     let mut request = httparse::Request::new(&mut headers);
     request.parse(&head).ok()?;
-    let headers: Vec<_> = request.headers.iter().map(|it| (it.name.to_lowercase(), String::from_utf8_lossy(it.value))).collect();
-    let mut body = vec![0; headers.iter().find(|(name, _)| name == "content-length").map_or(Some(0), |it| it.1.parse().ok())?];
+    let headers: Vec<_> = request
+        .headers
+        .iter()
+        .map(|it| (it.name.to_lowercase(), String::from_utf8_lossy(it.value)))
+        .collect();
+    let mut body = vec![
+        0;
+        headers
+            .iter()
+            .find(|(name, _)| name == "content-length")
+            .map_or(Some(0), |it| it.1.parse().ok())?
+    ];
     reader.read_exact(&mut body).ok()?;
-    let mut entry = format!("{} {} {}", request.method?, request.path?, String::from_utf8_lossy(&body));
-    entry.extend(headers.iter().map(|(name, value)| format!("\n{name}: {value}")));
+    let mut entry = format!(
+        "{} {} {}",
+        request.method?,
+        request.path?,
+        String::from_utf8_lossy(&body)
+    );
+    entry.extend(
+        headers
+            .iter()
+            .map(|(name, value)| format!("\n{name}: {value}")),
+    );
     shared.log.lock().unwrap().push(entry.clone());
     shared.logged.notify_all();
 
     let path = request.path?.split('?').next()?;
     let route = shared.routes.lock().unwrap().get(path).cloned();
-    let reply =
-        route.map_or_else(|| Reply::html(&format!("<title>{path}</title><h1 id=ok>Reached {path}</h1>")), |route| route(&entry));
+    let reply = route.map_or_else(
+        || {
+            Reply::html(&format!(
+                "<title>{path}</title><h1 id=ok>Reached {path}</h1>"
+            ))
+        },
+        |route| route(&entry),
+    );
     thread::sleep(reply.delay);
-    let headers: String = reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let framing = format!("Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close", reply.body.len());
+    let headers: String = reply
+        .headers
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
+    let framing = format!(
+        "Content-Length: {}\r\nCache-Control: no-store\r\nConnection: close",
+        reply.body.len()
+    );
     let (first, second) = reply.body.split_at(reply.body.len() / 2);
-    stream.write_all(&[format!("HTTP/1.1 {} -\r\n{headers}{framing}\r\n\r\n", reply.status).as_bytes(), first].concat()).ok()?;
+    stream
+        .write_all(
+            &[
+                format!("HTTP/1.1 {} -\r\n{headers}{framing}\r\n\r\n", reply.status).as_bytes(),
+                first,
+            ]
+            .concat(),
+        )
+        .ok()?;
     thread::sleep(reply.stall);
     stream.write_all(second).ok()
 }

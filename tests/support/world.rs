@@ -13,7 +13,8 @@ use tempfile::TempDir;
 use super::Site;
 
 /// Keeps the browser from looking up any host but this machine.
-pub const LOOPBACK_ONLY: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
+pub const LOOPBACK_ONLY: &str =
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
 
 pub struct World {
     pub site: Site,
@@ -23,11 +24,16 @@ pub struct World {
 impl World {
     /// A world whose site has this page at `/`. In it, `$CROSS` stands for the site's other origin.
     pub fn new(html: &str) -> Self {
-        let world = Self { site: Site::start(), root: tempfile::Builder::new().prefix("t").tempdir().unwrap() };
+        let world = Self {
+            site: Site::start(),
+            root: tempfile::Builder::new().prefix("t").tempdir().unwrap(),
+        };
         for folder in ["cwd", "tmp"] {
             fs::create_dir(world.root.path().join(folder)).unwrap();
         }
-        world.site.page("/", &html.replace("$CROSS", &world.site.cross_url("")));
+        world
+            .site
+            .page("/", &html.replace("$CROSS", &world.site.cross_url("")));
         world
     }
 
@@ -37,7 +43,12 @@ impl World {
 
     /// A path in the working folder.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.path().canonicalize().unwrap().join("cwd").join(name)
+        self.root
+            .path()
+            .canonicalize()
+            .unwrap()
+            .join("cwd")
+            .join(name)
     }
 
     /// Writes a file in the working folder. One that starts with `#!` can be run.
@@ -59,15 +70,25 @@ impl World {
     /// Any program, in this world's folders and with none of the developer's settings but the browser.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let is_setting = |name: &str| ["BROWSE_", "ANTHROPIC_", "OPENAI_"].iter().any(|start| name.starts_with(start));
-        for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name) && name != "BROWSE_BROWSER_PATH") {
+        let is_setting = |name: &str| {
+            ["BROWSE_", "ANTHROPIC_", "OPENAI_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        for (name, _) in
+            std::env::vars().filter(|(name, _)| is_setting(name) && name != "BROWSE_BROWSER_PATH")
+        {
             command.env_remove(name);
         }
         command
             .env("TMPDIR", self.path("../tmp"))
             .env("BROWSE_HOME", self.path("../home"))
             .env("BROWSE_BROWSER_ARG", LOOPBACK_ONLY);
-        command.current_dir(self.path("")).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .current_dir(self.path(""))
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -104,14 +125,19 @@ impl World {
 
     /// Makes the project's npm packages those of the working folder.
     pub fn link_packages(&self) {
-        std::os::unix::fs::symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules"), self.path("node_modules"))
-            .unwrap();
+        std::os::unix::fs::symlink(
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules"),
+            self.path("node_modules"),
+        )
+        .unwrap();
     }
 
     #[track_caller]
     pub fn pipe(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Run {
         let mut file = tempfile::tempfile().unwrap();
-        file.write_all(stdin.as_ref()).and_then(|()| file.rewind()).unwrap();
+        file.write_all(stdin.as_ref())
+            .and_then(|()| file.rewind())
+            .unwrap();
         self.finish(self.command(args).stdin(file))
     }
 
@@ -125,29 +151,53 @@ impl World {
     #[track_caller]
     pub fn steps_until_timeout(&self, steps: &[&str]) -> Run {
         let (last, earlier) = steps.split_last().unwrap();
-        let steps: Vec<_> = earlier.iter().map(|step| json!(step)).chain([json!({"cmd": last, "timeout": 1500})]).collect();
+        let steps: Vec<_> = earlier
+            .iter()
+            .map(|step| json!(step))
+            .chain([json!({"cmd": last, "timeout": 1500})])
+            .collect();
         self.execute(steps.into(), &[])
     }
 
     /// Opens `/` and runs steps of any spelling, with further flags.
     #[track_caller]
     pub fn execute(&self, steps: Value, flags: &[&str]) -> Run {
-        self.call(&[&["execute", "--url", &self.url(), "--commands", &steps.to_string()], flags].concat())
+        self.call(
+            &[
+                &[
+                    "execute",
+                    "--url",
+                    &self.url(),
+                    "--commands",
+                    &steps.to_string(),
+                ],
+                flags,
+            ]
+            .concat(),
+        )
     }
 
     /// The lines of a snapshot of `/`.
     #[track_caller]
     pub fn snapshot(&self, flags: &[&str]) -> String {
-        self.call(&[&["snapshot", &self.url()], flags].concat()).ok().text("/snapshot").into()
+        self.call(&[&["snapshot", &self.url()], flags].concat())
+            .ok()
+            .text("/snapshot")
+            .into()
     }
 
     pub fn temporary_files(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.path("../tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+        fs::read_dir(self.path("../tmp"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect()
     }
 
     /// The processes that run in the working folder. Only Linux tells.
     pub fn processes(&self) -> Vec<u32> {
-        let ours = |entry: &fs::DirEntry| fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.path(""));
+        let ours = |entry: &fs::DirEntry| {
+            fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.path(""))
+        };
         fs::read_dir("/proc")
             .into_iter()
             .flatten()
@@ -161,7 +211,11 @@ impl World {
     pub fn assert_no_process(&self) {
         let end = Instant::now() + Duration::from_secs(20);
         while !self.processes().is_empty() {
-            assert!(Instant::now() < end, "processes left running: {:?}", self.processes());
+            assert!(
+                Instant::now() < end,
+                "processes left running: {:?}",
+                self.processes()
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
     }
@@ -169,7 +223,11 @@ impl World {
     #[track_caller]
     pub fn assert_clean(&self) {
         self.assert_no_process();
-        assert_eq!(self.temporary_files(), [] as [PathBuf; 0], "temporary files left");
+        assert_eq!(
+            self.temporary_files(),
+            [] as [PathBuf; 0],
+            "temporary files left"
+        );
     }
 }
 
@@ -196,27 +254,46 @@ impl Run {
         let output = child.wait_with_output().unwrap();
         let stdout = String::from_utf8(output.stdout).unwrap();
         let json = serde_json::from_str(&stdout).unwrap_or_default();
-        Self { status: output.status.code(), stdout, stderr: String::from_utf8_lossy(&output.stderr).into(), json }
+        Self {
+            status: output.status.code(),
+            stdout,
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+            json,
+        }
     }
 
     #[track_caller]
     pub fn ok(self) -> Self {
-        assert!(self.status == Some(0) && self.json["success"] == true, "{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.status == Some(0) && self.json["success"] == true,
+            "{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn fails(self, code: &str) -> Self {
         let status = if code == "INVALID_REQUEST" { 2 } else { 1 };
-        let as_due = self.status == Some(status) && self.json["success"] == false && self.json["code"] == code;
-        assert!(as_due, "wanted {code}, got exit {:?}: {}\n{}", self.status, self.stdout, self.stderr);
+        let as_due = self.status == Some(status)
+            && self.json["success"] == false
+            && self.json["code"] == code;
+        assert!(
+            as_due,
+            "wanted {code}, got exit {:?}: {}\n{}",
+            self.status, self.stdout, self.stderr
+        );
         self
     }
 
     /// The string at a JSON pointer, as `/results/0/value`.
     #[track_caller]
     pub fn text(&self, pointer: &str) -> &str {
-        self.json.pointer(pointer).and_then(Value::as_str).unwrap_or_else(|| panic!("no text at {pointer} in {}", self.stdout))
+        self.json
+            .pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_else(|| panic!("no text at {pointer} in {}", self.stdout))
     }
 
     pub fn value(&self, step: usize) -> &Value {
@@ -230,8 +307,15 @@ impl Run {
     /// Checks that the JSON at a pointer has some text in it.
     #[track_caller]
     pub fn has(self, pointer: &str, wanted: &str) -> Self {
-        let found = self.json.pointer(pointer).map(|found| found.as_str().map_or_else(|| found.to_string(), Into::into));
-        assert!(found.is_some_and(|found| found.contains(wanted)), "no {wanted:?} at {pointer} in {}", self.stdout);
+        let found = self
+            .json
+            .pointer(pointer)
+            .map(|found| found.as_str().map_or_else(|| found.to_string(), Into::into));
+        assert!(
+            found.is_some_and(|found| found.contains(wanted)),
+            "no {wanted:?} at {pointer} in {}",
+            self.stdout
+        );
         self
     }
 }

@@ -16,7 +16,10 @@ const HELPERS: [(&str, &str); 4] = [
         "downloads",
         "const downloads = [];\n  context.on(\"page\", (tab) => tab.on(\"download\", (file) => downloads.push(file)));\n  page.on(\"download\", (file) => downloads.push(file));",
     ),
-    ("responses", "const responses = [];\n  context.on(\"response\", (response) => responses.push(response.url()));"),
+    (
+        "responses",
+        "const responses = [];\n  context.on(\"response\", (response) => responses.push(response.url()));",
+    ),
     (
         "runScript",
         "const runScript = (...given) => {\n    const result = (0, eval)(given.at(-1));\n    return typeof result === \"function\" ? result(given.at(-2)) : result;\n  };",
@@ -33,10 +36,20 @@ const HELPERS: [(&str, &str); 4] = [
 ];
 
 /// The test, and the commands that it has no code for.
-pub(super) fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) -> (String, Vec<String>) {
+pub(super) fn test(
+    transcript: &Transcript,
+    settings: &Settings,
+    mask: &Mask,
+) -> (String, Vec<String>) {
     let (mut lines, mut left_out) = (Vec::new(), Vec::new());
     if let Some(address) = &transcript.start {
-        lines.push(format!("await {};", goto(&text(&mask.text(address.0.as_str())), transcript.starts_with_download)));
+        lines.push(format!(
+            "await {};",
+            goto(
+                &text(&mask.text(address.0.as_str())),
+                transcript.starts_with_download
+            )
+        ));
         lines.extend(
             settings
                 .wait_for
@@ -45,7 +58,11 @@ pub(super) fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) ->
                 .map(|target| format!("await page{target}.first().waitFor();")),
         );
     }
-    for entry in transcript.entries.iter().filter(|entry| !entry.course.failed) {
+    for entry in transcript
+        .entries
+        .iter()
+        .filter(|entry| !entry.course.failed)
+    {
         let command = entry.step.command();
         match code_in_test(entry) {
             Some(code) => lines.extend(Some(code).filter(|code| !code.is_empty())),
@@ -56,11 +73,19 @@ pub(super) fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) ->
         }
     }
     let uses = |name: &str| lines.iter().any(|line| line.contains(name));
-    let mut head: Vec<String> = HELPERS.iter().filter(|(name, _)| uses(name)).map(|(_, code)| (*code).into()).collect();
+    let mut head: Vec<String> = HELPERS
+        .iter()
+        .filter(|(name, _)| uses(name))
+        .map(|(_, code)| (*code).into())
+        .collect();
     if uses("answer =") || settings.dialog == DialogPolicy::Accept {
         head.push(dialog_handler(settings.dialog == DialogPolicy::Accept));
     }
-    let body: String = head.iter().chain(&lines).map(|line| format!("  {line}\n")).collect();
+    let body: String = head
+        .iter()
+        .chain(&lines)
+        .map(|line| format!("  {line}\n"))
+        .collect();
     let options = options(&settings.emulation());
     let test = format!(
         "import {{ test, expect }} from \"@playwright/test\";\n\n{options}test(\"recorded steps\", async ({{ page, context }}) => {{\n{body}}});\n"
@@ -79,7 +104,10 @@ fn dialog_handler(accept: bool) -> String {
 /// Headers are left out: they are often credentials.
 fn options(emulation: &Emulation) -> String {
     let list = |it: &Emulation| {
-        let scheme = it.color_scheme.and_then(|scheme| scheme.to_possible_value()).map(|scheme| scheme.get_name().to_owned());
+        let scheme = it
+            .color_scheme
+            .and_then(|scheme| scheme.to_possible_value())
+            .map(|scheme| scheme.get_name().to_owned());
         json!({
             "viewport": {"width": it.viewport.width, "height": it.viewport.height}, "deviceScaleFactor": it.scale, "isMobile": it.mobile,
             "hasTouch": it.mobile, "userAgent": it.user_agent, "locale": it.locale, "timezoneId": it.timezone, "colorScheme": scheme,
@@ -93,5 +121,9 @@ fn options(emulation: &Emulation) -> String {
         .filter(|(key, value)| usual[*key] != **value)
         .map(|(key, value)| (key.clone(), value.clone()))
         .collect();
-    if changed.is_empty() { String::new() } else { format!("test.use({});\n\n", Value::from(changed)) }
+    if changed.is_empty() {
+        String::new()
+    } else {
+        format!("test.use({});\n\n", Value::from(changed))
+    }
 }

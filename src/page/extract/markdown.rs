@@ -54,7 +54,8 @@ pub(super) fn render(mut nodes: Vec<Node>, mask: &Mask) -> String {
 /// Joins neighbouring texts, and masks them while they are still spelt as the mask knows them.
 fn prepare(nodes: &mut Vec<Node>, mask: &Mask) {
     nodes.dedup_by(|next, first| {
-        let joins = first.kind == Kind::Text && next.kind == Kind::Text && first.marks == next.marks;
+        let joins =
+            first.kind == Kind::Text && next.kind == Kind::Text && first.marks == next.marks;
         if joins {
             first.text += &next.text;
         }
@@ -71,7 +72,9 @@ fn is_inline(node: &Node) -> bool {
 }
 
 fn blocks(nodes: &[Node]) -> Vec<String> {
-    let groups = nodes.chunk_by(|a, b| (is_inline(a) && is_inline(b)) || (a.kind == Kind::Item && b.kind == Kind::Item));
+    let groups = nodes.chunk_by(|a, b| {
+        (is_inline(a) && is_inline(b)) || (a.kind == Kind::Item && b.kind == Kind::Item)
+    });
     let block = |group: &[Node]| {
         let node = &group[0];
         match node.kind {
@@ -82,18 +85,34 @@ fn blocks(nodes: &[Node]) -> Vec<String> {
             Kind::Item => list(group),
             Kind::Quote => indent(&blocks(&node.children).join("\n\n"), "> ", "> "),
             Kind::Code if node.text.trim().is_empty() => String::new(),
-            Kind::Code => format!("{0}{1}\n{2}\n{0}", fence(&node.text, 3), node.detail, node.text.trim_matches('\n')),
+            Kind::Code => format!(
+                "{0}{1}\n{2}\n{0}",
+                fence(&node.text, 3),
+                node.detail,
+                node.text.trim_matches('\n')
+            ),
             Kind::Rule => "---".into(),
             Kind::Table => table(&node.children),
         }
     };
-    groups.map(block).filter(|block| !block.is_empty()).collect()
+    groups
+        .map(block)
+        .filter(|block| !block.is_empty())
+        .collect()
 }
 
 fn paragraph(nodes: &[Node]) -> String {
-    let lines: Vec<_> = nodes.split(|node| node.kind == Kind::Break).map(|line| guard_start(inline(line))).collect();
-    let parts = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
-    parts.map(|lines| lines.join("  \n")).collect::<Vec<_>>().join("\n\n")
+    let lines: Vec<_> = nodes
+        .split(|node| node.kind == Kind::Break)
+        .map(|line| guard_start(inline(line)))
+        .collect();
+    let parts = lines
+        .split(String::is_empty)
+        .filter(|lines| !lines.is_empty());
+    parts
+        .map(|lines| lines.join("  \n"))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 /// Escapes what would open a block at the start of a line.
@@ -119,10 +138,23 @@ fn guard_start(mut line: String) -> String {
 fn heading(node: &Node) -> String {
     let mut text = one_line(&node.children);
     // Closing hashes are not a part of a heading.
-    if text.ends_with('#') && text.trim_end_matches('#').chars().last().is_none_or(|char| char == ' ') {
+    if text.ends_with('#')
+        && text
+            .trim_end_matches('#')
+            .chars()
+            .last()
+            .is_none_or(|char| char == ' ')
+    {
         text.insert(text.len() - 1, '\\');
     }
-    if text.is_empty() { text } else { format!("{} {text}", "#".repeat(node.detail.parse().unwrap_or(2).clamp(1, 6))) }
+    if text.is_empty() {
+        text
+    } else {
+        format!(
+            "{} {text}",
+            "#".repeat(node.detail.parse().unwrap_or(2).clamp(1, 6))
+        )
+    }
 }
 
 fn list(nodes: &[Node]) -> String {
@@ -130,7 +162,10 @@ fn list(nodes: &[Node]) -> String {
     let mut margin = String::new();
     for group in nodes.chunk_by(|a, b| a.kind != Kind::Item && b.kind != Kind::Item) {
         if group[0].kind == Kind::Item {
-            let marker = group[0].detail.parse::<u64>().map_or("- ".into(), |number| format!("{number}. "));
+            let marker = group[0]
+                .detail
+                .parse::<u64>()
+                .map_or("- ".into(), |number| format!("{number}. "));
             margin = " ".repeat(marker.len());
             let mut text = String::new();
             for block in blocks(&group[0].children) {
@@ -154,24 +189,45 @@ fn list(nodes: &[Node]) -> String {
 }
 
 fn with_tick(item: &Node, text: String) -> String {
-    let Some(ticked) = item.ticked.filter(|_| !text.is_empty()) else { return text };
-    let first = item.children.iter().find(|node| !matches!(node.kind, Kind::Block | Kind::Text) || !node.text.trim().is_empty());
+    let Some(ticked) = item.ticked.filter(|_| !text.is_empty()) else {
+        return text;
+    };
+    let first = item.children.iter().find(|node| {
+        !matches!(node.kind, Kind::Block | Kind::Text) || !node.text.trim().is_empty()
+    });
     // A heading or a list has to start its line.
-    let gap = if first.is_some_and(is_inline) { ' ' } else { '\n' };
+    let gap = if first.is_some_and(is_inline) {
+        ' '
+    } else {
+        '\n'
+    };
     format!("[{}]{gap}{text}", if ticked { 'x' } else { ' ' })
 }
 
 fn indent(text: &str, first: &str, rest: &str) -> String {
     let line = |(index, line): (usize, &str)| {
         let margin = if index == 0 { first } else { rest };
-        if line.is_empty() { margin.trim_end().into() } else { format!("{margin}{line}") }
+        if line.is_empty() {
+            margin.trim_end().into()
+        } else {
+            format!("{margin}{line}")
+        }
     };
-    text.lines().enumerate().map(line).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .enumerate()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn table(rows: &[Node]) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let cells = |row: &Node| row.children.iter().map(|cell| one_line(&cell.children).replace('|', "\\|")).collect();
+    let cells = |row: &Node| {
+        row.children
+            .iter()
+            .map(|cell| one_line(&cell.children).replace('|', "\\|"))
+            .collect()
+    };
     let mut lines: Vec<_> = rows.iter().map(cells).map(line).collect();
     if let Some(head) = rows.first() {
         lines.insert(1, line(vec!["---".into(); head.children.len()]));
@@ -187,7 +243,13 @@ fn one_line(nodes: &[Node]) -> String {
         Kind::Code => code(&fold(&group[0].text)),
         _ => one_line(&group[0].children),
     };
-    fold(&nodes.chunk_by(|a, b| flows(a) && flows(b)).map(part).collect::<Vec<_>>().join(" "))
+    fold(
+        &nodes
+            .chunk_by(|a, b| flows(a) && flows(b))
+            .map(part)
+            .collect::<Vec<_>>()
+            .join(" "),
+    )
 }
 
 fn inline(nodes: &[Node]) -> String {
@@ -217,7 +279,10 @@ fn styled(nodes: &[Node], level: usize) -> String {
         return nodes.iter().map(span).collect();
     };
     let has = |node: &Node| [node.marks.struck, node.marks.strong, node.marks.emphasis][level];
-    let runs: Vec<_> = nodes.chunk_by(|a, b| has(a) == has(b)).map(|run| (has(&run[0]), styled(run, level + 1))).collect();
+    let runs: Vec<_> = nodes
+        .chunk_by(|a, b| has(a) == has(b))
+        .map(|run| (has(&run[0]), styled(run, level + 1)))
+        .collect();
     let is_punctuation = |char: char| !char.is_alphanumeric() && !char.is_whitespace();
     let mut line = String::new();
     for (index, (marked, text)) in runs.iter().enumerate() {
@@ -225,7 +290,11 @@ fn styled(nodes: &[Node], level: usize) -> String {
         // Between punctuation and a letter, as in `**Note:**this`, the signs would show as text.
         let opens = !(text.starts_with(is_punctuation) && line.ends_with(char::is_alphanumeric));
         let closes = !(text.ends_with(is_punctuation) && next.starts_with(char::is_alphanumeric));
-        line += &if *marked && opens && closes { around(text, |text| format!("{sign}{text}{sign}")) } else { text.clone() };
+        line += &if *marked && opens && closes {
+            around(text, |text| format!("{sign}{text}{sign}"))
+        } else {
+            text.clone()
+        };
     }
     line
 }
@@ -233,22 +302,56 @@ fn styled(nodes: &[Node], level: usize) -> String {
 /// Wraps text, with the space at its ends left outside.
 fn around(text: &str, wrap: impl Fn(&str) -> String) -> String {
     let (inner, start) = (text.trim(), text.len() - text.trim_start().len());
-    if inner.is_empty() { text.into() } else { format!("{}{}{}", &text[..start], wrap(inner), &text[start + inner.len()..]) }
+    if inner.is_empty() {
+        text.into()
+    } else {
+        format!(
+            "{}{}{}",
+            &text[..start],
+            wrap(inner),
+            &text[start + inner.len()..]
+        )
+    }
 }
 
 fn code(text: &str) -> String {
-    let (fence, pad) = (fence(text, 1), if text.starts_with('`') || text.ends_with('`') { " " } else { "" });
-    if text.is_empty() { String::new() } else { format!("{fence}{pad}{text}{pad}{fence}") }
+    let (fence, pad) = (
+        fence(text, 1),
+        if text.starts_with('`') || text.ends_with('`') {
+            " "
+        } else {
+            ""
+        },
+    );
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{fence}{pad}{text}{pad}{fence}")
+    }
 }
 
 /// More backticks than any run in the text.
 fn fence(text: &str, fewest: usize) -> String {
-    "`".repeat(text.split(|char| char != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(fewest))
+    "`".repeat(
+        text.split(|char| char != '`')
+            .map(|run| run.len() + 1)
+            .max()
+            .unwrap_or(0)
+            .max(fewest),
+    )
 }
 
 fn destination(url: &str) -> String {
     let unsafe_char = |char: char| char.is_ascii_control() || " ()<>\\".contains(char);
-    url.chars().map(|char| if unsafe_char(char) { format!("%{:02X}", char as u32) } else { char.into() }).collect()
+    url.chars()
+        .map(|char| {
+            if unsafe_char(char) {
+                format!("%{:02X}", char as u32)
+            } else {
+                char.into()
+            }
+        })
+        .collect()
 }
 
 fn escape(text: &str) -> String {
@@ -257,9 +360,14 @@ fn escape(text: &str) -> String {
         let (before, after) = (&text[..at], &text[at + char.len_utf8()..]);
         let special = match char {
             '\\' | '*' | '`' | '[' | ']' | '~' => true,
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            '_' => {
+                !(before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(char::is_alphanumeric))
+            }
             '<' => !after.starts_with(' '),
-            '&' => after.trim_start_matches(|char: char| char.is_ascii_alphanumeric() || char == '#').starts_with(';'),
+            '&' => after
+                .trim_start_matches(|char: char| char.is_ascii_alphanumeric() || char == '#')
+                .starts_with(';'),
             _ => false,
         };
         escaped.extend(special.then_some('\\'));

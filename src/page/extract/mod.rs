@@ -59,22 +59,41 @@ impl<'a> Page<'a> {
     /// The target's first visible match, or else its first. No match is an error that `retry` waits out.
     pub fn region(&self, target: Option<&Target>) -> Result<Region<'a>> {
         let patience = LAZY_FRAMES.min(self.deadline.remaining() / 2);
-        if !self.main_document()?.call::<bool>("loadLazyFrames", (patience.as_millis() as u64,))? {
+        if !self
+            .main_document()?
+            .call::<bool>("loadLazyFrames", (patience.as_millis() as u64,))?
+        {
             self.warn("A frame is still loading, and its content may be missing");
         }
-        let Some(target) = target else { return Ok(Region { document: self.main_document()?, scope: None, target: None }) };
+        let Some(target) = target else {
+            return Ok(Region {
+                document: self.main_document()?,
+                scope: None,
+                target: None,
+            });
+        };
         let mut element = self.require(target)?;
         if !element.visible {
-            element = self.all(target)?.into_iter().find(|other| other.visible).unwrap_or(element);
+            element = self
+                .all(target)?
+                .into_iter()
+                .find(|other| other.visible)
+                .unwrap_or(element);
         }
         let (document, scope) = element.inside()?;
-        Ok(Region { document, scope, target: Some(target.clone()) })
+        Ok(Region {
+            document,
+            scope,
+            target: Some(target.clone()),
+        })
     }
 
     pub fn nature(&self) -> Result<Nature> {
         let nature: Nature = self.retry(|| self.main_document()?.call("nature", ()))?;
         if nature.malformed {
-            self.warn("The XML is not well formed, and the browser read it only up to the first error");
+            self.warn(
+                "The XML is not well formed, and the browser read it only up to the first error",
+            );
         }
         Ok(nature)
     }
@@ -89,14 +108,23 @@ impl<'a> Page<'a> {
 
 impl Document<'_> {
     /// What a script lists in this document and its frames. Its arguments are the scope, then `more`.
-    fn list<T: DeserializeOwned>(&self, name: &str, scope: Option<u32>, more: &[Value]) -> Result<Vec<T>> {
+    fn list<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        scope: Option<u32>,
+        more: &[Value],
+    ) -> Result<Vec<T>> {
         self.adopt_frames()?;
         let mut items = Vec::new();
         for listed in self.call::<Vec<Listed<T>>>(name, [&[json!(scope)], more].concat())? {
             match listed {
                 Listed::Item(item) => items.push(item),
                 Listed::Slot { frame } => {
-                    items.extend(self.page.in_frame(&frame, |child| child.list(name, None, more))?.unwrap_or_default());
+                    items.extend(
+                        self.page
+                            .in_frame(&frame, |child| child.list(name, None, more))?
+                            .unwrap_or_default(),
+                    );
                 }
             }
         }
@@ -106,7 +134,9 @@ impl Document<'_> {
     /// Unlike `text`, it keeps apart numbers that only the layout separates.
     fn content_text(&self, scope: Option<u32>, main: bool) -> Result<String> {
         self.adopt_frames()?;
-        self.join(self.call("contentText", (scope, main))?, |child| child.content_text(None, false))
+        self.join(self.call("contentText", (scope, main))?, |child| {
+            child.content_text(None, false)
+        })
     }
 
     fn markup(&self, scope: Option<u32>, main: bool) -> Result<Vec<markdown::Node>> {
@@ -119,7 +149,10 @@ impl Document<'_> {
     fn fill_frames(&self, nodes: &mut [markdown::Node]) -> Result<()> {
         for node in nodes {
             if node.kind == markdown::Kind::Frame {
-                node.children = self.page.in_frame(&node.detail, |child| child.markup(None, false))?.unwrap_or_default();
+                node.children = self
+                    .page
+                    .in_frame(&node.detail, |child| child.markup(None, false))?
+                    .unwrap_or_default();
             } else {
                 self.fill_frames(&mut node.children)?;
             }
@@ -129,7 +162,9 @@ impl Document<'_> {
 
     fn shown_html(&self, scope: Option<u32>, main: bool, whole: bool) -> Result<String> {
         self.adopt_frames()?;
-        self.join(self.call("shownHtml", (scope, main, whole))?, |child| child.shown_html(None, false, false))
+        self.join(self.call("shownHtml", (scope, main, whole))?, |child| {
+            child.shown_html(None, false, false)
+        })
     }
 }
 
@@ -140,26 +175,42 @@ impl Region<'_> {
     }
 
     pub fn markdown(&self, main: bool) -> Result<String> {
-        Ok(markdown::render(self.document.markup(self.scope, main)?, self.document.page.output().mask()))
+        Ok(markdown::render(
+            self.document.markup(self.scope, main)?,
+            self.document.page.output().mask(),
+        ))
     }
 
     pub fn html(&self, main: bool) -> Result<String> {
-        self.document.shown_html(self.scope, main, self.scope.is_none() && !main)
+        self.document
+            .shown_html(self.scope, main, self.scope.is_none() && !main)
     }
 
     pub fn links(&self) -> Result<Value> {
-        Ok(json!(self.document.list::<Link>("links", self.scope, &[])?))
+        Ok(json!(self.document.list::<Link>(
+            "links",
+            self.scope,
+            &[]
+        )?))
     }
 
     /// The first table. None is an error that `retry` waits out.
     pub fn table(&self, most_rows: Option<usize>) -> Result<Table> {
-        let tables = self.document.list("table", self.scope, &[json!(most_rows)])?;
+        let tables = self
+            .document
+            .list("table", self.scope, &[json!(most_rows)])?;
         tables.into_iter().next().ok_or_else(|| {
-            let place = self.target.as_ref().map_or("the page".into(), Target::to_string);
-            Error::new(Code::TargetNotFound, format!("{place} shows no table or grid with cells"))
-                .hint("For rows that are not marked up as a table, use `extract`.")
-                .detail("matches", 0)
-                .transient()
+            let place = self
+                .target
+                .as_ref()
+                .map_or("the page".into(), Target::to_string);
+            Error::new(
+                Code::TargetNotFound,
+                format!("{place} shows no table or grid with cells"),
+            )
+            .hint("For rows that are not marked up as a table, use `extract`.")
+            .detail("matches", 0)
+            .transient()
         })
     }
 }

@@ -23,8 +23,13 @@ pub struct Schema {
 
 impl Schema {
     pub(super) fn rule(&self, fence: &Fence) -> Result<&Rule> {
-        self.file.as_deref().map(|file| fence.admit(file)).transpose()?;
-        self.rule.as_ref().ok_or_else(|| Error::new(Code::PolicyDenied, "the schema's file may not be read"))
+        self.file
+            .as_deref()
+            .map(|file| fence.admit(file))
+            .transpose()?;
+        self.rule
+            .as_ref()
+            .ok_or_else(|| Error::new(Code::PolicyDenied, "the schema's file may not be read"))
     }
 }
 
@@ -44,16 +49,22 @@ impl FromStr for Schema {
     type Err = Error;
 
     fn from_str(given: &str) -> Result<Self> {
-        let file = (!given.trim_start().starts_with(['{', '[', '"'])).then(|| Path::new(given).to_owned());
+        let file =
+            (!given.trim_start().starts_with(['{', '[', '"'])).then(|| Path::new(given).to_owned());
         let value = match file.as_deref().map(Fence::admit_parsed) {
             None => parse_json(given, "the schema")?,
             Some(Some(path)) => parse_json(&read_text(&path)?, given)?,
             Some(None) => return Ok(Self { rule: None, file }),
         };
         if !value.is_object() && !value.is_array() {
-            return Err(Error::invalid(r#"a schema is an object, such as {"title":"h1"}"#));
+            return Err(Error::invalid(
+                r#"a schema is an object, such as {"title":"h1"}"#,
+            ));
         }
-        Ok(Self { rule: Some(rule(&value, "schema", 0)?), file })
+        Ok(Self {
+            rule: Some(rule(&value, "schema", 0)?),
+            file,
+        })
     }
 }
 
@@ -63,19 +74,37 @@ fn wrong(place: &str, fault: impl Into<String>) -> Error {
 
 fn rule(value: &Value, place: &str, depth: usize) -> Result<Rule> {
     if depth > DEEPEST {
-        return Err(wrong(place, format!("a schema is nested at most {DEEPEST} deep")));
+        return Err(wrong(
+            place,
+            format!("a schema is nested at most {DEEPEST} deep"),
+        ));
     }
     match value {
         Value::String(text) => selector(text, place),
         Value::Array(items) => match items.as_slice() {
-            [Value::String(text)] => Ok(Rule { many: true, ..selector(text, place)? }),
-            _ => Err(wrong(place, r#"a list holds one selector, as ["li"]; for objects, use "each" and "fields""#)),
+            [Value::String(text)] => Ok(Rule {
+                many: true,
+                ..selector(text, place)?
+            }),
+            _ => Err(wrong(
+                place,
+                r#"a list holds one selector, as ["li"]; for objects, use "each" and "fields""#,
+            )),
         },
-        Value::Object(keys) if keys.contains_key("each") || keys.get("fields").is_some_and(Value::is_object) => {
+        Value::Object(keys)
+            if keys.contains_key("each") || keys.get("fields").is_some_and(Value::is_object) =>
+        {
             list(keys, place, depth)
         }
-        Value::Object(keys) => Ok(Rule { place: place.into(), fields: Some(fields(keys, place, depth)?), ..Rule::default() }),
-        other => Err(wrong(place, format!("expected a selector, a list or an object, not {other}"))),
+        Value::Object(keys) => Ok(Rule {
+            place: place.into(),
+            fields: Some(fields(keys, place, depth)?),
+            ..Rule::default()
+        }),
+        other => Err(wrong(
+            place,
+            format!("expected a selector, a list or an object, not {other}"),
+        )),
     }
 }
 
@@ -83,7 +112,14 @@ fn fields(keys: &Map<String, Value>, place: &str, depth: usize) -> Result<Vec<(S
     if keys.is_empty() {
         return Err(wrong(place, "it names no field"));
     }
-    keys.iter().map(|(name, value)| Ok((name.clone(), rule(value, &format!("{place}.{name}"), depth + 1)?))).collect()
+    keys.iter()
+        .map(|(name, value)| {
+            Ok((
+                name.clone(),
+                rule(value, &format!("{place}.{name}"), depth + 1)?,
+            ))
+        })
+        .collect()
 }
 
 fn list(keys: &Map<String, Value>, place: &str, depth: usize) -> Result<Rule> {
@@ -91,42 +127,81 @@ fn list(keys: &Map<String, Value>, place: &str, depth: usize) -> Result<Rule> {
     if let Some(key) = keys.keys().find(|key| !KEYS.contains(&key.as_str())) {
         return Err(unknown("key", key, KEYS).context(place));
     }
-    let each = keys.get("each").and_then(Value::as_str).ok_or_else(|| wrong(place, r#""each" must be the items' selector"#))?;
-    let each = Rule { many: true, ..selector(each, &format!("{place}.each"))? };
+    let each = keys
+        .get("each")
+        .and_then(Value::as_str)
+        .ok_or_else(|| wrong(place, r#""each" must be the items' selector"#))?;
+    let each = Rule {
+        many: true,
+        ..selector(each, &format!("{place}.each"))?
+    };
     match keys.get("fields") {
         None => Ok(each),
-        Some(_) if each.attribute.is_some() => Err(wrong(&each.place, "an attribute has no fields")),
-        Some(Value::Object(keys)) => Ok(Rule { fields: Some(fields(keys, &format!("{place}.fields"), depth)?), ..each }),
+        Some(_) if each.attribute.is_some() => {
+            Err(wrong(&each.place, "an attribute has no fields"))
+        }
+        Some(Value::Object(keys)) => Ok(Rule {
+            fields: Some(fields(keys, &format!("{place}.fields"), depth)?),
+            ..each
+        }),
         Some(_) => Err(wrong(place, r#""fields" must be an object"#)),
     }
 }
 
 fn selector(text: &str, place: &str) -> Result<Rule> {
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|char| char.is_alphanumeric() || "-_:".contains(char));
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|char| char.is_alphanumeric() || "-_:".contains(char))
+    };
     let (target, attribute) = match text.trim().rsplit_once('@') {
         Some((target, name)) if is_name(name) && !target.ends_with('\\') => {
             (target.trim().trim_end_matches('/'), Some(name.into()))
         }
         Some((_, "")) => return Err(wrong(place, "an attribute's name must follow the @")),
-        _ if text.trim().is_empty() => return Err(wrong(place, r#"the selector is empty; "." is the item itself"#)),
+        _ if text.trim().is_empty() => {
+            return Err(wrong(
+                place,
+                r#"the selector is empty; "." is the item itself"#,
+            ));
+        }
         _ => (text.trim(), None),
     };
     let mut path = Vec::new();
     if !matches!(target, "" | ".") {
         let Ok(target) = target.parse::<Target>();
-        for part in target.parts().map_err(|error| wrong(place, error.message))? {
+        for part in target
+            .parts()
+            .map_err(|error| wrong(place, error.message))?
+        {
             path.push(match part {
                 Part::Query(Query::Css { source }) if !is_balanced(&source) => {
-                    return Err(wrong(place, format!("{} has an unmatched bracket or quote", shorten(&source, 200))));
+                    return Err(wrong(
+                        place,
+                        format!(
+                            "{} has an unmatched bracket or quote",
+                            shorten(&source, 200)
+                        ),
+                    ));
                 }
                 Part::Query(query) => json!(query),
                 Part::Nth(index) => json!(index),
-                Part::Line(line) => json!(Query::Line { role: line.role, name: line.name, row: line.row }),
+                Part::Line(line) => json!(Query::Line {
+                    role: line.role,
+                    name: line.name,
+                    row: line.row
+                }),
                 Part::Ref(_) => return Err(wrong(place, "a schema takes selectors, not refs")),
             });
         }
     }
-    Ok(Rule { place: place.into(), path, attribute, ..Rule::default() })
+    Ok(Rule {
+        place: place.into(),
+        path,
+        attribute,
+        ..Rule::default()
+    })
 }
 
 /// The browser closes what CSS leaves open, so a slip would pass for a field that is missing.

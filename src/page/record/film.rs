@@ -44,15 +44,29 @@ impl Film {
             last.post(Stop {});
         }
         if let Some(tab) = &self.filming {
-            let (max_width, max_height) = (viewport.width.min(LONGEST_SIDE), viewport.height.min(LONGEST_SIDE));
-            tab.post(Start { format: "jpeg", quality: QUALITY, max_width, max_height });
+            let (max_width, max_height) = (
+                viewport.width.min(LONGEST_SIDE),
+                viewport.height.min(LONGEST_SIDE),
+            );
+            tab.post(Start {
+                format: "jpeg",
+                quality: QUALITY,
+                max_width,
+                max_height,
+            });
         }
     }
 
     pub fn on_frame(&mut self, event: &Event<'_>, tab: String, session: &Session) -> Option<()> {
         let frame: Value = event.decode()?;
-        session.post(Acknowledge { session_id: frame["sessionId"].as_i64()? });
-        self.add(Frame { tab, at: now(), data: frame["data"].as_str()?.into() });
+        session.post(Acknowledge {
+            session_id: frame["sessionId"].as_i64()?,
+        });
+        self.add(Frame {
+            tab,
+            at: now(),
+            data: frame["data"].as_str()?.into(),
+        });
         Some(())
     }
 
@@ -65,7 +79,10 @@ impl Film {
             self.frames.pop();
         }
         if self.frames.len() >= MOST {
-            self.frames = std::mem::take(&mut self.frames).into_iter().step_by(2).collect();
+            self.frames = std::mem::take(&mut self.frames)
+                .into_iter()
+                .step_by(2)
+                .collect();
             self.thinned += 1;
         }
         self.frames.push(frame);
@@ -79,8 +96,17 @@ mod tests {
     #[test]
     fn a_long_film_is_bounded_and_keeps_both_ends() {
         let mut film = Film::default();
-        (0..100_000).for_each(|tick| film.add(Frame { tab: String::new(), at: f64::from(tick) * 16.0, data: String::new() }));
+        (0..100_000).for_each(|tick| {
+            film.add(Frame {
+                tab: String::new(),
+                at: f64::from(tick) * 16.0,
+                data: String::new(),
+            })
+        });
         assert!((MOST / 2..=MOST).contains(&film.frames.len()));
-        assert_eq!((film.frames[0].at, film.frames.last().unwrap().at), (0.0, 99_999.0 * 16.0));
+        assert_eq!(
+            (film.frames[0].at, film.frames.last().unwrap().at),
+            (0.0, 99_999.0 * 16.0)
+        );
     }
 }

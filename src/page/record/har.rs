@@ -23,8 +23,15 @@ pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
         other => other.to_uppercase(),
     };
     let url = redact::url(&mask.text(exchange.url()));
-    let query = url::form_urlencoded::parse(url.split_once('?').map_or("", |(_, query)| query).as_bytes());
-    let (sent, received) = (redact::headers(&request["headers"]), redact::headers(&response["headers"]));
+    let query = url::form_urlencoded::parse(
+        url.split_once('?')
+            .map_or("", |(_, query)| query)
+            .as_bytes(),
+    );
+    let (sent, received) = (
+        redact::headers(&request["headers"]),
+        redact::headers(&response["headers"]),
+    );
     let timings = timings(exchange);
     let phases = ["blocked", "dns", "connect", "send", "wait", "receive"];
     let mut entry = json!({
@@ -54,13 +61,23 @@ pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
         Body::Empty => None,
         Body::Text(text) => Some(json!({"mimeType": kind, "text": redact::body(&mask.text(text))})),
         Body::Binary(bytes) => {
-            Some(match charset::decode(bytes, request).filter(|it| it.loss.is_none() && it.looks_like_text()) {
-                Some(decoded) => json!({"mimeType": kind, "text": redact::body(&mask.text(&decoded.text))}),
-                // An upload may have a password among its bytes, where no mask would find it.
-                None => json!({"mimeType": kind, "text": "", "comment": "Omitted: it is not text"}),
-            })
+            Some(
+                match charset::decode(bytes, request)
+                    .filter(|it| it.loss.is_none() && it.looks_like_text())
+                {
+                    Some(decoded) => {
+                        json!({"mimeType": kind, "text": redact::body(&mask.text(&decoded.text))})
+                    }
+                    // An upload may have a password among its bytes, where no mask would find it.
+                    None => {
+                        json!({"mimeType": kind, "text": "", "comment": "Omitted: it is not text"})
+                    }
+                },
+            )
         }
-        Body::Missing(reason) => Some(json!({"mimeType": kind, "text": "", "comment": format!("Omitted: {reason}")})),
+        Body::Missing(reason) => {
+            Some(json!({"mimeType": kind, "text": "", "comment": format!("Omitted: {reason}")}))
+        }
     };
     if let Some(posted) = posted {
         entry["request"]["postData"] = posted;
@@ -72,10 +89,17 @@ pub(super) fn entry(exchange: &Exchange, mask: &Mask) -> Value {
         entry["response"]["_failureText"] = error.as_str().into();
     }
     // Numbers and the format's own words are left alone, whatever a secret happens to spell.
-    for pointer in
-        ["/request/headers", "/request/queryString", "/response/headers", "/response/statusText", "/response/redirectURL"]
-    {
-        entry.pointer_mut(pointer).into_iter().for_each(|field| mask.json(field));
+    for pointer in [
+        "/request/headers",
+        "/request/queryString",
+        "/response/headers",
+        "/response/statusText",
+        "/response/redirectURL",
+    ] {
+        entry
+            .pointer_mut(pointer)
+            .into_iter()
+            .for_each(|field| mask.json(field));
     }
     entry
 }
@@ -87,7 +111,9 @@ pub(super) fn response_body(exchange: &Exchange, mask: &Mask, content: &mut Valu
     match &exchange.received {
         Body::Text(text) => masked(text),
         Body::Binary(bytes) => {
-            let Some(decoded) = charset::decode(bytes, &exchange.response) else { return exchange.received.clone() };
+            let Some(decoded) = charset::decode(bytes, &exchange.response) else {
+                return exchange.received.clone();
+            };
             if let Some(loss) = decoded.loss {
                 content["comment"] = format!("Omitted: {loss}").into();
             }
@@ -99,28 +125,55 @@ pub(super) fn response_body(exchange: &Exchange, mask: &Mask, content: &mut Valu
 
 /// The browser leaves characters in a URL that the format's strict readers refuse.
 fn as_uri(url: &str) -> String {
-    let path = url.find("://").and_then(|scheme| url[scheme + 3..].find('/').map(|slash| scheme + 3 + slash)).unwrap_or(0);
+    let path = url
+        .find("://")
+        .and_then(|scheme| url[scheme + 3..].find('/').map(|slash| scheme + 3 + slash))
+        .unwrap_or(0);
     let bytes = url.as_bytes();
-    let escapes = |at: usize| bytes.get(at + 1..at + 3).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
-    let keep = |at: usize, byte: u8| {
-        at < path || byte.is_ascii_alphanumeric() || b"-._~!$&'()*+,;=:@/?".contains(&byte) || (byte == b'%' && escapes(at))
+    let escapes = |at: usize| {
+        bytes
+            .get(at + 1..at + 3)
+            .is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
     };
-    let write = |(at, byte): (usize, u8)| if keep(at, byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
+    let keep = |at: usize, byte: u8| {
+        at < path
+            || byte.is_ascii_alphanumeric()
+            || b"-._~!$&'()*+,;=:@/?".contains(&byte)
+            || (byte == b'%' && escapes(at))
+    };
+    let write = |(at, byte): (usize, u8)| {
+        if keep(at, byte) {
+            char::from(byte).into()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
     url.bytes().enumerate().map(write).collect()
 }
 
 fn timestamp(millis: f64) -> String {
-    DateTime::from_timestamp_millis(millis as i64).unwrap_or_default().to_rfc3339_opts(SecondsFormat::Millis, true)
+    DateTime::from_timestamp_millis(millis as i64)
+        .unwrap_or_default()
+        .to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
 fn pairs<T: AsRef<str>>(pairs: impl IntoIterator<Item = (T, T)>) -> Vec<Value> {
-    pairs.into_iter().map(|(name, value)| json!({"name": name.as_ref(), "value": value.as_ref()})).collect()
+    pairs
+        .into_iter()
+        .map(|(name, value)| json!({"name": name.as_ref(), "value": value.as_ref()}))
+        .collect()
 }
 
 fn cookies(headers: &[(String, String)], name: &str) -> Vec<Value> {
     let most = if name == "cookie" { usize::MAX } else { 1 };
-    let lines = headers.iter().filter(|(other, _)| other.eq_ignore_ascii_case(name));
-    pairs(lines.flat_map(|(_, line)| line.split(';').take(most)).filter_map(|pair| pair.trim().split_once('=')))
+    let lines = headers
+        .iter()
+        .filter(|(other, _)| other.eq_ignore_ascii_case(name));
+    pairs(
+        lines
+            .flat_map(|(_, line)| line.split(';').take(most))
+            .filter_map(|pair| pair.trim().split_once('=')),
+    )
 }
 
 /// Milliseconds in each phase, and -1 for one that did not happen.
@@ -128,12 +181,22 @@ fn timings(exchange: &Exchange) -> Value {
     let timing = &exchange.response["timing"];
     let mark = |name: &str| timing[name].as_f64().filter(|at| *at >= 0.0);
     let span = |from: &str, to: &str| Some((mark(to)? - mark(from)?).max(0.0));
-    let (dns, connect) = (span("dnsStart", "dnsEnd"), span("connectStart", "connectEnd"));
+    let (dns, connect) = (
+        span("dnsStart", "dnsEnd"),
+        span("connectStart", "connectEnd"),
+    );
     let queued = mark("requestTime").map_or(0.0, |at| ((at - exchange.began) * 1000.0).max(0.0));
-    let blocked = mark("dnsStart").or(mark("connectStart")).or(mark("sendStart")).map(|stalled| queued + stalled);
-    let (send, total) = (span("sendStart", "sendEnd"), exchange.duration().unwrap_or_default());
+    let blocked = mark("dnsStart")
+        .or(mark("connectStart"))
+        .or(mark("sendStart"))
+        .map(|stalled| queued + stalled);
+    let (send, total) = (
+        span("sendStart", "sendEnd"),
+        exchange.duration().unwrap_or_default(),
+    );
     let wait = span("sendEnd", "receiveHeadersEnd").unwrap_or(total);
-    let receive = (total - wait - [blocked, dns, connect, send].iter().flatten().sum::<f64>()).max(0.0);
+    let receive =
+        (total - wait - [blocked, dns, connect, send].iter().flatten().sum::<f64>()).max(0.0);
     let round = |time: Option<f64>| time.map_or(-1.0, |time| (time * 1000.0).round() / 1000.0);
     json!({
         "blocked": round(blocked), "dns": round(dns), "connect": round(connect), "ssl": round(span("sslStart", "sslEnd")),
@@ -151,7 +214,11 @@ impl Page<'_> {
     }
 
     pub(super) fn finish_har(&self) -> Result<Vec<u8>> {
-        let first = self.state().recordings.har.ok_or_else(|| Medium::Har.not_running())?;
+        let first = self
+            .state()
+            .recordings
+            .har
+            .ok_or_else(|| Medium::Har.not_running())?;
         self.warn_of_dropped(first)?;
         let mask = self.output().mask();
         let with_body = |exchange: &Exchange| {
@@ -160,14 +227,23 @@ impl Page<'_> {
             match response_body(exchange, mask, content) {
                 Body::Text(text) => content["text"] = (*text).into(),
                 Body::Binary(bytes) => {
-                    (content["text"], content["encoding"]) = (BASE64_STANDARD.encode(bytes).into(), "base64".into())
+                    (content["text"], content["encoding"]) =
+                        (BASE64_STANDARD.encode(bytes).into(), "base64".into())
                 }
                 Body::Empty | Body::Missing(_) => {}
             }
             entry
         };
-        let entries: Vec<_> = self.exchanges(|number| number >= first)?.iter().map(with_body).collect();
+        let entries: Vec<_> = self
+            .exchanges(|number| number >= first)?
+            .iter()
+            .map(with_body)
+            .collect();
         let creator = json!({"name": "browse", "version": env!("CARGO_PKG_VERSION")});
-        Ok(format!("{:#}\n", json!({"log": {"version": "1.2", "creator": creator, "entries": entries}})).into_bytes())
+        Ok(format!(
+            "{:#}\n",
+            json!({"log": {"version": "1.2", "creator": creator, "entries": entries}})
+        )
+        .into_bytes())
     }
 }

@@ -34,7 +34,8 @@ impl Medium {
 
     fn not_running(self) -> Error {
         let (name, _) = self.names();
-        Error::new(Code::ActionFailed, format!("no {name} is being recorded")).hint(format!("Begin one with `{name} start`."))
+        Error::new(Code::ActionFailed, format!("no {name} is being recorded"))
+            .hint(format!("Begin one with `{name} start`."))
     }
 }
 
@@ -61,7 +62,9 @@ pub(super) struct Recordings {
 
 impl Recordings {
     fn running(&mut self, medium: Medium) -> Option<&mut Running> {
-        self.running.iter_mut().find(|running| running.medium == medium)
+        self.running
+            .iter_mut()
+            .find(|running| running.medium == medium)
     }
 
     pub fn on_frame(&mut self, event: &Event<'_>, tab: String, session: &Session) -> Option<()> {
@@ -89,17 +92,36 @@ impl Page<'_> {
         self.drain_video();
     }
 
-    fn start_recording(&self, medium: Medium, file: Option<PathBuf>, start: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn start_recording(
+        &self,
+        medium: Medium,
+        file: Option<PathBuf>,
+        start: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if self.state().recordings.running(medium).is_some() {
             let (name, _) = medium.names();
-            let error = Error::new(Code::ActionFailed, format!("a {name} is already being recorded"));
+            let error = Error::new(
+                Code::ActionFailed,
+                format!("a {name} is already being recorded"),
+            );
             return Err(error.hint(format!("Save it with `{name} stop` first.")));
         }
-        let named = file.map(|name| self.full_path(&name).map(|path| (name, path))).transpose()?;
+        let named = file
+            .map(|name| self.full_path(&name).map(|path| (name, path)))
+            .transpose()?;
         start()?;
-        named.iter().for_each(|(name, _)| self.check_extension(medium, name));
-        self.state().recordings.running.push(Running { medium, named, unwritten: None });
-        self.state().traffic.iter_mut().for_each(|traffic| traffic.is_short = false);
+        named
+            .iter()
+            .for_each(|(name, _)| self.check_extension(medium, name));
+        self.state().recordings.running.push(Running {
+            medium,
+            named,
+            unwritten: None,
+        });
+        self.state()
+            .traffic
+            .iter_mut()
+            .for_each(|traffic| traffic.is_short = false);
         Ok(())
     }
 
@@ -109,9 +131,16 @@ impl Page<'_> {
     }
 
     fn check_extension(&self, medium: Medium, name: &Path) {
-        let is_other = name.extension().is_some_and(|given| !["mp4", "m4v"].iter().any(|own| given.eq_ignore_ascii_case(own)));
+        let is_other = name.extension().is_some_and(|given| {
+            !["mp4", "m4v"]
+                .iter()
+                .any(|own| given.eq_ignore_ascii_case(own))
+        });
         if medium == Medium::Video && is_other {
-            self.warn(format!("A video is always MP4, so {} is not what its name says; end it in .mp4", name.display()));
+            self.warn(format!(
+                "A video is always MP4, so {} is not what its name says; end it in .mp4",
+                name.display()
+            ));
         }
     }
 
@@ -119,9 +148,18 @@ impl Page<'_> {
     /// One that cannot be written is kept for another try.
     pub fn stop_recording(&self, medium: Medium, file: Option<&Path>) -> Result<PathBuf> {
         file.map(|name| self.output().place(name)).transpose()?;
-        let running = self.state().recordings.running(medium).map(|running| (running.named.clone(), running.unwritten.take()));
+        let running = self
+            .state()
+            .recordings
+            .running(medium)
+            .map(|running| (running.named.clone(), running.unwritten.take()));
         let (named, unwritten) = running.ok_or_else(|| medium.not_running())?;
-        let forget = || self.state().recordings.running.retain(|running| running.medium != medium);
+        let forget = || {
+            self.state()
+                .recordings
+                .running
+                .retain(|running| running.medium != medium)
+        };
         let finished = unwritten.map_or_else(|| self.finish_recording(medium), Ok);
         // One whose stop was cut short is still whole, and is saved when the browser ends.
         let content = finished.inspect_err(|error| {
@@ -130,12 +168,22 @@ impl Page<'_> {
             }
         })?;
         // This call may have another working folder, or another output folder.
-        let named = named.map(|(name, path)| if self.full_path(&name).is_ok_and(|now| now == path) { name } else { path });
+        let named = named.map(|(name, path)| {
+            if self.full_path(&name).is_ok_and(|now| now == path) {
+                name
+            } else {
+                path
+            }
+        });
         let (kind, extension) = medium.names();
-        match self.output().save(file.or(named.as_deref()), kind, extension, &content) {
+        match self
+            .output()
+            .save(file.or(named.as_deref()), kind, extension, &content)
+        {
             Ok(saved) => {
                 forget();
-                file.into_iter().for_each(|name| self.check_extension(medium, name));
+                file.into_iter()
+                    .for_each(|name| self.check_extension(medium, name));
                 Ok(saved)
             }
             Err(error) => {
@@ -159,7 +207,13 @@ impl Page<'_> {
     /// Saves every recording that is still running. One that fails does not cost the others, and one whose file cannot be
     /// written gets a generated name.
     pub fn save_recordings(&self) -> Result<Vec<PathBuf>> {
-        let running: Vec<_> = self.state().recordings.running.iter().map(|it| (it.medium, it.unwritten.is_some())).collect();
+        let running: Vec<_> = self
+            .state()
+            .recordings
+            .running
+            .iter()
+            .map(|it| (it.medium, it.unwritten.is_some()))
+            .collect();
         let (mut saved, mut failure) = (Vec::new(), None);
         for (medium, failed_before) in running {
             let error = match self.stop_recording(medium, None) {
@@ -169,9 +223,14 @@ impl Page<'_> {
                 }
                 Err(error) => error,
             };
-            let unwritten = self.state().recordings.running(medium).and_then(|running| running.unwritten.take());
+            let unwritten = self
+                .state()
+                .recordings
+                .running(medium)
+                .and_then(|running| running.unwritten.take());
             let (kind, extension) = medium.names();
-            let rescued = unwritten.and_then(|content| self.output().save(None, kind, extension, &content).ok());
+            let rescued = unwritten
+                .and_then(|content| self.output().save(None, kind, extension, &content).ok());
             match &rescued {
                 // Its `stop` has told of that already.
                 Some(_) if failed_before => {}
@@ -191,8 +250,12 @@ impl Page<'_> {
             }
             saved.extend(rescued);
         }
-        let Some(error) = failure else { return Ok(saved) };
-        saved.iter().for_each(|file| self.warn(format!("A recording was saved as {}", file.display())));
+        let Some(error) = failure else {
+            return Ok(saved);
+        };
+        saved
+            .iter()
+            .for_each(|file| self.warn(format!("A recording was saved as {}", file.display())));
         Err(error)
     }
 }

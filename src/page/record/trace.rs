@@ -57,7 +57,12 @@ struct Moment {
 
 impl Moment {
     fn of(state: &State) -> Self {
-        Self { at: now(), tab: state.current.clone(), url: state.url(), viewport: state.emulation.viewport }
+        Self {
+            at: now(),
+            tab: state.current.clone(),
+            url: state.url(),
+            viewport: state.emulation.viewport,
+        }
     }
 }
 
@@ -99,8 +104,16 @@ impl Archive<'_> {
     }
 
     fn add_step(&mut self, index: usize, step: &Step, frames: &[Frame]) {
-        let Some((command, arguments)) = step.words.split_first() else { return };
-        let clean = |word: &String| if command == "open" || word.starts_with("http") { self.url(word) } else { self.text(word) };
+        let Some((command, arguments)) = step.words.split_first() else {
+            return;
+        };
+        let clean = |word: &String| {
+            if command == "open" || word.starts_with("http") {
+                self.url(word)
+            } else {
+                self.text(word)
+            }
+        };
         let arguments: Vec<_> = arguments.iter().map(clean).collect();
         let id = format!("call@{index}");
         // The viewer fills in a title's braces from the parameters, so the step's own braces must not be in it.
@@ -117,19 +130,47 @@ impl Archive<'_> {
         }
         self.events.push(after);
         self.add_snapshot(&id, "before", &step.before, step.before.at, frames);
-        let shown_by = step.after.as_ref().map_or(f64::MAX, |after| after.at + FRAME_LAG);
-        self.add_snapshot(&id, "after", step.after.as_ref().unwrap_or(&step.before), shown_by, frames);
+        let shown_by = step
+            .after
+            .as_ref()
+            .map_or(f64::MAX, |after| after.at + FRAME_LAG);
+        self.add_snapshot(
+            &id,
+            "after",
+            step.after.as_ref().unwrap_or(&step.before),
+            shown_by,
+            frames,
+        );
     }
 
     /// The viewer's main pane shows only DOM snapshots, so each is a document with the frame as its one picture.
-    fn add_snapshot(&mut self, id: &str, phase: &str, moment: &Moment, shown_by: f64, frames: &[Frame]) {
-        let of_tab = || frames.iter().enumerate().filter(|(_, frame)| frame.tab == moment.tab);
-        let Some((index, frame)) = of_tab().rfind(|(_, frame)| frame.at <= shown_by).or_else(|| of_tab().next()) else { return };
-        let back = self.pictured.filter(|(last, _)| *last == index).map_or(0, |(_, back)| back + 1);
+    fn add_snapshot(
+        &mut self,
+        id: &str,
+        phase: &str,
+        moment: &Moment,
+        shown_by: f64,
+        frames: &[Frame],
+    ) {
+        let of_tab = || {
+            frames
+                .iter()
+                .enumerate()
+                .filter(|(_, frame)| frame.tab == moment.tab)
+        };
+        let Some((index, frame)) = of_tab()
+            .rfind(|(_, frame)| frame.at <= shown_by)
+            .or_else(|| of_tab().next())
+        else {
+            return;
+        };
+        let back = self
+            .pictured
+            .filter(|(last, _)| *last == index)
+            .map_or(0, |(_, back)| back + 1);
         self.pictured = Some((index, back));
         let html = if back == 0 {
-            let picture =
-                json!(["IMG", {"src": format!("data:image/jpeg;base64,{}", frame.data), "style": "display:block;width:100%"}]);
+            let picture = json!(["IMG", {"src": format!("data:image/jpeg;base64,{}", frame.data), "style": "display:block;width:100%"}]);
             json!(["HTML", {}, ["BODY", {"style": "margin:0"}, picture]])
         } else {
             // A reference to an earlier snapshot's node. Children are counted first, so the root is number 2.
@@ -156,8 +197,17 @@ impl Archive<'_> {
 
     fn add_message(&mut self, message: &Message) {
         let (time, text) = (self.time(message.at), self.text(&message.text));
-        let mut source = message.source.as_deref().unwrap_or_default().rsplitn(3, ':');
-        let mut from_zero = || source.next().and_then(|number| number.parse::<u32>().ok()).map_or(0, |it| it.saturating_sub(1));
+        let mut source = message
+            .source
+            .as_deref()
+            .unwrap_or_default()
+            .rsplitn(3, ':');
+        let mut from_zero = || {
+            source
+                .next()
+                .and_then(|number| number.parse::<u32>().ok())
+                .map_or(0, |it| it.saturating_sub(1))
+        };
         let (column, line) = (from_zero(), from_zero());
         let url = self.url(source.next().unwrap_or_default());
         self.events.push(if message.uncaught {
@@ -177,15 +227,24 @@ impl Archive<'_> {
         }
         exchange.request["url"] = self.url(exchange.url()).into();
         for message in [&mut exchange.request, &mut exchange.response] {
-            for (name, value) in message.get_mut("headers").and_then(Value::as_object_mut).into_iter().flatten() {
+            for (name, value) in message
+                .get_mut("headers")
+                .and_then(Value::as_object_mut)
+                .into_iter()
+                .flatten()
+            {
                 if ["referer", "location", ":path"].contains(&name.to_lowercase().as_str()) {
                     *value = self.url(value.as_str().unwrap_or_default()).into();
                 }
             }
         }
         let mut entry = har::entry(&exchange, self.mask);
-        (entry["pageref"], entry["_monotonicTime"]) = (page_id(&exchange.tab).into(), self.time(exchange.started).into());
-        let body = match har::response_body(&exchange, self.mask, &mut entry["response"]["content"]) {
+        (entry["pageref"], entry["_monotonicTime"]) = (
+            page_id(&exchange.tab).into(),
+            self.time(exchange.started).into(),
+        );
+        let body = match har::response_body(&exchange, self.mask, &mut entry["response"]["content"])
+        {
             Body::Text(text) => Some(self.filter.text(&text).into_bytes()),
             Body::Binary(bytes) => Some(bytes.to_vec()),
             Body::Empty | Body::Missing(_) => None,
@@ -193,17 +252,37 @@ impl Archive<'_> {
         if let Some(body) = body {
             entry["response"]["content"]["_sha1"] = self.add_resource("dat", body).into();
         }
-        self.network.push(json!({"type": "resource-snapshot", "snapshot": entry}));
+        self.network
+            .push(json!({"type": "resource-snapshot", "snapshot": entry}));
     }
 
     fn zip(self) -> zip::result::ZipResult<Vec<u8>> {
-        let lines = |events: &[Value]| events.iter().map(|event| format!("{event}\n")).collect::<String>().into_bytes();
-        let logs = [("trace.trace".to_owned(), lines(&self.events)), ("trace.network".to_owned(), lines(&self.network))];
-        let resources = self.resources.into_iter().map(|(name, content)| (format!("resources/{name}"), content));
+        let lines = |events: &[Value]| {
+            events
+                .iter()
+                .map(|event| format!("{event}\n"))
+                .collect::<String>()
+                .into_bytes()
+        };
+        let logs = [
+            ("trace.trace".to_owned(), lines(&self.events)),
+            ("trace.network".to_owned(), lines(&self.network)),
+        ];
+        let resources = self
+            .resources
+            .into_iter()
+            .map(|(name, content)| (format!("resources/{name}"), content));
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         for (name, content) in logs.into_iter().chain(resources) {
-            let method = if name.ends_with(".jpeg") { CompressionMethod::Stored } else { CompressionMethod::Deflated };
-            zip.start_file(name, SimpleFileOptions::default().compression_method(method))?;
+            let method = if name.ends_with(".jpeg") {
+                CompressionMethod::Stored
+            } else {
+                CompressionMethod::Deflated
+            };
+            zip.start_file(
+                name,
+                SimpleFileOptions::default().compression_method(method),
+            )?;
             zip.write_all(&content)?;
         }
         Ok(zip.finish()?.into_inner())
@@ -214,7 +293,13 @@ impl Page<'_> {
     pub fn start_trace(&self, file: Option<PathBuf>, keep_values: bool) -> Result<()> {
         let first_request = self.traffic(|traffic| traffic.next_number())?;
         self.start_recording(Medium::Trace, file, || {
-            let trace = Trace { film: Film::default(), began: now(), first_request, keep_values, steps: Vec::new() };
+            let trace = Trace {
+                film: Film::default(),
+                began: now(),
+                first_request,
+                keep_values,
+                steps: Vec::new(),
+            };
             self.state().recordings.trace = Some(trace);
             Ok(())
         })
@@ -223,50 +308,95 @@ impl Page<'_> {
     pub(super) fn trace_step(&self, words: &[String]) {
         let state = &mut *self.state();
         let before = Moment::of(state);
-        let Some(trace) = &mut state.recordings.trace else { return };
+        let Some(trace) = &mut state.recordings.trace else {
+            return;
+        };
         if trace.steps.len() == MOST_STEPS {
             trace.steps.remove(0);
-            state.journal.warn(format!("The trace dropped its oldest steps; it keeps {MOST_STEPS}"));
+            state.journal.warn(format!(
+                "The trace dropped its oldest steps; it keeps {MOST_STEPS}"
+            ));
         }
         let words = values::shown(words, trace.keep_values);
-        trace.steps.push(Step { words, before, after: None, failure: None });
+        trace.steps.push(Step {
+            words,
+            before,
+            after: None,
+            failure: None,
+        });
     }
 
     pub(super) fn end_traced_step(&self, failure: Option<&Error>) {
         let state = &mut *self.state();
         let after = Moment::of(state);
-        let Some(trace) = &mut state.recordings.trace else { return };
+        let Some(trace) = &mut state.recordings.trace else {
+            return;
+        };
         if let Some(step) = trace.steps.last_mut().filter(|step| step.after.is_none()) {
             (step.after, step.failure) = (Some(after), failure.cloned());
         }
         let tab = state.tabs.iter().find(|tab| tab.id == state.current);
-        trace.film.follow(tab.map(|tab| tab.session.clone()), state.emulation.viewport);
+        trace
+            .film
+            .follow(tab.map(|tab| tab.session.clone()), state.emulation.viewport);
     }
 
     /// The screencast lags, and what the page ended as is the frame that matters most.
     fn last_frame(&self) -> Option<Frame> {
-        let reply = self.session().ok()?.send(Capture { format: "jpeg", quality: QUALITY });
-        let picture = self.deadline.wait_at_most(FRAME_PATIENCE.min(self.deadline.remaining() / 3), || reply.poll());
+        let reply = self.session().ok()?.send(Capture {
+            format: "jpeg",
+            quality: QUALITY,
+        });
+        let picture = self
+            .deadline
+            .wait_at_most(FRAME_PATIENCE.min(self.deadline.remaining() / 3), || {
+                reply.poll()
+            });
         let data = picture.ok()??.ok()?["data"].as_str()?.into();
-        Some(Frame { tab: self.state().current.clone(), at: now(), data })
+        Some(Frame {
+            tab: self.state().current.clone(),
+            at: now(),
+            data,
+        })
     }
 
     pub(super) fn finish_trace(&self) -> Result<Vec<u8>> {
-        let first = self.state().recordings.trace.as_ref().ok_or_else(|| Medium::Trace.not_running())?.first_request;
+        let first = self
+            .state()
+            .recordings
+            .trace
+            .as_ref()
+            .ok_or_else(|| Medium::Trace.not_running())?
+            .first_request;
         self.warn_of_dropped(first)?;
-        let (last_frame, exchanges) = (self.last_frame(), self.exchanges(|number| number >= first)?);
+        let (last_frame, exchanges) =
+            (self.last_frame(), self.exchanges(|number| number >= first)?);
         let mut state = self.state();
-        let mut trace = state.recordings.trace.take().ok_or_else(|| Medium::Trace.not_running())?;
-        let entered = if trace.keep_values { Entered::default() } else { state.recordings.entered.clone() };
-        let (emulation, messages) = (state.emulation.clone(), state.console.messages(Level::Debug));
+        let mut trace = state
+            .recordings
+            .trace
+            .take()
+            .ok_or_else(|| Medium::Trace.not_running())?;
+        let entered = if trace.keep_values {
+            Entered::default()
+        } else {
+            state.recordings.entered.clone()
+        };
+        let (emulation, messages) = (
+            state.emulation.clone(),
+            state.console.messages(Level::Debug),
+        );
         if state.console.dropped_since(trace.began) {
-            state.journal.warn("The trace lacks the oldest console messages, which the console had dropped".into());
+            state.journal.warn(
+                "The trace lacks the oldest console messages, which the console had dropped".into(),
+            );
         }
         drop(state);
         trace.film.follow(None, emulation.viewport);
         trace.film.frames.extend(last_frame);
 
-        let viewport = json!({"width": emulation.viewport.width, "height": emulation.viewport.height});
+        let viewport =
+            json!({"width": emulation.viewport.width, "height": emulation.viewport.height});
         let context = json!({
             "version": 8, "type": "context-options", "origin": "library", "browserName": "chromium", "title": "browse",
             "platform": std::env::consts::OS, "sdkLanguage": "javascript", "wallTime": trace.began as u64, "monotonicTime": 1,
@@ -282,12 +412,23 @@ impl Page<'_> {
             resources: Vec::new(),
             pictured: None,
         };
-        trace.steps.iter().enumerate().for_each(|(index, step)| archive.add_step(index, step, &trace.film.frames));
+        trace
+            .steps
+            .iter()
+            .enumerate()
+            .for_each(|(index, step)| archive.add_step(index, step, &trace.film.frames));
         for frame in &trace.film.frames {
             archive.add_frame(frame);
         }
-        messages.iter().filter(|message| message.at >= trace.began).for_each(|message| archive.add_message(message));
-        exchanges.iter().for_each(|exchange| archive.add_exchange(exchange));
-        archive.zip().map_err(|cause| Error::new(Code::IoError, format!("cannot pack the trace: {cause}")))
+        messages
+            .iter()
+            .filter(|message| message.at >= trace.began)
+            .for_each(|message| archive.add_message(message));
+        exchanges
+            .iter()
+            .for_each(|exchange| archive.add_exchange(exchange));
+        archive
+            .zip()
+            .map_err(|cause| Error::new(Code::IoError, format!("cannot pack the trace: {cause}")))
     }
 }

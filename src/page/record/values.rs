@@ -29,7 +29,17 @@ pub fn positions(words: &[String]) -> (Range<usize>, bool) {
 pub fn shown(words: &[String], keep_values: bool) -> Vec<String> {
     let (hidden, credential) = positions(words);
     let hide = |index: usize| hidden.contains(&index) && (credential || !keep_values);
-    words.iter().enumerate().map(|(index, word)| if hide(index) { MASKED.into() } else { word.clone() }).collect()
+    words
+        .iter()
+        .enumerate()
+        .map(|(index, word)| {
+            if hide(index) {
+                MASKED.into()
+            } else {
+                word.clone()
+            }
+        })
+        .collect()
 }
 
 #[derive(Clone, Default)]
@@ -38,14 +48,25 @@ pub struct Entered(BTreeSet<String>);
 impl Entered {
     pub fn note(&mut self, words: &[String]) {
         if let (values, false) = positions(words) {
-            self.0.extend(words[values].iter().filter(|value| !value.trim().is_empty()).cloned());
+            self.0.extend(
+                words[values]
+                    .iter()
+                    .filter(|value| !value.trim().is_empty())
+                    .cloned(),
+            );
         }
     }
 
     pub fn into_filter(self) -> Filter {
         let mask = Mask::default();
-        self.0.iter().filter(|value| value.trim().chars().count() >= SHORTEST_IN_TEXT).for_each(|value| mask.add(value, MASKED));
-        Filter { values: self.0, mask }
+        self.0
+            .iter()
+            .filter(|value| value.trim().chars().count() >= SHORTEST_IN_TEXT)
+            .for_each(|value| mask.add(value, MASKED));
+        Filter {
+            values: self.0,
+            mask,
+        }
     }
 }
 
@@ -62,13 +83,21 @@ impl Filter {
 
     /// An error quotes the value that it is about, however short.
     pub fn message(&self, message: &str) -> String {
-        self.values.iter().fold(self.text(message), |message, value| message.replace(&format!("{value:?}"), MASKED))
+        self.values
+            .iter()
+            .fold(self.text(message), |message, value| {
+                message.replace(&format!("{value:?}"), MASKED)
+            })
     }
 
     /// A form that is sent with GET puts its values in the query. The host is never one.
     pub fn url(&self, url: &str) -> String {
         let host = url.find("://").map_or(0, |scheme| scheme + 3);
-        let (site, rest) = url.split_at(url[host..].find('/').map_or(url.len(), |slash| host + slash));
+        let (site, rest) = url.split_at(
+            url[host..]
+                .find('/')
+                .map_or(url.len(), |slash| host + slash),
+        );
         site.to_owned() + &self.text(&redact::pairs(rest, |_, value| self.values.contains(value)))
     }
 }

@@ -27,7 +27,11 @@ impl Body {
     const UNKEPT: Self = Self::Missing("the browser did not keep it");
 
     pub fn decode(data: &str, base64: bool) -> Self {
-        if base64 { BASE64_STANDARD.decode(data).map_or(Self::UNKEPT, Self::of) } else { Self::of(data.into()) }
+        if base64 {
+            BASE64_STANDARD.decode(data).map_or(Self::UNKEPT, Self::of)
+        } else {
+            Self::of(data.into())
+        }
     }
 
     fn of(bytes: Vec<u8>) -> Self {
@@ -41,10 +45,16 @@ impl Body {
 
     /// The body that came with a request's announcement. Files and large bodies do not.
     fn announced(request: &mut Value) -> Self {
-        let (text, parts) = (request["postData"].take(), request["postDataEntries"].take());
+        let (text, parts) = (
+            request["postData"].take(),
+            request["postDataEntries"].take(),
+        );
         let bytes = |part: &Value| BASE64_STANDARD.decode(part["bytes"].as_str()?).ok();
         let parts = parts.as_array().filter(|parts| !parts.is_empty());
-        match (parts.and_then(|parts| parts.iter().map(bytes).collect::<Option<Vec<_>>>()), text.as_str()) {
+        match (
+            parts.and_then(|parts| parts.iter().map(bytes).collect::<Option<Vec<_>>>()),
+            text.as_str(),
+        ) {
             (Some(parts), _) => Self::of(parts.concat()),
             (None, Some(text)) => Self::of(text.into()),
             (None, None) if request["hasPostData"] == true => Self::UNKEPT,
@@ -65,19 +75,26 @@ impl Body {
         let mut put = |text: &str| {
             let text = redact::body(&mask.text(text));
             side["body"] = shorten(&text, SHOWN).into();
-            let rest = text.chars().count().checked_sub(SHOWN).filter(|rest| *rest > 0)?;
+            let rest = text
+                .chars()
+                .count()
+                .checked_sub(SHOWN)
+                .filter(|rest| *rest > 0)?;
             Some(format!("{rest} more characters, which a HAR would hold"))
         };
         let omitted = match self {
             Self::Empty => None,
             Self::Missing(reason) => Some((*reason).to_owned()),
             Self::Text(text) => put(text),
-            Self::Binary(bytes) => match charset::decode(bytes, message).filter(charset::Decoded::looks_like_text) {
-                Some(decoded) => {
-                    put(&decoded.text).into_iter().chain(decoded.loss).reduce(|cut, loss| format!("{cut}, and {loss}"))
+            Self::Binary(bytes) => {
+                match charset::decode(bytes, message).filter(charset::Decoded::looks_like_text) {
+                    Some(decoded) => put(&decoded.text)
+                        .into_iter()
+                        .chain(decoded.loss)
+                        .reduce(|cut, loss| format!("{cut}, and {loss}")),
+                    None => Some(format!("it is {} bytes that are not text", bytes.len())),
                 }
-                None => Some(format!("it is {} bytes that are not text", bytes.len())),
-            },
+            }
         };
         if let Some(omitted) = omitted {
             side["body_omitted"] = omitted.into();
@@ -115,7 +132,12 @@ pub struct Exchange {
 
 /// The value of a header in the protocol's map of them.
 pub fn header<'a>(headers: &'a Value, name: &str) -> Option<&'a str> {
-    headers.as_object()?.iter().find(|(other, _)| other.eq_ignore_ascii_case(name))?.1.as_str()
+    headers
+        .as_object()?
+        .iter()
+        .find(|(other, _)| other.eq_ignore_ascii_case(name))?
+        .1
+        .as_str()
 }
 
 impl Exchange {
@@ -145,28 +167,48 @@ impl Exchange {
     pub fn fail(&mut self, news: &Value) {
         self.ended = news["timestamp"].as_f64();
         // The browser calls it aborted when an answer has no body to wait for.
-        if news["canceled"] == true && (self.status() == Some(204) || (self.status().is_some() && self.method() == "HEAD")) {
+        if news["canceled"] == true
+            && (self.status() == Some(204) || (self.status().is_some() && self.method() == "HEAD"))
+        {
             self.received = Body::Empty;
             return;
         }
-        let cors = news["corsErrorStatus"]["corsError"].as_str().map(|reason| format!("CORS: {reason}"));
-        let blocked = news["blockedReason"].as_str().map(|reason| format!("blocked: {reason}"));
-        self.error = cors.or(blocked).or(news["errorText"].as_str().map(Into::into));
+        let cors = news["corsErrorStatus"]["corsError"]
+            .as_str()
+            .map(|reason| format!("CORS: {reason}"));
+        let blocked = news["blockedReason"]
+            .as_str()
+            .map(|reason| format!("blocked: {reason}"));
+        self.error = cors
+            .or(blocked)
+            .or(news["errorText"].as_str().map(Into::into));
     }
 
     pub fn pack(&mut self) {
         if self.packed.is_none() {
-            self.packed = serde_json::to_string(&[&self.request, &self.response]).ok().map(Into::into);
-            (self.request, self.response) =
-                (json!({"url": self.url(), "method": self.method()}), json!({"status": self.status()}));
+            self.packed = serde_json::to_string(&[&self.request, &self.response])
+                .ok()
+                .map(Into::into);
+            (self.request, self.response) = (
+                json!({"url": self.url(), "method": self.method()}),
+                json!({"status": self.status()}),
+            );
         }
     }
 
     pub fn unpacked(&self) -> Self {
-        let both = self.packed.as_ref().and_then(|packed| serde_json::from_str(packed).ok());
+        let both = self
+            .packed
+            .as_ref()
+            .and_then(|packed| serde_json::from_str(packed).ok());
         both.map_or_else(
             || self.clone(),
-            |[request, response]: [Value; 2]| Self { request, response, packed: None, ..self.clone() },
+            |[request, response]: [Value; 2]| Self {
+                request,
+                response,
+                packed: None,
+                ..self.clone()
+            },
         )
     }
 
@@ -184,7 +226,9 @@ impl Exchange {
 
     /// Milliseconds to its end, or to its headers if the end was not reported.
     pub fn duration(&self) -> Option<f64> {
-        self.ended.or(self.answered).map(|end| ((end - self.began) * 1000.0).max(0.0))
+        self.ended
+            .or(self.answered)
+            .map(|end| ((end - self.began) * 1000.0).max(0.0))
     }
 
     pub fn summary(&self, mask: &Mask) -> Value {
@@ -203,8 +247,13 @@ impl Exchange {
         let side = |message: &Value, body: &Body| {
             let mut headers = Map::new();
             for (name, value) in redact::headers(&message["headers"]) {
-                let joined = |earlier: &mut Value| *earlier = format!("{}\n{value}", earlier.as_str().unwrap_or_default()).into();
-                headers.entry(name.to_lowercase()).and_modify(joined).or_insert_with(|| value.as_str().into());
+                let joined = |earlier: &mut Value| {
+                    *earlier = format!("{}\n{value}", earlier.as_str().unwrap_or_default()).into()
+                };
+                headers
+                    .entry(name.to_lowercase())
+                    .and_modify(joined)
+                    .or_insert_with(|| value.as_str().into());
             }
             let mut side = json!({"headers": headers});
             body.show(message, &mut side, mask);

@@ -33,12 +33,22 @@ const BODY_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Turns on a target's network events. The browser holds on to bodies only if they are `kept`.
 pub(super) fn enable_network(session: &Session, kind: Kind, kept: bool) -> Reply<Done> {
-    let (max_total_buffer_size, max_resource_buffer_size, max_post_data_size) =
-        if kept { (ALL_BODIES, LARGEST_BODY, 64 << 10) } else { (0, 0, 1024) };
-    let enabled = session.send(Enable { max_total_buffer_size, max_resource_buffer_size, max_post_data_size });
+    let (max_total_buffer_size, max_resource_buffer_size, max_post_data_size) = if kept {
+        (ALL_BODIES, LARGEST_BODY, 64 << 10)
+    } else {
+        (0, 0, 1024)
+    };
+    let enabled = session.send(Enable {
+        max_total_buffer_size,
+        max_resource_buffer_size,
+        max_post_data_size,
+    });
     if kept && kind != Kind::Worker {
         // Otherwise a body goes with its document, which may leave as soon as it has the answer.
-        session.post(Durable { max_total_buffer_size, max_resource_buffer_size });
+        session.post(Durable {
+            max_total_buffer_size,
+            max_resource_buffer_size,
+        });
     }
     enabled
 }
@@ -74,7 +84,10 @@ pub(super) struct Traffic {
 
 impl Traffic {
     pub fn new(is_short: bool) -> Self {
-        Self { is_short, ..Self::default() }
+        Self {
+            is_short,
+            ..Self::default()
+        }
     }
 
     fn most(&self) -> usize {
@@ -96,10 +109,12 @@ impl Traffic {
         let id = news["requestId"].as_str()?.to_owned();
         match event.method {
             "Network.requestWillBeSent" => return self.begin(news, id, tab, session),
-            "Network.requestWillBeSentExtraInfo" => self.chain(id).sent.push(news["headers"].to_string()),
-            "Network.responseReceivedExtraInfo" => {
-                self.chain(id).received.push(json!({"statusCode": news["statusCode"], "headers": news["headers"]}).to_string())
+            "Network.requestWillBeSentExtraInfo" => {
+                self.chain(id).sent.push(news["headers"].to_string())
             }
+            "Network.responseReceivedExtraInfo" => self.chain(id).received.push(
+                json!({"statusCode": news["statusCode"], "headers": news["headers"]}).to_string(),
+            ),
             _ => return self.advance(event.method, news, id, session),
         }
         Some(())
@@ -107,7 +122,8 @@ impl Traffic {
 
     fn chain(&mut self, id: String) -> &mut Chain {
         if self.chains.len() > self.most() + 200 {
-            self.chains.retain(|_, chain| chain.latest.is_some_and(|number| number > self.dropped));
+            self.chains
+                .retain(|_, chain| chain.latest.is_some_and(|number| number > self.dropped));
         }
         self.chains.entry(id).or_default()
     }
@@ -119,14 +135,24 @@ impl Traffic {
         let (number, mut hop) = (self.next_number(), 0);
         let chain = self.chain(id.clone());
         chain.session = Some(session.clone());
-        if let Some(earlier) = chain.latest.replace(number).and_then(|earlier| self.numbered(earlier)) {
-            (earlier.response, earlier.ended) = (news["redirectResponse"].take(), news["timestamp"].as_f64());
-            (earlier.on_wire, earlier.received) = (news["redirectHasExtraInfo"] == true, Body::Empty);
+        if let Some(earlier) = chain
+            .latest
+            .replace(number)
+            .and_then(|earlier| self.numbered(earlier))
+        {
+            (earlier.response, earlier.ended) =
+                (news["redirectResponse"].take(), news["timestamp"].as_f64());
+            (earlier.on_wire, earlier.received) =
+                (news["redirectHasExtraInfo"] == true, Body::Empty);
             hop = earlier.hop + usize::from(earlier.on_wire);
         }
         let exchange = Exchange::begin(number, id.clone(), hop, tab, news);
         if matches!(exchange.sent, Body::Missing(_)) {
-            self.coming.push((number, Side::Request, session.send(RequestBody { request_id: id })));
+            self.coming.push((
+                number,
+                Side::Request,
+                session.send(RequestBody { request_id: id }),
+            ));
         }
         self.body_bytes += exchange.sent.size();
         self.log.push_back(exchange);
@@ -135,32 +161,50 @@ impl Traffic {
         {
             self.dropped += 1;
             self.body_bytes -= oldest.sent.size() + oldest.received.size();
-            if self.chains.get(&oldest.id).is_some_and(|chain| chain.latest == Some(oldest.number)) {
+            if self
+                .chains
+                .get(&oldest.id)
+                .is_some_and(|chain| chain.latest == Some(oldest.number))
+            {
                 self.chains.remove(&oldest.id);
             }
         }
         Some(())
     }
 
-    fn advance(&mut self, method: &str, mut news: Value, id: String, session: &Session) -> Option<()> {
+    fn advance(
+        &mut self,
+        method: &str,
+        mut news: Value,
+        id: String,
+        session: &Session,
+    ) -> Option<()> {
         let chain = self.chains.get_mut(&id)?;
         let number = chain.latest?;
         chain.session = Some(session.clone());
         let exchange = self.numbered(number)?;
         match method {
             "Network.responseReceived" => {
-                (exchange.response, exchange.answered) = (news["response"].take(), news["timestamp"].as_f64());
+                (exchange.response, exchange.answered) =
+                    (news["response"].take(), news["timestamp"].as_f64());
                 exchange.on_wire = news["hasExtraInfo"] == true;
             }
             "Network.dataReceived" => exchange.size += news["dataLength"].as_u64()? as usize,
             "Network.loadingFailed" => exchange.fail(&news),
             "Network.loadingFinished" => {
-                (exchange.ended, exchange.transferred) = (news["timestamp"].as_f64(), news["encodedDataLength"].as_f64());
+                (exchange.ended, exchange.transferred) = (
+                    news["timestamp"].as_f64(),
+                    news["encodedDataLength"].as_f64(),
+                );
                 exchange.pack();
                 if exchange.size > LARGEST_BODY {
                     exchange.received = Body::TOO_LARGE;
                 } else {
-                    self.coming.push((number, Side::Response, session.send(ResponseBody { request_id: id })));
+                    self.coming.push((
+                        number,
+                        Side::Response,
+                        session.send(ResponseBody { request_id: id }),
+                    ));
                 }
             }
             _ => {}
@@ -170,13 +214,26 @@ impl Traffic {
 
     /// The browser never reports the end of a body that the page does not read, but may have it all the same.
     fn ask_for_unread_bodies(&mut self, wanted: impl Fn(usize) -> bool) {
-        let unread = |exchange: &&Exchange| exchange.answered.is_some() && (exchange.ended.is_none() || exchange.error.is_some());
-        for exchange in self.log.iter().filter(|exchange| wanted(exchange.number)).filter(unread) {
-            if let Some(session) = self.chains.get(&exchange.id).and_then(|chain| chain.session.as_ref()) {
+        let unread = |exchange: &&Exchange| {
+            exchange.answered.is_some() && (exchange.ended.is_none() || exchange.error.is_some())
+        };
+        for exchange in self
+            .log
+            .iter()
+            .filter(|exchange| wanted(exchange.number))
+            .filter(unread)
+        {
+            if let Some(session) = self
+                .chains
+                .get(&exchange.id)
+                .and_then(|chain| chain.session.as_ref())
+            {
                 self.coming.push((
                     exchange.number,
                     Side::Response,
-                    session.send(ResponseBody { request_id: exchange.id.clone() }),
+                    session.send(ResponseBody {
+                        request_id: exchange.id.clone(),
+                    }),
                 ));
             }
         }
@@ -191,25 +248,39 @@ impl Traffic {
                         Side::Request => (&mut exchange.sent, "postData"),
                         Side::Response => (&mut exchange.received, "body"),
                     };
-                    let body = Body::decode(found[field].as_str().unwrap_or_default(), found["base64Encoded"] == true);
+                    let body = Body::decode(
+                        found[field].as_str().unwrap_or_default(),
+                        found["base64Encoded"] == true,
+                    );
                     let (gained, lost) = (body.size(), std::mem::replace(slot, body).size());
                     self.body_bytes = self.body_bytes + gained - lost;
                 }
                 _ => {}
             }
         }
-        let mut bodies = self.log.iter_mut().flat_map(|exchange| [&mut exchange.sent, &mut exchange.received]);
+        let mut bodies = self
+            .log
+            .iter_mut()
+            .flat_map(|exchange| [&mut exchange.sent, &mut exchange.received]);
         while self.body_bytes > ALL_BODIES
             && let Some(oldest) = bodies.find(|body| body.size() > 0)
         {
-            self.body_bytes -= std::mem::replace(oldest, Body::Missing("it was dropped to make room for newer ones")).size();
+            self.body_bytes -= std::mem::replace(
+                oldest,
+                Body::Missing("it was dropped to make room for newer ones"),
+            )
+            .size();
         }
     }
 
     /// A copy with the headers that were on the wire, which unlike the page's own view include cookies.
     fn complete(&self, exchange: &Exchange) -> Exchange {
-        let (mut whole, read) = (exchange.unpacked(), |json: &String| serde_json::from_str::<Value>(json).ok());
-        let Some(chain) = self.chains.get(&exchange.id).filter(|_| exchange.on_wire) else { return whole };
+        let (mut whole, read) = (exchange.unpacked(), |json: &String| {
+            serde_json::from_str::<Value>(json).ok()
+        });
+        let Some(chain) = self.chains.get(&exchange.id).filter(|_| exchange.on_wire) else {
+            return whole;
+        };
         if let Some(headers) = chain.sent.get(exchange.hop).and_then(read) {
             whole.request["headers"] = headers;
         }
@@ -229,7 +300,12 @@ impl Traffic {
 
 impl Page<'_> {
     pub(super) fn traffic<T>(&self, read: impl FnOnce(&mut Traffic) -> T) -> Result<T> {
-        let unlogged = || Error::new(Code::ActionFailed, "this browser was started without a log of requests");
+        let unlogged = || {
+            Error::new(
+                Code::ActionFailed,
+                "this browser was started without a log of requests",
+            )
+        };
         self.state().traffic.as_mut().map(read).ok_or_else(unlogged)
     }
 
@@ -238,11 +314,23 @@ impl Page<'_> {
         self.traffic(|traffic| traffic.ask_for_unread_bodies(&wanted))?;
         let arrived = |traffic: &mut Traffic| {
             traffic.collect_bodies();
-            traffic.coming.iter().all(|(number, ..)| !wanted(*number)).then_some(())
+            traffic
+                .coming
+                .iter()
+                .all(|(number, ..)| !wanted(*number))
+                .then_some(())
         };
-        self.deadline.wait_at_most(BODY_PATIENCE.min(self.deadline.remaining() / 3), || self.traffic(arrived).ok()?)?;
+        self.deadline
+            .wait_at_most(BODY_PATIENCE.min(self.deadline.remaining() / 3), || {
+                self.traffic(arrived).ok()?
+            })?;
         self.traffic(|traffic| {
-            traffic.log.iter().filter(|exchange| wanted(exchange.number)).map(|exchange| traffic.complete(exchange)).collect()
+            traffic
+                .log
+                .iter()
+                .filter(|exchange| wanted(exchange.number))
+                .map(|exchange| traffic.complete(exchange))
+                .collect()
         })
     }
 
@@ -262,7 +350,12 @@ impl Page<'_> {
         self.warn_of_dropped(1)?;
         let matches = |exchange: &&Exchange| glob.is_none_or(|glob| glob.matches(exchange.url()));
         self.traffic(|traffic| {
-            traffic.log.iter().filter(matches).map(|exchange| exchange.summary(self.output().mask())).collect()
+            traffic
+                .log
+                .iter()
+                .filter(matches)
+                .map(|exchange| exchange.summary(self.output().mask()))
+                .collect()
         })
     }
 
@@ -274,7 +367,11 @@ impl Page<'_> {
             Some(last) => format!("the log holds {} to {}", traffic.dropped + 1, last.number),
             None => "the log is empty".into(),
         })?;
-        Err(Error::new(Code::TargetNotFound, format!("there is no request {number}; {held}")).hint("`requests` lists them."))
+        Err(Error::new(
+            Code::TargetNotFound,
+            format!("there is no request {number}; {held}"),
+        )
+        .hint("`requests` lists them."))
     }
 }
 
@@ -286,13 +383,21 @@ mod tests {
     fn the_oldest_bodies_make_room() {
         let mut traffic = Traffic::default();
         for number in 1..=3 {
-            let mut exchange = Exchange::begin(number, number.to_string(), 0, "tab", json!({"request": {}}));
+            let mut exchange =
+                Exchange::begin(number, number.to_string(), 0, "tab", json!({"request": {}}));
             exchange.received = Body::Binary(vec![0; ALL_BODIES / 2].into());
             traffic.body_bytes += exchange.received.size();
             traffic.log.push_back(exchange);
         }
         traffic.collect_bodies();
-        let kept: Vec<_> = traffic.log.iter().map(|exchange| exchange.received.size() > 0).collect();
-        assert_eq!((kept, traffic.body_bytes), (vec![false, true, true], ALL_BODIES));
+        let kept: Vec<_> = traffic
+            .log
+            .iter()
+            .map(|exchange| exchange.received.size() > 0)
+            .collect();
+        assert_eq!(
+            (kept, traffic.body_bytes),
+            (vec![false, true, true], ALL_BODIES)
+        );
     }
 }

@@ -17,33 +17,59 @@ const ENDINGS: &str = "token secret password passwd pwd passphrase passwordconfi
 const DEEPEST: usize = 4;
 
 fn is_credential(name: &str) -> bool {
-    let plain: String = name.chars().filter(char::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase()).collect();
-    ["pass", "otp", "sig", "cvv", "cvc"].contains(&plain.as_str()) || ENDINGS.split(' ').any(|ending| plain.ends_with(ending))
+    let plain: String = name
+        .chars()
+        .filter(char::is_ascii_alphabetic)
+        .map(|letter| letter.to_ascii_lowercase())
+        .collect();
+    ["pass", "otp", "sig", "cvv", "cvc"].contains(&plain.as_str())
+        || ENDINGS.split(' ').any(|ending| plain.ends_with(ending))
 }
 
 /// The protocol's map of headers as a list, with a pair for each line of a repeated one.
 pub fn headers(headers: &Value) -> Vec<(String, String)> {
     let lines = |(name, value): (&String, &Value)| -> Vec<_> {
-        value.as_str().unwrap_or_default().split('\n').map(|line| (name.clone(), header(&name.to_lowercase(), line))).collect()
+        value
+            .as_str()
+            .unwrap_or_default()
+            .split('\n')
+            .map(|line| (name.clone(), header(&name.to_lowercase(), line)))
+            .collect()
     };
-    headers.as_object().into_iter().flatten().flat_map(lines).collect()
+    headers
+        .as_object()
+        .into_iter()
+        .flatten()
+        .flat_map(lines)
+        .collect()
 }
 
 /// A cookie's name and attributes and an authorization's scheme stay: they are what one debugs with.
 fn header(name: &str, value: &str) -> String {
-    let cookie = |pair: &str| pair.split_once('=').map_or(MASKED.into(), |(name, _)| format!("{}={MASKED}", name.trim()));
+    let cookie = |pair: &str| {
+        pair.split_once('=').map_or(MASKED.into(), |(name, _)| {
+            format!("{}={MASKED}", name.trim())
+        })
+    };
     match name {
         "cookie" => value.split(';').map(cookie).collect::<Vec<_>>().join("; "),
-        "set-cookie" => value.split_once(';').map_or_else(|| cookie(value), |(pair, rest)| format!("{};{rest}", cookie(pair))),
+        "set-cookie" => value.split_once(';').map_or_else(
+            || cookie(value),
+            |(pair, rest)| format!("{};{rest}", cookie(pair)),
+        ),
         "authorization" | "proxy-authorization" => match value.split_once(' ') {
-            Some((scheme, _)) if scheme.len() <= 10 && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+            Some((scheme, _))
+                if scheme.len() <= 10 && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) =>
+            {
                 format!("{scheme} {MASKED}")
             }
             _ => MASKED.into(),
         },
         "referer" | "location" | "content-location" | "refresh" | "link" | ":path" => url(value),
         _ if name.starts_with("access-control-") => value.into(),
-        _ if is_credential(name) || name.ends_with("-key") || name.contains("-auth-") => MASKED.into(),
+        _ if is_credential(name) || name.ends_with("-key") || name.contains("-auth-") => {
+            MASKED.into()
+        }
         _ => value.into(),
     }
 }
@@ -56,7 +82,8 @@ pub fn url(url: &str) -> String {
 
 /// Where a URL's user and password are.
 fn user(url: &str) -> Option<Range<usize>> {
-    static USER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("^[a-z]+://([^/?#]*)@").ok());
+    static USER: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new("^[a-z]+://([^/?#]*)@").ok());
     Some(USER.as_ref()?.captures(url)?.get(1)?.range())
 }
 
@@ -65,8 +92,16 @@ pub fn pairs(query: &str, hidden: impl Fn(&str, &str) -> bool) -> String {
     blank(query, hidden_values(query, &hidden, DEEPEST))
 }
 
-fn hidden_values(query: &str, hidden: &dyn Fn(&str, &str) -> bool, depth: usize) -> Vec<Range<usize>> {
-    let decode = |part: &str| percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy().into_owned();
+fn hidden_values(
+    query: &str,
+    hidden: &dyn Fn(&str, &str) -> bool,
+    depth: usize,
+) -> Vec<Range<usize>> {
+    let decode = |part: &str| {
+        percent_decode_str(&part.replace('+', " "))
+            .decode_utf8_lossy()
+            .into_owned()
+    };
     let (mut found, mut end) = (Vec::new(), 0);
     for piece in query.split_inclusive(['?', '&', '#']) {
         let pair = piece.trim_end_matches(['?', '&', '#']);
@@ -77,7 +112,9 @@ fn hidden_values(query: &str, hidden: &dyn Fn(&str, &str) -> bool, depth: usize)
             found.push(start..start + value.len());
         } else if depth > 0 && value.contains('%') {
             let (inner, places) = unescape(value);
-            let spans = user(&inner).into_iter().chain(hidden_values(&inner, hidden, depth - 1));
+            let spans = user(&inner)
+                .into_iter()
+                .chain(hidden_values(&inner, hidden, depth - 1));
             found.extend(spans.map(|span| start + places[span.start]..start + places[span.end]));
         }
     }
@@ -88,9 +125,12 @@ fn hidden_values(query: &str, hidden: &dyn Fn(&str, &str) -> bool, depth: usize)
 fn unescape(text: &str) -> (String, Vec<usize>) {
     let (mut plain, mut places, mut characters) = (String::new(), Vec::new(), text.char_indices());
     while let Some((at, character)) = characters.next() {
-        let escape = text.get(at..at + 3).and_then(|three| percent_decode_str(three).next());
-        let escaped =
-            escape.filter(|byte| character == '%' && byte.is_ascii() && (*byte != b'%' || text[at..].starts_with("%25")));
+        let escape = text
+            .get(at..at + 3)
+            .and_then(|three| percent_decode_str(three).next());
+        let escaped = escape.filter(|byte| {
+            character == '%' && byte.is_ascii() && (*byte != b'%' || text[at..].starts_with("%25"))
+        });
         if escaped.is_some() {
             characters.nth(1);
         }
@@ -117,7 +157,8 @@ fn blank(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
 pub fn body(text: &str) -> String {
     const JSON: &str = r#"("([^"\\]{1,80})"\s*:\s*")(?:[^"\\]|\\.)+(")"#;
     const MULTIPART: &str = r#"(; name="([^"]*)"\r\n\r\n)(?s:.*?)(\r\n--)"#;
-    static FIELDS: LazyLock<[Option<Regex>; 2]> = LazyLock::new(|| [JSON, MULTIPART].map(|pattern| Regex::new(pattern).ok()));
+    static FIELDS: LazyLock<[Option<Regex>; 2]> =
+        LazyLock::new(|| [JSON, MULTIPART].map(|pattern| Regex::new(pattern).ok()));
     let field = match text.trim_start().chars().next() {
         Some('{' | '[') => &FIELDS[0],
         Some('-') => &FIELDS[1],
@@ -128,7 +169,9 @@ pub fn body(text: &str) -> String {
         true => format!("{}{MASKED}{}", &found[1], &found[3]),
         false => found[0].to_owned(),
     };
-    field.as_ref().map_or(text.into(), |field| field.replace_all(text, mask).into())
+    field
+        .as_ref()
+        .map_or(text.into(), |field| field.replace_all(text, mask).into())
 }
 
 #[cfg(test)]
@@ -141,20 +184,37 @@ mod tests {
             ("authorization", "Bearer abc", "Bearer ***"),
             ("authorization", "abc", "***"),
             ("cookie", "a=1; b=2=3", "a=***; b=***"),
-            ("set-cookie", "a=1; Path=/; HttpOnly", "a=***; Path=/; HttpOnly"),
+            (
+                "set-cookie",
+                "a=1; Path=/; HttpOnly",
+                "a=***; Path=/; HttpOnly",
+            ),
             ("x-goog-api-key", "abc", "***"),
             ("x-csrftoken", "abc", "***"),
             (":authority", "a.test", "a.test"),
             ("access-control-allow-credentials", "true", "true"),
-            ("location", "https://ann:pw@a.test/?q=1&api_key=2#id_token=3", "https://***@a.test/?q=1&api_key=***#id_token=***"),
+            (
+                "location",
+                "https://ann:pw@a.test/?q=1&api_key=2#id_token=3",
+                "https://***@a.test/?q=1&api_key=***#id_token=***",
+            ),
         ];
         for (name, value, shown) in headers {
             assert_eq!(header(name, value), shown);
         }
         let bodies = [
-            (r#"{"author": "Ann", "a": {"accessToken": "x\"y"}}"#, r#"{"author": "Ann", "a": {"accessToken": "***"}}"#),
-            ("user=ann&user%5Bpassword%5D=pw", "user=ann&user%5Bpassword%5D=***"),
-            ("--b\r\nX: y; name=\"pwd\"\r\n\r\npw\r\n--b--", "--b\r\nX: y; name=\"pwd\"\r\n\r\n***\r\n--b--"),
+            (
+                r#"{"author": "Ann", "a": {"accessToken": "x\"y"}}"#,
+                r#"{"author": "Ann", "a": {"accessToken": "***"}}"#,
+            ),
+            (
+                "user=ann&user%5Bpassword%5D=pw",
+                "user=ann&user%5Bpassword%5D=***",
+            ),
+            (
+                "--b\r\nX: y; name=\"pwd\"\r\n\r\npw\r\n--b--",
+                "--b\r\nX: y; name=\"pwd\"\r\n\r\n***\r\n--b--",
+            ),
             ("let token=next()", "let token=next()"),
         ];
         for (text, shown) in bodies {
@@ -165,10 +225,22 @@ mod tests {
     #[test]
     fn a_url_inside_another_is_masked_in_its_own_spelling() {
         let urls = [
-            ("/r?to=/y%3Faccess_token%3Dabc%26q%3D%93é&n=1", "/r?to=/y%3Faccess_token%3D***%26q%3D%93é&n=1"),
-            ("/r?to=%2fr%3fto%3d%252Fy%253Fkey%253Da%2525b", "/r?to=%2fr%3fto%3d%252Fy%253Fkey%253D***"),
-            ("/r?to=https%3A%2F%2Fann%3Apw%40a.test%2F", "/r?to=https%3A%2F%2F***%40a.test%2F"),
-            ("/r?q=100%&token&r=token%20x%3", "/r?q=100%&token&r=token%20x%3"),
+            (
+                "/r?to=/y%3Faccess_token%3Dabc%26q%3D%93é&n=1",
+                "/r?to=/y%3Faccess_token%3D***%26q%3D%93é&n=1",
+            ),
+            (
+                "/r?to=%2fr%3fto%3d%252Fy%253Fkey%253Da%2525b",
+                "/r?to=%2fr%3fto%3d%252Fy%253Fkey%253D***",
+            ),
+            (
+                "/r?to=https%3A%2F%2Fann%3Apw%40a.test%2F",
+                "/r?to=https%3A%2F%2F***%40a.test%2F",
+            ),
+            (
+                "/r?q=100%&token&r=token%20x%3",
+                "/r?q=100%&token&r=token%20x%3",
+            ),
         ];
         for (written, shown) in urls {
             assert_eq!(url(written), shown);

@@ -17,11 +17,19 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), header: None }
+        Self {
+            status,
+            code,
+            message: message.into(),
+            header: None,
+        }
     }
 
     fn with(self, name: HeaderName, value: &str) -> Self {
-        Self { header: Some(Box::new((name, value.into()))), ..self }
+        Self {
+            header: Some(Box::new((name, value.into()))),
+            ..self
+        }
     }
 
     pub fn for_now(self) -> Self {
@@ -45,8 +53,12 @@ impl Refusal {
     }
 
     pub fn method(allowed: &str) -> Self {
-        Self::new(StatusCode::METHOD_NOT_ALLOWED, "METHOD_NOT_ALLOWED", format!("this path takes {allowed}"))
-            .with(header::ALLOW, allowed)
+        Self::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "METHOD_NOT_ALLOWED",
+            format!("this path takes {allowed}"),
+        )
+        .with(header::ALLOW, allowed)
     }
 
     pub fn unavailable(message: impl Into<String>) -> Self {
@@ -61,10 +73,11 @@ impl Refusal {
 impl From<Denial> for Refusal {
     fn from(denial: Denial) -> Self {
         match denial {
-            Denial::Token(why) => {
-                Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", why).with(header::WWW_AUTHENTICATE, "Bearer")
-            }
-            Denial::Keys => Self::unavailable("the token cannot be checked, since its issuer's keys cannot be fetched"),
+            Denial::Token(why) => Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", why)
+                .with(header::WWW_AUTHENTICATE, "Bearer"),
+            Denial::Keys => Self::unavailable(
+                "the token cannot be checked, since its issuer's keys cannot be fetched",
+            ),
         }
     }
 }
@@ -80,7 +93,10 @@ impl From<sqlx::Error> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let mut response = (self.status, Json(self.json())).into_response();
-        response.headers_mut().extend(self.header.and_then(|header| Some((header.0, HeaderValue::from_str(&header.1).ok()?))));
+        response.headers_mut().extend(
+            self.header
+                .and_then(|header| Some((header.0, HeaderValue::from_str(&header.1).ok()?))),
+        );
         response
     }
 }

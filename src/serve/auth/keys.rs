@@ -30,7 +30,11 @@ pub struct Key {
 
 impl Key {
     pub fn suits(&self, algorithm: Algorithm) -> bool {
-        self.key.family() == algorithm.family() && self.algorithm.as_ref().is_none_or(|own| own.parse().ok() == Some(algorithm))
+        self.key.family() == algorithm.family()
+            && self
+                .algorithm
+                .as_ref()
+                .is_none_or(|own| own.parse().ok() == Some(algorithm))
     }
 }
 
@@ -47,15 +51,28 @@ pub fn from_jwks(json: &Value) -> Vec<Key> {
             key,
         })
     };
-    json["keys"].as_array().into_iter().flatten().filter_map(read).collect()
+    json["keys"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(read)
+        .collect()
 }
 
 /// Firebase publishes a map from key id to PEM certificate.
 pub fn from_certificates(json: &Value) -> Vec<Key> {
     let read = |(id, pem): (&String, &Value)| {
-        Some(Key { id: Some(id.clone()), algorithm: None, key: DecodingKey::from_rsa_pem(pem.as_str()?.as_bytes()).ok()? })
+        Some(Key {
+            id: Some(id.clone()),
+            algorithm: None,
+            key: DecodingKey::from_rsa_pem(pem.as_str()?.as_bytes()).ok()?,
+        })
     };
-    json.as_object().into_iter().flatten().filter_map(read).collect()
+    json.as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(read)
+        .collect()
 }
 
 pub enum Keys {
@@ -72,25 +89,40 @@ pub struct Source {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| crate::http::is_loopback(&host))
+    url.host()
+        .is_some_and(|host| crate::http::is_loopback(&host))
 }
 
 fn matching(keys: &[Key], id: Option<&str>) -> Vec<Key> {
-    keys.iter().filter(|key| id.is_none() || key.id.is_none() || key.id.as_deref() == id).cloned().collect()
+    keys.iter()
+        .filter(|key| id.is_none() || key.id.is_none() || key.id.as_deref() == id)
+        .cloned()
+        .collect()
 }
 
 impl Keys {
     pub fn at(url: &str, read: Reader) -> Result<Self> {
-        let url = Url::parse(url).ok().filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)));
-        let url = url.ok_or_else(|| Error::invalid("the URL of the keys must be https, or http on loopback"))?;
-        Ok(Self::Fetched(Arc::new(Source { url, read, cache: Default::default(), last_try: Mutex::default() })))
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)));
+        let url = url.ok_or_else(|| {
+            Error::invalid("the URL of the keys must be https, or http on loopback")
+        })?;
+        Ok(Self::Fetched(Arc::new(Source {
+            url,
+            read,
+            cache: Default::default(),
+            last_try: Mutex::default(),
+        })))
     }
 
     pub fn in_file(file: &Path) -> Result<Self> {
         let name = file.display().to_string();
         let keys = from_jwks(&parse_json(&read_text(file)?, &name)?);
         if keys.is_empty() {
-            Err(Error::invalid(format!("{name} has no public key for signatures")))
+            Err(Error::invalid(format!(
+                "{name} has no public key for signatures"
+            )))
         } else {
             Ok(Self::Fixed(keys))
         }
@@ -114,7 +146,10 @@ impl Keys {
 impl Source {
     fn cached(&self, id: Option<&str>) -> Option<Vec<Key>> {
         let cache = crate::deadline::lock(&self.cache);
-        cache.as_ref().filter(|(_, expiry)| Instant::now() < *expiry).map(|(keys, _)| matching(keys, id))
+        cache
+            .as_ref()
+            .filter(|(_, expiry)| Instant::now() < *expiry)
+            .map(|(keys, _)| matching(keys, id))
     }
 
     async fn refresh(self: Arc<Self>) {
@@ -123,23 +158,47 @@ impl Source {
             return;
         }
         let source = self.clone();
-        match tokio::task::spawn_blocking(move || source.fetch()).await.unwrap_or_else(|cause| Err(cause.into())) {
-            Ok((keys, age)) => *crate::deadline::lock(&self.cache) = Some((keys, Instant::now() + age.max(2 * REST))),
-            Err(cause) => log(format_args!("cannot fetch the keys from {}: {cause}", self.url.origin().ascii_serialization())),
+        match tokio::task::spawn_blocking(move || source.fetch())
+            .await
+            .unwrap_or_else(|cause| Err(cause.into()))
+        {
+            Ok((keys, age)) => {
+                *crate::deadline::lock(&self.cache) =
+                    Some((keys, Instant::now() + age.max(2 * REST)))
+            }
+            Err(cause) => log(format_args!(
+                "cannot fetch the keys from {}: {cause}",
+                self.url.origin().ascii_serialization()
+            )),
         }
         *last_try = Some(Instant::now());
     }
 
     fn fetch(&self) -> Result<(Vec<Key>, Duration), Box<dyn std::error::Error + Send + Sync>> {
-        let client = crate::http::client().timeout_global(Some(PATIENCE)).https_only(self.url.scheme() == "https");
-        let client = if is_loopback(&self.url) { client.proxy(None) } else { client };
+        let client = crate::http::client()
+            .timeout_global(Some(PATIENCE))
+            .https_only(self.url.scheme() == "https");
+        let client = if is_loopback(&self.url) {
+            client.proxy(None)
+        } else {
+            client
+        };
         let mut reply = client.build().new_agent().get(self.url.as_str()).call()?;
-        let rules = reply.headers().get_all("cache-control").iter().filter_map(|value| value.to_str().ok());
-        let age = rules.flat_map(|value| value.split(',')).find_map(|rule| rule.trim().strip_prefix("max-age=")?.parse().ok());
+        let rules = reply
+            .headers()
+            .get_all("cache-control")
+            .iter()
+            .filter_map(|value| value.to_str().ok());
+        let age = rules
+            .flat_map(|value| value.split(','))
+            .find_map(|rule| rule.trim().strip_prefix("max-age=")?.parse().ok());
         let keys = (self.read)(&serde_json::from_slice(&reply.body_mut().read_to_vec()?)?);
         if keys.is_empty() {
             return Err("the reply has no public key for signatures".into());
         }
-        Ok((keys, Duration::from_secs(age.unwrap_or(USUAL_AGE).min(MOST_AGE))))
+        Ok((
+            keys,
+            Duration::from_secs(age.unwrap_or(USUAL_AGE).min(MOST_AGE)),
+        ))
     }
 }

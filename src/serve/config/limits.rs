@@ -40,7 +40,12 @@ impl Default for Limits {
 
 impl Limits {
     pub(super) fn read(json: &Value) -> Result<Self> {
-        if let Some((name, _)) = json.as_object().into_iter().flatten().find(|(_, value)| !value.is_u64()) {
+        if let Some((name, _)) = json
+            .as_object()
+            .into_iter()
+            .flatten()
+            .find(|(_, value)| !value.is_u64())
+        {
             return Err(Error::invalid(format!("{name} must be a whole number")));
         }
         let limits: Self = typed(json)?;
@@ -55,8 +60,13 @@ impl Limits {
             ("shutdownMs", limits.shutdown_ms, 0, DAY),
             ("subscribers", limits.subscribers, 1, 1_000_000),
         ];
-        match ranges.iter().find(|(_, value, least, most)| value < least || value > most) {
-            Some((name, value, least, most)) => Err(Error::invalid(format!("{name} is {value}, not from {least} to {most}"))),
+        match ranges
+            .iter()
+            .find(|(_, value, least, most)| value < least || value > most)
+        {
+            Some((name, value, least, most)) => Err(Error::invalid(format!(
+                "{name} is {value}, not from {least} to {most}"
+            ))),
             None => Ok(limits),
         }
     }

@@ -71,33 +71,58 @@ pub struct Route {
 }
 
 impl Route {
-    pub(super) fn read(json: &Value, workflows: &[Workflow], providers: &Providers) -> Result<Self> {
+    pub(super) fn read(
+        json: &Value,
+        workflows: &[Workflow],
+        providers: &Providers,
+    ) -> Result<Self> {
         let written: Written = typed(json)?;
         check_path(&written.path)?;
         let method = written.method.as_deref().unwrap_or("post").to_lowercase();
-        let known = Method::from_bytes(method.to_uppercase().as_bytes()).ok().filter(|_| METHODS.contains(&method.as_str()));
+        let known = Method::from_bytes(method.to_uppercase().as_bytes())
+            .ok()
+            .filter(|_| METHODS.contains(&method.as_str()));
         let Ok([action]) = <[Action; 1]>::try_from(written.integrations.actions) else {
-            return Err(Error::invalid("integrations.actions must have exactly one action"));
+            return Err(Error::invalid(
+                "integrations.actions must have exactly one action",
+            ));
         };
         if action.r#type != "workflow" {
             return Err(unknown("action type", &action.r#type, ["workflow"]));
         }
-        let workflow = workflows.iter().find(|workflow| workflow.id == action.workflow_id);
-        let workflow = workflow.ok_or_else(|| unknown("workflowId", &action.workflow_id, workflows.iter().map(|it| &*it.id)))?;
+        let workflow = workflows
+            .iter()
+            .find(|workflow| workflow.id == action.workflow_id);
+        let workflow = workflow.ok_or_else(|| {
+            unknown(
+                "workflowId",
+                &action.workflow_id,
+                workflows.iter().map(|it| &*it.id),
+            )
+        })?;
         check_sources(&action.input)?;
         workflow.check_inputs(action.workflow_name.as_deref(), &action.input)?;
 
         let subscribable = written.subscribable.filter(|it| it.enabled != Some(false));
-        let queue = subscribable.as_ref().and_then(|it| it.queue_name.clone()).unwrap_or_else(|| "default".into());
+        let queue = subscribable
+            .as_ref()
+            .and_then(|it| it.queue_name.clone())
+            .unwrap_or_else(|| "default".into());
         if !is_segment(&queue) {
-            return Err(Error::invalid(format!("the queueName {queue:?} may have only letters, digits and - _ . ~")));
+            return Err(Error::invalid(format!(
+                "the queueName {queue:?} may have only letters, digits and - _ . ~"
+            )));
         }
         // A forgotten key must not leave a route open on a server that has auth.
-        let guarded = written.require_auth.unwrap_or(written.auth_provider.is_some() || !providers.is_empty());
+        let guarded = written
+            .require_auth
+            .unwrap_or(written.auth_provider.is_some() || !providers.is_empty());
         Ok(Self {
             path: written.path,
             method: known.ok_or_else(|| unknown("method", &method, METHODS))?,
-            provider: guarded.then(|| providers.choose(written.auth_provider.as_deref())).transpose()?,
+            provider: guarded
+                .then(|| providers.choose(written.auth_provider.as_deref()))
+                .transpose()?,
             idempotent: written.idempotent,
             subscribable: subscribable.is_some(),
             queue,
@@ -117,29 +142,52 @@ impl Route {
                 value => value.get(key),
             });
             let found = found.filter(|value| !value.is_null()).cloned();
-            absent.borrow_mut().extend(found.is_none().then(|| name.to_owned()));
+            absent
+                .borrow_mut()
+                .extend(found.is_none().then(|| name.to_owned()));
             found
         };
-        let inputs = self.input.iter().filter_map(|(name, template)| Some((name.clone(), fill(template, &lookup)?))).collect();
-        match (self.workflow.check_inputs(self.workflow_name.as_deref(), &inputs), absent.take()) {
+        let inputs = self
+            .input
+            .iter()
+            .filter_map(|(name, template)| Some((name.clone(), fill(template, &lookup)?)))
+            .collect();
+        match (
+            self.workflow
+                .check_inputs(self.workflow_name.as_deref(), &inputs),
+            absent.take(),
+        ) {
             (Ok(()), _) => Ok(inputs),
             (Err(error), absent) if absent.is_empty() => Err(error),
-            (Err(error), absent) => Err(error.context(format_args!("the request has no {}", absent.join(", ")))),
+            (Err(error), absent) => {
+                Err(error.context(format_args!("the request has no {}", absent.join(", "))))
+            }
         }
     }
 }
 
 fn is_segment(text: &str) -> bool {
-    !matches!(text, "" | "." | "..") && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte))
+    !matches!(text, "" | "." | "..")
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte))
 }
 
 fn check_path(path: &str) -> Result<()> {
-    if path != "/" && !path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_segment)) {
-        return Err(Error::invalid("a path is like /a/b, with only letters, digits and - _ . ~ between its slashes")
-            .hint("A path has no parameters. Take them from {{query.NAME}} or {{body.NAME}}."));
+    if path != "/"
+        && !path
+            .strip_prefix('/')
+            .is_some_and(|rest| rest.split('/').all(is_segment))
+    {
+        return Err(Error::invalid(
+            "a path is like /a/b, with only letters, digits and - _ . ~ between its slashes",
+        )
+        .hint("A path has no parameters. Take them from {{query.NAME}} or {{body.NAME}}."));
     }
     if ["/health", "/ws"].contains(&path) || path.starts_with("/queues/") {
-        return Err(Error::invalid("/health, /ws and /queues/... are the server's own"));
+        return Err(Error::invalid(
+            "/health, /ws and /queues/... are the server's own",
+        ));
     }
     Ok(())
 }

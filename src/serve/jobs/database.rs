@@ -32,30 +32,53 @@ impl Location {
     /// No error quotes the text, which may hold a password.
     pub fn parse(text: &str) -> Result<Self> {
         let expected = "expected a SQLite file, or postgres://USER:PASSWORD@HOST:PORT/DATABASE";
-        let refusal = || Error::invalid(format!("--database: {expected}")).hint("Percent-encode any of @ / ? # in the password.");
+        let refusal = || {
+            Error::invalid(format!("--database: {expected}"))
+                .hint("Percent-encode any of @ / ? # in the password.")
+        };
         if text.starts_with("postgres://") || text.starts_with("postgresql://") {
             // After a stray / or ?, a part of the password would pass for the database's name, which is printed.
-            let url = url::Url::parse(text).ok().filter(|url| url.password().is_some() || !url.path().contains('@'));
-            let options = url.filter(|url| url.fragment().is_none()).and_then(|_| text.parse().ok());
-            return options.map(|options| Self::Server(Box::new(options))).ok_or_else(refusal);
+            let url = url::Url::parse(text)
+                .ok()
+                .filter(|url| url.password().is_some() || !url.path().contains('@'));
+            let options = url
+                .filter(|url| url.fragment().is_none())
+                .and_then(|_| text.parse().ok());
+            return options
+                .map(|options| Self::Server(Box::new(options)))
+                .ok_or_else(refusal);
         }
-        let file = text.strip_prefix("sqlite://").or(text.strip_prefix("sqlite:")).unwrap_or(text);
+        let file = text
+            .strip_prefix("sqlite://")
+            .or(text.strip_prefix("sqlite:"))
+            .unwrap_or(text);
         if file.contains(':') || file.contains("password=") {
             return Err(refusal());
         }
-        std::path::absolute(file).map(Self::File).map_err(|_| refusal())
+        std::path::absolute(file)
+            .map(Self::File)
+            .map_err(|_| refusal())
     }
 
     /// Each config has its own, or one server would run another's jobs under its own rules.
     pub fn of_config(config: &Path) -> Result<Self> {
-        let whole = config.canonicalize().map_err(|cause| Error::io("find", config, cause))?;
+        let whole = config
+            .canonicalize()
+            .map_err(|cause| Error::io("find", config, cause))?;
         let mark = hex(&digest(&SHA256, whole.as_os_str().as_encoded_bytes()).as_ref()[..6]);
-        let name = format!("{:.40}-{mark}.sqlite", whole.file_stem().unwrap_or_default().to_string_lossy());
+        let name = format!(
+            "{:.40}-{mark}.sqlite",
+            whole.file_stem().unwrap_or_default().to_string_lossy()
+        );
         Ok(Self::File(data_folder()?.join("jobs").join(name)))
     }
 
     pub fn file(&self) -> Option<&Path> {
-        if let Self::File(file) = self { Some(file) } else { None }
+        if let Self::File(file) = self {
+            Some(file)
+        } else {
+            None
+        }
     }
 }
 
@@ -63,7 +86,13 @@ impl Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(file) => file.display().fmt(f),
-            Self::Server(it) => write!(f, "postgres://{}:{}/{}", it.get_host(), it.get_port(), it.get_database().unwrap_or("")),
+            Self::Server(it) => write!(
+                f,
+                "postgres://{}:{}/{}",
+                it.get_host(),
+                it.get_port(),
+                it.get_database().unwrap_or("")
+            ),
         }
     }
 }
@@ -90,13 +119,21 @@ type Cause = Box<dyn std::error::Error + Send + Sync>;
 impl Pool {
     /// Also gives a name that no other database has.
     pub async fn open(location: &Location) -> Result<(Self, String)> {
-        let failed = |cause: Cause| Error::new(Code::IoError, format!("cannot open the job database {location}: {cause}"));
+        let failed = |cause: Cause| {
+            Error::new(
+                Code::IoError,
+                format!("cannot open the job database {location}: {cause}"),
+            )
+        };
         let pool = Self::connect(location).await.map_err(failed)?;
         let (version, name) = pool.format().await.map_err(failed)?;
         if version != VERSION {
             pool.close().await;
-            let message = format!("the job database {location} has format version {version}, and this browse reads {VERSION}");
-            return Err(Error::new(Code::IoError, message).hint("A newer browse wrote it. Upgrade, or name another --database."));
+            let message = format!(
+                "the job database {location} has format version {version}, and this browse reads {VERSION}"
+            );
+            return Err(Error::new(Code::IoError, message)
+                .hint("A newer browse wrote it. Upgrade, or name another --database."));
         }
         pool.create_tables().await.map_err(failed)?;
         Ok((pool, name))
@@ -106,20 +143,42 @@ impl Pool {
         match location {
             Location::File(file) => {
                 if !file.exists() {
-                    file.parent().filter(|folder| !folder.exists()).map(unix::create_private_folder).transpose()?;
-                    OpenOptions::new().create(true).append(true).open(file)?.set_permissions(Access::Private.permissions())?;
+                    file.parent()
+                        .filter(|folder| !folder.exists())
+                        .map(unix::create_private_folder)
+                        .transpose()?;
+                    OpenOptions::new()
+                        .create(true)
+                        .append(true)
+                        .open(file)?
+                        .set_permissions(Access::Private.permissions())?;
                 }
                 // That a job has written must outlast a power cut.
-                let options = SqliteConnectOptions::new().filename(file).synchronous(SqliteSynchronous::Full);
-                let options = options.journal_mode(SqliteJournalMode::Wal).busy_timeout(PATIENCE);
+                let options = SqliteConnectOptions::new()
+                    .filename(file)
+                    .synchronous(SqliteSynchronous::Full);
+                let options = options
+                    .journal_mode(SqliteJournalMode::Wal)
+                    .busy_timeout(PATIENCE);
                 // SQLite has one writer at a time, and the pool's line is fairer than its retries.
-                Ok(Self::Sqlite(SqlitePoolOptions::new().max_connections(1).connect_with(options).await?))
+                Ok(Self::Sqlite(
+                    SqlitePoolOptions::new()
+                        .max_connections(1)
+                        .connect_with(options)
+                        .await?,
+                ))
             }
             Location::Server(options) => {
                 // A pool would try again until its time is up, and then not say why.
-                let first = tokio::time::timeout(PATIENCE, PgConnection::connect_with(options)).await;
-                first.map_err(|_| "the server does not answer")??.close().await?;
-                let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(PATIENCE / 4);
+                let first =
+                    tokio::time::timeout(PATIENCE, PgConnection::connect_with(options)).await;
+                first
+                    .map_err(|_| "the server does not answer")??
+                    .close()
+                    .await?;
+                let pool = PgPoolOptions::new()
+                    .max_connections(8)
+                    .acquire_timeout(PATIENCE / 4);
                 Ok(Self::Postgres(pool.connect_lazy_with((**options).clone())))
             }
         }
@@ -139,8 +198,14 @@ impl Pool {
             let create = "CREATE TABLE IF NOT EXISTS browse_format (version BIGINT NOT NULL, name TEXT NOT NULL)";
             sqlx::query(create).execute(&mut *all).await?;
             let mark = "INSERT INTO browse_format SELECT $1, $2 WHERE NOT EXISTS (SELECT 1 FROM browse_format)";
-            sqlx::query(mark).bind(VERSION).bind(new_id()).execute(&mut *all).await?;
-            let format = sqlx::query_as("SELECT version, name FROM browse_format").fetch_one(&mut *all).await?;
+            sqlx::query(mark)
+                .bind(VERSION)
+                .bind(new_id())
+                .execute(&mut *all)
+                .await?;
+            let format = sqlx::query_as("SELECT version, name FROM browse_format")
+                .fetch_one(&mut *all)
+                .await?;
             all.commit().await?;
             Ok(format)
         })
@@ -156,11 +221,19 @@ impl Pool {
             let mut all = pool.begin_with(self.alone()).await?;
             // Even an index that exists would lock its table against the nodes that are at work.
             let find = match self {
-                Self::Sqlite(_) => "SELECT count(*) FROM sqlite_schema WHERE name = 'browse_events'",
+                Self::Sqlite(_) => {
+                    "SELECT count(*) FROM sqlite_schema WHERE name = 'browse_events'"
+                }
                 Self::Postgres(_) => "SELECT count(to_regclass('browse_events'))",
             };
-            if sqlx::query_scalar::<_, i64>(find).fetch_one(&mut *all).await? == 0 {
-                sqlx::raw_sql(include_str!("schema.sql")).execute(&mut *all).await?;
+            if sqlx::query_scalar::<_, i64>(find)
+                .fetch_one(&mut *all)
+                .await?
+                == 0
+            {
+                sqlx::raw_sql(include_str!("schema.sql"))
+                    .execute(&mut *all)
+                    .await?;
             }
             Ok(all.commit().await?)
         })
@@ -168,8 +241,16 @@ impl Pool {
 
     /// Puts in the names of apalis's tables for `TASKS` and `WORKERS`.
     pub fn sql(&self, statement: &'static str) -> sqlx::AssertSqlSafe<String> {
-        let (tasks, workers) = if let Self::Sqlite(_) = self { ("Jobs", "Workers") } else { ("apalis.jobs", "apalis.workers") };
-        sqlx::AssertSqlSafe(statement.replace("TASKS", tasks).replace("WORKERS", workers))
+        let (tasks, workers) = if let Self::Sqlite(_) = self {
+            ("Jobs", "Workers")
+        } else {
+            ("apalis.jobs", "apalis.workers")
+        };
+        sqlx::AssertSqlSafe(
+            statement
+                .replace("TASKS", tasks)
+                .replace("WORKERS", workers),
+        )
     }
 
     pub async fn close(&self) {

@@ -7,7 +7,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use apalis::prelude::{BackendExt, BoxDynError, WorkerBuilder, WorkerBuilderExt, WorkerContext, WorkerError};
+use apalis::prelude::{
+    BackendExt, BoxDynError, WorkerBuilder, WorkerBuilderExt, WorkerContext, WorkerError,
+};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use futures_util::{StreamExt, stream};
@@ -35,14 +37,25 @@ struct Shift {
 }
 
 /// Runs jobs until the process drains and the last of them has ended.
-pub async fn work(store: Store, runner: Arc<Runner>, stage: Stage, concurrency: usize, timeout_ms: u64) {
+pub async fn work(
+    store: Store,
+    runner: Arc<Runner>,
+    stage: Stage,
+    concurrency: usize,
+    timeout_ms: u64,
+) {
     if concurrency == 0 {
         return stage.reached(Phase::Draining).await;
     }
     while !stage.has_reached(Phase::Draining) {
         let (name, (alive, mut running)) = (format!("browse-{:.16}", new_id()), mpsc::channel(1));
-        let shift =
-            Shift { name: name.clone(), store: store.clone(), runner: runner.clone(), stage: stage.clone(), _alive: alive };
+        let shift = Shift {
+            name: name.clone(),
+            store: store.clone(),
+            runner: runner.clone(),
+            stage: stage.clone(),
+            _alive: alive,
+        };
         tokio::select! {
             Err(cause) = shift.take_jobs(concurrency, timeout_ms) => log(format_args!("cannot take jobs: {cause}")),
             () = stage.reached(Phase::Draining) => {}
@@ -79,13 +92,19 @@ impl Shift {
         }
         match &pool {
             Pool::Sqlite(pool) => run!(SqliteStorage::<String>::new(pool), apalis_sqlite::Config),
-            Pool::Postgres(pool) => run!(PostgresStorage::<String>::new(pool), apalis_postgres::Config),
+            Pool::Postgres(pool) => run!(
+                PostgresStorage::<String>::new(pool),
+                apalis_postgres::Config
+            ),
         }
     }
 
     /// An error makes apalis deliver the job again.
     async fn run(self, id: String) -> Result<(), BoxDynError> {
-        let outcome = self.runner.run(&self.store, &self.stage, &id, &self.name).await;
+        let outcome = self
+            .runner
+            .run(&self.store, &self.stage, &id, &self.name)
+            .await;
         if let Err(cause) = &outcome {
             super::log_job(&id, format_args!("handed back: {cause}"));
             let _ = timeout(HEARTBEAT, self.stage.reached(Phase::Draining)).await;
@@ -98,11 +117,17 @@ async fn keep_alive(pool: &Pool, name: &str) {
     let worker = WorkerContext::new(name);
     match pool {
         Pool::Sqlite(pool) => {
-            let _ = apalis_sqlite::queries::keep_alive(pool, &apalis_sqlite::Config::default().queue(TASK_KIND), &worker).await;
+            let _ = apalis_sqlite::queries::keep_alive(
+                pool,
+                &apalis_sqlite::Config::default().queue(TASK_KIND),
+                &worker,
+            )
+            .await;
         }
         Pool::Postgres(pool) => {
             if let Ok(mut connection) = pool.acquire().await {
-                let _ = apalis_postgres::queries::keep_alive(&mut *connection, TASK_KIND, &worker).await;
+                let _ = apalis_postgres::queries::keep_alive(&mut *connection, TASK_KIND, &worker)
+                    .await;
             }
         }
     }
@@ -112,5 +137,9 @@ async fn keep_alive(pool: &Pool, name: &str) {
 async fn hand_back(pool: &Pool, name: &str) -> sqlx::Result<()> {
     let update =
         pool.sql("UPDATE TASKS SET status = 'Pending', lock_by = NULL, lock_at = NULL WHERE lock_by = $1 AND status = 'Queued'");
-    either!(pool, |pool| sqlx::query(update).bind(name).execute(pool).await.map(drop))
+    either!(pool, |pool| sqlx::query(update)
+        .bind(name)
+        .execute(pool)
+        .await
+        .map(drop))
 }

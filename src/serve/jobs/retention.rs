@@ -22,11 +22,16 @@ pub async fn sweep(store: Store, folder: PathBuf, retention_ms: u64) {
 /// Any node may have deleted a job's row, so it is the folders that are gone through.
 async fn sweep_once(store: &Store, folder: &Path) -> sqlx::Result<()> {
     store.delete_expired().await?;
-    let names = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let names = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
     for id in names.filter(|name| is_id(name)).collect::<Vec<_>>() {
         if !store.has(&id).await? {
             let files = folder.join(&id);
-            if let Ok(Err(cause)) = tokio::task::spawn_blocking(|| fs::remove_dir_all(files)).await {
+            if let Ok(Err(cause)) = tokio::task::spawn_blocking(|| fs::remove_dir_all(files)).await
+            {
                 log_job(&id, format_args!("cannot remove its files: {cause}"));
             }
         }

@@ -30,12 +30,16 @@ pub struct Runner {
     allow_private: Vec<Private>,
 }
 
-async fn insist<T, F: Future<Output = sqlx::Result<T>>>(statement: impl Fn() -> F) -> sqlx::Result<T> {
+async fn insist<T, F: Future<Output = sqlx::Result<T>>>(
+    statement: impl Fn() -> F,
+) -> sqlx::Result<T> {
     let start = Instant::now();
     loop {
         match statement().await {
             // A database that is away cannot say when it is back.
-            Err(_) if start.elapsed() < OUTAGE => tokio::time::sleep(Duration::from_millis(500)).await,
+            Err(_) if start.elapsed() < OUTAGE => {
+                tokio::time::sleep(Duration::from_millis(500)).await
+            }
             outcome => return outcome,
         }
     }
@@ -43,15 +47,29 @@ async fn insist<T, F: Future<Output = sqlx::Result<T>>>(statement: impl Fn() -> 
 
 impl Runner {
     /// Refuses now the settings that every job would fail on.
-    pub fn new(mut settings: Settings, secrets: Secrets, allow_private: Vec<Private>) -> Result<Self> {
-        let shared = [("--profile", settings.profile.is_some()), ("--cdp or --attach", settings.endpoint().is_some())];
+    pub fn new(
+        mut settings: Settings,
+        secrets: Secrets,
+        allow_private: Vec<Private>,
+    ) -> Result<Self> {
+        let shared = [
+            ("--profile", settings.profile.is_some()),
+            ("--cdp or --attach", settings.endpoint().is_some()),
+        ];
         if let Some((flag, _)) = shared.iter().find(|(_, given)| *given) {
-            return Err(Error::invalid(format!("serve takes no {flag}, which would carry things from one job to another"))
-                .hint("--state FILE starts every job with the same login."));
+            return Err(Error::invalid(format!(
+                "serve takes no {flag}, which would carry things from one job to another"
+            ))
+            .hint("--state FILE starts every job with the same login."));
         }
         let folder = &settings.output_dir;
-        settings.output_dir = std::path::absolute(folder).map_err(|cause| Error::io("use", folder, cause))?;
-        let runner = Self { settings, secrets, allow_private };
+        settings.output_dir =
+            std::path::absolute(folder).map_err(|cause| Error::io("use", folder, cause))?;
+        let runner = Self {
+            settings,
+            secrets,
+            allow_private,
+        };
         runner.engine(runner.settings.clone())?;
         runner.check_hidden(runner.folder())?;
         Ok(runner)
@@ -59,7 +77,10 @@ impl Runner {
 
     /// Refuses an `--allow-path` that would let jobs at something of the server's own.
     pub fn check_hidden(&self, path: &Path) -> Result<()> {
-        if Fence::around(&self.settings.policy.allow_path).admit(path).is_ok() {
+        if Fence::around(&self.settings.policy.allow_path)
+            .admit(path)
+            .is_ok()
+        {
             return Err(Error::invalid(format!("--allow-path would let every job read and write {}", path.display()))
                 .hint("Allow a folder that holds neither the config, the job database nor the output folder."));
         }
@@ -68,10 +89,17 @@ impl Runner {
 
     /// Gives the jobs of each database a folder, so that no server's retention removes another's files.
     pub fn for_store(mut self, store: &Store) -> Result<Self> {
-        self.settings.output_dir.push(format!("jobs-{:.12}", store.name));
+        self.settings
+            .output_dir
+            .push(format!("jobs-{:.12}", store.name));
         let folder = self.folder();
-        let created = folder.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| unix::create_private_folder(folder));
-        created.map_err(|cause| Error::io("create", folder, cause).hint("Choose another folder with --output-dir."))?;
+        let created = folder
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| unix::create_private_folder(folder));
+        created.map_err(|cause| {
+            Error::io("create", folder, cause).hint("Choose another folder with --output-dir.")
+        })?;
         self.check_hidden(folder)?;
         Ok(self)
     }
@@ -84,12 +112,22 @@ impl Runner {
     fn engine(&self, settings: Settings) -> Result<Engine> {
         let mask = Mask::default();
         self.secrets.hide_in(&mask);
-        Engine::kept(settings, mask).confined()?.public_only(self.allow_private.clone())
+        Engine::kept(settings, mask)
+            .confined()?
+            .public_only(self.allow_private.clone())
     }
 
     /// An error: the job has not ended, and has to be delivered again.
-    pub(super) async fn run(self: &Arc<Self>, store: &Store, stage: &Stage, id: &str, worker: &str) -> Result<(), BoxDynError> {
-        let Some((claim, order)) = store.claim(id, worker).await? else { return Ok(()) };
+    pub(super) async fn run(
+        self: &Arc<Self>,
+        store: &Store,
+        stage: &Stage,
+        id: &str,
+        worker: &str,
+    ) -> Result<(), BoxDynError> {
+        let Some((claim, order)) = store.claim(id, worker).await? else {
+            return Ok(());
+        };
         log_job(id, format_args!("attempt {} begins", claim.attempt));
         let (cancel, broken) = (Cancel::default(), Arc::new(AtomicBool::new(false)));
         let link = Link {
@@ -116,14 +154,30 @@ impl Runner {
         };
         let is = |code: Code| result["code"] == serde_json::json!(code);
         // A service manager may signal the browsers along with this process.
-        let shut_down = (stopped && is(Code::Interrupted)) || (stage.has_reached(Phase::Draining) && is(Code::BrowserCrashed));
+        let shut_down = (stopped && is(Code::Interrupted))
+            || (stage.has_reached(Phase::Draining) && is(Code::BrowserCrashed));
         if shut_down || broken.load(Ordering::SeqCst) {
-            let cause = if shut_down { "its worker was shut down" } else { "its worker lost the database" };
+            let cause = if shut_down {
+                "its worker was shut down"
+            } else {
+                "its worker lost the database"
+            };
             insist(|| store.abandon(&claim, cause)).await?;
-            return Err(if shut_down { "this worker is stopping" } else { "this run is no longer the job's" }.into());
+            return Err(if shut_down {
+                "this worker is stopping"
+            } else {
+                "this run is no longer the job's"
+            }
+            .into());
         }
         if !insist(|| store.finish(&claim, &result)).await? {
-            log_job(id, format_args!("the result of attempt {} was dropped: the job is no longer this run's", claim.attempt));
+            log_job(
+                id,
+                format_args!(
+                    "the result of attempt {} was dropped: the job is no longer this run's",
+                    claim.attempt
+                ),
+            );
         }
         Ok(())
     }
@@ -133,29 +187,57 @@ impl Runner {
     }
 
     fn perform(&self, order: &str, link: &Link) -> Result<Value> {
-        let order: Order = serde_json::from_str(order)
-            .map_err(|cause| Error::new(Code::Internal, format!("the stored job cannot be read: {cause}")))?;
+        let order: Order = serde_json::from_str(order).map_err(|cause| {
+            Error::new(
+                Code::Internal,
+                format!("the stored job cannot be read: {cause}"),
+            )
+        })?;
         let workflow = Workflow::from_json(&order.workflow, "the job's workflow")?;
         let mut settings = self.settings.clone();
         // The result is kept in the database.
         (settings.output_dir, settings.no_save) = (self.job_folder(&link.claim.id), true);
-        settings.deadline = Some(settings.deadline.filter(|own| *own > 0).map_or(order.time_ms, |own| own.min(order.time_ms)));
+        settings.deadline = Some(
+            settings
+                .deadline
+                .filter(|own| *own > 0)
+                .map_or(order.time_ms, |own| own.min(order.time_ms)),
+        );
         let (writer, start) = (link.clone(), Instant::now());
-        let engine =
-            self.engine(settings)?.before_write(Arc::new(move || writer.holds(|| writer.store.note_write(&writer.claim))));
+        let engine = self.engine(settings)?.before_write(Arc::new(move || {
+            writer.holds(|| writer.store.note_write(&writer.claim))
+        }));
         let mut on_step = |id: &str, output: &Value| {
             // A step that was interrupted did not finish.
             if !(link.cancel.is_cancelled() && output["success"] == false) {
-                let step = Step { id: id.into(), attempt: link.claim.attempt, output: output.clone() };
+                let step = Step {
+                    id: id.into(),
+                    attempt: link.claim.attempt,
+                    output: output.clone(),
+                };
                 link.holds(|| link.store.add_step(&link.claim, &step));
             }
         };
         let (name, inputs) = (order.name.as_deref(), &order.inputs);
-        let response =
-            workflow.run(engine, Run { name, inputs, secrets: &self.secrets, cancel: &link.cancel, on_step: &mut on_step });
+        let response = workflow.run(
+            engine,
+            Run {
+                name,
+                inputs,
+                secrets: &self.secrets,
+                cancel: &link.cancel,
+                on_step: &mut on_step,
+            },
+        );
         let mut result = response.json().clone();
-        if response.code() == Some(Code::Timeout) && start.elapsed() >= Duration::from_millis(order.time_ms) {
-            result["hint"] = format!("A job may run for {} ms, which is limits.jobTimeMs.", order.time_ms).into();
+        if response.code() == Some(Code::Timeout)
+            && start.elapsed() >= Duration::from_millis(order.time_ms)
+        {
+            result["hint"] = format!(
+                "A job may run for {} ms, which is limits.jobTimeMs.",
+                order.time_ms
+            )
+            .into();
         }
         Ok(result)
     }

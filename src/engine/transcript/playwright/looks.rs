@@ -7,7 +7,8 @@ use crate::commands::PLACEHOLDER;
 use crate::page::Target;
 
 /// Elements that are not expected to hold a frame, so Playwright's own assertion reads all their text.
-const FRAMELESS: &str = "h1 h2 h3 h4 h5 h6 p span a button label output li td th b i strong em small code pre";
+const FRAMELESS: &str =
+    "h1 h2 h3 h4 h5 h6 p span a button label output li td th b i strong em small code pre";
 
 fn folded(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -17,26 +18,50 @@ impl Line<'_> {
     pub(super) fn expectation(&self, claim: &str) -> Option<String> {
         let visible = || Some(self.every(self.raw(0)?)? + ".filter({ visible: true })");
         Some(match claim {
-            "text" if !self.alone && self.entry.course.framed && !FRAMELESS.split(' ').any(|tag| tag == self.field()) => {
-                format!("expect.poll(() => shownText({})).toContain({})", self.subject()?, text(&folded(self.raw(1)?)))
+            "text"
+                if !self.alone
+                    && self.entry.course.framed
+                    && !FRAMELESS.split(' ').any(|tag| tag == self.field()) =>
+            {
+                format!(
+                    "expect.poll(() => shownText({})).toContain({})",
+                    self.subject()?,
+                    text(&folded(self.raw(1)?))
+                )
             }
-            "text" => format!("expect({}).toContainText({}, {{ useInnerText: true }})", self.subject()?, self.text(1)?),
+            "text" => format!(
+                "expect({}).toContainText({}, {{ useInnerText: true }})",
+                self.subject()?,
+                self.text(1)?
+            ),
             "value" => format!("expect({}).toHaveValue({})", self.target(0)?, self.text(1)?),
             "checked" => format!("expect({}).toBeChecked()", self.target(0)?),
-            "count" => format!("expect({}).toHaveCount({})", self.every(self.raw(0)?)?, self.number(1)?),
+            "count" => format!(
+                "expect({}).toHaveCount({})",
+                self.every(self.raw(0)?)?,
+                self.number(1)?
+            ),
             "visible" => format!("expect({}).toBeVisible()", self.shown()?),
             "hidden" => format!("expect({}).toHaveCount(0)", visible()?),
             "url" => format!("expect(page).toHaveURL({})", pattern(self.raw(0)?)?),
-            _ => format!("expect.poll(() => page.title()).toContain({})", self.text(0)?),
+            _ => format!(
+                "expect.poll(() => page.title()).toContain({})",
+                self.text(0)?
+            ),
         })
     }
 
     /// An element whose text is about to be checked is not found by that text.
     fn subject(&self) -> Option<String> {
         let (target, found) = (self.raw(0)?, self.target(0)?);
-        let plain =
-            found.starts_with("page.getByRole") && Target::from(target).leading_ref().is_none() && !target.starts_with('[');
-        if plain { Some(self.every(target)? + ".first()") } else { Some(found) }
+        let plain = found.starts_with("page.getByRole")
+            && Target::from(target).leading_ref().is_none()
+            && !target.starts_with('[');
+        if plain {
+            Some(self.every(target)? + ".first()")
+        } else {
+            Some(found)
+        }
     }
 
     /// A visible match of the first argument.
@@ -52,7 +77,10 @@ impl Line<'_> {
     pub(super) fn read(&self, what: &str) -> Option<String> {
         let whole = self.raw(0).is_none();
         let of_matches = |call: &str| match self.option("all") {
-            Some(_) => Some(format!("Promise.all((await {}.all()).map((match) => match.{call}))", self.every(self.raw(0)?)?)),
+            Some(_) => Some(format!(
+                "Promise.all((await {}.all()).map((match) => match.{call}))",
+                self.every(self.raw(0)?)?
+            )),
             None => Some(format!("{}.{call}", self.target(0)?)),
         };
         Some(match what {
@@ -60,14 +88,21 @@ impl Line<'_> {
             "url" => "page.url()".into(),
             "html" if whole => "page.content()".into(),
             "text" if whole => "page.locator(\"body\").innerText()".into(),
-            "text" if self.option("all").is_some() => format!("{}.allInnerTexts()", self.every(self.raw(0)?)?),
+            "text" if self.option("all").is_some() => {
+                format!("{}.allInnerTexts()", self.every(self.raw(0)?)?)
+            }
             "text" => format!("{}.innerText()", self.subject()?),
             "html" => of_matches("evaluate((element) => element.outerHTML)")?,
             "value" if self.field() != "password" => of_matches("inputValue()")?,
             "attr" => of_matches(&format!("getAttribute({})", self.text(1)?))?,
             "count" => format!("{}.count()", self.every(self.raw(0)?)?),
             "box" => of_matches("boundingBox()")?,
-            "" => format!("{}.is{}{}()", self.target(1)?, self.raw(0)?[..1].to_uppercase(), &self.raw(0)?[1..]),
+            "" => format!(
+                "{}.is{}{}()",
+                self.target(1)?,
+                self.raw(0)?[..1].to_uppercase(),
+                &self.raw(0)?[1..]
+            ),
             _ => return None,
         })
     }
@@ -76,13 +111,18 @@ impl Line<'_> {
         if let Some(millis) = self.number(0) {
             return Some(format!("page.waitForTimeout({millis})"));
         }
-        let Some(option) =
-            ["text", "url", "fn", "response", "download", "load"].into_iter().find(|option| self.option(option).is_some())
+        let Some(option) = ["text", "url", "fn", "response", "download", "load"]
+            .into_iter()
+            .find(|option| self.option(option).is_some())
         else {
             return match self.option("state").unwrap_or("visible") {
                 "hidden" => self.expectation("hidden"),
                 "visible" => Some(format!("{}.waitFor()", self.shown()?)),
-                state => Some(format!("{}.first().waitFor({{ state: {} }})", self.every(self.raw(0)?)?, json!(state))),
+                state => Some(format!(
+                    "{}.first().waitFor({{ state: {} }})",
+                    self.every(self.raw(0)?)?,
+                    json!(state)
+                )),
             };
         };
         let value = self.option(option)?;
