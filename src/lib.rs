@@ -4,6 +4,11 @@
 //! `docs/architecture.md` describes the layers.
 
 pub mod cli;
+mod codegen;
+mod config;
+mod formats;
+mod platform;
+mod security;
 
 mod agent;
 mod dashboard;
@@ -34,7 +39,6 @@ mod deadline;
 mod error;
 mod files;
 mod http;
-mod unix;
 
 /// Property tests with a fixed seed, so that a failure repeats.
 #[cfg(test)]

@@ -3,12 +3,12 @@
 use regex::RegexBuilder;
 
 use super::Agent;
-use crate::browser::OriginPattern;
 use crate::commands::{PLACEHOLDER, Secrets, Step};
-use crate::engine::Settings;
+use crate::config::Settings;
 use crate::error::{Code, Error, Result};
 use crate::model::LONGEST_SIDE;
 use crate::page::{Text, Typing, login_needed};
+use crate::security::OriginPattern;
 
 /// The names of controls whose effect is hard to take back.
 const WEIGHTY: &str = r"\b(buy|purchase|pay|donate|delete|remove|erase|send|submit|confirm|(order|book) now|(place|complete|make)( \w+)? (order|payment|booking))\b";

@@ -8,12 +8,14 @@ mod turns;
 
 use serde_json::json;
 
-use crate::browser::OriginPattern;
+use crate::codegen::Keep;
 use crate::commands::{Secrets, Step, parse_list};
-use crate::engine::{Engine, Keep, Response, Settings};
+use crate::config::Settings;
+use crate::engine::{Engine, Response};
 use crate::error::{Error, Result};
-use crate::files::Mask;
 use crate::page::Address;
+use crate::security::Mask;
+use crate::security::OriginPattern;
 use crate::toolbox::Toolbox;
 use guard::Guard;
 use turns::Run;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, shorten};
-use crate::files::Mask;
+use crate::security::Mask;
 
 /// One line, in which the words of a page or a model cannot steer the terminal.
 fn plain(text: &str, mask: &Mask) -> String {

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::brief::{self, DONE, Envelope, GIVE_UP, REMINDER};
+use super::brief;
+use super::brief::{DONE, Envelope, GIVE_UP, REMINDER};
 use super::guard::Guard;
 use super::{Agent, terminal};
 use crate::commands::{Secrets, Step};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Launch;
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
-use crate::unix;
+use crate::platform::unix;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Brand {

@@ -2,19 +2,14 @@
 
 mod diagnose;
 mod find;
-mod gate;
-mod origins;
-mod private;
 mod process;
 mod remote;
 mod switches;
 
+use crate::security::OriginRules;
 use std::path::PathBuf;
 
 pub use find::{Brand, INSTALLED_SHELL, browsers_folder, find, is_shell};
-pub use gate::Gate;
-pub use origins::{OriginPattern, OriginRules};
-pub use private::Private;
 pub use process::{Browser, announce_tabs};
 pub use remote::{Endpoint, Remote};
 

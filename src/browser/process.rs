@@ -15,10 +15,12 @@ use super::{Launch, diagnose, find, switches};
 use crate::cdp::protocol::Browser::Close;
 use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
 use crate::cdp::{Connection, Done, Reply};
-use crate::deadline::{self, Deadline, lock};
+use crate::deadline;
+use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::files::{self, Scratch};
-use crate::unix;
+use crate::files;
+use crate::files::Scratch;
+use crate::platform::unix;
 
 const STDERR_LINES: usize = 100;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Launch;
-use crate::unix;
+use crate::platform::unix;
 
 const ALWAYS: &[&str] = &[
     "--remote-debugging-pipe",

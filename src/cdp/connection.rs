@@ -13,7 +13,8 @@ use serde_json::value::RawValue;
 use super::Method;
 use super::guest::Guest;
 use super::message::{Incoming, Outgoing, Refused, repair_surrogates};
-use crate::deadline::{self, Deadline, lock};
+use crate::deadline;
+use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 
 /// The protocol's code for a method that this browser does not have.

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::Connection;
 use crate::deadline::lock;
-use crate::unix;
+use crate::platform::unix;
 
 trait Stream: Read + Write + Send {}
 impl<T: Read + Write + Send> Stream for T {}

@@ -6,15 +6,19 @@ use std::path::Path;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, FromArgMatches, Subcommand};
 
-use super::layers::Layers;
-use super::session::{self, Errand};
-use super::tools::Tool;
-use super::{reference, stdin};
+use super::reference;
+use super::session;
+use super::session::Errand;
+use super::subcommands::Tool;
 use crate::commands::{PLACEHOLDER, Secrets, clap_error, command_path, parse_list};
-use crate::engine::{Operation, Settings, StepSource};
+use crate::config::Flags;
+use crate::config::Settings;
+use crate::config::json_request as stdin;
+use crate::config::layers::Layers;
+use crate::engine::{Operation, StepSource};
 use crate::error::{Error, Result};
-use crate::files::{Mask, read_text};
-use crate::session::Flags;
+use crate::files::read_text;
+use crate::security::Mask;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -222,7 +226,7 @@ pub(super) fn put_in_secrets(words: &mut [String], notes: &Notes) -> Result<()> 
 }
 
 /// clap quotes the value that it refuses, and a proxy's URL or a header may hold a password.
-pub(super) fn usage_error(error: &clap::Error) -> Error {
+pub fn usage_error(error: &clap::Error) -> Error {
     use clap::error::ContextKind::InvalidArg;
     let flag = error
         .get(InvalidArg)

@@ -1,7 +1,7 @@
 //! The settings of a way in whose caller has no shell.
 
 use super::arguments::Request;
-use crate::engine::Settings;
+use crate::config::Settings;
 use crate::error::{Error, Result};
 
 impl Request {

@@ -1,15 +1,12 @@
 //! The command line: flags, the environment and JSON on stdin become a request, and its result is printed.
 
-mod arguments;
+pub(crate) mod arguments;
+mod batch;
 mod confined;
-mod layers;
-mod many;
 mod reference;
 mod schema;
 mod session;
-mod stdin;
-mod tools;
-mod trust;
+mod subcommands;
 
 use std::io::{IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -19,12 +16,13 @@ use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 use arguments::{Invocation, Job, Notes};
-use tools::Printed;
+use subcommands::Printed;
 
+use crate::deadline;
 use crate::engine::{Engine, Response};
 use crate::error::{Code, Error};
+use crate::platform::unix;
 use crate::session::DAEMON_FLAG;
-use crate::{deadline, unix};
 
 /// How long an interrupted call gets to put things in order.
 const GRACE: Duration = Duration::from_secs(20);
@@ -58,7 +56,7 @@ pub fn run() -> ExitCode {
                 Job::Operation(operation) => {
                     let engine = Engine::new(request.settings, request.mask);
                     match operation.many() {
-                        Some(list) => many::run(engine, &operation, list)
+                        Some(list) => batch::run(engine, &operation, list)
                             .unwrap_or_else(|error| refuse(&notes, error)),
                         None => report(&engine.run_once(&operation), pretty),
                     }

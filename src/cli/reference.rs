@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use clap::{Arg, Command};
 
-use crate::commands::{ALIASES, families, grammar, leaves, usage};
+use crate::commands::grammar;
+use crate::commands::{ALIASES, families, leaves, usage};
 
 /// The text for `browse help steps` and `browse help STEP`, which clap knows nothing of.
 pub fn help(words: &[String]) -> Option<String> {

@@ -3,9 +3,9 @@
 use clap::{Arg, Command};
 use serde_json::{Map, Value, json};
 
-use super::stdin::key_of;
 use crate::commands::{leaves, usage, value_schema};
-use crate::engine::Settings;
+use crate::config::Settings;
+use crate::config::json_request::key_of;
 
 const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 

@@ -4,14 +4,17 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
 use serde_json::json;
 
-use super::arguments::{self, Invocation, Job, Notes, Request, usage_error};
+use super::arguments;
+use super::arguments::{Invocation, Job, Notes, Request, usage_error};
 use super::reference;
-use super::stdin::flag_words;
 use crate::commands::{Secrets, Step, command_path, looks_like_target, required_words};
-use crate::engine::{Operation, Response, Settings};
+use crate::config::Settings;
+use crate::config::json_request::flag_words;
+use crate::engine::{Operation, Response};
 use crate::error::{Error, Result};
 use crate::model::Variables;
-use crate::session::{self, Call, Work};
+use crate::session;
+use crate::session::{Call, Work};
 
 /// What a session is asked to do.
 #[derive(Debug)]

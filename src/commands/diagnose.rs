@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 
 use super::{Handler, Kind, Outcome, family};
 use crate::error::Result;
-use crate::page::record::Medium;
+use crate::page::Medium;
 use crate::page::{Level, Page};
 
 family!(Console, Har, Trace, Video);

@@ -3,23 +3,19 @@
 //! To add a command, write its struct and its `Handler`, and name it in its file's `family!`.
 //! Parsing, `--help`, the tools and the reference pages follow from that. `docs/architecture.md` has the rest.
 
-mod aliases;
 mod analyze;
+mod capture;
 mod diagnose;
 mod emulate;
-mod enter;
 mod extract;
-mod grammar;
-mod list;
+mod forms;
+mod mouse;
 mod navigate;
 mod network;
-mod point;
+mod parse;
 mod read;
 mod schema;
 mod script;
-mod secrets;
-mod see;
-mod step;
 mod storage;
 mod tabs;
 mod verify;
@@ -29,14 +25,14 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use aliases::ALIASES;
-pub use grammar::{clap_error, command_path, grammar, leaves, required_words, usage};
-pub use list::parse_list;
+pub use capture::{Screenshot, image_name, looks_like_target};
+pub use parse::aliases::ALIASES;
+pub use parse::grammar::{clap_error, command_path, grammar, leaves, required_words, usage};
+pub use parse::list::parse_list;
+pub use parse::secrets::{PLACEHOLDER, Secrets};
+pub use parse::step::{Step, split, word};
 pub use schema::value_schema;
-pub use secrets::{PLACEHOLDER, Secrets};
-pub use see::{Screenshot, image_name, looks_like_target};
 use serde_json::Value;
-pub use step::{Step, split, word};
 
 use crate::error::Result;
 use crate::page::{Address, Page};
@@ -172,7 +168,7 @@ macro_rules! families {
         }
 
         /// The title of the family that has a command, and what adds its members to a grammar.
-        fn family_of(name: &str) -> Option<(&'static str, grammar::Augment)> {
+        fn family_of(name: &str) -> Option<(&'static str, parse::grammar::Augment)> {
             use clap::Subcommand;
             $(if $module::Family::has_subcommand(name) {
                 return Some((stringify!($title), $module::Family::augment_subcommands));
@@ -184,11 +180,11 @@ macro_rules! families {
 
 families! {
     Navigate: navigate,
-    Point: point,
-    Enter: enter,
+    Point: mouse,
+    Enter: forms,
     Read: read,
     Extract: extract,
-    See: see,
+    See: capture,
     Wait: wait,
     Verify: verify,
     Script: script,

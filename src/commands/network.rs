@@ -4,7 +4,9 @@ use clap::Args;
 
 use super::{Handler, Kind, Outcome, family};
 use crate::error::{Error, Result};
-use crate::page::{Glob, Page, routes};
+use crate::formats::Glob;
+use crate::page::Page;
+use crate::page;
 
 family!(Route, Unroute, Requests, Request);
 
@@ -13,7 +15,7 @@ family!(Route, Unroute, Requests, Request);
 #[group(id = "routing")]
 pub struct Route {
     #[command(flatten)]
-    route: routes::Route,
+    route: page::Route,
 }
 
 impl Route {

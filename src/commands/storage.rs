@@ -9,8 +9,8 @@ use url::Url;
 use super::{Handler, Kind, Outcome, family, finite};
 use crate::error::{Code, Error, Result};
 use crate::page::{Area, Page};
+use crate::platform::unix::Access;
 use crate::profile::{Cookie, SameSite, StorageState};
-use crate::unix::Access;
 
 family!(Cookies, Storage, State);
 

@@ -7,7 +7,8 @@ use super::read::shown_value;
 use super::wait::folded;
 use super::{Handler, Kind, Outcome, family};
 use crate::error::{Code, Error, Result, shorten};
-use crate::page::{Glob, Page, Presence, Target};
+use crate::formats::Glob;
+use crate::page::{Page, Presence, Target};
 
 family!(Expect);
 

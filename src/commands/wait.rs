@@ -6,7 +6,8 @@ use clap::{ArgGroup, Args};
 
 use super::{Handler, Kind, Outcome, family};
 use crate::error::{Code, Error, Result};
-use crate::page::{Glob, LoadState, Page, Presence, Target};
+use crate::formats::Glob;
+use crate::page::{LoadState, Page, Presence, Target};
 
 family!(Wait);
 

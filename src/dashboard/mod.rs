@@ -14,7 +14,8 @@ use std::time::Duration;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::{Scratch, write_atomic};
-use crate::unix::{self, Access};
+use crate::platform::unix;
+use crate::platform::unix::Access;
 
 /// Each has a thread. A browser opens fewer WebSockets than this.
 const MOST_CONNECTIONS: usize = 300;

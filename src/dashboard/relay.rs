@@ -5,7 +5,8 @@ use std::net::TcpStream;
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use crate::session::{self, Line};
+use crate::session;
+use crate::session::Line;
 
 type Page = WebSocket<TcpStream>;
 

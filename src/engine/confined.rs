@@ -4,12 +4,12 @@ use std::path::{self, Path};
 use std::sync::Arc;
 
 use super::Engine;
-use crate::browser::{Gate, Private};
 use crate::commands::{Kind, Step};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::files::Fence;
 use crate::page::WriteHook;
+use crate::security::Fence;
+use crate::security::{Gate, Private};
 
 impl Engine {
     /// Holds every step to the output folder and `--allow-path`, and refuses settings that cannot work. Call it before the

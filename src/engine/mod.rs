@@ -1,44 +1,42 @@
 //! Runs a request: starts the browser, runs the steps, and builds the result. Every way in ends here.
 
-mod budget;
-mod chain;
+mod agent_session;
+mod batch;
 mod confined;
-mod driven;
-mod gallery;
-mod kept;
-mod life;
-mod live;
-mod many;
+mod live_view;
+mod long_lived;
+mod manual_control;
 mod operations;
-mod policy;
+mod overall_deadline;
 mod profiles;
 mod request;
 mod response;
-mod settings;
-mod takeover;
-mod transcript;
+mod run_steps;
+mod running_browser;
+mod truncate;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use driven::Driven;
-pub use gallery::Gallery;
-pub use kept::Extras;
-pub use life::Tally;
-use live::{Live, Pool};
-pub use many::Many;
+pub use agent_session::Driven;
+pub use batch::Many;
+pub use live_view::Gallery;
+pub use long_lived::Extras;
+pub use overall_deadline::Tally;
 pub use request::{Operation, StepSource};
 pub use response::Response;
+use running_browser::{Live, Pool};
 use serde_json::json;
-pub use settings::{Settings, SnapshotPlace};
-pub use transcript::Keep;
 
-use crate::browser::Gate;
-use crate::deadline::{self, Cancel, Deadline};
+use crate::config::Settings;
+use crate::deadline;
+use crate::deadline::{Cancel, Deadline};
 use crate::error::{Code, Error, Result};
-use crate::files::{Mask, Output};
+use crate::files::Output;
 use crate::page::{Address, Tabs, WriteHook};
 use crate::profile::StorageState;
+use crate::security::Gate;
+use crate::security::Mask;
 
 /// How long a failed page gets to say what it holds.
 const RECEIPT_TIME: Duration = Duration::from_secs(3);
@@ -244,7 +242,7 @@ impl Engine {
                 && page.can_answer()
                 && let Ok(snapshot) = page.explain(&mut error)
             {
-                error = error.detail("snapshot", budget::cut(&snapshot, budget::RECEIPT));
+                error = error.detail("snapshot", truncate::cut(&snapshot, truncate::RECEIPT));
             }
         }
         response.fail(error);

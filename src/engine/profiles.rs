@@ -8,13 +8,14 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::request::StepSource;
-use super::{Engine, Response, live};
+use super::{Engine, Response, running_browser as live};
 use crate::browser::{Browser, Launch};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::page::Address;
-use crate::profile::{self, Name, Profile, StorageState};
-use crate::unix::Access;
+use crate::platform::unix::Access;
+use crate::profile;
+use crate::profile::{Name, Profile, StorageState};
 
 #[derive(Debug, Subcommand)]
 pub enum ProfileAction {

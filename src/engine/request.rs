@@ -6,8 +6,9 @@ use clap::{Args, FromArgMatches, Subcommand};
 
 use super::Many;
 use super::profiles::ProfileAction;
-use super::transcript::Keep;
-use crate::commands::{self, Handler, Step, image_name};
+use crate::codegen::Keep;
+use crate::commands;
+use crate::commands::{Handler, Step, image_name};
 use crate::error::{Error, Result};
 use crate::page::extract::Schema;
 use crate::page::{Address, Shot, View};

@@ -5,19 +5,21 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::settings::SnapshotPlace;
-use super::{Settings, budget};
+use super::truncate;
 use crate::commands::{Outcome, Step};
+use crate::config::Settings;
+use crate::config::options::SnapshotPlace;
 use crate::error::{Code, Error};
-use crate::files::{Mask, Output};
+use crate::files::Output;
 use crate::page::Effects;
+use crate::security::Mask;
 
 #[derive(Debug, Default)]
 pub struct Response {
     operation: String,
     pub(super) summary: String,
     pub(super) output_file: Option<PathBuf>,
-    pub(super) warnings: Vec<String>,
+    pub warnings: Vec<String>,
     pub(super) writes: Vec<Value>,
     /// Those that were still running when their browser ended.
     pub(super) recordings: Vec<PathBuf>,
@@ -91,7 +93,7 @@ impl Response {
         self.error.as_ref().map(|error| error.code)
     }
 
-    pub(super) fn set(&mut self, key: &str, value: Value) {
+    pub fn set(&mut self, key: &str, value: Value) {
         self.fields.insert(key.into(), value);
     }
 
@@ -295,7 +297,8 @@ impl Response {
             }
         }
         self.texts.dedup();
-        if let Some(mut truncated) = budget::apply(&mut self.json, &self.texts, settings.max_chars)
+        if let Some(mut truncated) =
+            truncate::apply(&mut self.json, &self.texts, settings.max_chars)
         {
             if !save && !settings.no_save {
                 let whole = output.save(

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{Fence, Mask};
 use crate::error::{Error, Result};
-use crate::unix::Access;
+use crate::platform::unix::Access;
+use crate::security::{Fence, Mask};
 
 #[derive(Clone, Debug)]
 pub struct Output {

@@ -8,7 +8,8 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
-use crate::unix::{self, Access};
+use crate::platform::unix;
+use crate::platform::unix::Access;
 
 const PREFIX: &str = "browse-tmp.";
 

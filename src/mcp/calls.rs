@@ -5,10 +5,12 @@ use std::sync::mpsc::{self, TryRecvError};
 
 use super::server::{Call, Server};
 use crate::commands::Secrets;
-use crate::deadline::{self, Deadline, limit};
-use crate::engine::{Engine, Response, Settings};
+use crate::config::Settings;
+use crate::deadline;
+use crate::deadline::{Deadline, limit};
+use crate::engine::{Engine, Response};
 use crate::error::{Code, Error, Result};
-use crate::files::Mask;
+use crate::security::Mask;
 use crate::toolbox::Toolbox;
 
 pub fn serve(

@@ -6,9 +6,10 @@ mod calls;
 mod server;
 
 use crate::commands::Secrets;
-use crate::engine::{Response, Settings};
+use crate::config::Settings;
+use crate::engine::Response;
 use crate::error::Result;
-use crate::files::Mask;
+use crate::security::Mask;
 
 #[derive(Debug, clap::Args)]
 #[cfg_attr(not(feature = "mcp"), allow(dead_code))]

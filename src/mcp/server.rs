@@ -12,9 +12,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::sync::oneshot;
 
-use crate::deadline::{self, Cancel};
+use crate::deadline;
+use crate::deadline::Cancel;
 use crate::error::{Code, Error, Result};
-use crate::toolbox::{self, Answer, INSTRUCTIONS};
+use crate::toolbox;
+use crate::toolbox::{Answer, INSTRUCTIONS};
 
 pub struct Call {
     pub name: String,

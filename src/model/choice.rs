@@ -6,12 +6,13 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::anthropic::{self, Anthropic};
+use super::anthropic;
+use super::anthropic::Anthropic;
 use super::openai::OpenAi;
 use super::{Model, failure};
 use crate::deadline::limit;
 use crate::error::Result;
-use crate::files::Mask;
+use crate::security::Mask;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Choice {

@@ -16,7 +16,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::error::{Code, Error, Result};
-use crate::files::Mask;
+use crate::security::Mask;
 
 /// No provider shrinks a picture of this size, which would shift its coordinates, or refuses many of them.
 pub const LONGEST_SIDE: u32 = 1568;

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::Point;
-use super::document::Document;
+use super::runtime::document::Document;
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Rect {
+pub(in crate::page) struct Rect {
     pub x: f64,
     pub y: f64,
     pub width: f64,

@@ -3,88 +3,55 @@
 //! The connection's reading thread keeps `State` up to date from events (`events.rs`). A step works through a
 //! [`Page`], which reads that state and calls the scripts in `js/` (`document.rs`).
 
-mod approval;
-mod camera;
+mod bundle;
 mod capture;
-mod console;
-mod devices;
-mod document;
-mod downloads;
-mod drag;
 mod emulation;
-mod events;
 pub mod extract;
-mod fields;
-mod first_tab;
-mod foreign;
 mod geometry;
-mod glob;
-mod intercept;
-mod journal;
-mod keyboard;
-mod keys;
-mod line;
-mod locate;
-mod locator;
-mod navigate;
-mod network;
-mod person;
-mod playwright;
-mod pointer;
-mod read;
-mod readback;
-mod receipt;
-pub mod record;
-mod refs;
-mod rescue;
-pub mod routes;
+mod input;
+mod navigation;
+mod outline;
+mod runtime;
 mod script;
-mod scripts;
-mod scroll;
-mod select;
-mod settle;
-mod setup;
 mod snapshot;
 mod state;
 mod storage;
 mod tabs;
 mod target;
-pub mod traffic;
-mod typing;
-mod upload;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-pub use approval::Confirm;
-pub use camera::{Camera, Lens};
-pub use capture::{Format, Shot};
-pub use console::Level;
-pub use devices::Device;
+pub use capture::screencast::{Camera, Lens};
+pub use capture::screenshot::{Format, Shot};
+pub use emulation::devices::Device;
 pub use emulation::{ColorScheme, Credentials, Emulation, Header, Size};
-pub use glob::Glob;
-pub use intercept::{Resource, WriteHook};
-pub use journal::Effects;
-pub use keys::{Chord, Key, Modifiers};
-pub use locate::{Element, Presence};
-pub use locator::{Detail, Locator, Locators};
-pub use navigate::{Address, LoadState, Visit};
-pub use person::{Stroke, Subject};
-pub use pointer::{Button, Click, Point};
-pub use scroll::Direction;
+pub use input::approval::Confirm;
+pub use input::keys::{Chord, Key, Modifiers};
+pub use input::manual::{Stroke, Subject};
+pub use input::mouse::{Button, Click, Point};
+pub use input::scroll::Direction;
+pub use input::secret_policy::{Text, Typing, login_needed};
+pub use navigation::{Address, LoadState, Visit};
 pub use snapshot::View;
 pub use state::DialogAnswer;
+pub use state::console::Level;
+pub use state::effects::Effects;
+pub use state::network::interception::{Resource, WriteHook};
 pub use storage::Area;
-pub use target::Target;
-pub use typing::{Text, Typing, login_needed};
+pub use target::locator::{Detail, Locator, Locators};
+pub use target::parse::Target;
+pub use target::resolve::{Element, Presence};
 
-use crate::browser::OriginRules;
 use crate::cdp::{Connection, Listening, Session};
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::Output;
+use crate::security::OriginRules;
+pub use capture::recordings::Medium;
 use state::State;
+pub use state::network::routes::{Route, TYPED_RESOURCES, guess_type};
 
 /// What the caller chose for every tab.
 #[derive(Clone, Debug)]
@@ -133,7 +100,7 @@ impl Tabs {
         let state = Arc::new(Mutex::new(State::new(root.clone(), &config, downloads)));
         let shared = Arc::clone(&state);
         let listening = connection.listen(move |event| lock(&shared).handle(event));
-        scripts::prepare();
+        bundle::prepare();
         Self {
             root,
             state,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Page;
-use super::document::Evaluated;
+use super::runtime::document::Evaluated;
 use crate::cdp::protocol::Target::CloseTarget;
 use crate::cdp::{Done, Session, method};
 use crate::error::{Code, Error, Result};
@@ -184,7 +184,7 @@ impl Page<'_> {
             .take();
         let arguments = json!([{"value": origin.origin}, {"value": origin.local_storage}]);
         let call = Call {
-            function_declaration: include_str!("js/main/storage.js"),
+            function_declaration: include_str!("../../js/main/storage.js"),
             object_id,
             arguments,
             return_by_value: true,
@@ -194,7 +194,7 @@ impl Page<'_> {
             let message = format!(
                 "cannot use the localStorage of {}: {}",
                 origin.origin,
-                super::script::exception_message(thrown)
+                crate::page::script::eval::exception_message(thrown)
             );
             return Err(Error::new(Code::ActionFailed, message));
         }

@@ -14,7 +14,8 @@ use crate::cdp::{Done, method};
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::write_atomic;
-use crate::unix::{self, Access};
+use crate::platform::unix;
+use crate::platform::unix::Access;
 
 method!(Discover = "Target.setDiscoverTargets" { discover: bool } -> Done);
 method!(Create = "Target.createTarget" { url: String, new_window: bool } -> Done);

@@ -13,7 +13,8 @@ use super::Cookie;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, closest};
 use crate::files::{Scratch, data_folder, write_atomic};
-use crate::unix::{self, Access};
+use crate::platform::unix;
+use crate::platform::unix::Access;
 
 const VERSION: u32 = 1;
 const RECORD: &str = "profile.json";

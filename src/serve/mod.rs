@@ -18,7 +18,7 @@ use std::sync::mpsc::Receiver;
 use serde_json::Value;
 
 use crate::commands::Secrets;
-use crate::engine::Settings;
+use crate::config::Settings;
 use crate::error::Result;
 
 #[derive(Debug, clap::Args)]

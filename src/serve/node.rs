@@ -14,10 +14,11 @@ use tokio::time::timeout;
 use super::Serve;
 use super::api::Api;
 use super::config::Config;
-use super::jobs::{self, Location, Phase, Runner, Stage, Store, log};
+use super::jobs;
+use super::jobs::{Location, Phase, Runner, Stage, Store, log};
 use crate::commands::Secrets;
+use crate::config::Settings;
 use crate::deadline;
-use crate::engine::Settings;
 use crate::error::{Code, Error, Result};
 
 /// How long cancelled jobs get to end their browsers and be handed back.

@@ -8,13 +8,16 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::registry::{Entry, Trace};
-use super::wire::{self, BEGUN, Call, HELD, Request, VERSION};
-use crate::deadline::{self, Deadline, limit};
-use crate::engine::{Response, Settings};
+use super::wire;
+use super::wire::{BEGUN, Call, HELD, Request, VERSION};
+use crate::config::Settings;
+use crate::deadline;
+use crate::deadline::{Deadline, limit};
+use crate::engine::Response;
 use crate::error::{Code, Error, Result};
 use crate::files;
+use crate::platform::unix::Socket;
 use crate::profile::Name;
-use crate::unix::Socket;
 
 /// How long a daemon gets to say what became of a call that was given up, and to exit after its last answer.
 const LAST_WORD: Duration = Duration::from_secs(15);

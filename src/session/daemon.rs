@@ -9,14 +9,18 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::registry::Entry;
-use super::wire::{self, BEGUN, Call, HELD, Request, VERSION, Work};
-use super::{Flags, viewer};
+use super::viewer;
+use super::wire;
+use super::wire::{BEGUN, Call, HELD, Request, VERSION, Work};
 use crate::commands::Step;
-use crate::deadline::{self, Cancel, Deadline, limit, lock};
+use crate::config::Flags;
+use crate::deadline;
+use crate::deadline::{Cancel, Deadline, limit, lock};
 use crate::engine::{Engine, Extras, Gallery, Operation, Response};
 use crate::error::{Code, Error, Result};
-use crate::files::Mask;
-use crate::unix::{self, Socket};
+use crate::platform::unix;
+use crate::platform::unix::Socket;
+use crate::security::Mask;
 
 /// `browse` with this and a name is a daemon. Only `browse` itself starts one.
 pub const DAEMON_FLAG: &str = "--session-daemon";

@@ -4,15 +4,18 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::client::{self, Exchange};
+use super::client;
+use super::client::Exchange;
 use super::registry::{Entry, Trace};
 use super::wire::Request;
+use crate::config::Settings;
 use crate::deadline::Deadline;
-use crate::engine::{Response, Settings};
+use crate::engine::Response;
 use crate::error::{Code, Error, Result};
-use crate::files::{self, Mask};
+use crate::files;
+use crate::platform::unix;
 use crate::profile::Name;
-use crate::unix;
+use crate::security::Mask;
 
 /// How long a daemon gets to tell its status, or to end after a signal.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -2,7 +2,6 @@
 
 mod client;
 mod daemon;
-mod flags;
 mod manage;
 mod registry;
 mod viewer;
@@ -10,7 +9,6 @@ mod wire;
 
 pub use client::call;
 pub use daemon::{DAEMON_FLAG, serve};
-pub use flags::Flags;
 pub use manage::Manage;
 pub use viewer::{Line, running};
 pub use wire::{Call, Work};

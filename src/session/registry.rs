@@ -13,8 +13,9 @@ use super::DAEMON_FLAG;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, shorten};
 use crate::files::data_folder;
+use crate::platform::unix;
+use crate::platform::unix::{Listener, Socket};
 use crate::profile::Name;
-use crate::unix::{self, Listener, Socket};
 
 const ENDED: &str = "ended: ";
 

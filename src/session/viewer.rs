@@ -7,10 +7,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::registry::{Entry, Trace};
-use super::wire::{self, Request};
+use super::wire;
+use super::wire::Request;
 use crate::deadline::{Cancel, Deadline};
 use crate::engine::{Engine, Gallery};
-use crate::unix::Socket;
+use crate::platform::unix::Socket;
 
 /// The browser stops making pictures for a viewer that has asked for none in this long.
 const ATTENTION: Duration = Duration::from_secs(3);

@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Flags;
 use crate::commands::Secrets;
+use crate::config::Flags;
 use crate::model::Variables;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::browser::{self, Browser};
+use crate::browser;
+use crate::browser::Browser;
 use crate::cdp::method;
+use crate::config::Settings;
 use crate::deadline::Deadline;
-use crate::engine::Settings;
 use crate::error::{Error, Result};
 use crate::files::{Scratch, data_folder};
+use crate::platform::unix;
 use crate::profile::Profile;
-use crate::unix;
 
 method!(Version = "Browser.getVersion" {} -> Value);
 

@@ -13,7 +13,7 @@ use crate::browser::{INSTALLED_SHELL, browsers_folder};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::Scratch;
-use crate::unix;
+use crate::platform::unix;
 
 const CATALOGUE: &str = "last-known-good-versions-with-downloads.json";
 

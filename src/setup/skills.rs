@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Code, Error, Result};
 use crate::files::write_atomic;
-use crate::unix::Access;
+use crate::platform::unix::Access;
 
 /// Beside a skill: the digest of each file as we wrote it. A file that differs has been edited, and is not ours to replace.
 const RECEIPT: &str = ".browse-installed.json";

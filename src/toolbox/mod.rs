@@ -11,7 +11,8 @@ pub use list::NAME as LIST;
 use serde_json::{Map, Value, json};
 pub use tool::Tool;
 
-use crate::commands::{Secrets, Step, grammar, leaves};
+use crate::commands::grammar;
+use crate::commands::{Secrets, Step, leaves};
 use crate::deadline::Cancel;
 use crate::engine::{Engine, Extras, Response};
 use crate::error::{Code, Error, Result, unknown};

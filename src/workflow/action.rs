@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::template::{self, Language};
+use super::template;
+use super::template::Language;
 use crate::commands::{Step, command_path, split, word};
 use crate::error::{Error, Result, unknown};
 use crate::files::whole_number;

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::action::Action;
-use super::template::{self, Name};
+use super::template;
+use super::template::Name;
 use crate::error::{Error, Result, unknown};
 use crate::files::{parse_json, read_text};
 

@@ -4,10 +4,12 @@ use serde_json::{Map, Value, json};
 
 use super::action::Lookup;
 use super::file::{Task, Workflow};
-use super::template::{self, Name};
+use super::template;
+use super::template::Name;
 use crate::commands::{Secrets, Step};
+use crate::config::SnapshotPlace;
 use crate::deadline::Cancel;
-use crate::engine::{Engine, Extras, Response, SnapshotPlace, Tally};
+use crate::engine::{Engine, Extras, Response, Tally};
 use crate::error::{Code, Error, Result};
 use crate::files::whole_number;
 use crate::page::Size;

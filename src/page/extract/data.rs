@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::schema::Rule;
 use super::{Region, Schema};
 use crate::error::{Result, shorten};
-use crate::page::document::Document;
-use crate::page::read::Piece;
+use crate::page::runtime::document::Document;
+use crate::page::target::read::Piece;
 
 /// What `extract.js` found for a rule.
 #[derive(Deserialize)]

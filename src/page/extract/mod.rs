@@ -1,9 +1,7 @@
 //! Data out of the rendered page.
 
 mod data;
-mod markdown;
 mod schema;
-mod table;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,11 +10,11 @@ pub use schema::Schema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-pub use table::Table;
 
-use super::document::Document;
+use super::runtime::document::Document;
 use super::{Page, Target};
 use crate::error::{Code, Error, Result};
+use crate::formats::{Table, markdown};
 
 /// How long the frames that a page loads only when they are scrolled to may take.
 const LAZY_FRAMES: Duration = Duration::from_secs(10);

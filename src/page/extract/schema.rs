@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Code, Error, Result, shorten, unknown};
-use crate::files::{Fence, parse_json, read_text};
+use crate::files::{parse_json, read_text};
 use crate::page::Target;
-use crate::page::target::{Part, Query};
+use crate::page::target::parse::{Part, Query};
+use crate::security::Fence;
 
 /// The answer nests three times as deep as its schema, and has to stay within what the JSON reader takes.
 const DEEPEST: usize = 32;
@@ -22,7 +23,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub(super) fn rule(&self, fence: &Fence) -> Result<&Rule> {
+    pub(in crate::page) fn rule(&self, fence: &Fence) -> Result<&Rule> {
         self.file
             .as_deref()
             .map(|file| fence.admit(file))
@@ -34,7 +35,7 @@ impl Schema {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub(super) struct Rule {
+pub(in crate::page) struct Rule {
     /// Where the caller wrote it, as `schema.items.fields.name`.
     pub place: String,
     /// Queries and `nth=` numbers. Without any, the rule is about the element that it is given.

@@ -1,6 +1,6 @@
 //! The HTTP side: the config's routes, a job's events, and health.
 
-mod door;
+mod cors;
 mod feed;
 mod refusal;
 mod routes;
@@ -52,7 +52,7 @@ impl Api {
             .route("/ws", get(subscribe::socket))
             .method_not_allowed_fallback(async || Refusal::method("GET"))
             .fallback(routes::call)
-            .layer(middleware::from_fn_with_state(api.clone(), door::admit))
+            .layer(middleware::from_fn_with_state(api.clone(), cors::admit))
             .with_state(api.clone());
         let stage = api.stage.clone();
         if let Err(cause) = axum::serve(listener, router)

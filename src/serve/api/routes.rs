@@ -12,7 +12,7 @@ use futures_util::StreamExt;
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
 
-use super::door::{check_page, text};
+use super::cors::{check_page, text};
 use super::{Api, Refusal, Shared, feed};
 use crate::files::{parse_json, read_limited};
 use crate::serve::auth::Denial;

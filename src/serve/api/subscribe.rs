@@ -18,8 +18,9 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, interval_at, timeout};
 
-use super::door::text;
-use super::feed::{self, Event};
+use super::cors::text;
+use super::feed;
+use super::feed::Event;
 use super::routes::query;
 use super::{Api, Refusal, Shared};
 use crate::serve::jobs::Phase;

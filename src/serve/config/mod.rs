@@ -13,9 +13,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::auth::Providers;
-use crate::browser::Private;
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
+use crate::security::Private;
 use crate::workflow::Workflow;
 
 #[derive(Default, Deserialize)]

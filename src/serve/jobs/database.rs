@@ -16,7 +16,8 @@ use super::new_id;
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
 use crate::http::hex;
-use crate::unix::{self, Access};
+use crate::platform::unix;
+use crate::platform::unix::Access;
 
 /// Raise it with any change to `schema.sql`, to the JSON in its columns or to apalis's tables, and convert the older ones.
 const VERSION: i64 = 1;

@@ -11,13 +11,14 @@ use tokio::runtime::Handle;
 
 use super::store::{Claim, failure};
 use super::{Order, Phase, Stage, Step, Store, log_job};
-use crate::browser::Private;
 use crate::commands::Secrets;
+use crate::config::Settings;
 use crate::deadline::Cancel;
-use crate::engine::{Engine, Settings};
+use crate::engine::Engine;
 use crate::error::{Code, Error, Result};
-use crate::files::{Fence, Mask};
-use crate::unix;
+use crate::platform::unix;
+use crate::security::Private;
+use crate::security::{Fence, Mask};
 use crate::workflow::{Run, Workflow};
 
 /// How long a run waits for a database that is away, before it gives the job up.

@@ -1,0 +1,4 @@
+//! Snapshot lines and refs.
+
+pub mod line;
+pub mod refs;

@@ -1,0 +1,3 @@
+//! Calls into the page.
+
+pub mod document;

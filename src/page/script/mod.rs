@@ -1,0 +1,4 @@
+//! The caller's code.
+
+pub mod eval;
+pub mod run_code;

@@ -1,0 +1,6 @@
+//! Requests.
+
+pub mod interception;
+pub mod log;
+pub mod pending;
+pub mod routes;

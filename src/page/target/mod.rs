@@ -1,0 +1,6 @@
+//! Targets.
+
+pub mod locator;
+pub mod parse;
+pub mod read;
+pub mod resolve;

@@ -1,0 +1,15 @@
+//! Keeps secrets out of output, and keeps the browser and the caller within their limits.
+
+pub mod egress_proxy;
+pub mod entered_values;
+pub mod mask;
+pub mod origins;
+pub mod path_allowlist;
+pub mod private_addresses;
+pub mod redact;
+
+pub use egress_proxy::Gate;
+pub use mask::Mask;
+pub use origins::{OriginPattern, OriginRules};
+pub use path_allowlist::Fence;
+pub use private_addresses::Private;
