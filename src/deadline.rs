@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Code, Error, Result};
 
-static RINGS: Mutex<u64> = Mutex::new(0);
-static BELL: Condvar = Condvar::new();
+static WAKEUP_COUNT: Mutex<u64> = Mutex::new(0);
+static WAKEUP: Condvar = Condvar::new();
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
 /// Stands for "no limit".
@@ -25,15 +25,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Makes every waiter look again.
-pub fn ring() {
-    *lock(&RINGS) += 1;
-    BELL.notify_all();
+pub fn notify_waiters() {
+    *lock(&WAKEUP_COUNT) += 1;
+    WAKEUP.notify_all();
 }
 
 /// Fails every wait from now on with `INTERRUPTED`.
 pub fn interrupt(signal: i32) {
     SIGNAL.store(signal, Ordering::SeqCst);
-    ring();
+    notify_waiters();
 }
 
 /// The signal that interrupted the process, if one has.
@@ -57,7 +57,7 @@ pub struct Cancel(Arc<AtomicBool>);
 impl Cancel {
     pub fn cancel(&self) {
         self.0.store(true, Ordering::SeqCst);
-        ring();
+        notify_waiters();
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -179,7 +179,7 @@ impl Deadline {
         let (sender, outcome) = std::sync::mpsc::channel();
         std::thread::spawn(move || {
             drop(sender.send(work()));
-            ring();
+            notify_waiters();
         });
         self.wait_for(reason, || outcome.try_recv().ok())
     }
@@ -218,7 +218,7 @@ impl Deadline {
         mut check: impl FnMut() -> Option<T>,
     ) -> Result<Option<T>> {
         loop {
-            let heard = *lock(&RINGS);
+            let heard = *lock(&WAKEUP_COUNT);
             self.check_signal()?;
             if let Some(found) = check() {
                 return Ok(Some(found));
@@ -227,7 +227,7 @@ impl Deadline {
             if left.is_zero() {
                 return Ok(None);
             }
-            drop(BELL.wait_timeout_while(lock(&RINGS), left, |rings| *rings == heard));
+            drop(WAKEUP.wait_timeout_while(lock(&WAKEUP_COUNT), left, |rings| *rings == heard));
         }
     }
 
@@ -235,7 +235,7 @@ impl Deadline {
         let reason = lock(&self.reason)
             .clone()
             .filter(|(_, at)| at.is_none_or(|at| at.elapsed() < FRESH));
-        let error = reason.map_or_else(unresponsive, |(reason, _)| reason.lasting());
+        let error = reason.map_or_else(unresponsive, |(reason, _)| reason.permanent());
         let millis = self.limit.as_millis();
         if self.scope == Scope::Call {
             let error = Error {

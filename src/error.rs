@@ -90,7 +90,7 @@ impl Error {
         self
     }
 
-    pub fn lasting(mut self) -> Self {
+    pub fn permanent(mut self) -> Self {
         self.transient = false;
         self
     }

@@ -4,7 +4,7 @@
 function requireVisible(el) {
   if (el instanceof HTMLOptionElement && !isVisible(el)) {
     const hint = `Use the select command on its list: select TARGET ${JSON.stringify(el.label)}`;
-    throw new Refusal("NOT_ACTIONABLE", "it is an option of a closed <select>", { hint, lasting: true });
+    throw new Refusal("NOT_ACTIONABLE", "it is an option of a closed <select>", { hint, permanent: true });
   }
   if (!isVisible(surfaceOf(el))) throw new Refusal("NOT_ACTIONABLE", `${describe(el)} is hidden`, { hint: "Open the menu, tab or dialog that holds it first." });
 }

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const api = {
-  adoptFrame, nature, nextChange, snapshot,
+  adoptFrame, documentType, nextChange, snapshot,
   identity: () => ({ url: location.href, title: mend(document.title) }),
 };
 
@@ -19,7 +19,7 @@ async function call(name, args) {
     if (error instanceof Refusal) return JSON.stringify(error);
     if (error instanceof RangeError && error.message.includes("stack")) {
       const hint = "Read a part of it with --selector, or use get html.";
-      return JSON.stringify(new Refusal("ACTION_FAILED", "the page is nested too deeply to be read", { lasting: true, hint }));
+      return JSON.stringify(new Refusal("ACTION_FAILED", "the page is nested too deeply to be read", { permanent: true, hint }));
     }
     throw error;
   }

@@ -165,7 +165,7 @@ async function showElement(which, strip) {
   }
   requireVisible(el);
   if (!el.getClientRects().length) {
-    throw new Refusal("NOT_ACTIONABLE", `${describe(el)} has no box of its own`, { lasting: true, hint: "Name an element inside it or around it." });
+    throw new Refusal("NOT_ACTIONABLE", `${describe(el)} has no box of its own`, { permanent: true, hint: "Name an element inside it or around it." });
   }
   rememberScroll(el);
   const tall = el.getBoundingClientRect().height > innerHeight;

@@ -5,12 +5,12 @@ const { closedRoots } = browseEarly;
 /** The protocol's id for the frame that each iframe element holds. @type {WeakMap<Element, string>} */
 const frameIds = new WeakMap();
 
-/** A reason why a call cannot be served. Unless it is `lasting`, the caller looks again until its timeout. */
+/** A reason why a call cannot be served. Unless it is `permanent`, the caller looks again until its timeout. */
 class Refusal {
   /**
    * @param {string} code
    * @param {string} message
-   * @param {{hint?: string, lasting?: boolean, details?: Record<string, unknown>}} [more]
+   * @param {{hint?: string, permanent?: boolean, details?: Record<string, unknown>}} [more]
    */
   constructor(code, message, more = {}) {
     this.refusal = { code, message, ...more };

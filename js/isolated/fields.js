@@ -33,7 +33,7 @@ function wrongKind(el, wanted) {
     : checkedState(el) !== null ? "check"
     : isA(el, "input[type=file]") ? "upload"
     : isTextField(el) ? "fill" : "click";
-  return new Refusal("NOT_ACTIONABLE", `${describe(el)} is not ${wanted}`, { lasting: true, hint: `Try ${command}, or pick another target from the snapshot.` });
+  return new Refusal("NOT_ACTIONABLE", `${describe(el)} is not ${wanted}`, { permanent: true, hint: `Try ${command}, or pick another target from the snapshot.` });
 }
 
 /** @param {Element} el */
@@ -127,7 +127,7 @@ function partsOf(id, text) {
   const parts = boxes ? [...text.replace(/[\s-]/g, "")] : sectionsOf(text, fields);
   if (parts.length > fields.length || (!boxes && parts.length > 0 && parts.length < fields.length)) {
     const hint = boxes ? "Give one character for each box." : `Give ${fields.map((el) => nameOf(el)).join(", ")}, in that order.`;
-    throw new Refusal("ACTION_FAILED", `the field has ${fields.length} parts and the text has ${parts.length}`, { lasting: true, hint });
+    throw new Refusal("ACTION_FAILED", `the field has ${fields.length} parts and the text has ${parts.length}`, { permanent: true, hint });
   }
   return fields.map((el, index) => [hold(el), parts[index] ?? ""]);
 }
@@ -179,7 +179,7 @@ function requireFormat(input, text, format) {
   if (kept) return;
   const limits = input.type === "range" ? ` from ${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}` : "";
   const hint = `It takes a value such as ${format}${limits}.`;
-  throw new Refusal("ACTION_FAILED", `a ${input.type} input does not take ${JSON.stringify(shorten(text, 60))}`, { lasting: true, hint });
+  throw new Refusal("ACTION_FAILED", `a ${input.type} input does not take ${JSON.stringify(shorten(text, 60))}`, { permanent: true, hint });
 }
 
 /** @param {Element} el */
@@ -216,7 +216,7 @@ function fileInput(id, count) {
   const input = /** @type {HTMLInputElement | null} */ (controlFor(element(id), (el) => isA(el, "input[type=file]")));
   if (!input) return null;
   requireEnabled(input);
-  if (count > 1 && !input.multiple) throw new Refusal("NOT_ACTIONABLE", `${describe(input)} takes one file, not ${count}`, { lasting: true });
+  if (count > 1 && !input.multiple) throw new Refusal("NOT_ACTIONABLE", `${describe(input)} takes one file, not ${count}`, { permanent: true });
   return hold(input);
 }
 
@@ -243,6 +243,6 @@ function valueOf(target) {
   if (el instanceof HTMLSelectElement && el.multiple) return [...el.selectedOptions].map((option) => option.value);
   if (isTextField(el)) return readField(hold(el)).text;
   const value = "value" in el && !(el instanceof HTMLLIElement) ? String(el.value) : shownValue(el, roleOf(el));
-  if (value === null) throw new Refusal("NOT_ACTIONABLE", `${describe(el)} has no value`, { lasting: true, hint: "Use get text for its text." });
+  if (value === null) throw new Refusal("NOT_ACTIONABLE", `${describe(el)} has no value`, { permanent: true, hint: "Use get text for its text." });
   return value;
 }

@@ -94,7 +94,7 @@ function search(query, root) {
 /** @param {string} language @param {string} source */
 function invalid(language, source) {
   const hint = "A target is a ref (@e3), a snapshot line ([button] Save), CSS, XPath, or text=, label=, placeholder=, testid= or role=.";
-  return new Refusal("INVALID_SELECTOR", `${source} is not valid ${language}`, { lasting: true, hint });
+  return new Refusal("INVALID_SELECTOR", `${source} is not valid ${language}`, { permanent: true, hint });
 }
 
 /** @param {string} source @param {Element | Document} root */

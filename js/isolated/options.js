@@ -29,7 +29,7 @@ function listFor(id) {
 function chooseNative(id, wanted) {
   const select = /** @type {HTMLSelectElement} */ (element(id));
   requireReachable(select);
-  if (wanted.length > 1 && !select.multiple) throw new Refusal("NOT_ACTIONABLE", `${describe(select)} takes one option`, { lasting: true });
+  if (wanted.length > 1 && !select.multiple) throw new Refusal("NOT_ACTIONABLE", `${describe(select)} takes one option`, { permanent: true });
   const chosen = wanted.map((one) => pickOption([...select.options], one, (option) => option.value, (option) => fold(option.label)));
   const disabled = chosen.find((option) => isA(option, ":disabled"));
   if (disabled) throw new Refusal("NOT_ACTIONABLE", `the option ${JSON.stringify(disabled.label)} is disabled`);

@@ -16,7 +16,7 @@ function controlOf(id) {
 }
 
 /** @param {{x: number, y: number} | null} point Without one, the focus counts. @param {boolean} whole */
-function subjectAt(point, whole) {
+function inputTargetAt(point, whole) {
   const hit = (point ? elementAt(point.x, point.y) : focusedElement()) ?? document.documentElement;
   const frame = frameIds.get(hit);
   if (frame) {
@@ -35,11 +35,11 @@ function subjectAt(point, whole) {
 /** @param {number} id @param {number} index */
 function selectByIndex(id, index) {
   const el = element(id);
-  if (!(el instanceof HTMLSelectElement) || !el.options[index]) throw new Refusal("ACTION_FAILED", "that option has gone", { lasting: true });
+  if (!(el instanceof HTMLSelectElement) || !el.options[index]) throw new Refusal("ACTION_FAILED", "that option has gone", { permanent: true });
   el.focus();
   if (el.selectedIndex === index) return;
   el.selectedIndex = index;
   notifyChange(el);
 }
 
-const personal = { controlOf, selectByIndex, subjectAt };
+const personal = { controlOf, selectByIndex, inputTargetAt };

@@ -87,7 +87,7 @@ function recall(id) {
   const el = held.get(id)?.deref();
   const was = el && meanings.get(el);
   /** @param {string} why */
-  const stale = (why) => new Refusal("STALE_REF", why, { lasting: true });
+  const stale = (why) => new Refusal("STALE_REF", why, { permanent: true });
   if (!el?.isConnected || !was) throw stale("its element has left the page");
   if (was.id !== id) throw stale(`its element is now [${was.role}] ${was.name}, under another ref`);
   const now = currentLine(el, was);

@@ -6,7 +6,7 @@ function withStorage(area, use) {
     return use(area === "local" ? localStorage : sessionStorage);
   } catch (error) {
     const hint = location.protocol === "about:" ? "Open the site first." : "The page may have no origin, or its storage may be full.";
-    throw new Refusal("ACTION_FAILED", String(error), { lasting: true, hint });
+    throw new Refusal("ACTION_FAILED", String(error), { permanent: true, hint });
   }
 }
 

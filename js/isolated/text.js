@@ -157,7 +157,7 @@ function mendParts(parts) {
 }
 
 /** What kind of thing the document is. */
-function nature() {
+function documentType() {
   const [type, source] = [document.contentType, sourceText()];
   const isFile = source === null && /^(image|audio|video)\/|^application\/pdf$/.test(type);
   return { type, source, isFile, malformed: type.endsWith("xml") && document.querySelector("parsererror") !== null };

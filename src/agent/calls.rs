@@ -23,7 +23,7 @@ impl Run<'_> {
                 .map(|step| Ok((self.guard.admit(step)?, step.optional)))
                 .collect::<Result<Vec<_>>>()
         };
-        let steps = match self.browser.fence().while_parsing(parse) {
+        let steps = match self.browser.allowlist().while_parsing(parse) {
             Ok(steps) => steps,
             Err(error) => {
                 self.show(&format!("  {name} was not run: {error}"));

@@ -7,7 +7,7 @@ use crate::commands::{PLACEHOLDER, Secrets, Step};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
 use crate::model::LONGEST_SIDE;
-use crate::page::{Text, Typing, login_needed};
+use crate::page::{EnteredText, SecretEntryPolicy, login_needed};
 use crate::security::OriginPattern;
 
 /// The names of controls whose effect is hard to take back.
@@ -136,7 +136,7 @@ impl<'a> Guard<'a> {
     }
 
     /// `None` for a step that only empties a field.
-    pub fn typing(&self, step: &Step) -> Option<Typing> {
+    pub fn typing(&self, step: &Step) -> Option<SecretEntryPolicy> {
         let text = match entered(step) {
             Some("") => return None,
             text => text.unwrap_or_default(),
@@ -154,21 +154,21 @@ impl<'a> Guard<'a> {
                     .any(|word| PASSWORD_WORDS.contains(&word))
         };
         let text = match &used[..] {
-            [] => Text::Plain,
-            [first, ..] => Text::Secret {
+            [] => EnteredText::Plain,
+            [first, ..] => EnteredText::Secret {
                 alone: first == text,
                 password: used.iter().any(is_password),
             },
         };
-        Some(Typing {
+        Some(SecretEntryPolicy {
             text,
             secret_origins: self.secret_origins.clone(),
         })
     }
 
     pub fn check_login(&self, origin: &str) -> Result<()> {
-        Typing {
-            text: Text::Plain,
+        SecretEntryPolicy {
+            text: EnteredText::Plain,
             secret_origins: self.secret_origins.clone(),
         }
         .check_login(origin)

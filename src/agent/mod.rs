@@ -8,7 +8,7 @@ mod turns;
 
 use serde_json::json;
 
-use crate::codegen::Keep;
+use crate::codegen::RecordOptions;
 use crate::commands::{Secrets, Step, parse_list};
 use crate::config::Settings;
 use crate::engine::{Engine, Response};
@@ -46,7 +46,7 @@ pub struct Agent {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tools: Vec<String>,
     #[command(flatten)]
-    keep: Keep,
+    keep: RecordOptions,
 }
 
 impl Agent {
@@ -62,9 +62,9 @@ impl Agent {
         );
         let guard = Guard::new(self, &mut settings, secrets)?;
         let has_page = self.url.is_some() || settings.endpoint().is_some();
-        let engine = Engine::kept(settings, mask).confined()?;
+        let engine = Engine::long_lived(settings, mask).confined()?;
         let model = engine.model()?;
-        let browser = engine.driven(opening.iter().chain(&checks))?;
+        let browser = engine.agent_session(opening.iter().chain(&checks))?;
         let mut run = Run::new(self, browser, toolbox, guard);
         let outcome = run
             .run_own(&opening)

@@ -7,14 +7,14 @@ use super::brief::{DONE, Envelope, GIVE_UP, REMINDER};
 use super::guard::Guard;
 use super::{Agent, terminal};
 use crate::commands::{Secrets, Step};
-use crate::engine::Driven;
+use crate::engine::AgentSession;
 use crate::error::{Code, Error, Result, shorten};
 use crate::model::{Conversation, Image, Message, Model, Reply, Stop, ToolCall, ToolResult, Usage};
 use crate::toolbox::{Answer, Toolbox};
 
 pub struct Run<'a> {
     pub agent: &'a Agent,
-    pub browser: Driven,
+    pub browser: AgentSession,
     pub toolbox: Toolbox,
     pub guard: Guard<'a>,
     pub envelope: Envelope,
@@ -38,7 +38,12 @@ fn turned_down(call: &ToolCall, why: &str) -> ToolResult {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(agent: &'a Agent, browser: Driven, toolbox: Toolbox, guard: Guard<'a>) -> Self {
+    pub fn new(
+        agent: &'a Agent,
+        browser: AgentSession,
+        toolbox: Toolbox,
+        guard: Guard<'a>,
+    ) -> Self {
         let envelope = Envelope::unguessable();
         Self {
             agent,
@@ -105,7 +110,7 @@ impl<'a> Run<'a> {
                     reminded = true;
                 }
                 _ => {
-                    let results = self.obey(&reply)?;
+                    let results = self.run_tool_calls(&reply)?;
                     if self.answer.is_some() {
                         return Ok(());
                     }
@@ -161,7 +166,7 @@ impl<'a> Run<'a> {
     }
 
     /// Gives a result for every call, run or not.
-    fn obey(&mut self, reply: &Reply) -> Result<Vec<ToolResult>> {
+    fn run_tool_calls(&mut self, reply: &Reply) -> Result<Vec<ToolResult>> {
         let mut results: Vec<ToolResult> = Vec::new();
         for call in &reply.calls {
             let refusal = match &call.arguments {

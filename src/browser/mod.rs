@@ -28,8 +28,8 @@ pub struct Launch {
     pub window: (u32, u32),
     pub args: Vec<String>,
     pub origins: OriginRules,
-    /// Where a `Gate` listens, which then enforces `origins` too.
-    pub gate: Option<std::net::SocketAddr>,
+    /// Where a `EgressProxy` listens, which then enforces `origins` too.
+    pub egress_proxy: Option<std::net::SocketAddr>,
     /// A profile's folder. Without one the browser gets a throwaway folder.
     pub user_data: Option<PathBuf>,
     /// The headless shell then starts without its blank tab. Any other browser needs one.

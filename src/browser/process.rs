@@ -19,13 +19,13 @@ use crate::deadline;
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files;
-use crate::files::Scratch;
+use crate::files::TempFolder;
 use crate::platform::unix;
 
 const STDERR_LINES: usize = 100;
 
 /// How long killed processes get to be gone.
-const LAST_GASP: Duration = Duration::from_secs(2);
+const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The end of the browser's stderr. Every process of the browser holds the pipe, so `ended` means that all are gone.
 #[derive(Default)]
@@ -40,8 +40,8 @@ pub struct Browser {
     child: Child,
     stderr: Arc<Mutex<Stderr>>,
     sweeper: Option<JoinHandle<()>>,
-    temporary: Scratch,
-    _user_data: Scratch,
+    temporary: TempFolder,
+    _user_data: TempFolder,
 }
 
 /// Has a browser announce each tab, and hold a new one until it is set up.
@@ -70,7 +70,7 @@ impl Browser {
             )
             .hint("Leave out --headed, or name a full browser with --browser-path."));
         }
-        let (temporary, user_data) = (Scratch::on_disk()?, Scratch::in_memory()?);
+        let (temporary, user_data) = (TempFolder::on_disk()?, TempFolder::in_memory()?);
         let mut command = Command::new(&program);
         let switches = switches::switches(launch, find::is_shell(&program), user_data.path());
         command
@@ -171,7 +171,7 @@ impl Drop for Browser {
         unix::kill_group(&self.child);
         let _ = self.child.wait();
         self.connection.close();
-        self.await_end(LAST_GASP);
+        self.await_end(KILL_TIMEOUT);
         if let Some(sweeper) = self.sweeper.take() {
             let _ = sweeper.join();
         }
@@ -198,5 +198,5 @@ fn drain(pipe: impl Read, stderr: &Mutex<Stderr>) {
         line.clear();
     }
     lock(stderr).ended = true;
-    deadline::ring();
+    deadline::notify_waiters();
 }

@@ -8,7 +8,7 @@ use url::Url;
 use crate::cdp::{Connection, method};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::files::Scratch;
+use crate::files::TempFolder;
 use crate::http;
 
 method!(Targets = "Target.getTargets" {} -> Value);
@@ -139,12 +139,12 @@ pub struct Remote {
     pub tab: Option<String>,
     /// That tab's browser context, if it is not the default one.
     pub context: Option<String>,
-    pub temporary: Scratch,
+    pub temporary: TempFolder,
 }
 
 impl Remote {
     pub fn connect(endpoint: &Endpoint, own_tab: bool, deadline: &Deadline) -> Result<Self> {
-        let (own, temporary) = (endpoint.clone(), Scratch::on_disk()?);
+        let (own, temporary) = (endpoint.clone(), TempFolder::on_disk()?);
         let silent = || endpoint.unreachable("it is silent");
         let (connection, latest) = deadline.wait_on(silent, move || {
             own.open().map_err(|cause| own.unreachable(cause))

@@ -162,7 +162,7 @@ pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<S
     all.extend(
         launch
             .origins
-            .switches(launch.proxy.as_deref(), launch.gate),
+            .switches(launch.proxy.as_deref(), launch.egress_proxy),
     );
     for switch in LISTS {
         let items: Vec<_> = all

@@ -124,7 +124,7 @@ impl Connection {
     pub fn close(&self) {
         lock(&self.0).outbox = None;
         self.fail_calls(|_| true, &browser_gone());
-        deadline::ring();
+        deadline::notify_waiters();
     }
 
     pub(super) fn receive(&self, text: &str) {
@@ -167,7 +167,7 @@ impl Connection {
                 self.answer(id.unwrap_or(0), |method| Err(undecodable(method, &cause)));
             }
         }
-        deadline::ring();
+        deadline::notify_waiters();
     }
 
     fn answer(&self, id: u64, outcome: impl FnOnce(&str) -> Result<Box<str>>) {

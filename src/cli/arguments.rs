@@ -8,12 +8,12 @@ use clap::{ArgMatches, FromArgMatches, Subcommand};
 
 use super::reference;
 use super::session;
-use super::session::Errand;
-use super::subcommands::Tool;
+use super::session::SessionCall;
+use super::subcommands::ToolCommand;
 use crate::commands::{PLACEHOLDER, Secrets, clap_error, command_path, parse_list};
 use crate::config::Flags;
 use crate::config::Settings;
-use crate::config::json_request as stdin;
+use crate::config::json_request;
 use crate::config::layers::Layers;
 use crate::engine::{Operation, StepSource};
 use crate::error::{Error, Result};
@@ -40,10 +40,10 @@ pub enum Job {
     #[command(flatten)]
     Operation(Box<Operation>),
     #[command(flatten)]
-    Tool(Tool),
+    ToolCommand(ToolCommand),
     /// A call for the daemon of the session that the settings name.
     #[command(skip)]
-    InSession(Errand),
+    InSession(SessionCall),
 }
 
 /// What a job runs with.
@@ -56,24 +56,24 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn read(matches: &ArgMatches, notes: &Notes) -> Result<Self> {
+    pub fn read(matches: &ArgMatches, context: &ErrorContext) -> Result<Self> {
         let layers = Layers::read(matches)?;
         let secrets = layers.secrets()?;
-        secrets.hide_in(&notes.mask);
+        secrets.hide_in(&context.mask);
         let (settings, flags) = layers.settings(&secrets)?;
         Ok(Self {
             settings,
             layers,
             flags,
             secrets,
-            mask: notes.mask.clone(),
+            mask: context.mask.clone(),
         })
     }
 }
 
 /// What has been understood of a request so far, for reporting its failure.
 #[derive(Default)]
-pub struct Notes {
+pub struct ErrorContext {
     pub operation: Option<String>,
     pub mask: Mask,
 }
@@ -99,7 +99,7 @@ pub fn command() -> clap::Command {
     .bin_name("browse")
 }
 
-pub fn parse(words: Vec<OsString>, notes: &mut Notes) -> Result<Invocation> {
+pub fn parse(words: Vec<OsString>, context: &mut ErrorContext) -> Result<Invocation> {
     let text = |word: OsString| {
         word.into_string()
             .map_err(|word| Error::invalid(format!("the argument {word:?} is not UTF-8")))
@@ -108,18 +108,18 @@ pub fn parse(words: Vec<OsString>, notes: &mut Notes) -> Result<Invocation> {
     if let Some(help) = reference::help(&words) {
         return Ok(Invocation::Help(help));
     }
-    if let Some(invocation) = session::lone_step(&words, notes)? {
+    if let Some(invocation) = session::single_step(&words, context)? {
         return Ok(invocation);
     }
     let mut command = command();
     let mut words = operation_first(words, &command)?;
-    notes.operation = words
+    context.operation = words
         .first()
         .filter(|word| command.find_subcommand(word).is_some())
         .cloned();
     if let Some(step) = words
         .first()
-        .filter(|word| notes.operation.is_none() && command_path(word).is_ok())
+        .filter(|word| context.operation.is_none() && command_path(word).is_ok())
     {
         return Err(session::not_an_operation(step));
     }
@@ -132,15 +132,15 @@ pub fn parse(words: Vec<OsString>, notes: &mut Notes) -> Result<Invocation> {
                 .hint(format!("Use `browse session {word}`.")),
         );
     }
-    if notes.operation.is_none() && command.try_get_matches_from_mut(&words).is_ok() {
-        let request = stdin::read()?.filter(|text| !text.trim().is_empty());
+    if context.operation.is_none() && command.try_get_matches_from_mut(&words).is_ok() {
+        let request = json_request::read()?.filter(|text| !text.trim().is_empty());
         let request = request.ok_or_else(|| {
             Error::invalid("no operation was given: use scrape, snapshot, screenshot or execute")
         })?;
-        words = stdin::to_words(&request, words, &mut notes.operation)?;
+        words = json_request::to_words(&request, words, &mut context.operation)?;
     }
     name_bare_urls(&mut words);
-    put_in_secrets(&mut words, notes)?;
+    put_in_secrets(&mut words, context)?;
     let matches = match command.try_get_matches_from_mut(&words) {
         Err(error)
             if matches!(
@@ -158,7 +158,7 @@ pub fn parse(words: Vec<OsString>, notes: &mut Notes) -> Result<Invocation> {
         }
         matches => matches.map_err(|error| usage_error(&error))?,
     };
-    let request = Request::read(&matches, notes)?;
+    let request = Request::read(&matches, context)?;
     let mut job = Job::from_arg_matches(&matches).map_err(|error| usage_error(&error))?;
     if let Job::Operation(operation) = &mut job {
         operation
@@ -172,7 +172,7 @@ pub fn parse(words: Vec<OsString>, notes: &mut Notes) -> Result<Invocation> {
             many.read_list(&text, &name)?;
         }
         if request.settings.session.is_some() && !matches!(**operation, Operation::Profile(_)) {
-            job = Job::InSession(Errand::of_operation(operation, &matches)?);
+            job = Job::InSession(SessionCall::of_operation(operation, &matches)?);
         }
     }
     Ok(Invocation::Run(job.into(), request.into()))
@@ -192,7 +192,7 @@ fn name_bare_urls(words: &mut [String]) {
 }
 
 /// Expands secrets in flags and the URL. Steps get theirs after they are split into arguments, so that a quote in one stays text.
-pub(super) fn put_in_secrets(words: &mut [String], notes: &Notes) -> Result<()> {
+pub(super) fn put_in_secrets(words: &mut [String], context: &ErrorContext) -> Result<()> {
     let takes_steps = |flag: &str| ["--commands", "--expect"].contains(&flag);
     let is_steps = |at: usize| {
         words[at]
@@ -217,7 +217,7 @@ pub(super) fn put_in_secrets(words: &mut [String], notes: &Notes) -> Result<()> 
         .try_get_matches_from(own.map(|at| &words[at]))
         .map_err(|error| usage_error(&error))?;
     let secrets = Layers::read(&matches)?.secrets()?;
-    secrets.hide_in(&notes.mask);
+    secrets.hide_in(&context.mask);
     places.into_iter().try_for_each(|at| {
         secrets
             .expand(&words[at])
@@ -292,7 +292,7 @@ fn operation_first(words: Vec<String>, root: &clap::Command) -> Result<Vec<Strin
 fn read_input(file: Option<&Path>) -> Result<(String, String)> {
     match file.filter(|file| file.as_os_str() != "-") {
         Some(file) => Ok((read_text(file)?, file.display().to_string())),
-        None => Ok((stdin::read()?.unwrap_or_default(), "stdin".into())),
+        None => Ok((json_request::read()?.unwrap_or_default(), "stdin".into())),
     }
 }
 

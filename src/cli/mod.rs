@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
-use arguments::{Invocation, Job, Notes};
+use arguments::{ErrorContext, Invocation, Job};
 use subcommands::Printed;
 
 use crate::deadline;
@@ -37,17 +37,17 @@ static SIGNALS: OnceLock<mpsc::Sender<i32>> = OnceLock::new();
 
 pub fn run() -> ExitCode {
     watch_signals();
-    let mut notes = Notes::default();
+    let mut context = ErrorContext::default();
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let [flag, name] = &words[..]
         && flag == DAEMON_FLAG
     {
         RUNNING.store(true, Ordering::SeqCst);
         return crate::session::serve(&name.to_string_lossy())
-            .map_or_else(|error| refuse(&notes, error), |()| 0)
+            .map_or_else(|error| refuse(&context, error), |()| 0)
             .into();
     }
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| match parse(words, &mut notes) {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| match parse(words, &mut context) {
         Ok(Invocation::Help(text)) => print(&text),
         Ok(Invocation::Run(job, request)) => {
             RUNNING.store(true, Ordering::SeqCst);
@@ -57,19 +57,19 @@ pub fn run() -> ExitCode {
                     let engine = Engine::new(request.settings, request.mask);
                     match operation.many() {
                         Some(list) => batch::run(engine, &operation, list)
-                            .unwrap_or_else(|error| refuse(&notes, error)),
+                            .unwrap_or_else(|error| refuse(&context, error)),
                         None => report(&engine.run_once(&operation), pretty),
                     }
                 }
-                Job::InSession(errand) => report(&errand.run(*request), pretty),
-                Job::Tool(tool) => match tool.run(&request) {
+                Job::InSession(session_call) => report(&session_call.run(*request), pretty),
+                Job::ToolCommand(tool) => match tool.run(&request) {
                     Ok(Printed::Text(text)) => print(&text),
                     Ok(Printed::Result(response)) => report(&response, pretty),
-                    Err(error) => refuse(&notes, error),
+                    Err(error) => refuse(&context, error),
                 },
             }
         }
-        Err(error) => refuse(&notes, error),
+        Err(error) => refuse(&context, error),
     }));
     let status = outcome.unwrap_or_else(|panic| {
         let cause = panic
@@ -77,27 +77,27 @@ pub fn run() -> ExitCode {
             .map(String::as_str)
             .or(panic.downcast_ref::<&str>().copied());
         refuse(
-            &notes,
+            &context,
             Error::new(Code::Internal, cause.unwrap_or("it panicked")),
         )
     });
     status.into()
 }
 
-fn parse(words: Vec<std::ffi::OsString>, notes: &mut Notes) -> Result<Invocation, Error> {
-    let parsed = arguments::parse(words, notes);
+fn parse(words: Vec<std::ffi::OsString>, context: &mut ErrorContext) -> Result<Invocation, Error> {
+    let parsed = arguments::parse(words, context);
     PROTOCOL.store(
-        notes.operation.as_deref() == Some("mcp") && !matches!(parsed, Ok(Invocation::Help(_))),
+        context.operation.as_deref() == Some("mcp") && !matches!(parsed, Ok(Invocation::Help(_))),
         Ordering::SeqCst,
     );
     parsed
 }
 
 /// Reports a failure that no operation had a part in.
-fn refuse(notes: &Notes, error: Error) -> u8 {
-    let operation = notes.operation.as_deref().unwrap_or("browse");
+fn refuse(context: &ErrorContext, error: Error) -> u8 {
+    let operation = context.operation.as_deref().unwrap_or("browse");
     report(
-        &Response::plain(operation, serde_json::json!({}), Some(error), &notes.mask),
+        &Response::plain(operation, serde_json::json!({}), Some(error), &context.mask),
         false,
     )
 }
@@ -122,7 +122,7 @@ fn watch_signals() {
                     .and_then(|()| repeated.recv_timeout(GRACE / 10));
             }
             let error = Error::new(Code::Interrupted, format!("interrupted by signal {signal}"));
-            std::process::exit(refuse(&Notes::default(), error).into());
+            std::process::exit(refuse(&ErrorContext::default(), error).into());
         });
     });
 }

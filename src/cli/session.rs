@@ -5,7 +5,7 @@ use clap::{Arg, ArgMatches, Command};
 use serde_json::json;
 
 use super::arguments;
-use super::arguments::{Invocation, Job, Notes, Request, usage_error};
+use super::arguments::{ErrorContext, Invocation, Job, Request, usage_error};
 use super::reference;
 use crate::commands::{Secrets, Step, command_path, looks_like_target, required_words};
 use crate::config::Settings;
@@ -18,7 +18,7 @@ use crate::session::{Call, Work};
 
 /// What a session is asked to do.
 #[derive(Debug)]
-pub struct Errand {
+pub struct SessionCall {
     name: String,
     work: Work,
     /// It opens a page, so it starts the session if there is none.
@@ -26,7 +26,7 @@ pub struct Errand {
     asks_model: bool,
 }
 
-impl Errand {
+impl SessionCall {
     pub fn of_operation(operation: &mut Operation, matches: &ArgMatches) -> Result<Self> {
         operation.check(true)?;
         let (name, operations) = (operation.name(), arguments::operations());
@@ -198,7 +198,7 @@ fn is_operation(words: &[String], has_long_flag: bool) -> bool {
 }
 
 /// The call, if it is one step for a session.
-pub fn lone_step(words: &[String], notes: &mut Notes) -> Result<Option<Invocation>> {
+pub fn single_step(words: &[String], context: &mut ErrorContext) -> Result<Option<Invocation>> {
     let spelt = |words: &[String], flag: &str| {
         words
             .iter()
@@ -226,27 +226,27 @@ pub fn lone_step(words: &[String], notes: &mut Notes) -> Result<Option<Invocatio
         return Ok(None);
     }
     let name = command_path(&step[0])?.remove(0);
-    notes.operation = Some(name.clone());
-    arguments::put_in_secrets(&mut flags, notes)?;
+    context.operation = Some(name.clone());
+    arguments::put_in_secrets(&mut flags, context)?;
     let request = Request::read(
         &settings
             .try_get_matches_from(flags)
             .map_err(|error| usage_error(&error))?,
-        notes,
+        context,
     )?;
     let opens = name == "open";
     let step = (!opens || step.len() > 1)
         .then(|| Step::from_words(step, &request.secrets))
         .transpose()?;
     let asks_model = step.as_ref().is_some_and(asks_model);
-    let errand = Errand {
+    let session_call = SessionCall {
         name,
-        work: Work::Lone(step.map(|step| step.to_json(&step.words))),
+        work: Work::SingleStep(step.map(|step| step.to_json(&step.words))),
         opens,
         asks_model,
     };
     Ok(Some(Invocation::Run(
-        Job::InSession(errand).into(),
+        Job::InSession(session_call).into(),
         request.into(),
     )))
 }

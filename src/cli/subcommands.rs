@@ -19,7 +19,7 @@ use crate::setup::Install;
 use crate::workflow::RunFile;
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Tool {
+pub enum ToolCommand {
     /// Run a workflow file
     Run(RunFile),
     /// List or end the browsers that stay
@@ -54,7 +54,7 @@ pub enum Printed {
     Result(Box<Response>),
 }
 
-impl Tool {
+impl ToolCommand {
     pub fn run(&self, request: &Request) -> Result<Printed> {
         let Request {
             settings,
@@ -70,7 +70,7 @@ impl Tool {
         let silence = |()| Printed::Text(String::new());
         let response = match self {
             Self::Run(file) => file.run(
-                Engine::kept(request.for_own_browser()?, mask.clone()),
+                Engine::long_lived(request.for_own_browser()?, mask.clone()),
                 secrets,
             )?,
             Self::Session(manage) => manage.run(settings, mask)?,

@@ -18,7 +18,7 @@ use crate::page::{Address, Detail, Locators, Target};
 use crate::security::entered_values::positions as entered_words;
 
 #[derive(Debug, Default, clap::Args)]
-pub struct Keep {
+pub struct RecordOptions {
     /// Save the steps that ran as a commands file, with a line target for each ref
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -31,12 +31,12 @@ pub struct Keep {
 struct Entry {
     step: Step,
     locators: Locators,
-    course: Course,
+    facts: StepFacts,
 }
 
 /// How a step went, where its Playwright code depends on that.
 #[derive(Default)]
-pub struct Course {
+pub struct StepFacts {
     failed: bool,
     /// It gave a file: for `open`, a download.
     gave_file: bool,
@@ -46,7 +46,7 @@ pub struct Course {
     chosen: Vec<String>,
 }
 
-impl Course {
+impl StepFacts {
     pub fn of(step: &Step, outcome: Option<&Outcome>, framed: bool) -> Self {
         let chosen = outcome
             .filter(|_| step.name() == "select")
@@ -73,7 +73,7 @@ pub struct Transcript {
     seen: Locators,
 }
 
-impl Keep {
+impl RecordOptions {
     pub fn transcript(&self, start: Option<&Address>) -> Option<Transcript> {
         (self.record.is_some() || self.codegen.is_some()).then(|| Transcript {
             start: start.cloned(),
@@ -98,7 +98,7 @@ impl Transcript {
         }
     }
 
-    pub fn add(&mut self, step: &Step, mut locators: Locators, course: Course) {
+    pub fn add(&mut self, step: &Step, mut locators: Locators, facts: StepFacts) {
         self.seen.extend(locators.clone());
         for head in step.targets().filter_map(|target| target.leading_ref()) {
             locators.extend(
@@ -117,7 +117,7 @@ impl Transcript {
         let is_field =
             step.arguments.first().is_some_and(|first| first.is_target) && step.name() != "select";
         let enters_text = is_field && !entered_words(&step.words).0.is_empty();
-        if enters_text && course.failed && locators.is_empty() {
+        if enters_text && facts.failed && locators.is_empty() {
             return;
         }
         let hides = (enters_text && into_password) || step.command() == "set credentials";
@@ -143,7 +143,7 @@ impl Transcript {
         self.entries.push(Entry {
             step,
             locators,
-            course,
+            facts,
         });
     }
 
@@ -159,7 +159,7 @@ impl Transcript {
 
     pub fn save(
         &self,
-        keep: &Keep,
+        keep: &RecordOptions,
         settings: &Settings,
         output: &Output,
         response: &mut Response,
@@ -285,7 +285,7 @@ mod tests {
             let code = playwright::code_in_test(&Entry {
                 step,
                 locators: Locators::new(),
-                course: Course::default(),
+                facts: StepFacts::default(),
             });
             assert!(
                 code.is_some() || is_known,

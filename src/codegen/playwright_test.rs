@@ -57,7 +57,7 @@ pub fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) -> (Strin
     for entry in transcript
         .entries
         .iter()
-        .filter(|entry| !entry.course.failed)
+        .filter(|entry| !entry.facts.failed)
     {
         let command = entry.step.command();
         match code_in_test(entry) {

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Course, Transcript, playwright_test as spec};
+use super::{StepFacts, Transcript, playwright_test};
 use crate::commands::{Secrets, Step};
 use crate::config::Settings;
 use crate::error::Result;
 use crate::files::Output;
 use crate::page::{
-    Button, DialogAnswer, Locator, Locators, Modifiers, Page, Point, Stroke, Subject, Tabs,
+    Button, DialogAnswer, InputTarget, KeyEvent, Locator, Locators, Modifiers, Page, Point, Tabs,
 };
 
 /// A press and a release that are further apart than this, in pixels, are a drag.
@@ -29,18 +29,18 @@ const SILENT_KEYS: [&str; 9] = [
     "Unidentified",
 ];
 
-struct Deed {
+struct RecordedStep {
     words: Vec<String>,
     locators: Locators,
 }
 
 #[derive(Default)]
 pub struct Recorder {
-    deeds: Vec<Deed>,
+    deeds: Vec<RecordedStep>,
     /// Where the button went down, and on what. It is located then, since the press may change it.
-    pressed: Option<(Point, Option<(Subject, Locator)>)>,
+    pressed: Option<(Point, Option<(InputTarget, Locator)>)>,
     /// The field that is being typed in.
-    field: Option<(Subject, Locator)>,
+    field: Option<(InputTarget, Locator)>,
     /// The tabs that a replay has, in its order. It starts with one, however many the session had.
     tabs: Vec<String>,
     /// The session's tabs when they were last counted.
@@ -55,7 +55,7 @@ impl Recorder {
     }
 
     pub fn add(&mut self, words: &[&str]) {
-        self.deeds.push(Deed {
+        self.deeds.push(RecordedStep {
             words: words.iter().map(|word| (*word).into()).collect(),
             locators: Locators::new(),
         });
@@ -72,7 +72,7 @@ impl Recorder {
             .chain(named)
             .chain(rest.iter().cloned())
             .collect();
-        let replaced = |last: &mut Deed| match (last.words[0].as_str(), command.as_str()) {
+        let replaced = |last: &mut RecordedStep| match (last.words[0].as_str(), command.as_str()) {
             ("fill" | "click", "fill") | ("select", "select") | ("click", "dblclick") => {
                 last.words.get(1) == words.get(1)
             }
@@ -83,10 +83,10 @@ impl Recorder {
             .iter()
             .map(|target| (target.portable.clone(), (*target).clone()))
             .collect();
-        self.deeds.push(Deed { words, locators });
+        self.deeds.push(RecordedStep { words, locators });
     }
 
-    pub fn press(&mut self, page: Page<'_>, at: Point, subject: Option<&Subject>) {
+    pub fn press(&mut self, page: Page<'_>, at: Point, subject: Option<&InputTarget>) {
         self.pressed = Some((
             at,
             subject.and_then(|subject| Some((subject.clone(), page.locator_of(subject)?))),
@@ -106,7 +106,7 @@ impl Recorder {
         };
         let (button, count, modifiers) = click;
         let dragged = (from.x - at.x).hypot(from.y - at.y) > SLACK;
-        let other = |under: &Subject| {
+        let other = |under: &InputTarget| {
             pressed
                 .as_ref()
                 .is_some_and(|(subject, _)| !subject.is(under))
@@ -121,7 +121,7 @@ impl Recorder {
             (Some((_, source)), Some(onto)) => self.add_on(&[&source, &onto], &["drag".into()]),
             (Some((subject, target)), None) if !needs_points(&subject, &target, dragged) => {
                 let now = page
-                    .look_again(&subject)
+                    .inspect_again(&subject)
                     .map(|now| now.setting)
                     .filter(|now| *now != subject.control.setting);
                 let mut words = vec![if count == 2 { "dblclick" } else { "click" }.to_owned()];
@@ -155,7 +155,7 @@ impl Recorder {
     pub fn enter(
         &mut self,
         page: Page<'_>,
-        stroke: Option<&Stroke>,
+        stroke: Option<&KeyEvent>,
         send: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let key = stroke.map_or("", |stroke| &stroke.key);
@@ -180,7 +180,10 @@ impl Recorder {
         });
         let sent = send();
         let changed = self.field.as_ref().and_then(|(subject, target)| {
-            let (was, now) = (&subject.control.setting, page.look_again(subject)?.setting);
+            let (was, now) = (
+                &subject.control.setting,
+                page.inspect_again(subject)?.setting,
+            );
             // Enter may send a text and clear its field, or take a suggestion. Only a new line is the field's own.
             let lines = |setting: &[String]| setting.concat().matches('\n').count();
             let is_own = !takes_text || !FIELD_KEYS.contains(&key) || lines(&now) > lines(was);
@@ -198,7 +201,7 @@ impl Recorder {
         sent
     }
 
-    pub fn pick(&mut self, page: Page<'_>, select: &Subject, index: usize) {
+    pub fn pick(&mut self, page: Page<'_>, select: &InputTarget, index: usize) {
         let value = select
             .control
             .options
@@ -219,7 +222,7 @@ impl Recorder {
             .iter()
             .filter(|_| answer.accept)
             .flat_map(|text| ["--".into(), text.clone()]);
-        let deed = Deed {
+        let deed = RecordedStep {
             words: words.chain(text).collect(),
             locators: Locators::new(),
         };
@@ -261,7 +264,7 @@ impl Recorder {
 
     /// Each step without the text that it enters.
     pub fn outline(&self) -> Vec<String> {
-        let shown = |deed: &Deed| {
+        let shown = |deed: &RecordedStep| {
             if deed.words[0] == "fill" {
                 deed.words[..2].join(" ")
             } else {
@@ -274,10 +277,10 @@ impl Recorder {
     /// Saves the `commands` and the `test`. Gives the `file` and the `text` of each, and `warnings`.
     pub fn save(&self, settings: &Settings, output: &Output) -> Result<Value> {
         let (mut transcript, mut warnings) = (Transcript::default(), Vec::new());
-        for Deed { words, locators } in &self.deeds {
+        for RecordedStep { words, locators } in &self.deeds {
             // With no secrets declared, a text that names one is refused, and so cannot be filled in by a replay.
             match Step::from_words(words.clone(), &Secrets::default()) {
-                Ok(step) => transcript.add(&step, locators.clone(), Course::default()),
+                Ok(step) => transcript.add(&step, locators.clone(), StepFacts::default()),
                 Err(_) => warnings.push(format!(
                     "A `{}` was left out: no step can express it",
                     words[0]
@@ -294,14 +297,14 @@ impl Recorder {
         let test = save(
             "test",
             "spec.mjs",
-            &spec::test(&transcript, settings, output.mask()).0,
+            &playwright_test::test(&transcript, settings, output.mask()).0,
         )?;
         Ok(json!({"commands": commands, "test": test, "warnings": warnings}))
     }
 }
 
 /// Whether it matters where in its element a gesture went. A hand that slips on a button still clicks it.
-fn needs_points(subject: &Subject, target: &Locator, dragged: bool) -> bool {
+fn needs_points(subject: &InputTarget, target: &Locator, dragged: bool) -> bool {
     match target.field.as_str() {
         "canvas" | "body" | "html" => true,
         "a" | "button" | "submit" => false,

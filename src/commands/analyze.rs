@@ -7,7 +7,7 @@ use super::{Handler, Kind, Outcome, family};
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 use crate::model::{Conversation, Image, Message, Model, Stop};
-use crate::page::{Format, Page, Shot};
+use crate::page::{Format, Page, ScreenshotOptions};
 
 family!(Analyze);
 
@@ -41,7 +41,7 @@ impl Handler for Analyze {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.compact_picture(&Shot::default())
+        page.compact_screenshot(&ScreenshotOptions::default())
             .map(|picture| Outcome::value(picture.data_url(Format::Jpeg)))
     }
 }

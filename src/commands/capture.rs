@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Handler, Kind, Outcome, family};
 use crate::error::{Error, Result};
-use crate::page::{Format, Page, Shot, Target, View};
+use crate::page::{Format, Page, ScreenshotOptions, SnapshotOptions, Target};
 
 family!(Snapshot, Screenshot, Pdf);
 
@@ -16,7 +16,7 @@ family!(Snapshot, Screenshot, Pdf);
 #[command(mut_arg("link_urls", |flag| flag.long("urls").alias("link-urls")))]
 pub struct Snapshot {
     #[command(flatten)]
-    view: View,
+    view: SnapshotOptions,
     /// Write it to this file, and not into the result
     #[arg(long, value_name = "FILE")]
     filename: Option<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Screenshot {
     #[arg(value_parser = image_name)]
     pub file: Option<PathBuf>,
     #[command(flatten)]
-    pub shot: Shot,
+    pub options: ScreenshotOptions,
     /// Also give the picture as a data: URL, in `image`
     #[arg(long)]
     pub inline: bool,
@@ -89,7 +89,7 @@ impl Screenshot {
         self.file
             .as_deref()
             .and_then(format_of)
-            .unwrap_or(if self.shot.quality.is_some() {
+            .unwrap_or(if self.options.quality.is_some() {
                 Format::Jpeg
             } else {
                 Format::Png
@@ -103,7 +103,7 @@ impl Handler for Screenshot {
     }
 
     fn check(&self) -> Result<()> {
-        let lossless = self.shot.quality.is_some() && self.format() == Format::Png;
+        let lossless = self.options.quality.is_some() && self.format() == Format::Png;
         if lossless {
             Err(Error::invalid(
                 "--quality is for a .jpg or .webp file; a PNG has none",
@@ -120,9 +120,9 @@ impl Handler for Screenshot {
             self.format()
         };
         let picture = if self.compact {
-            page.compact_picture(&self.shot)?
+            page.compact_screenshot(&self.options)?
         } else {
-            page.screenshot(&self.shot, format)?
+            page.screenshot(&self.options, format)?
         };
         let save = || {
             page.output().save(

@@ -5,8 +5,8 @@ use clap::Args;
 use super::{Handler, Kind, Outcome, family};
 use crate::error::{Error, Result};
 use crate::formats::Glob;
-use crate::page::Page;
 use crate::page;
+use crate::page::Page;
 
 family!(Route, Unroute, Requests, Request);
 

@@ -166,7 +166,7 @@ impl Handler for Get {
             What::Text(region) => region.read(page, || page.text(), |element| element.text()),
             What::Html(region) => region.read(page, || page.html(), |element| element.html()),
             What::Markdown { target, main } => {
-                match page.nature()?.source.filter(|_| target.is_none()) {
+                match page.document_type()?.source.filter(|_| target.is_none()) {
                     Some(source) => Ok(Outcome::text(source)),
                     None => page
                         .retry(|| page.region(target.as_ref())?.markdown(*main))
@@ -222,7 +222,7 @@ impl Handler for Is {
             (Some(element), State::Enabled) => element.is_enabled(),
             (Some(element), State::Checked) => element.is_checked(),
             // "Not enabled" would be a wrong answer about an element that is not there.
-            (None, _) => Err(self.target.not_found().lasting()),
+            (None, _) => Err(self.target.not_found().permanent()),
         });
         answer.map(Outcome::value)
     }

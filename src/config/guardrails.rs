@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 
 use crate::commands::{Step, command_path};
 use crate::error::{Code, Error, Result};
-use crate::page::{Address, Confirm, Target, Typing};
+use crate::page::{Address, Confirm, SecretEntryPolicy, Target};
 use crate::security::{OriginPattern, OriginRules};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -45,7 +45,7 @@ pub struct Policy {
     pub confined: bool,
     /// Set while a step of a model runs.
     #[arg(skip)]
-    pub typing: Option<Typing>,
+    pub typing: Option<SecretEntryPolicy>,
 }
 
 /// A command's own words, whichever alias named it.

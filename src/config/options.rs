@@ -21,7 +21,7 @@ use crate::page::{
     ColorScheme, Credentials, Device, Emulation, Header, Level, LoadState, Resource, Size, Target,
 };
 use crate::profile::Name;
-use crate::security::{Fence, Mask};
+use crate::security::{Mask, PathAllowlist};
 
 /// A short step timeout is no reason to give up on a browser that is starting on a busy machine.
 const LEAST_LAUNCH_TIME: Duration = Duration::from_secs(10);
@@ -419,11 +419,10 @@ impl Settings {
     }
 
     pub fn output(&self, mask: Mask) -> Output {
-        let fence = self
-            .policy
-            .confined
-            .then(|| Fence::around(self.policy.allow_path.iter().chain([&self.output_dir])));
-        Output::new(self.output_dir.clone(), mask).fenced(fence.unwrap_or_default())
+        let allowlist = self.policy.confined.then(|| {
+            PathAllowlist::around(self.policy.allow_path.iter().chain([&self.output_dir]))
+        });
+        Output::new(self.output_dir.clone(), mask).restricted_to(allowlist.unwrap_or_default())
     }
 
     pub fn page_config(&self, output: Output) -> page::Config {
@@ -438,12 +437,12 @@ impl Settings {
             console_level: self.console_level,
             block: self.block.clone(),
             keep_traffic: false,
-            stays: false,
+            long_lived: false,
             opens_page: false,
-            looks_once: false,
+            skip_ref_tracking: false,
             before_write: None,
             context: None,
-            foreign: self.endpoint().is_some(),
+            attached: self.endpoint().is_some(),
             proxy_credentials: self
                 .proxy
                 .as_ref()

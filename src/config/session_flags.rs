@@ -37,7 +37,7 @@ pub struct Flags(pub BTreeMap<String, Vec<String>>);
 
 impl Flags {
     /// What a session keeps of its first call.
-    pub fn lasting(&self) -> Self {
+    pub fn session_scoped(&self) -> Self {
         Self(
             self.0
                 .iter()

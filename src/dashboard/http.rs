@@ -8,7 +8,7 @@ use ring::hmac;
 use tungstenite::handshake::derive_accept_key;
 use tungstenite::protocol::{Role, WebSocket, WebSocketConfig};
 
-use super::{Door, relay};
+use super::{AccessCheck, relay};
 
 /// Other servers on loopback share their cookies with this one, so a head can be long.
 const LONGEST_HEAD: usize = 64 << 10;
@@ -28,7 +28,7 @@ const FILES: [(&str, &str, &str); 7] = [
     ("input.js", SCRIPT, include_str!("web/input.js")),
 ];
 
-pub fn serve(stream: TcpStream, door: &Door) -> Option<()> {
+pub fn serve(stream: TcpStream, door: &AccessCheck) -> Option<()> {
     stream.set_write_timeout(Some(PATIENCE)).ok()?;
     let refuse = |status, why: &str| answer(&stream, door, status, "text/plain", why);
     let head = read_head(&stream)?;
@@ -78,7 +78,7 @@ pub fn serve(stream: TcpStream, door: &Door) -> Option<()> {
     }
 }
 
-impl Door {
+impl AccessCheck {
     fn hosts(&self) -> [String; 2] {
         ["127.0.0.1", "localhost"].map(|name| {
             if self.port == 80 {
@@ -113,7 +113,13 @@ fn read_head(mut stream: &TcpStream) -> Option<Vec<u8>> {
     Some(head)
 }
 
-fn answer(mut stream: &TcpStream, door: &Door, status: &str, kind: &str, body: &str) -> Option<()> {
+fn answer(
+    mut stream: &TcpStream,
+    door: &AccessCheck,
+    status: &str,
+    kind: &str,
+    body: &str,
+) -> Option<()> {
     let sockets = door.hosts().map(|host| format!("ws://{host}")).join(" ");
     let response = format!(
         "HTTP/1.1 {status}\r\nContent-Type: {kind}; charset=utf-8\r\nContent-Length: {}\r\nConnection: close\r\n\

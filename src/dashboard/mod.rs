@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::files::{Scratch, write_atomic};
+use crate::files::{TempFolder, write_atomic};
 use crate::platform::unix;
 use crate::platform::unix::Access;
 
@@ -31,7 +31,7 @@ pub struct Show {
 }
 
 /// What a request has to name to be let in.
-struct Door {
+struct AccessCheck {
     port: u16,
     token: String,
 }
@@ -48,7 +48,7 @@ impl Show {
             .hint("Choose another --port, or none.")
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-        let door = Arc::new(Door {
+        let door = Arc::new(AccessCheck {
             port: listener.local_addr().map_err(failed)?.port(),
             token: crate::http::token(24)?,
         });
@@ -66,7 +66,7 @@ impl Show {
     }
 }
 
-fn accept(listener: &TcpListener, door: &Arc<Door>) {
+fn accept(listener: &TcpListener, door: &Arc<AccessCheck>) {
     for stream in listener.incoming() {
         match stream {
             Ok(stream) if Arc::strong_count(door) <= MOST_CONNECTIONS => {
@@ -87,8 +87,8 @@ fn has_desktop() -> bool {
 }
 
 /// Goes by way of a private file: other users can read a command line, and would have the token.
-fn open(url: &str) -> Option<Scratch> {
-    let folder = Scratch::on_disk().ok()?;
+fn open(url: &str) -> Option<TempFolder> {
+    let folder = TempFolder::on_disk().ok()?;
     let file = folder.path().join("dashboard.html");
     write_atomic(
         &file,

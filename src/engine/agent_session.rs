@@ -3,15 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::{Engine, Response};
-use crate::codegen::{Keep, Transcript};
+use crate::codegen::{RecordOptions, Transcript};
 use crate::commands::Step;
 use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::model::Model;
-use crate::page::{Format, Page, Shot, Typing};
-use crate::security::{Fence, Mask};
+use crate::page::{Format, Page, ScreenshotOptions, SecretEntryPolicy};
+use crate::security::{Mask, PathAllowlist};
 
-pub struct Driven {
+pub struct AgentSession {
     engine: Engine,
     pub deadline: Deadline,
     transcript: Option<Transcript>,
@@ -25,14 +25,17 @@ impl Engine {
     }
 
     /// Call it on an engine that is kept and confined. `own` are the caller's steps, which the guardrails must allow.
-    pub fn driven<'a>(self, own: impl IntoIterator<Item = &'a Step>) -> Result<Driven> {
+    pub fn agent_session<'a>(
+        self,
+        own: impl IntoIterator<Item = &'a Step>,
+    ) -> Result<AgentSession> {
         for step in own {
             self.settings.policy.check_command(&step.words)?;
         }
         if !self.settings.no_save {
             self.output.prepare()?;
         }
-        Ok(Driven {
+        Ok(AgentSession {
             deadline: self.call_deadline(),
             engine: self,
             transcript: Some(Transcript::default()),
@@ -41,13 +44,13 @@ impl Engine {
     }
 }
 
-impl Driven {
+impl AgentSession {
     pub fn mask(&self) -> &Mask {
         self.engine.mask()
     }
 
-    pub fn fence(&self) -> &Fence {
-        self.engine.fence()
+    pub fn allowlist(&self) -> &PathAllowlist {
+        self.engine.allowlist()
     }
 
     /// Whether a browser died, or the time is up, so that no step can work any more.
@@ -70,12 +73,17 @@ impl Driven {
     }
 
     /// Runs a step, and gives its own result. The controls in `approved` are so for this step alone.
-    pub fn run(&mut self, step: &Step, typing: Option<Typing>, approved: &[String]) -> Response {
+    pub fn run(
+        &mut self,
+        step: &Step,
+        typing: Option<SecretEntryPolicy>,
+        approved: &[String],
+    ) -> Response {
         let (engine, mut response) = (&mut self.engine, Response::new(step.name()));
         let (usual, mut own) = (engine.settings.clone(), engine.settings.clone());
         own.policy.typing = typing;
         own.policy.approve.extend_from_slice(approved);
-        engine.retune(own);
+        engine.update_settings(own);
         if let Err(error) = engine.run_chain(
             None,
             std::slice::from_ref(step),
@@ -86,7 +94,7 @@ impl Driven {
             engine.fail(&mut response, error);
         }
         engine.end_call(&mut response);
-        engine.retune(usual);
+        engine.update_settings(usual);
         self.writes.extend_from_slice(&response.writes);
         response.summary.clear();
         response.flatten();
@@ -95,13 +103,14 @@ impl Driven {
 
     /// Looks at the page without taking a step.
     fn peek<T>(&self, look: impl FnOnce(Page<'_>) -> Option<T>) -> Option<T> {
-        let live = self
+        let running = self
             .engine
-            .live
+            .running
             .as_ref()
-            .filter(|live| live.tabs.has_tab())?;
+            .filter(|running| running.tabs.has_tab())?;
         look(
-            live.tabs
+            running
+                .tabs
                 .page(&self.deadline.step(self.engine.settings.timeout())),
         )
     }
@@ -113,7 +122,7 @@ impl Driven {
             .policy
             .check_command(&["screenshot".into()])
             .ok()?;
-        self.peek(|page| page.compact_picture(&Shot::default()).ok())
+        self.peek(|page| page.compact_screenshot(&ScreenshotOptions::default()).ok())
             .map(|picture| picture.data_url(Format::Jpeg))
     }
 
@@ -128,7 +137,7 @@ impl Driven {
         outcome: Result<String>,
         fields: Map<String, Value>,
         warnings: Vec<String>,
-        keep: &Keep,
+        keep: &RecordOptions,
     ) -> Response {
         let Self {
             mut engine,
@@ -141,8 +150,11 @@ impl Driven {
         fields
             .into_iter()
             .for_each(|(key, value)| response.set(&key, value));
-        match outcome.and_then(|summary| engine.locate(&deadline, &mut response).map(|()| summary))
-        {
+        match outcome.and_then(|summary| {
+            engine
+                .add_url_and_title(&deadline, &mut response)
+                .map(|()| summary)
+        }) {
             Ok(summary) => response.summary = summary,
             Err(mut error) => {
                 error.details.shift_remove("operation");
@@ -153,14 +165,14 @@ impl Driven {
         let started = !steps.is_empty();
         response.set("steps", steps.into());
         // The command line names these files, so they may be anywhere.
-        let output = engine.output.fenced(Fence::default());
+        let output = engine.output.restricted_to(PathAllowlist::default());
         let saved = if started {
             transcript.save(keep, &engine.settings, &output, &mut response)
         } else {
             Ok(())
         };
         response.add_ending(saved);
-        engine.wind_up(&mut response);
+        engine.shut_down(&mut response);
         response.finish(&engine.settings, &engine.output, started)
     }
 }

@@ -158,7 +158,7 @@ impl Engine {
                     queue.waiting.clear();
                 }
                 drop(queue);
-                deadline::ring();
+                deadline::notify_waiters();
             }
         };
         std::thread::scope(|scope| {
@@ -178,7 +178,7 @@ impl Engine {
                     .saturating_add(self.settings.launch_timeout()),
             );
             self.state = Some(self.tabs(call)?.page(&step).storage_state()?.into());
-            (self.live, self.settings.profile) = (None, None);
+            (self.running, self.settings.profile) = (None, None);
         }
         Ok(())
     }

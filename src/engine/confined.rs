@@ -8,8 +8,8 @@ use crate::commands::{Kind, Step};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::page::WriteHook;
-use crate::security::Fence;
-use crate::security::{Gate, Private};
+use crate::security::PathAllowlist;
+use crate::security::{EgressProxy, PrivateAddressRule};
 
 impl Engine {
     /// Holds every step to the output folder and `--allow-path`, and refuses settings that cannot work. Call it before the
@@ -33,8 +33,8 @@ impl Engine {
 
     /// Keeps the browser from loopback, private and link-local addresses, but for those that are `allowed`.
     #[cfg_attr(not(feature = "serve"), expect(dead_code))]
-    pub fn public_only(mut self, allowed: Vec<Private>) -> Result<Self> {
-        if allowed.contains(&Private::All) {
+    pub fn public_only(mut self, allowed: Vec<PrivateAddressRule>) -> Result<Self> {
+        if allowed.contains(&PrivateAddressRule::All) {
             return Ok(self);
         }
         if self.settings.proxy.is_some() || self.settings.endpoint().is_some() {
@@ -43,7 +43,7 @@ impl Engine {
             )
             .hint("Have the proxy do that, and allow \"all\" here."));
         }
-        self.gate = Some(Gate::open(allowed, self.settings.policy.origins())?);
+        self.egress_proxy = Some(EgressProxy::open(allowed, self.settings.policy.origins())?);
         Ok(self)
     }
 
@@ -57,19 +57,22 @@ impl Engine {
     }
 
     /// To the browser, whatever the gate could not or would not reach is one and the same failure.
-    pub(super) fn blame_gate(&self, error: Error, call: &Deadline) -> Error {
-        let gate = self
-            .gate
+    pub(super) fn explain_egress_failure(&self, error: Error, call: &Deadline) -> Error {
+        let egress_proxy = self
+            .egress_proxy
             .as_ref()
             .filter(|_| error.code == Code::NavigationFailed);
-        gate.zip(self.live.as_ref())
-            .and_then(|(gate, live)| gate.failure_of(&live.tabs.page(call).last_url()))
+        egress_proxy
+            .zip(self.running.as_ref())
+            .and_then(|(egress_proxy, running)| {
+                egress_proxy.failure_of(&running.tabs.page(call).last_url())
+            })
             .unwrap_or(error)
     }
 
     /// Parse the caller's steps in its `while_parsing`, or an error could tell of a file outside it.
-    pub fn fence(&self) -> &Fence {
-        self.output.fence()
+    pub fn allowlist(&self) -> &PathAllowlist {
+        self.output.allowlist()
     }
 
     /// The blank page that a browser starts with would answer as if it were the one that the caller means.
@@ -80,9 +83,9 @@ impl Engine {
         if self.awaits_page
             && needs_page
             && self
-                .live
+                .running
                 .as_ref()
-                .is_none_or(|live| is_blank(live.tabs.page(call).last_url()))
+                .is_none_or(|running| is_blank(running.tabs.page(call).last_url()))
         {
             return Err(Error::new(Code::ActionFailed, "no page is open").hint("Use `open` first."));
         }

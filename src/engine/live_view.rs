@@ -9,38 +9,38 @@ use serde_json::{Value, json};
 use super::Engine;
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, shorten};
-use crate::page::{Camera, Lens, Tabs};
+use crate::page::{Screencast, Tabs, TabsHandle};
 use crate::security::Mask;
 
 const STEPS_KEPT: usize = 30;
 
 /// How long a look waits for a new picture.
-const GLANCE: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Clones are the same gallery.
 #[derive(Clone, Default)]
-pub struct Gallery(Arc<Mutex<Shown>>);
+pub struct LiveView(Arc<Mutex<Shown>>);
 
 #[derive(Default)]
 struct Shown {
-    lens: Lens,
+    handle: TabsHandle,
     mask: Mask,
     steps: VecDeque<Value>,
 }
 
 impl Engine {
-    pub fn shown_in(self, gallery: &Gallery) -> Self {
-        lock(&gallery.0).mask = self.mask().clone();
+    pub fn shown_in(self, live_view: &LiveView) -> Self {
+        lock(&live_view.0).mask = self.mask().clone();
         Self {
-            gallery: Some(gallery.clone()),
+            live_view: Some(live_view.clone()),
             ..self
         }
     }
 }
 
-impl Gallery {
+impl LiveView {
     pub(super) fn show(&self, tabs: &Tabs) {
-        lock(&self.0).lens = tabs.lens();
+        lock(&self.0).handle = tabs.handle();
     }
 
     /// Lists a step as running. The text must have nothing in it that the step enters.
@@ -65,28 +65,28 @@ impl Gallery {
 
     pub fn watch(&self) -> Watcher {
         Watcher {
-            gallery: self.clone(),
-            camera: None,
+            live_view: self.clone(),
+            screencast: None,
         }
     }
 }
 
 /// One viewer. The browser makes pictures for it from its first look until it is dropped.
 pub struct Watcher {
-    gallery: Gallery,
-    camera: Option<Camera>,
+    live_view: LiveView,
+    screencast: Option<Screencast>,
 }
 
 impl Watcher {
     /// The `tabs`, the `dialog` and the `steps`, and the `picture` if there is a new one.
     pub fn look(&mut self) -> Value {
-        let lens = lock(&self.gallery.0).lens.clone();
-        self.camera = Camera::follow(self.camera.take(), &lens);
-        let picture = Deadline::cleanup(GLANCE)
-            .wait(|| self.camera.as_ref()?.take())
+        let handle = lock(&self.live_view.0).handle.clone();
+        self.screencast = Screencast::follow(self.screencast.take(), &handle);
+        let picture = Deadline::cleanup(POLL_INTERVAL)
+            .wait(|| self.screencast.as_ref()?.take())
             .ok();
-        let mut view = lens.scene().unwrap_or_else(|| json!({"tabs": []}));
-        let shown = lock(&self.gallery.0);
+        let mut view = handle.scene().unwrap_or_else(|| json!({"tabs": []}));
+        let shown = lock(&self.live_view.0);
         view["steps"] = json!(shown.steps);
         shown.mask.json(&mut view);
         view["picture"] = picture.into();

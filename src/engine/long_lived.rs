@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::running_browser::Live;
+use super::running_browser::RunningBrowser;
 use super::{Engine, Operation, Response};
 use crate::codegen::Transcript;
 use crate::commands::{Kind, Step};
@@ -26,9 +26,9 @@ pub struct Extras {
 
 impl Engine {
     /// An engine whose browser starts with the first step, and stays until `close` or `end`.
-    pub fn kept(settings: Settings, mask: Mask) -> Self {
+    pub fn long_lived(settings: Settings, mask: Mask) -> Self {
         Self {
-            kept: true,
+            long_lived: true,
             ..Self::new(settings, mask)
         }
     }
@@ -38,26 +38,30 @@ impl Engine {
     }
 
     /// Takes other settings for the next calls. Those that a browser is started with wait for the next one.
-    pub fn retune(&mut self, mut settings: Settings) {
+    pub fn update_settings(&mut self, mut settings: Settings) {
         settings.policy.confined |= self.settings.policy.confined;
         self.output = settings.output(self.output.mask().clone());
-        if let Some(live) = &mut self.live {
-            live.tabs.retune(settings.page_config(self.output.clone()));
+        if let Some(running) = &mut self.running {
+            running
+                .tabs
+                .update_settings(settings.page_config(self.output.clone()));
         }
         self.settings = settings;
     }
 
     /// Whether a browser was started and not closed. It may have died since.
     pub fn has_browser(&self) -> bool {
-        self.live.is_some()
+        self.running.is_some()
     }
 
     pub fn has_lost_browser(&self) -> bool {
-        self.live.as_ref().is_some_and(|live| !live.tabs.is_alive())
+        self.running
+            .as_ref()
+            .is_some_and(|running| !running.tabs.is_alive())
     }
 
     /// Runs an operation, on the current page if it has no URL.
-    pub fn run_kept(&mut self, operation: &Operation, cancel: &Cancel) -> Response {
+    pub fn run_operation(&mut self, operation: &Operation, cancel: &Cancel) -> Response {
         let (mut response, deadline) = (Response::new(operation.name()), self.begin_call(cancel));
         let steps = if let Operation::Execute(execute) = operation {
             &execute.source.steps[..]
@@ -78,7 +82,12 @@ impl Engine {
     }
 
     /// Runs one step, and gives its own result. Without a step it only starts the browser.
-    pub fn run_lone(&mut self, step: Option<&Step>, extras: Extras, cancel: &Cancel) -> Response {
+    pub fn run_single_step(
+        &mut self,
+        step: Option<&Step>,
+        extras: Extras,
+        cancel: &Cancel,
+    ) -> Response {
         let (mut response, deadline) = (
             Response::new(step.map_or("open", Step::name)),
             self.begin_call(cancel),
@@ -116,7 +125,7 @@ impl Engine {
                     && !response.has_failed();
                 saved = wanted.then(|| engine.save_snapshot(&deadline));
                 engine
-                    .locate(&deadline, response)
+                    .add_url_and_title(&deadline, response)
                     .map_err(|error| response.blame_last_step(error))
                     .and(awaited)
             },
@@ -158,14 +167,15 @@ impl Engine {
     pub fn end(&mut self, operation: &str, summary: String) -> Response {
         let mut response = Response::new(operation);
         response.summary = summary;
-        self.wind_up(&mut response);
+        self.shut_down(&mut response);
         response.finish(&self.settings, &self.output, false)
     }
 
-    pub(super) fn wind_up(&mut self, response: &mut Response) {
+    pub(super) fn shut_down(&mut self, response: &mut Response) {
         self.forget_dead_browser();
-        let downloads = self.live.as_ref().map(|live| {
-            live.tabs
+        let downloads = self.running.as_ref().map(|running| {
+            running
+                .tabs
                 .page(&Deadline::cleanup(LAST_DOWNLOADS))
                 .finish_downloads(LAST_DOWNLOADS)
         });
@@ -200,15 +210,15 @@ impl Engine {
     }
 
     pub(super) fn end_call(&mut self, response: &mut Response) {
-        if let Some(live) = &self.live {
-            self.take_notes(&live.tabs, response);
-            live.tabs.end_call();
+        if let Some(running) = &self.running {
+            self.take_notes(&running.tabs, response);
+            running.tabs.end_call();
         }
         if let Some(Err(error)) = self
-            .live
+            .running
             .as_mut()
-            .filter(|live| live.tabs.is_alive())
-            .map(Live::checkpoint)
+            .filter(|running| running.tabs.is_alive())
+            .map(RunningBrowser::checkpoint)
         {
             response.warnings.push(error.message);
         }
@@ -216,7 +226,7 @@ impl Engine {
     }
 
     fn forget_dead_browser(&mut self) {
-        self.live.take_if(|live| !live.tabs.is_alive());
+        self.running.take_if(|running| !running.tabs.is_alive());
     }
 
     /// A fresh browser must not pass for the one that died, so only a call that begins `afresh` gets one.
@@ -239,10 +249,14 @@ impl Engine {
 
     /// A page that has not changed keeps its file.
     fn save_snapshot(&mut self, call: &Deadline) -> Result<Option<PathBuf>> {
-        let Some(live) = self.live.as_mut().filter(|live| live.tabs.has_tab()) else {
+        let Some(running) = self
+            .running
+            .as_mut()
+            .filter(|running| running.tabs.has_tab())
+        else {
             return Ok(None);
         };
-        let text = live
+        let text = running
             .tabs
             .page(&call.step(self.settings.timeout()))
             .outline()?
@@ -252,10 +266,10 @@ impl Engine {
                 && std::fs::read(file)
                     .is_ok_and(|saved| saved == self.output.mask().text(&text).as_bytes())
         };
-        if !live.snapshot_file.as_ref().is_some_and(is_current) {
-            live.snapshot_file = Some(self.output.save_text(None, "snapshot", "txt", &text)?);
+        if !running.snapshot_file.as_ref().is_some_and(is_current) {
+            running.snapshot_file = Some(self.output.save_text(None, "snapshot", "txt", &text)?);
         }
-        Ok(live.snapshot_file.clone())
+        Ok(running.snapshot_file.clone())
     }
 }
 

@@ -6,11 +6,11 @@ use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Engine, Live};
+use super::{Engine, RunningBrowser};
 use crate::codegen::Recorder;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::page::{Address, Button, DialogAnswer, Page, Point, Stroke, Subject, Tabs};
+use crate::page::{Address, Button, DialogAnswer, InputTarget, KeyEvent, Page, Point, Tabs};
 
 /// How long the page gets to take one input.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -35,7 +35,7 @@ pub enum Input {
         modifiers: u32,
         by: Point,
     },
-    Key(Stroke),
+    Key(KeyEvent),
     Paste {
         text: String,
     },
@@ -69,7 +69,7 @@ pub struct Takeover<'a> {
     tabs: &'a Tabs,
     recorder: Option<Recorder>,
     /// The `<select>` whose options the person was last given.
-    select: Option<Subject>,
+    select: Option<InputTarget>,
     pressed: bool,
     /// The release of a press that opened a dialog. The page takes it once that is answered.
     owed: Option<Input>,
@@ -78,13 +78,17 @@ pub struct Takeover<'a> {
 
 impl Engine {
     pub fn take_over(&self) -> Result<Takeover<'_>> {
-        let Some(Live { tabs, .. }) = self.live.as_ref().filter(|live| live.tabs.is_alive()) else {
+        let Some(RunningBrowser { tabs, .. }) = self
+            .running
+            .as_ref()
+            .filter(|running| running.tabs.is_alive())
+        else {
             return Err(Error::new(
                 Code::BrowserCrashed,
                 "the session's browser is not running",
             ));
         };
-        tabs.expect_person();
+        tabs.begin_manual_input();
         Ok(Takeover {
             engine: self,
             tabs,
@@ -98,17 +102,17 @@ impl Engine {
 
     /// Saves the profile, which the person may have logged in to.
     pub fn keep_login(&mut self) -> Result<()> {
-        self.live
+        self.running
             .as_mut()
-            .filter(|live| live.tabs.is_alive())
-            .map_or(Ok(()), Live::checkpoint)
+            .filter(|running| running.tabs.is_alive())
+            .map_or(Ok(()), RunningBrowser::checkpoint)
     }
 }
 
 impl Takeover<'_> {
     /// Gives an object, with an `error`, a `select`'s `options`, or the `recording` as far as it has got.
     pub fn apply(&mut self, input: Input) -> Value {
-        let deadline = Deadline::call(PATIENCE).cancelled_by(&self.tabs.expect_person());
+        let deadline = Deadline::call(PATIENCE).cancelled_by(&self.tabs.begin_manual_input());
         let before = self.recorder.as_ref().map(Recorder::outline);
         let mut reply = match self.perform(input, self.tabs.page(&deadline)) {
             Ok(Value::Null) => json!({}),
@@ -168,7 +172,7 @@ impl Takeover<'_> {
                 released.transpose()?;
             }
             Input::Button { down: false, .. } if self.tabs.has_dialog() => self.owed = Some(input),
-            Input::Move { .. } | Input::Key(Stroke { down: false, .. })
+            Input::Move { .. } | Input::Key(KeyEvent { down: false, .. })
                 if self.tabs.has_dialog() => {}
             _ if self.tabs.has_dialog() => {
                 return Err(Error::new(
@@ -190,7 +194,7 @@ impl Takeover<'_> {
                     return self.press(page, at, button, count);
                 }
                 if std::mem::take(&mut self.pressed) {
-                    let release = || page.work_button(button, false, count);
+                    let release = || page.dispatch_button(button, false, count);
                     match &mut self.recorder {
                         Some(recorder) => {
                             recorder.release(page, at, (button, count, modifiers), release)?
@@ -204,8 +208,10 @@ impl Takeover<'_> {
                 page.roll_wheel(by.x, by.y)?;
             }
             Input::Key(stroke) => match self.recorder.as_mut().filter(|_| stroke.down) {
-                Some(recorder) => recorder.enter(page, Some(&stroke), || page.work_key(&stroke))?,
-                None => page.work_key(&stroke)?,
+                Some(recorder) => {
+                    recorder.enter(page, Some(&stroke), || page.dispatch_key(&stroke))?
+                }
+                None => page.dispatch_key(&stroke)?,
             },
             Input::Paste { text } => match &mut self.recorder {
                 Some(recorder) => recorder.enter(page, None, || page.paste(&text))?,
@@ -223,12 +229,12 @@ impl Takeover<'_> {
             }
             Input::Open { url } => {
                 let address = self.address(&url)?;
-                page.head_for(&address)?;
+                page.start_navigation(&address)?;
                 self.note(&["open", address.0.as_str()]);
             }
-            Input::Back => page.travel(-1).map(|()| self.note(&["back"]))?,
-            Input::Forward => page.travel(1).map(|()| self.note(&["forward"]))?,
-            Input::Reload => page.travel(0).map(|()| self.note(&["reload"]))?,
+            Input::Back => page.go_history(-1).map(|()| self.note(&["back"]))?,
+            Input::Forward => page.go_history(1).map(|()| self.note(&["forward"]))?,
+            Input::Reload => page.go_history(0).map(|()| self.note(&["reload"]))?,
             Input::NewTab => page.new_tab().map(|()| self.note(&["tab", "new"]))?,
             Input::SelectTab { id } => {
                 let index = self.tabs.index_of_tab(&id)?;
@@ -264,7 +270,8 @@ impl Takeover<'_> {
             .iter_mut()
             .for_each(|recorder| recorder.press(page, at, subject.as_ref()));
         self.pressed = true;
-        page.work_button(button, true, count).map(|()| Value::Null)
+        page.dispatch_button(button, true, count)
+            .map(|()| Value::Null)
     }
 
     fn address(&self, typed: &str) -> Result<Address> {
@@ -293,7 +300,7 @@ impl Takeover<'_> {
         let dismissed = self
             .tabs
             .page(&Deadline::cleanup(PATIENCE))
-            .dismiss_person();
+            .end_manual_control();
         let mut warnings = Vec::new();
         if self.acted {
             // They are not the doing of any step.

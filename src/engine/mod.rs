@@ -18,14 +18,14 @@ mod truncate;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use agent_session::Driven;
+pub use agent_session::AgentSession;
 pub use batch::Many;
-pub use live_view::Gallery;
+pub use live_view::LiveView;
 pub use long_lived::Extras;
 pub use overall_deadline::Tally;
 pub use request::{Operation, StepSource};
 pub use response::Response;
-use running_browser::{Live, Pool};
+use running_browser::{Pool, RunningBrowser};
 use serde_json::json;
 
 use crate::config::Settings;
@@ -35,11 +35,11 @@ use crate::error::{Code, Error, Result};
 use crate::files::Output;
 use crate::page::{Address, Tabs, WriteHook};
 use crate::profile::StorageState;
-use crate::security::Gate;
+use crate::security::EgressProxy;
 use crate::security::Mask;
 
 /// How long a failed page gets to say what it holds.
-const RECEIPT_TIME: Duration = Duration::from_secs(3);
+const FAILURE_CONTEXT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How long the recordings that are still running get to be saved.
 const RECORDING_TIME: Duration = Duration::from_secs(15);
@@ -48,7 +48,7 @@ pub struct Engine {
     settings: Settings,
     output: Output,
     /// `None` before the first step and after `close`.
-    live: Option<Live>,
+    running: Option<RunningBrowser>,
     /// What `--state` named.
     state: Option<Arc<StorageState>>,
     /// Set for the pages of `--urls`, which each get a context and not a browser.
@@ -62,18 +62,18 @@ pub struct Engine {
     awaits_page: bool,
     /// The call begins by opening a page, so a browser of someone else's keeps its tabs as they are.
     opens_page: bool,
-    looks_once: bool,
+    skip_ref_tracking: bool,
     /// The browser stays from call to call.
-    kept: bool,
+    long_lived: bool,
     /// The journal's number for the opening of this call's URL. Its steps count on from there.
     first_number: usize,
     /// Where viewers look on, if any can.
-    gallery: Option<Gallery>,
+    live_view: Option<LiveView>,
     cancel: Cancel,
     /// The limit on all calls together, if there is one.
-    life: Option<Deadline>,
+    overall_deadline: Option<Deadline>,
     /// Set where only public addresses may be reached.
-    gate: Option<Gate>,
+    egress_proxy: Option<EgressProxy>,
     before_write: Option<WriteHook>,
 }
 
@@ -91,7 +91,7 @@ impl Engine {
         Self {
             settings,
             output,
-            live: None,
+            running: None,
             state: None,
             pool: None,
             reads_traffic: false,
@@ -99,13 +99,13 @@ impl Engine {
             closed: false,
             awaits_page: false,
             opens_page: false,
-            looks_once: false,
-            kept: false,
+            skip_ref_tracking: false,
+            long_lived: false,
             first_number: 0,
-            gallery: None,
+            live_view: None,
             cancel: Cancel::default(),
-            life: None,
-            gate: None,
+            overall_deadline: None,
+            egress_proxy: None,
             before_write: None,
         }
     }
@@ -126,9 +126,9 @@ impl Engine {
 
     fn call_deadline(&self) -> Deadline {
         let own = || Deadline::call(deadline::limit(self.settings.deadline.unwrap_or(0)));
-        self.life
+        self.overall_deadline
             .as_ref()
-            .map_or_else(own, |life| life.step(Duration::MAX))
+            .map_or_else(own, |overall_deadline| overall_deadline.step(Duration::MAX))
             .cancelled_by(&self.cancel)
     }
 
@@ -145,7 +145,7 @@ impl Engine {
         {
             self.fail(&mut response, error);
         }
-        let started = self.live.is_some() || response.has_steps();
+        let started = self.running.is_some() || response.has_successful_step();
         let ended = self.end_browser(&mut response);
         response.add_ending(ended);
         response.finish(
@@ -157,7 +157,7 @@ impl Engine {
 
     /// Everything that can be refused before a browser starts.
     fn check(&mut self, operation: &Operation) -> Result<()> {
-        operation.check(self.kept || self.settings.endpoint().is_some())?;
+        operation.check(self.long_lived || self.settings.endpoint().is_some())?;
         self.check_settings()?;
         self.settings
             .policy
@@ -193,8 +193,8 @@ impl Engine {
     ) -> Result<()> {
         deadline.check()?;
         self.opens_page = address.is_some();
-        self.looks_once =
-            !self.kept && matches!(operation, Operation::Scrape(_) | Operation::Snapshot(_));
+        self.skip_ref_tracking =
+            !self.long_lived && matches!(operation, Operation::Scrape(_) | Operation::Snapshot(_));
         match operation {
             Operation::Scrape(scrape) => self.scrape(scrape, address, deadline, response),
             Operation::Snapshot(snapshot) => self.snapshot(snapshot, address, deadline, response),
@@ -215,14 +215,14 @@ impl Engine {
 
     /// With an address, the caller must open that next: a browser that starts now may have no tab until then.
     fn tabs_to_open(&mut self, address: Option<&Address>, deadline: &Deadline) -> Result<&Tabs> {
-        let live = match self.live.take() {
-            Some(live) => live,
-            None => Live::start(self, address, deadline)?,
+        let running = match self.running.take() {
+            Some(running) => running,
+            None => RunningBrowser::start(self, address, deadline)?,
         };
-        self.gallery
+        self.live_view
             .iter()
-            .for_each(|gallery| gallery.show(&live.tabs));
-        Ok(&self.live.insert(live).tabs)
+            .for_each(|live_view| live_view.show(&running.tabs));
+        Ok(&self.running.insert(running).tabs)
     }
 
     /// Records the call's failure, unless an earlier one stands, with what the page holds now.
@@ -231,18 +231,21 @@ impl Engine {
             return;
         }
         let unresponsive = error.details.remove("unresponsive").is_some();
-        if let Some(Live { tabs, .. }) = &self.live {
-            let deadline = Deadline::call(RECEIPT_TIME);
+        if let Some(RunningBrowser { tabs, .. }) = &self.running {
+            let deadline = Deadline::call(FAILURE_CONTEXT_TIMEOUT);
             let page = tabs.page(&deadline);
             error = error.detail("url", page.last_url());
-            if self.kept && error.code == Code::Timeout {
+            if self.long_lived && error.code == Code::Timeout {
                 page.stop_stuck_script();
             }
             if !unresponsive
                 && page.can_answer()
                 && let Ok(snapshot) = page.explain(&mut error)
             {
-                error = error.detail("snapshot", truncate::cut(&snapshot, truncate::RECEIPT));
+                error = error.detail(
+                    "snapshot",
+                    truncate::cut(&snapshot, truncate::FAILURE_SNAPSHOT_CHARS),
+                );
             }
         }
         response.fail(error);
@@ -250,18 +253,18 @@ impl Engine {
 
     /// Moves what the browser has noted into the response, saves its profile, and ends it.
     fn end_browser(&mut self, response: &mut Response) -> Result<()> {
-        let Some(live) = self.live.take() else {
+        let Some(running) = self.running.take() else {
             return Ok(());
         };
-        let recordings = live
+        let recordings = running
             .tabs
             .page(&Deadline::cleanup(RECORDING_TIME))
             .save_recordings();
         response
             .recordings
             .extend(recordings.iter().flatten().cloned());
-        self.take_notes(&live.tabs, response);
-        live.end().and(recordings.map(drop))
+        self.take_notes(&running.tabs, response);
+        running.end().and(recordings.map(drop))
     }
 
     fn take_notes(&self, tabs: &Tabs, response: &mut Response) {
@@ -269,28 +272,32 @@ impl Engine {
         response.warnings.extend(tabs.take_warnings());
         response.writes.extend(tabs.take_writes());
         response.warnings.extend(
-            self.gate
+            self.egress_proxy
                 .iter()
-                .flat_map(Gate::take_refusals)
+                .flat_map(EgressProxy::take_refusals)
                 .map(|refusal| format!("Nothing was sent: {refusal}")),
         );
     }
 
     /// Lets the last action finish: the page settles, and downloads are saved. After an action, `locate` must follow.
     fn conclude(&self, deadline: &Deadline) -> Result<()> {
-        let Some(Live { tabs, .. }) = &self.live else {
+        let Some(RunningBrowser { tabs, .. }) = &self.running else {
             return Ok(());
         };
         tabs.page(&deadline.step(self.settings.navigation_timeout()))
-            .settle_to_ask()?;
+            .settle_before_read()?;
         tabs.page(deadline)
             .finish_downloads(self.settings.timeout())?;
         tabs.page(deadline).check_status()
     }
 
     /// Adds the final `url` and `title`.
-    fn locate(&self, deadline: &Deadline, response: &mut Response) -> Result<()> {
-        let Some(Live { tabs, .. }) = self.live.as_ref().filter(|live| live.tabs.has_tab()) else {
+    fn add_url_and_title(&self, deadline: &Deadline, response: &mut Response) -> Result<()> {
+        let Some(RunningBrowser { tabs, .. }) = self
+            .running
+            .as_ref()
+            .filter(|running| running.tabs.has_tab())
+        else {
             return Ok(());
         };
         let visit = tabs

@@ -9,7 +9,7 @@ use super::{Engine, Response};
 use crate::commands::Handler;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::page::extract::{Nature, Region};
+use crate::page::extract::{DocumentType, Region};
 use crate::page::{Address, Page, Presence, Visit};
 
 /// What `scrape` found at a URL.
@@ -25,21 +25,24 @@ enum Scraped {
     File(PathBuf),
 }
 
-fn read_for(scrape: &Scrape, page: Page<'_>, nature: &mut Nature) -> Result<Scraped> {
+fn read_for(scrape: &Scrape, page: Page<'_>, document_type: &mut DocumentType) -> Result<Scraped> {
     let (target, format) = (scrape.view.selector.as_ref(), scrape.format());
     if let Some(schema) = &scrape.schema {
         return page
             .retry(|| page.region(target)?.data(schema))
             .map(Scraped::Data);
     }
-    if nature.is_file && target.is_none() {
+    if document_type.is_file && target.is_none() {
         return page.save_document().map(Scraped::File);
     }
     let content = |read: fn(&Region<'_>, bool) -> Result<String>| {
         page.retry(|| read(&page.region(target)?, scrape.main))
     };
     Ok(
-        match (nature.source.take().filter(|_| target.is_none()), format) {
+        match (
+            document_type.source.take().filter(|_| target.is_none()),
+            format,
+        ) {
             (Some(source), Format::Snapshot) => {
                 let text = format!(
                     "[text] {}",
@@ -141,7 +144,7 @@ impl Engine {
         let tabs = self.tabs(deadline)?;
         tabs.enter_step(number);
         let page = tabs.page(&step);
-        page.settle_to_ask()?;
+        page.settle_before_read()?;
         page.check_arrived()?;
         let found = read(page)?;
         let visit = page.last_visit()?;
@@ -168,14 +171,14 @@ impl Engine {
             give_file(file, &opened, response);
             return self.conclude(deadline);
         }
-        let (visit, (nature, found)) = self.read_page(deadline, |page| {
-            let mut nature = page.nature()?;
-            let found = read_for(scrape, page, &mut nature)?;
-            Ok((nature, found))
+        let (visit, (document_type, found)) = self.read_page(deadline, |page| {
+            let mut document_type = page.document_type()?;
+            let found = read_for(scrape, page, &mut document_type)?;
+            Ok((document_type, found))
         })?;
         let mut stats = json!(visit);
-        if nature.content_type != "text/html" {
-            stats["content_type"] = nature.content_type.into();
+        if document_type.content_type != "text/html" {
+            stats["content_type"] = document_type.content_type.into();
         }
         let count = match found {
             Scraped::File(file) => {

@@ -31,22 +31,22 @@ impl Engine {
     pub fn adjust(&mut self, change: impl FnOnce(&mut Settings)) {
         let mut settings = self.settings.clone();
         change(&mut settings);
-        self.retune(settings);
+        self.update_settings(settings);
     }
 
     /// From now on `--deadline` limits all calls together.
-    pub fn limit_life(&mut self) {
-        self.life = Some(self.call_deadline());
+    pub fn start_overall_deadline(&mut self) {
+        self.overall_deadline = Some(self.call_deadline());
     }
 
     pub fn has_time(&self) -> bool {
-        self.life
+        self.overall_deadline
             .as_ref()
-            .is_none_or(|life| !life.remaining().is_zero())
+            .is_none_or(|overall_deadline| !overall_deadline.remaining().is_zero())
     }
 
     /// Ends the browser, and gives the result of the whole, which is saved. `fields` is an object.
-    pub fn conclude_life(
+    pub fn finish_run(
         &mut self,
         operation: &str,
         summary: Result<String>,
@@ -68,7 +68,7 @@ impl Engine {
             .into_iter()
             .flatten()
             .for_each(|(key, value)| response.set(key, value.clone()));
-        self.wind_up(&mut response);
+        self.shut_down(&mut response);
         response.finish(&self.settings, &self.output, began)
     }
 }

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::request::StepSource;
-use super::{Engine, Response, running_browser as live};
+use super::{Engine, Response, running_browser};
 use crate::browser::{Browser, Launch};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
@@ -170,7 +170,7 @@ impl Engine {
         }
         // What a person had done when they pressed Ctrl-C is theirs to keep.
         let kept = response.code() == Some(Code::Interrupted)
-            && !response.has_steps()
+            && !response.has_successful_step()
             && profile.describe(false)?["cookie_count"] != 0;
         if response.has_failed() && !kept {
             let _ = self.end_browser(response);
@@ -195,7 +195,7 @@ impl Engine {
             return self.execute(login.url.as_ref(), &login.source, deadline, response);
         }
         profile::check_display()?;
-        let (launch, Some(mut lease)) = live::prepare(&self.settings, deadline)? else {
+        let (launch, Some(mut lease)) = running_browser::prepare(&self.settings, deadline)? else {
             return Ok(());
         };
         let url = login
@@ -277,7 +277,7 @@ impl Engine {
         StorageState::read(
             &self
                 .output
-                .fenced(Default::default())
+                .restricted_to(Default::default())
                 .locate(name)
                 .map_err(|error| Error::invalid(error.message))?,
         )

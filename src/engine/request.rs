@@ -6,12 +6,12 @@ use clap::{Args, FromArgMatches, Subcommand};
 
 use super::Many;
 use super::profiles::ProfileAction;
-use crate::codegen::Keep;
+use crate::codegen::RecordOptions;
 use crate::commands;
 use crate::commands::{Handler, Step, image_name};
 use crate::error::{Error, Result};
 use crate::page::extract::Schema;
-use crate::page::{Address, Shot, View};
+use crate::page::{Address, ScreenshotOptions, SnapshotOptions};
 
 #[derive(Debug, Subcommand)]
 pub enum Operation {
@@ -59,7 +59,7 @@ pub struct Scrape {
     #[arg(long, value_name = "JSON|FILE", conflicts_with_all = ["format", "main"])]
     pub schema: Option<Schema>,
     #[command(flatten)]
-    pub view: View,
+    pub view: SnapshotOptions,
 }
 
 impl Scrape {
@@ -79,7 +79,7 @@ impl Scrape {
                 "--main needs --format markdown, text or html",
             ));
         }
-        let View {
+        let SnapshotOptions {
             interactive,
             depth,
             viewport_only,
@@ -120,7 +120,7 @@ pub struct Snapshot {
     #[command(flatten)]
     pub many: Many,
     #[command(flatten)]
-    pub view: View,
+    pub view: SnapshotOptions,
 }
 
 #[derive(Debug, Args)]
@@ -133,7 +133,7 @@ pub struct Screenshot {
     #[arg(short, long, value_name = "FILE", value_parser = image_name, conflicts_with = "urls")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    shot: Shot,
+    options: ScreenshotOptions,
     /// Also give the picture as a data: URL, in `image`
     #[arg(long)]
     inline: bool,
@@ -143,7 +143,7 @@ impl Screenshot {
     pub fn command(&self) -> commands::Screenshot {
         commands::Screenshot {
             file: self.output.clone(),
-            shot: self.shot.clone(),
+            options: self.options.clone(),
             inline: self.inline,
             compact: false,
         }
@@ -167,7 +167,7 @@ pub struct StepSource {
     #[arg(long, value_name = "FILE")]
     pub commands_file: Option<PathBuf>,
     #[command(flatten)]
-    pub keep: Keep,
+    pub keep: RecordOptions,
     /// The steps, once the way in has read them.
     #[arg(skip)]
     pub steps: Vec<Step>,

@@ -114,7 +114,7 @@ impl Response {
         self.results.as_ref().map_or(0, Vec::len)
     }
 
-    pub(super) fn has_steps(&self) -> bool {
+    pub(super) fn has_successful_step(&self) -> bool {
         self.results
             .iter()
             .flatten()

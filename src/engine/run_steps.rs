@@ -1,7 +1,7 @@
 //! `execute`: a list of steps in one browser.
 
-use super::{Engine, Live, Response, StepSource};
-use crate::codegen::{Course, Transcript};
+use super::{Engine, Response, RunningBrowser, StepSource};
+use crate::codegen::{StepFacts, Transcript};
 use crate::commands::{Kind, Outcome, Step};
 use crate::deadline::{Deadline, limit};
 use crate::error::{Code, Error, Result};
@@ -19,7 +19,7 @@ impl Engine {
         let ran = self.run_chain(start, &source.steps, deadline, &mut transcript, response);
         // The steps before a failure are worth keeping too.
         let saved = transcript
-            .filter(|_| ran.is_ok() || response.has_steps())
+            .filter(|_| ran.is_ok() || response.has_successful_step())
             .map(|it| it.save(&source.keep, &self.settings, &self.output, response));
         ran.and(saved.unwrap_or(Ok(())))
     }
@@ -40,7 +40,7 @@ impl Engine {
             );
             let ended = self
                 .conclude(deadline)
-                .and_then(|()| self.locate(deadline, response));
+                .and_then(|()| self.add_url_and_title(deadline, response));
             ended.map_err(|error| response.blame_last_step(error))?;
         }
         Ok(())
@@ -72,9 +72,9 @@ impl Engine {
         }
         for step in steps {
             let index = response.step_count();
-            self.gallery
+            self.live_view
                 .iter()
-                .for_each(|gallery| gallery.begin(&step.outline()));
+                .for_each(|live_view| live_view.begin(&step.outline()));
             let outcome = self.run_step(
                 step,
                 index,
@@ -82,22 +82,22 @@ impl Engine {
                 transcript.as_ref().map(|it| it.detail),
                 response,
             );
-            self.gallery
-                .iter()
-                .for_each(|gallery| gallery.end(outcome.as_ref().err().map(|error| error.code)));
+            self.live_view.iter().for_each(|live_view| {
+                live_view.end(outcome.as_ref().err().map(|error| error.code))
+            });
             if let Some(transcript) = transcript
                 .as_mut()
                 .filter(|_| outcome.is_ok() || step.optional)
             {
                 let locators = self.locators(step, &steps[index..], deadline);
                 let framed = self
-                    .live
+                    .running
                     .as_ref()
-                    .is_some_and(|live| live.tabs.has_frames());
+                    .is_some_and(|running| running.tabs.has_frames());
                 transcript.add(
                     step,
                     locators,
-                    Course::of(step, outcome.as_ref().ok(), framed),
+                    StepFacts::of(step, outcome.as_ref().ok(), framed),
                 );
             }
             let error = match outcome {
@@ -112,7 +112,7 @@ impl Engine {
                     response.add_step(step, Ok(outcome));
                     continue;
                 }
-                Err(error) => self.blame_gate(error, deadline),
+                Err(error) => self.explain_egress_failure(error, deadline),
             };
             response.add_step(step, Err(&error));
             let fatal = self.is_fatal(&error, step, deadline);
@@ -122,8 +122,9 @@ impl Engine {
             if fatal || !(step.optional || matches!(step.handler.kind(), Kind::Wait | Kind::Close))
             {
                 // What was already downloading is not lost to a later step's failure.
-                let _ = self.live.as_ref().map(|live| {
-                    live.tabs
+                let _ = self.running.as_ref().map(|running| {
+                    running
+                        .tabs
                         .page(deadline)
                         .finish_downloads(self.settings.timeout())
                 });
@@ -135,7 +136,7 @@ impl Engine {
 
     /// What the step's targets stood for. After a snapshot, also the refs that later steps use: one may be gone by then.
     fn locators(&self, step: &Step, later: &[Step], call: &Deadline) -> Locators {
-        let Some(Live { tabs, .. }) = &self.live else {
+        let Some(RunningBrowser { tabs, .. }) = &self.running else {
             return Locators::new();
         };
         if step.name() == "snapshot" || step.name() == "screenshot" {
@@ -152,10 +153,10 @@ impl Engine {
     /// Whether nothing can go on after this, be the step optional or a wait.
     fn is_fatal(&self, error: &Error, step: &Step, deadline: &Deadline) -> bool {
         let gone = self
-            .live
+            .running
             .as_ref()
-            .map_or(step.handler.kind() != Kind::Close, |live| {
-                !live.tabs.is_alive()
+            .map_or(step.handler.kind() != Kind::Close, |running| {
+                !running.tabs.is_alive()
             });
         let guardrail = matches!(
             error.code,
@@ -177,13 +178,13 @@ impl Engine {
         self.settings.policy.check_step(step, self.steps_taken)?;
         step.handler
             .address()
-            .map(|address| self.fence().check_url(&address.0))
+            .map(|address| self.allowlist().check_url(&address.0))
             .transpose()?;
         self.steps_taken += 1;
         if kind == Kind::Close {
             let concluded = self
                 .conclude(call)
-                .and_then(|()| self.locate(call, response));
+                .and_then(|()| self.add_url_and_title(call, response));
             self.closed = true;
             return self.end_browser(response).and(concluded).map(Into::into);
         }
@@ -200,7 +201,7 @@ impl Engine {
         }
         self.check_opened(step, call)?;
         // A failure here shows at the end, where the profile is saved for good.
-        let _ = self.live.as_mut().map(Live::checkpoint);
+        let _ = self.running.as_mut().map(RunningBrowser::checkpoint);
         let usual = if kind == Kind::Navigate {
             self.settings.navigation_timeout()
         } else {
@@ -236,7 +237,7 @@ impl Engine {
             .for_each(|target| page.note_ref(&target));
         page.step_began(&step.words);
         let settled = match kind {
-            Kind::Read => page.settle_to_ask(),
+            Kind::Read => page.settle_before_read(),
             Kind::Inspect if tabs.has_tab() => page.settle(),
             _ => Ok(()),
         };

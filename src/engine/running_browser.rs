@@ -13,7 +13,7 @@ use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::page::{Address, Config, Tabs};
 use crate::profile::{Lease, Profile};
-use crate::security::Gate;
+use crate::security::EgressProxy;
 
 method!(CreateContext = "Target.createBrowserContext" {} -> CreateBrowserContextReturnObject);
 
@@ -24,7 +24,7 @@ const SAVING_TIME: Duration = Duration::from_secs(10);
 const PARTING_TIME: Duration = Duration::from_secs(3);
 
 /// Dropped in this order: a profile stays locked until its browser has gone.
-pub(super) struct Live {
+pub(super) struct RunningBrowser {
     pub tabs: Tabs,
     /// The last snapshot that was saved after a lone step.
     pub snapshot_file: Option<PathBuf>,
@@ -33,11 +33,11 @@ pub(super) struct Live {
 }
 
 enum Host {
-    Ours {
+    Launched {
         _context: Option<Context>,
         browser: Arc<Browser>,
     },
-    Theirs {
+    Attached {
         _remote: Remote,
         is_paused_test: bool,
     },
@@ -107,17 +107,17 @@ impl Engine {
     fn page_config(&self, context: Option<String>) -> Config {
         Config {
             context,
-            keep_traffic: self.kept || self.reads_traffic,
-            stays: self.kept,
+            keep_traffic: self.long_lived || self.reads_traffic,
+            long_lived: self.long_lived,
             opens_page: self.opens_page,
-            looks_once: self.looks_once,
+            skip_ref_tracking: self.skip_ref_tracking,
             before_write: self.before_write.clone(),
             ..self.settings.page_config(self.output.clone())
         }
     }
 }
 
-impl Live {
+impl RunningBrowser {
     /// `first` is the address that the caller is about to open.
     pub fn start(engine: &Engine, first: Option<&Address>, call: &Deadline) -> Result<Self> {
         let settings = &engine.settings;
@@ -128,7 +128,7 @@ impl Live {
         let config = engine.page_config(None);
         let at_url = first.is_some_and(|address| config.can_start_at(address));
         let launch = Launch {
-            gate: engine.gate.as_ref().map(Gate::address),
+            egress_proxy: engine.egress_proxy.as_ref().map(EgressProxy::address),
             no_tab: at_url || engine.pool.is_some(),
             ..launch
         };
@@ -159,7 +159,7 @@ impl Live {
         }
         let page = tabs.page(&deadline);
         if at_url && browser.is_shell() {
-            page.put_off_first_tab();
+            page.defer_first_tab();
         } else {
             page.await_first_tab(context.is_some())
                 .map_err(|error| match error.code {
@@ -172,7 +172,7 @@ impl Live {
                     .hint("Check --timezone and the other emulation flags."),
                 })?;
         }
-        // A failure from here on returns no `Live`, so cookies that were not loaded are never saved over.
+        // A failure from here on returns no `RunningBrowser`, so cookies that were not loaded are never saved over.
         if let Some(lease) = &lease {
             for cookie in page.jar().add(lease.cookies(), &deadline)? {
                 page.warn(format!(
@@ -190,7 +190,7 @@ impl Live {
         Ok(Self {
             tabs,
             snapshot_file: None,
-            host: Host::Ours {
+            host: Host::Launched {
                 _context: context,
                 browser,
             },
@@ -206,20 +206,20 @@ impl Live {
             remote.temporary.path().into(),
         );
         announce_tabs(&remote.connection).wait(deadline)?;
-        let begun = tabs.page(deadline).begin_in(remote.tab.as_deref());
-        let host = Host::Theirs {
+        let begun = tabs.page(deadline).attach_to(remote.tab.as_deref());
+        let host = Host::Attached {
             _remote: remote,
             is_paused_test: endpoint.is_paused_test() && begun.is_ok(),
         };
-        let live = Self {
+        let running = Self {
             tabs,
             snapshot_file: None,
             host,
             lease: None,
         };
         match begun {
-            Ok(()) => Ok(live),
-            Err(error) => live.end().and(Err(error.lasting())),
+            Ok(()) => Ok(running),
+            Err(error) => running.end().and(Err(error.permanent())),
         }
     }
 
@@ -234,7 +234,7 @@ impl Live {
             .jar()
             .all(&deadline)
             .and_then(|cookies| lease.save(cookies, page.origins()));
-        saved.map_err(|error| error.lasting().context("the profile was not saved"))
+        saved.map_err(|error| error.permanent().context("the profile was not saved"))
     }
 
     /// A throwaway browser is killed. A profile's is closed and awaited, or its last writes would be lost.
@@ -242,7 +242,7 @@ impl Live {
     pub fn end(mut self) -> Result<()> {
         let saved = self.checkpoint();
         match &self.host {
-            Host::Ours { browser, .. }
+            Host::Launched { browser, .. }
                 if self
                     .lease
                     .as_ref()
@@ -250,11 +250,11 @@ impl Live {
             {
                 browser.close(SAVING_TIME)?
             }
-            Host::Ours { .. } => {}
-            Host::Theirs { is_paused_test, .. } => self
+            Host::Launched { .. } => {}
+            Host::Attached { is_paused_test, .. } => self
                 .tabs
                 .page(&Deadline::cleanup(PARTING_TIME))
-                .hand_back(*is_paused_test),
+                .detach(*is_paused_test),
         }
         saved
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 /// The most characters in a failure's snapshot.
-pub const RECEIPT: usize = 4000;
+pub const FAILURE_SNAPSHOT_CHARS: usize = 4000;
 
 /// Cuts the strings at `pointers`, the longest first, until they fit in `budget`. Gives `truncated` if any was cut.
 pub fn apply(document: &mut Value, pointers: &[String], budget: usize) -> Option<Value> {

@@ -2,10 +2,10 @@
 
 mod home;
 mod output;
-mod scratch;
+mod temp_folder;
 mod text;
 
 pub use home::{data_folder, user_config_file};
 pub use output::{Output, write_atomic};
-pub use scratch::{Scratch, sweep};
+pub use temp_folder::{TempFolder, sweep};
 pub use text::{parse_json, read_limited, read_text, whole_number};

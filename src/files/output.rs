@@ -8,13 +8,13 @@ use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 use crate::platform::unix::Access;
-use crate::security::{Fence, Mask};
+use crate::security::{Mask, PathAllowlist};
 
 #[derive(Clone, Debug)]
 pub struct Output {
     folder: PathBuf,
     mask: Mask,
-    fence: Fence,
+    allowlist: PathAllowlist,
 }
 
 impl Output {
@@ -22,25 +22,25 @@ impl Output {
         Self {
             folder,
             mask,
-            fence: Fence::default(),
+            allowlist: PathAllowlist::default(),
         }
     }
 
     /// The same folder, with every name that is read or written held to a fence.
-    pub fn fenced(&self, fence: Fence) -> Self {
+    pub fn restricted_to(&self, allowlist: PathAllowlist) -> Self {
         Self {
-            fence,
+            allowlist,
             ..self.clone()
         }
     }
 
-    pub fn fence(&self) -> &Fence {
-        &self.fence
+    pub fn allowlist(&self) -> &PathAllowlist {
+        &self.allowlist
     }
 
     /// Where a file of the caller's name would be written.
     pub fn place(&self, name: &Path) -> Result<PathBuf> {
-        self.fence.admit(&self.folder.join(name))
+        self.allowlist.admit(&self.folder.join(name))
     }
 
     /// What is kept out of text, on its way to a file or to the caller.
@@ -105,7 +105,7 @@ impl Output {
     /// A file to read: a relative name is sought in the working folder, then in this one.
     pub fn locate(&self, name: &Path) -> Result<PathBuf> {
         let places =
-            [name.to_owned(), self.folder.join(name)].map(|path| self.fence.admit_tree(&path));
+            [name.to_owned(), self.folder.join(name)].map(|path| self.allowlist.admit_tree(&path));
         let found = places.iter().flatten().find(|path| path.exists()).cloned();
         if let (None, [Err(refusal), _]) = (&found, places) {
             return Err(refusal);

@@ -20,12 +20,12 @@ pub fn serve(
     mask: Mask,
 ) -> Result<Response> {
     let toolbox = Toolbox::choose(tools)?;
-    let mut engine = Engine::kept(settings, mask).confined()?;
+    let mut engine = Engine::long_lived(settings, mask).confined()?;
     let (queue, calls) = mpsc::channel();
     let server = Server::new(toolbox.tools(), queue);
     let protocol = std::thread::spawn(move || {
         let served = server.run();
-        deadline::ring();
+        deadline::notify_waiters();
         served
     });
     let next = || match calls.try_recv() {

@@ -110,7 +110,7 @@ impl ServerHandler for Server {
             cancel: interest.0.clone(),
             reply,
         }));
-        deadline::ring();
+        deadline::notify_waiters();
         let answer = context
             .ct
             .run_until_cancelled(answered)

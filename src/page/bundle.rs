@@ -38,7 +38,13 @@ static PARTS: [LazyLock<String>; 2] = [
 ];
 
 /// The functions that `call.js` lists.
-const LOOKING: [&str; 5] = ["adoptFrame", "identity", "nature", "nextChange", "snapshot"];
+const CORE_FUNCTIONS: [&str; 5] = [
+    "adoptFrame",
+    "identity",
+    "documentType",
+    "nextChange",
+    "snapshot",
+];
 
 /// Uses the time that the first browser takes to start.
 pub(in crate::page) fn prepare() {
@@ -56,7 +62,7 @@ impl World {
     /// Sends what a function needs. A session runs commands in order, so nothing waits for this.
     pub fn load_for(&self, function: &str) {
         let (needed, mut loaded) = (
-            if LOOKING.contains(&function) {
+            if CORE_FUNCTIONS.contains(&function) {
                 1
             } else {
                 PARTS.len()

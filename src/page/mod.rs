@@ -23,18 +23,18 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-pub use capture::screencast::{Camera, Lens};
-pub use capture::screenshot::{Format, Shot};
+pub use capture::screencast::{Screencast, TabsHandle};
+pub use capture::screenshot::{Format, ScreenshotOptions};
 pub use emulation::devices::Device;
 pub use emulation::{ColorScheme, Credentials, Emulation, Header, Size};
 pub use input::approval::Confirm;
 pub use input::keys::{Chord, Key, Modifiers};
-pub use input::manual::{Stroke, Subject};
+pub use input::manual::{InputTarget, KeyEvent};
 pub use input::mouse::{Button, Click, Point};
 pub use input::scroll::Direction;
-pub use input::secret_policy::{Text, Typing, login_needed};
+pub use input::secret_policy::{EnteredText, SecretEntryPolicy, login_needed};
 pub use navigation::{Address, LoadState, Visit};
-pub use snapshot::View;
+pub use snapshot::SnapshotOptions;
 pub use state::DialogAnswer;
 pub use state::console::Level;
 pub use state::effects::Effects;
@@ -70,16 +70,16 @@ pub struct Config {
     /// A step will ask about requests, so they are logged with their headers and bodies.
     pub keep_traffic: bool,
     /// The browser serves many calls.
-    pub stays: bool,
+    pub long_lived: bool,
     pub before_write: Option<WriteHook>,
     /// The browser context that the tabs are in, if it is not the default one.
     pub context: Option<String>,
     /// Someone else started the browser.
-    pub foreign: bool,
+    pub attached: bool,
     /// The first thing done will be to open a URL.
     pub opens_page: bool,
     /// No step follows the snapshot, so nothing has to be remembered of its refs.
-    pub looks_once: bool,
+    pub skip_ref_tracking: bool,
     pub output: Output,
 }
 
@@ -111,7 +111,7 @@ impl Tabs {
     }
 
     /// Takes over what a caller may choose anew for each call.
-    pub fn retune(&mut self, call: Config) {
+    pub fn update_settings(&mut self, call: Config) {
         let Config {
             accept_dialogs,
             wait_until,

@@ -110,7 +110,7 @@ impl Page<'_> {
             return Ok(Vec::new());
         }
         let root = &self.tabs.root;
-        self.state().backstage = Some(String::new());
+        self.state().storage_tab = Some(String::new());
         let created = root.call(
             Create {
                 url: "about:blank",
@@ -163,7 +163,7 @@ impl Page<'_> {
                     .collect()
             });
         root.post(CloseTarget { target_id });
-        exchanged.map_err(Error::lasting)
+        exchanged.map_err(Error::permanent)
     }
 
     fn exchange(&self, session: &Session, origin: &Origin) -> Result<Origin> {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Cookie;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, closest};
-use crate::files::{Scratch, data_folder, write_atomic};
+use crate::files::{TempFolder, data_folder, write_atomic};
 use crate::platform::unix;
 use crate::platform::unix::Access;
 
@@ -122,7 +122,7 @@ impl Profile {
         let parent = profiles_folder()?;
         unix::create_private_folder(&parent)
             .map_err(|cause| Error::io("create", &parent, cause))?;
-        let staging = Scratch::aside(&parent)?;
+        let staging = TempFolder::aside(&parent)?;
         let (draft, folder) = (staging.path().join("new"), parent.join(&name.0));
         unix::create_private_folder(&draft).map_err(|cause| Error::io("create", &draft, cause))?;
         let created = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
@@ -155,7 +155,7 @@ impl Profile {
     /// Waits until `deadline` for a run that is using it.
     pub fn delete(&self, deadline: &Deadline) -> Result<()> {
         let _lock = self.lock(deadline)?;
-        let bin = Scratch::aside(&profiles_folder()?)?;
+        let bin = TempFolder::aside(&profiles_folder()?)?;
         fs::rename(&self.folder, bin.path().join("old"))
             .map_err(|cause| Error::io("delete", &self.folder, cause))
     }
@@ -259,7 +259,7 @@ impl Profile {
 
     /// A private copy, which waits for nobody and saves nothing.
     pub fn copy(&self) -> Result<Lease> {
-        let (record, scratch) = (self.record()?, Scratch::on_disk()?);
+        let (record, scratch) = (self.record()?, TempFolder::on_disk()?);
         let (source, user_data) = (
             self.folder.join(USER_DATA).join("Default"),
             resolved(scratch.path())?,
@@ -313,7 +313,7 @@ fn write_record(folder: &Path, record: &Record) -> Result<()> {
 
 enum Hold {
     Locked(File, PathBuf),
-    Copy { _folder: Scratch },
+    Copy { _folder: TempFolder },
 }
 
 /// A profile for the length of one run.

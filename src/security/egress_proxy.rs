@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::OriginRules;
-use super::private_addresses::{Private, is_public};
+use super::private_addresses::{PrivateAddressRule, is_public};
 use crate::deadline::lock;
 use crate::error::{Code, Error, Result};
 
@@ -21,20 +21,20 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const MOST_FAILURES: usize = 100;
 
 struct Rules {
-    allowed: Vec<Private>,
+    allowed: Vec<PrivateAddressRule>,
     origins: OriginRules,
     /// By `HOST:PORT`.
     failures: Mutex<BTreeMap<String, Error>>,
 }
 
 /// It stops listening when it is dropped.
-pub struct Gate {
+pub struct EgressProxy {
     address: SocketAddr,
     rules: Option<Arc<Rules>>,
 }
 
-impl Gate {
-    pub fn open(allowed: Vec<Private>, origins: OriginRules) -> Result<Self> {
+impl EgressProxy {
+    pub fn open(allowed: Vec<PrivateAddressRule>, origins: OriginRules) -> Result<Self> {
         let failed = |cause| {
             Error::new(
                 Code::LaunchFailed,
@@ -93,7 +93,7 @@ impl Gate {
     }
 }
 
-impl Drop for Gate {
+impl Drop for EgressProxy {
     fn drop(&mut self) {
         self.rules = None;
         // The listening thread notices at its next connection.

@@ -8,8 +8,8 @@ pub mod path_allowlist;
 pub mod private_addresses;
 pub mod redact;
 
-pub use egress_proxy::Gate;
+pub use egress_proxy::EgressProxy;
 pub use mask::Mask;
 pub use origins::{OriginPattern, OriginRules};
-pub use path_allowlist::Fence;
-pub use private_addresses::Private;
+pub use path_allowlist::PathAllowlist;
+pub use private_addresses::PrivateAddressRule;

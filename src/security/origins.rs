@@ -181,7 +181,11 @@ impl OriginRules {
     }
 
     /// An allow list sends all else to a dead proxy. A blocked host goes direct, and then does not resolve.
-    pub fn switches(&self, proxy: Option<&str>, gate: Option<std::net::SocketAddr>) -> Vec<String> {
+    pub fn switches(
+        &self,
+        proxy: Option<&str>,
+        egress_proxy: Option<std::net::SocketAddr>,
+    ) -> Vec<String> {
         let allowed = self.allowed.iter().flat_map(|rule| {
             let schemes: &[&str] = rule.secure.map_or(&[""], |secure| {
                 if secure {
@@ -200,9 +204,9 @@ impl OriginRules {
             .chain(self.blocked_addresses())
             .collect();
         let bypass = format!("--proxy-bypass-list={}", direct.join(";"));
-        let mut switches = match (gate, proxy) {
-            (Some(gate), _) => vec![
-                format!("--proxy-server=socks5://{gate}"),
+        let mut switches = match (egress_proxy, proxy) {
+            (Some(egress_proxy), _) => vec![
+                format!("--proxy-server=socks5://{egress_proxy}"),
                 "--proxy-bypass-list=<-loopback>".into(),
             ],
             _ if !self.allowed.is_empty() => vec![DEAD_PROXY.into(), bypass],
@@ -211,7 +215,7 @@ impl OriginRules {
             _ if !self.is_empty() => vec!["--no-proxy-server".into()],
             _ => Vec::new(),
         };
-        if !self.is_empty() || gate.is_some() {
+        if !self.is_empty() || egress_proxy.is_some() {
             switches.extend(
                 ["force-webrtc", "webrtc"]
                     .map(|name| format!("--{name}-ip-handling-policy=disable_non_proxied_udp")),

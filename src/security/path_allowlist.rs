@@ -9,16 +9,16 @@ use url::Url;
 use crate::error::{Code, Error, Result, shorten};
 
 thread_local! {
-    static PARSING: RefCell<Fence> = RefCell::default();
+    static PARSING: RefCell<PathAllowlist> = RefCell::default();
 }
 
 /// The default is no fence at all. A refusal is the same whether or not the file exists.
 #[derive(Clone, Debug, Default)]
-pub struct Fence {
+pub struct PathAllowlist {
     roots: Option<Vec<PathBuf>>,
 }
 
-impl Fence {
+impl PathAllowlist {
     /// Admits these files and folders, and what lies under them.
     pub fn around<'a>(roots: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         Self {
@@ -26,7 +26,7 @@ impl Fence {
         }
     }
 
-    pub fn is_up(&self) -> bool {
+    pub fn is_restricted(&self) -> bool {
         self.roots.is_some()
     }
 
@@ -44,7 +44,7 @@ impl Fence {
     pub fn admit_tree(&self, path: &Path) -> Result<PathBuf> {
         let real = self.admit(path)?;
         for entry in self
-            .is_up()
+            .is_restricted()
             .then(|| fs::read_dir(&real))
             .into_iter()
             .flatten()
@@ -72,7 +72,7 @@ impl Fence {
             )
         };
         match url.scheme() {
-            _ if !self.is_up() => Ok(()),
+            _ if !self.is_restricted() => Ok(()),
             "http" | "https" | "data" | "blob" | "javascript" => Ok(()),
             "about" if url.path() == "blank" => Ok(()),
             "file" => self
@@ -97,7 +97,7 @@ impl Fence {
 
     /// `admit`, for a value's parser.
     pub fn admit_parsed(path: &Path) -> Option<PathBuf> {
-        PARSING.with_borrow(|fence| fence.admit(path).ok())
+        PARSING.with_borrow(|allowlist| allowlist.admit(path).ok())
     }
 }
 

@@ -48,7 +48,7 @@ fn in_block(address: IpAddr, start: IpAddr, bits: u32) -> bool {
 
 /// An exception to the rule.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Private {
+pub enum PrivateAddressRule {
     All,
     Block {
         start: IpAddr,
@@ -62,7 +62,7 @@ pub enum Private {
     },
 }
 
-impl FromStr for Private {
+impl FromStr for PrivateAddressRule {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -104,7 +104,7 @@ impl FromStr for Private {
     }
 }
 
-impl Private {
+impl PrivateAddressRule {
     /// `host` is the name that was asked for, and `address` one that it leads to.
     pub fn admits(&self, host: &str, address: SocketAddr) -> bool {
         let at = |port: &Option<u16>| port.is_none_or(|port| port == address.port());
@@ -145,7 +145,7 @@ mod tests {
         ];
         for (rule, inside, outside) in cases {
             let admits = |address: &str| {
-                rule.parse::<Private>()
+                rule.parse::<PrivateAddressRule>()
                     .unwrap()
                     .admits("wiki.test", address.parse().unwrap())
             };
@@ -161,7 +161,7 @@ mod tests {
                 "a.test/8"
             ]
             .iter()
-            .all(|rule| rule.parse::<Private>().is_err())
+            .all(|rule| rule.parse::<PrivateAddressRule>().is_err())
         );
     }
 }

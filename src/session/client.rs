@@ -43,10 +43,10 @@ impl Exchange {
             let _ = wire::send(&mut own, &line);
             let mut reader = BufReader::new(own);
             while wire::receive(&mut reader).is_some_and(|answer| sender.send(answer).is_ok()) {
-                deadline::ring();
+                deadline::notify_waiters();
             }
             drop(sender);
-            deadline::ring();
+            deadline::notify_waiters();
         });
         Ok(Self { socket, answers })
     }

@@ -16,7 +16,7 @@ use crate::commands::Step;
 use crate::config::Flags;
 use crate::deadline;
 use crate::deadline::{Cancel, Deadline, limit, lock};
-use crate::engine::{Engine, Extras, Gallery, Operation, Response};
+use crate::engine::{Engine, Extras, LiveView, Operation, Response};
 use crate::error::{Code, Error, Result};
 use crate::platform::unix;
 use crate::platform::unix::Socket;
@@ -51,7 +51,7 @@ struct Shared {
     running: Option<Cancel>,
     /// What is running is a person's turn.
     held: bool,
-    gallery: Gallery,
+    live_view: LiveView,
     /// The session's entry in `session list`.
     status: Value,
 }
@@ -79,14 +79,14 @@ pub fn serve(name: &str) -> Result<()> {
         turns: VecDeque::new(),
         running: None,
         held: false,
-        gallery: Gallery::default(),
+        live_view: LiveView::default(),
         status,
     }));
     let theirs = Arc::clone(&shared);
     std::thread::spawn(move || {
         for socket in listener.incoming().flatten() {
             let shared = Arc::clone(&theirs);
-            let _ = std::thread::Builder::new().spawn(move || attend(socket, &shared));
+            let _ = std::thread::Builder::new().spawn(move || handle_connection(socket, &shared));
         }
     });
     Daemon {
@@ -106,7 +106,7 @@ fn failure(operation: &str, error: Error) -> Response {
 }
 
 /// Reads a connection's request, and answers it or queues it.
-fn attend(socket: Socket, shared: &Mutex<Shared>) -> Option<()> {
+fn handle_connection(socket: Socket, shared: &Mutex<Shared>) -> Option<()> {
     socket.set_write_timeout(Some(DELIVERY)).ok()?;
     let mut reader = BufReader::new(socket.try_clone().ok()?);
     let mut inputs = None;
@@ -114,8 +114,8 @@ fn attend(socket: Socket, shared: &Mutex<Shared>) -> Option<()> {
         Request::Status => return wire::send(&socket, &lock(shared).status.clone()).ok(),
         Request::Close => Task::Close,
         Request::Watch => {
-            let gallery = lock(shared).gallery.clone();
-            return viewer::show(reader, &gallery, || lock(shared).held);
+            let live_view = lock(shared).live_view.clone();
+            return viewer::show(reader, &live_view, || lock(shared).held);
         }
         Request::Control => {
             let (sender, receiver) = mpsc::sync_channel(1);
@@ -159,11 +159,11 @@ fn attend(socket: Socket, shared: &Mutex<Shared>) -> Option<()> {
         waiting.turns.push_back(turn);
     }
     drop(waiting);
-    deadline::ring();
+    deadline::notify_waiters();
     match inputs {
         Some(inputs) => {
             while wire::receive(&mut reader).is_some_and(|input| inputs.send(input).is_ok()) {
-                deadline::ring();
+                deadline::notify_waiters();
             }
         }
         // The client sends nothing more, so this returns when it gives up or has its result.
@@ -225,7 +225,7 @@ impl Daemon {
                 .as_ref()
                 .map_or(is_first, |(engine, _)| !engine.has_browser());
             if is_over {
-                self.entry.resign(None);
+                self.entry.unregister(None);
             }
             let _ = wire::send(&socket, response.json());
             if is_over {
@@ -251,7 +251,7 @@ impl Daemon {
                 cancel.cancel();
             }
             drop(shared);
-            for warning in viewer::obey(engine, socket, inputs, cancel) {
+            for warning in viewer::apply_inputs(engine, socket, inputs, cancel) {
                 self.warnings.retain(|earlier| *earlier != warning);
                 self.warnings.push(warning);
             }
@@ -304,25 +304,26 @@ impl Daemon {
         let mut own = self
             .engine
             .as_ref()
-            .map_or_else(|| flags.lasting(), |(_, own)| own.clone());
+            .map_or_else(|| flags.session_scoped(), |(_, own)| own.clone());
         let mut settings = own.with_call(flags)?;
         settings.model.variables = Some(variables);
         (self.idle_timeout, self.attached) =
             (limit(settings.idle_timeout), settings.endpoint().is_some());
         let engine = match self.engine.take() {
             Some((mut engine, _)) => {
-                engine.retune(settings);
+                engine.update_settings(settings);
                 engine
             }
-            None => Engine::kept(settings, Mask::default()).shown_in(&lock(&self.shared).gallery),
+            None => Engine::long_lived(settings, Mask::default())
+                .shown_in(&lock(&self.shared).live_view),
         };
         let (engine, _) = self.engine.insert((engine, own));
         secrets.hide_in(engine.mask());
         let parse = |step: &Value| Step::from_json(step, &secrets);
         match work {
-            Work::Lone(step) => {
+            Work::SingleStep(step) => {
                 let step = step.as_ref().map(parse).transpose()?;
-                Ok(engine.run_lone(
+                Ok(engine.run_single_step(
                     step.as_ref(),
                     Extras {
                         playwright: true,
@@ -340,15 +341,15 @@ impl Daemon {
                     source.steps = steps;
                 }
                 // The steps of `execute` are listed one by one.
-                let gallery = (!matches!(operation, Operation::Execute(_)))
-                    .then(|| lock(&self.shared).gallery.clone());
-                gallery
+                let live_view = (!matches!(operation, Operation::Execute(_)))
+                    .then(|| lock(&self.shared).live_view.clone());
+                live_view
                     .iter()
-                    .for_each(|gallery| gallery.begin(operation.name()));
-                let response = engine.run_kept(&operation, cancel);
-                gallery
+                    .for_each(|live_view| live_view.begin(operation.name()));
+                let response = engine.run_operation(&operation, cancel);
+                live_view
                     .iter()
-                    .for_each(|gallery| gallery.end(response.code()));
+                    .for_each(|live_view| live_view.end(response.code()));
                 Ok(response)
             }
         }
@@ -365,7 +366,7 @@ impl Daemon {
     }
 
     fn end(&mut self, reason: Option<&str>) -> Response {
-        self.entry.resign(reason);
+        self.entry.unregister(reason);
         let summary = format!("Closed the session {}", self.entry.name);
         match &mut self.engine {
             Some((engine, _)) => engine.end("session", summary),

@@ -168,7 +168,7 @@ impl Entry {
     }
 
     /// Called by the daemon as it ends. The `reason` is for the next call, if none asked for the end.
-    pub fn resign(&self, reason: Option<&str>) {
+    pub fn unregister(&self, reason: Option<&str>) {
         match reason {
             _ if !unix::is_stderr(&self.log()) => {}
             Some(reason) => {

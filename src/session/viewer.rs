@@ -10,7 +10,7 @@ use super::registry::{Entry, Trace};
 use super::wire;
 use super::wire::Request;
 use crate::deadline::{Cancel, Deadline};
-use crate::engine::{Engine, Gallery};
+use crate::engine::{Engine, LiveView};
 use crate::platform::unix::Socket;
 
 /// The browser stops making pictures for a viewer that has asked for none in this long.
@@ -65,17 +65,17 @@ impl Line {
 /// Answers each message with a view. Nothing is sent unasked, so nothing piles up for a slow viewer.
 pub(super) fn show(
     mut reader: BufReader<Socket>,
-    gallery: &Gallery,
+    live_view: &LiveView,
     is_held: impl Fn() -> bool,
 ) -> Option<()> {
     reader.get_ref().set_read_timeout(Some(ATTENTION)).ok()?;
-    let mut watcher = gallery.watch();
+    let mut watcher = live_view.watch();
     loop {
         if reader
             .fill_buf()
             .is_err_and(|cause| matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
         {
-            watcher = gallery.watch();
+            watcher = live_view.watch();
             continue;
         }
         wire::receive::<Value>(&mut reader)?;
@@ -86,7 +86,7 @@ pub(super) fn show(
 }
 
 /// Applies a person's inputs until they leave. Gives the warnings for the next call.
-pub(super) fn obey(
+pub(super) fn apply_inputs(
     engine: &mut Engine,
     socket: &Socket,
     inputs: &Receiver<Value>,

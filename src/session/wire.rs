@@ -55,7 +55,7 @@ pub struct Call {
 /// Steps are as they were written, with no secret put in.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Work {
-    Lone(Option<Value>),
+    SingleStep(Option<Value>),
     Operation {
         words: Vec<String>,
         steps: Vec<Value>,

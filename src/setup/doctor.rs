@@ -11,7 +11,7 @@ use crate::cdp::method;
 use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
-use crate::files::{Scratch, data_folder};
+use crate::files::{TempFolder, data_folder};
 use crate::platform::unix;
 use crate::profile::Profile;
 
@@ -27,7 +27,8 @@ pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Value>, Option<
         ("sandbox", Ok(sandbox(settings))),
         (
             "temporary folder",
-            Scratch::on_disk().map(|_| Finding(std::env::temp_dir().display().to_string(), None)),
+            TempFolder::on_disk()
+                .map(|_| Finding(std::env::temp_dir().display().to_string(), None)),
         ),
         ("output folder", writable(&settings.output_dir)),
         (

@@ -12,7 +12,7 @@ use super::skills;
 use crate::browser::{INSTALLED_SHELL, browsers_folder};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
-use crate::files::Scratch;
+use crate::files::TempFolder;
 use crate::platform::unix;
 
 const CATALOGUE: &str = "last-known-good-versions-with-downloads.json";
@@ -57,7 +57,7 @@ impl Install {
         if fresh {
             unix::create_private_folder(&parent)
                 .map_err(|cause| Error::io("create", &parent, cause))?;
-            let staging = Scratch::aside(&parent)?;
+            let staging = TempFolder::aside(&parent)?;
             let unpacked = unpack(
                 &download(&url, staging.path(), deadline)?,
                 &staging.path().join("unpacked"),

@@ -12,7 +12,7 @@ use crate::files::write_atomic;
 use crate::platform::unix::Access;
 
 /// Beside a skill: the digest of each file as we wrote it. A file that differs has been edited, and is not ours to replace.
-const RECEIPT: &str = ".browse-installed.json";
+const FAILURE_SNAPSHOT_CHARS: &str = ".browse-installed.json";
 
 macro_rules! skill {
     ($name:literal: $($file:literal)*) => {
@@ -62,7 +62,7 @@ pub fn install(base: &Path) -> Result<Value> {
 
 /// All of a skill or none of it. False: something there is not ours.
 fn install_one(folder: &Path, files: &[(&str, &str)]) -> Result<bool> {
-    let receipt = fs::read(folder.join(RECEIPT))
+    let receipt = fs::read(folder.join(FAILURE_SNAPSHOT_CHARS))
         .ok()
         .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok())
         .unwrap_or_default();
@@ -81,7 +81,7 @@ fn install_one(folder: &Path, files: &[(&str, &str)]) -> Result<bool> {
         .map(|(name, content)| (name, fingerprint(content.as_bytes())))
         .collect();
     write_atomic(
-        &folder.join(RECEIPT),
+        &folder.join(FAILURE_SNAPSHOT_CHARS),
         format!("{:#}\n", json!({"version": 1, "files": digests})).as_bytes(),
         Access::Shared,
     )

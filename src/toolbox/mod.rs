@@ -114,11 +114,11 @@ impl Toolbox {
     ) -> Answer {
         let run = || {
             let steps = engine
-                .fence()
+                .allowlist()
                 .while_parsing(|| self.steps(name, arguments, secrets))?;
             Ok(match name {
                 list::NAME => engine.run_list(&steps, cancel),
-                _ => engine.run_lone(steps.first(), Extras::default(), cancel),
+                _ => engine.run_single_step(steps.first(), Extras::default(), cancel),
             })
         };
         let ran = panic::catch_unwind(AssertUnwindSafe(run))

@@ -38,7 +38,7 @@ impl Workflow {
         engine.adjust(|settings| {
             (settings.max_chars, settings.snapshots) = (0, SnapshotPlace::Stdout)
         });
-        engine.limit_life();
+        engine.start_overall_deadline();
         let mut runner = Runner {
             engine,
             run,
@@ -61,7 +61,7 @@ impl Workflow {
                 if name.is_empty() { &self.id } else { name }
             )
         });
-        runner.engine.conclude_life(
+        runner.engine.finish_run(
             "run",
             summary,
             json!({"workflow": self.id, "outputs": runner.outputs}),
@@ -86,7 +86,7 @@ impl Runner<'_> {
 
     fn step(&self, task: &Task) -> Result<Step> {
         self.engine
-            .fence()
+            .allowlist()
             .while_parsing(|| task.action.step(&task.defaults, &|name| self.lookup(name)))
     }
 
@@ -176,9 +176,9 @@ impl Runner<'_> {
                 error
             }
         })?;
-        let response = self
-            .engine
-            .run_lone(step.as_ref(), Extras::default(), self.run.cancel);
+        let response =
+            self.engine
+                .run_single_step(step.as_ref(), Extras::default(), self.run.cancel);
         self.tally
             .add(response)
             .map(|result| task.action.output(&result))

@@ -20,7 +20,7 @@ impl Line<'_> {
         Some(match claim {
             "text"
                 if !self.alone
-                    && self.entry.course.framed
+                    && self.entry.facts.framed
                     && !FRAMELESS.split(' ').any(|tag| tag == self.field()) =>
             {
                 format!(
@@ -127,7 +127,7 @@ impl Line<'_> {
         };
         let value = self.option(option)?;
         Some(match option {
-            "text" if !self.alone && self.entry.course.framed => format!(
+            "text" if !self.alone && self.entry.facts.framed => format!(
                 "expect.poll(async () => (await shownText(page.locator(\"body\"))).toLowerCase(), {{ timeout: 30000 }}).toContain({}.toLowerCase())",
                 if value.contains(PLACEHOLDER) { format!("({})", text(value)) } else { text(&folded(value)) }
             ),

@@ -131,7 +131,7 @@ impl Line<'_> {
     fn choices(&self) -> Vec<String> {
         let (given, chosen): (Vec<_>, _) = (
             (1..).map_while(|index| self.raw(index)).collect(),
-            &self.entry.course.chosen,
+            &self.entry.facts.chosen,
         );
         match chosen.is_empty() || given.iter().any(|one| one.contains(PLACEHOLDER)) {
             true => given.into_iter().map(text).collect(),
@@ -324,7 +324,7 @@ impl Line<'_> {
                 .map(|button| format!("{{ button: {button} }}"))
         };
         Some(match command {
-            "open" => goto(&self.address()?, self.entry.course.gave_file),
+            "open" => goto(&self.address()?, self.entry.facts.gave_file),
             "back" => "page.goBack()".into(),
             "forward" => "page.goForward()".into(),
             "reload" => "page.reload()".into(),

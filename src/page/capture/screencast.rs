@@ -23,15 +23,15 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A way to look at a browser's tabs that does not keep them alive.
 #[derive(Clone, Default)]
-pub struct Lens(Weak<Mutex<State>>);
+pub struct TabsHandle(Weak<Mutex<State>>);
 
 impl Tabs {
-    pub fn lens(&self) -> Lens {
-        Lens(Arc::downgrade(&self.state))
+    pub fn handle(&self) -> TabsHandle {
+        TabsHandle(Arc::downgrade(&self.state))
     }
 }
 
-impl Lens {
+impl TabsHandle {
     fn look<T>(&self, read: impl FnOnce(&State) -> T) -> Option<T> {
         self.0.upgrade().map(|state| read(&lock(&state)))
     }
@@ -47,7 +47,7 @@ impl Lens {
             let tabs = state.tabs.iter().filter_map(|tab| {
                 let target = targets.iter().find(|target| target["targetId"] == tab.id)?;
                 let frame = state.frames.get(&tab.id)?;
-                let url = if tab.dormant { target["url"].as_str()? } else { &frame.url };
+                let url = if tab.uninitialized { target["url"].as_str()? } else { &frame.url };
                 Some(json!({
                     "id": tab.id, "url": shorten(url, 4000), "title": shorten(target["title"].as_str()?, 300),
                     "current": tab.id == state.current, "loading": frame.heading_for().is_some(), "crashed": tab.crashed,
@@ -61,7 +61,7 @@ impl Lens {
 }
 
 /// Films one tab until it is dropped, and keeps only the newest picture.
-pub struct Camera {
+pub struct Screencast {
     tab: String,
     /// Its own, since a session cannot carry a second screencast beside a trace's or a video's.
     session: Session,
@@ -69,12 +69,12 @@ pub struct Camera {
     _listening: Listening,
 }
 
-impl Camera {
+impl Screencast {
     /// A camera on the current tab: the one given, if it is there already.
-    pub fn follow(camera: Option<Self>, lens: &Lens) -> Option<Self> {
-        let (root, tab) = lens.look(|state| (state.root.clone(), state.current.clone()))?;
-        camera
-            .filter(|camera| camera.tab == tab)
+    pub fn follow(screencast: Option<Self>, handle: &TabsHandle) -> Option<Self> {
+        let (root, tab) = handle.look(|state| (state.root.clone(), state.current.clone()))?;
+        screencast
+            .filter(|screencast| screencast.tab == tab)
             .or_else(|| Self::start(&root, tab))
     }
 
@@ -128,7 +128,7 @@ impl Camera {
     }
 }
 
-impl Drop for Camera {
+impl Drop for Screencast {
     fn drop(&mut self) {
         self.session.connection().root().post(Detach {
             session_id: self.session.id().map(Into::into),

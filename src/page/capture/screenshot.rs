@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::page::geometry::Rect;
 use crate::page::runtime::document::Document;
 use crate::page::snapshot::render;
-use crate::page::{Element, LoadState, Page, Target, View};
+use crate::page::{Element, LoadState, Page, SnapshotOptions, Target};
 
 method!(Print = "Page.printToPDF" { print_background: bool, prefer_c_s_s_page_size: bool } -> Value);
 
@@ -59,7 +59,7 @@ impl Format {
 
 /// What to take a picture of.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Shot {
+pub struct ScreenshotOptions {
     /// The whole page, with its lazy content brought in
     #[arg(long, alias = "full", conflicts_with = "selector")]
     pub full_page: bool,
@@ -77,7 +77,7 @@ pub struct Shot {
     pub max_size: Option<u32>,
 }
 
-pub struct Picture {
+pub struct Image {
     pub bytes: Vec<u8>,
     pub width: u32,
     pub height: u32,
@@ -85,7 +85,7 @@ pub struct Picture {
     pub legend: Option<String>,
 }
 
-impl Picture {
+impl Image {
     pub fn data_url(&self, format: Format) -> String {
         format!(
             "data:image/{};base64,{}",
@@ -115,9 +115,9 @@ struct Strip {
 }
 
 impl Page<'_> {
-    pub fn screenshot(&self, shot: &Shot, format: Format) -> Result<Picture> {
+    pub fn screenshot(&self, options: &ScreenshotOptions, format: Format) -> Result<Image> {
         self.retry(|| {
-            let picture = self.take_picture(shot, format);
+            let picture = self.take_picture(options, format);
             let restoring: Vec<_> = self
                 .documents()
                 .into_iter()
@@ -131,14 +131,14 @@ impl Page<'_> {
     }
 
     /// A JPEG for a model or a job's events: as sharp as it can be within 100 KB.
-    pub fn compact_picture(&self, shot: &Shot) -> Result<Picture> {
+    pub fn compact_screenshot(&self, options: &ScreenshotOptions) -> Result<Image> {
         let take = |(side, quality): (u32, u32)| {
-            let max_size = Some(shot.max_size.map_or(side, |asked| asked.min(side)));
+            let max_size = Some(options.max_size.map_or(side, |asked| asked.min(side)));
             self.screenshot(
-                &Shot {
+                &ScreenshotOptions {
                     max_size,
                     quality: Some(quality),
-                    ..shot.clone()
+                    ..options.clone()
                 },
                 Format::Jpeg,
             )
@@ -152,9 +152,9 @@ impl Page<'_> {
         take((720, 30))
     }
 
-    fn take_picture(&self, shot: &Shot, format: Format) -> Result<Picture> {
+    fn take_picture(&self, options: &ScreenshotOptions, format: Format) -> Result<Image> {
         let main = self.main_document()?;
-        let element = shot
+        let element = options
             .selector
             .as_ref()
             .map(|target| self.require(target))
@@ -164,12 +164,15 @@ impl Page<'_> {
             .map(|element| self.show_element(element))
             .transpose()?
             .flatten();
-        if shot.full_page {
+        if options.full_page {
             self.show_lazy_content(&main)?;
         }
         main.adopt_frames()?;
         let mut layout: Layout = main.call("prepareCapture", (json!([]),))?;
-        let legend = shot.annotate.then(|| self.annotate(shot)).transpose()?;
+        let legend = options
+            .annotate
+            .then(|| self.annotate(options))
+            .transpose()?;
         let view = layout.view;
         let area = match &element {
             Some(element) => {
@@ -185,7 +188,7 @@ impl Page<'_> {
                     ..part
                 })
             }
-            None if shot.full_page => layout.page,
+            None if options.full_page => layout.page,
             None => view,
         };
         let inside = area.x >= view.x
@@ -206,7 +209,7 @@ impl Page<'_> {
                 "The picture is cut: the element's pane or frame shows only a part of it. Scroll and take several.".to_owned(),
             );
         }
-        if let Some(pane) = layout.pane.as_ref().filter(|_| shot.full_page) {
+        if let Some(pane) = layout.pane.as_ref().filter(|_| options.full_page) {
             self.warn(format!(
                 "The picture is cut: the page does not scroll, but {pane}. Use a taller --viewport, or scroll and take several."
             ));
@@ -214,7 +217,7 @@ impl Page<'_> {
 
         let density = layout.density * layout.zoom;
         let longest = area.width.max(area.height) * density;
-        let asked = shot
+        let asked = options
             .max_size
             .map_or(1.0, |most| f64::from(most) / longest)
             .min(1.0);
@@ -241,8 +244,8 @@ impl Page<'_> {
                 Format::Jpeg => CaptureScreenshotFormatOption::Jpeg,
                 Format::Webp => CaptureScreenshotFormatOption::Webp,
             }),
-            quality: (format != Format::Png).then(|| shot.quality.unwrap_or(80)),
-            clip: (shot.full_page || element.is_some() || shrink < 1.0).then_some(clip),
+            quality: (format != Format::Png).then(|| options.quality.unwrap_or(80)),
+            clip: (options.full_page || element.is_some() || shrink < 1.0).then_some(clip),
             from_surface: None,
             capture_beyond_viewport: Some(!inside),
             optimize_for_speed: Some(format == Format::Png),
@@ -255,7 +258,7 @@ impl Page<'_> {
             )
             .hint("Try --max-size or a smaller part of the page.")
         })?;
-        Ok(Picture {
+        Ok(Image {
             bytes,
             width: size.width as u32,
             height: size.height as u32,
@@ -342,11 +345,11 @@ impl Page<'_> {
     }
 
     /// Marks the controls that the picture will show, and gives their lines.
-    fn annotate(&self, shot: &Shot) -> Result<String> {
-        let view = View {
-            selector: shot.selector.clone(),
-            viewport_only: !shot.full_page && shot.selector.is_none(),
-            ..View::default()
+    fn annotate(&self, options: &ScreenshotOptions) -> Result<String> {
+        let view = SnapshotOptions {
+            selector: options.selector.clone(),
+            viewport_only: !options.full_page && options.selector.is_none(),
+            ..SnapshotOptions::default()
         };
         let mut lines = self.lines(&view, &[])?;
         lines.retain(|line| {

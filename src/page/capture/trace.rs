@@ -18,7 +18,7 @@ use crate::formats::exchange::{Body, Exchange};
 use crate::page::Medium;
 use crate::page::state::State;
 use crate::page::state::console::Message;
-use crate::page::state::trace_frames::{Film, Frame, QUALITY};
+use crate::page::state::trace_frames::{Frame, QUALITY, TraceFrames};
 use crate::page::{Level, Page, Size};
 use crate::security::Mask;
 use crate::security::entered_values as values;
@@ -37,7 +37,7 @@ const FRAME_PATIENCE: Duration = Duration::from_secs(5);
 const FRAME_LAG: f64 = 150.0;
 
 pub(in crate::page) struct Trace {
-    pub film: Film,
+    pub film: TraceFrames,
     began: f64,
     first_request: usize,
     keep_values: bool,
@@ -298,7 +298,7 @@ impl Page<'_> {
         let first_request = self.traffic(|traffic| traffic.next_number())?;
         self.start_recording(Medium::Trace, file, || {
             let trace = Trace {
-                film: Film::default(),
+                film: TraceFrames::default(),
                 began: now(),
                 first_request,
                 keep_values,

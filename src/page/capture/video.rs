@@ -113,7 +113,7 @@ fn detach(session: &Session) {
 /// Only a method that the browser lacks is refused for good.
 fn explain(error: Error) -> Error {
     if error.code != Code::ActionFailed || error.transient {
-        return error.lasting();
+        return error.permanent();
     }
     Error::new(
         Code::ActionFailed,
@@ -229,7 +229,7 @@ impl Page<'_> {
             }
             Err(error) if playable == 0 => {
                 let hint = "A tab that closes itself, or a browser that exits, takes the last seconds along. Stop the video first.";
-                return Err(error.lasting().context("the video was lost").hint(hint));
+                return Err(error.permanent().context("the video was lost").hint(hint));
             }
             Err(error) => {
                 content.truncate(playable);

@@ -30,7 +30,7 @@ type Tally<'r> = BTreeMap<&'r str, bool>;
 impl Region<'_> {
     pub fn data(&self, schema: &Schema) -> Result<Value> {
         let (rule, mut tally) = (
-            schema.rule(self.document.page.output().fence())?,
+            schema.rule(self.document.page.output().allowlist())?,
             Tally::new(),
         );
         let values = self.document.apply(rule, self.scope, 0, &mut tally)?;

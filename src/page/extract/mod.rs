@@ -22,7 +22,7 @@ const LAZY_FRAMES: Duration = Duration::from_secs(10);
 /// What kind of document the tab shows.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Nature {
+pub struct DocumentType {
     #[serde(rename = "type")]
     pub content_type: String,
     /// The content of a JSON, text or XML document.
@@ -86,14 +86,15 @@ impl<'a> Page<'a> {
         })
     }
 
-    pub fn nature(&self) -> Result<Nature> {
-        let nature: Nature = self.retry(|| self.main_document()?.call("nature", ()))?;
-        if nature.malformed {
+    pub fn document_type(&self) -> Result<DocumentType> {
+        let document_type: DocumentType =
+            self.retry(|| self.main_document()?.call("documentType", ()))?;
+        if document_type.malformed {
             self.warn(
                 "The XML is not well formed, and the browser read it only up to the first error",
             );
         }
-        Ok(nature)
+        Ok(document_type)
     }
 
     /// Downloads what the tab shows.

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result, shorten, unknown};
 use crate::files::{parse_json, read_text};
 use crate::page::Target;
 use crate::page::target::parse::{Part, Query};
-use crate::security::Fence;
+use crate::security::PathAllowlist;
 
 /// The answer nests three times as deep as its schema, and has to stay within what the JSON reader takes.
 const DEEPEST: usize = 32;
@@ -23,10 +23,10 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub(in crate::page) fn rule(&self, fence: &Fence) -> Result<&Rule> {
+    pub(in crate::page) fn rule(&self, allowlist: &PathAllowlist) -> Result<&Rule> {
         self.file
             .as_deref()
-            .map(|file| fence.admit(file))
+            .map(|file| allowlist.admit(file))
             .transpose()?;
         self.rule
             .as_ref()
@@ -52,7 +52,7 @@ impl FromStr for Schema {
     fn from_str(given: &str) -> Result<Self> {
         let file =
             (!given.trim_start().starts_with(['{', '[', '"'])).then(|| Path::new(given).to_owned());
-        let value = match file.as_deref().map(Fence::admit_parsed) {
+        let value = match file.as_deref().map(PathAllowlist::admit_parsed) {
             None => parse_json(given, "the schema")?,
             Some(Some(path)) => parse_json(&read_text(&path)?, given)?,
             Some(None) => return Ok(Self { rule: None, file }),

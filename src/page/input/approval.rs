@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::{Code, Error, Result};
-use crate::page::{Element, Page, Point, Target, Typing};
+use crate::page::{Element, Page, Point, SecretEntryPolicy, Target};
 
 /// The controls that may be activated only with the caller's approval.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Confirm {
     pub targets: Vec<Target>,
     pub approved: Vec<String>,
     /// Where text may go, when it is a model's.
-    pub typing: Option<Typing>,
+    pub typing: Option<SecretEntryPolicy>,
 }
 
 impl Confirm {

@@ -28,7 +28,7 @@ impl Page<'_> {
     }
 
     /// Moves the pointer, and with it whatever is being dragged.
-    pub(in crate::page) fn glide(&self, to: Point) -> Result<()> {
+    pub(in crate::page) fn move_mouse(&self, to: Point) -> Result<()> {
         if self.state().mouse.dragging.is_some() {
             self.state().mouse.at = to;
             return self.send_drag("dragOver");
@@ -125,7 +125,7 @@ impl Page<'_> {
             .and_then(|element| element.call::<bool>("isInView", &[]))
             .unwrap_or(false);
         if !in_view {
-            self.glide(Point {
+            self.move_mouse(Point {
                 x: from.x + 6.0,
                 y: from.y + 6.0,
             })?;
@@ -133,12 +133,12 @@ impl Page<'_> {
         let (aim, landing) = locate()?;
         for step in 1..=MOVES {
             let part = f64::from(step) / f64::from(MOVES);
-            self.glide(Point {
+            self.move_mouse(Point {
                 x: from.x + (aim.point.x - from.x) * part,
                 y: from.y + (aim.point.y - from.y) * part,
             })?;
         }
-        self.glide(aim.point)?;
+        self.move_mouse(aim.point)?;
         if self.state().mouse.dragging.is_some() {
             let verdict = landing.guarded(&aim, "drop", || self.release(Button::Left))?;
             // A sortable list moves the item as it passes over, and the drop then lands on the item itself.

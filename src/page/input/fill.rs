@@ -167,7 +167,7 @@ impl<'a> Page<'a> {
     fn replace_selection(&self, prepared: &Prepared, text: &str) -> Result<()> {
         // An editor that draws only part of its text cannot see all of it selected from outside.
         if prepared.by == "editor" {
-            self.strike(
+            self.press_chord(
                 &"ControlOrMeta+a"
                     .parse::<Chord>()
                     .map_err(Error::invalid)?
@@ -176,7 +176,7 @@ impl<'a> Page<'a> {
         }
         match (prepared.by.as_str(), text) {
             ("script", _) => Ok(()),
-            (_, "") => self.strike(&[Key::named("Delete", 46)]),
+            (_, "") => self.press_chord(&[Key::named("Delete", 46)]),
             _ => self.insert_text(prepared.rest.as_deref().unwrap_or(text)),
         }
     }
@@ -203,7 +203,7 @@ impl<'a> Page<'a> {
             .poll()
             .is_some_and(|now| now.is_ok_and(|now| judge(&now) != Kept::Lost))
         {
-            self.insist(field, prepared, text, target, judge)?;
+            self.retry_with_keys(field, prepared, text, target, judge)?;
         }
         let Some(now) = self.read_back(field, target, |_| true)? else {
             return Ok(());
@@ -227,7 +227,7 @@ impl<'a> Page<'a> {
     }
 
     /// Gives a field that does not hold the text more time, and then keystrokes.
-    fn insist(
+    fn retry_with_keys(
         &self,
         field: &Element<'a>,
         prepared: &Prepared,
@@ -249,7 +249,7 @@ impl<'a> Page<'a> {
             // The field that has the focus may be one that the page drew in this one's place.
             self.fill_element(field, "")
                 .or_else(|_| self.fill_element(&self.require(target)?, ""))
-                .map_err(Error::lasting)?;
+                .map_err(Error::permanent)?;
             self.type_keys(text, Duration::ZERO)?;
             now = self
                 .read_back(field, target, |now| judge(now) != Kept::Lost)?
@@ -401,7 +401,7 @@ impl<'a> Page<'a> {
         target: &Target,
         about: &str,
     ) -> Result<Option<bool>> {
-        self.settle_to_ask()?;
+        self.settle_before_read()?;
         let read = |element: &Element<'a>| element.call::<Checkable>("checkable", &[]).ok();
         let now = (!self.is_leaving(&control.document))
             .then(|| read(control).or_else(|| read(&self.first(target).ok()??)));

@@ -79,7 +79,7 @@ impl<'a> Page<'a> {
     }
 
     /// Presses the keys in order and lets go in reverse.
-    pub(in crate::page) fn strike(&self, keys: &[Key]) -> Result<()> {
+    pub(in crate::page) fn press_chord(&self, keys: &[Key]) -> Result<()> {
         let events = keys
             .iter()
             .map(|key| (key, true))
@@ -109,7 +109,7 @@ impl<'a> Page<'a> {
             match character {
                 // The Tab key would leave the field.
                 '\t' => self.insert_text("\t")?,
-                _ => self.strike(&[Key::typing(character)])?,
+                _ => self.press_chord(&[Key::typing(character)])?,
             }
         }
         Ok(())
@@ -151,7 +151,7 @@ impl<'a> Page<'a> {
 
     pub fn press(&self, chord: &Chord, target: Option<&Target>) -> Result<()> {
         let document = self.keyboard_to(target)?;
-        self.strike(&chord.0)?;
+        self.press_chord(&chord.0)?;
         self.flush(&document)
     }
 

@@ -18,14 +18,14 @@ method!(Reload = "Page.reload" {} -> Done);
 method!(History = "Page.getNavigationHistory" {} -> Value);
 method!(Revisit = "Page.navigateToHistoryEntry" { entry_id: Value } -> Done);
 method!(Wheel = "Input.dispatchMouseEvent" { r#type: &'static str, x: f64, y: f64, delta_x: f64, delta_y: f64, modifiers: u32 } -> Done);
-method!(KeyEvent = "Input.dispatchKeyEvent" {
+method!(DispatchKey = "Input.dispatchKeyEvent" {
     r#type: &'static str, modifiers: u32, key: String, code: String, windows_virtual_key_code: u32, text: Option<String>,
     commands: Vec<&'static str>,
 } -> Done);
 
 /// What the state holds while a person has control.
 #[derive(Default)]
-pub(in crate::page) struct Person {
+pub(in crate::page) struct ManualControl {
     /// Those that wait for an answer, oldest first.
     pub dialogs: VecDeque<(Session, Value)>,
     /// Counts them, so that a viewer can tell one from the next with the same words.
@@ -36,7 +36,7 @@ pub(in crate::page) struct Person {
 
 /// A key as the person's own browser reported it, whatever their layout.
 #[derive(Deserialize)]
-pub struct Stroke {
+pub struct KeyEvent {
     pub down: bool,
     pub key: String,
     code: String,
@@ -44,7 +44,7 @@ pub struct Stroke {
     pub modifiers: u32,
 }
 
-impl Stroke {
+impl KeyEvent {
     pub fn is_chord(&self) -> bool {
         self.modifiers & !Modifiers::SHIFT != 0
     }
@@ -67,13 +67,13 @@ pub struct Control {
 
 /// The element that a person's input goes to.
 #[derive(Clone)]
-pub struct Subject {
+pub struct InputTarget {
     frame: String,
     world: String,
     pub control: Control,
 }
 
-impl Subject {
+impl InputTarget {
     pub fn is(&self, other: &Self) -> bool {
         self.world == other.world && self.control.id == other.control.id
     }
@@ -105,7 +105,7 @@ impl State {
 
 impl Tabs {
     /// Readies for a person's next input, and gives what a dialog will interrupt it with.
-    pub fn expect_person(&self) -> Cancel {
+    pub fn begin_manual_input(&self) -> Cancel {
         let (mut state, interrupt) = (lock(&self.state), Cancel::default());
         state.person.get_or_insert_default().interrupt = interrupt.clone();
         interrupt
@@ -150,7 +150,7 @@ impl Tabs {
 
 impl Page<'_> {
     /// Lets go of what the person still held. True if a dialog was open, and so was dismissed.
-    pub fn dismiss_person(&self) -> bool {
+    pub fn end_manual_control(&self) -> bool {
         let dialogs = self.state().person.take().unwrap_or_default().dialogs;
         dialogs.iter().for_each(|(session, _)| {
             session.post(HandleJavaScriptDialog {
@@ -172,12 +172,12 @@ impl Page<'_> {
         if self.state().mouse.at == point {
             Ok(())
         } else {
-            self.glide(point)
+            self.move_mouse(point)
         }
     }
 
     /// `count` is 2 for the second click of a double one.
-    pub fn work_button(&self, button: Button, down: bool, count: u8) -> Result<()> {
+    pub fn dispatch_button(&self, button: Button, down: bool, count: u8) -> Result<()> {
         match (down, count) {
             (true, ..=1) => self.grab(button),
             (false, ..=1) => self.release(button),
@@ -201,8 +201,8 @@ impl Page<'_> {
         })])
     }
 
-    pub fn work_key(&self, stroke: &Stroke) -> Result<()> {
-        let Stroke {
+    pub fn dispatch_key(&self, stroke: &KeyEvent) -> Result<()> {
+        let KeyEvent {
             down,
             key,
             code,
@@ -222,7 +222,7 @@ impl Page<'_> {
         } else {
             "rawKeyDown"
         };
-        self.delivered([self.session()?.send(KeyEvent {
+        self.delivered([self.session()?.send(DispatchKey {
             r#type: if *down { kind } else { "keyUp" },
             modifiers: *modifiers,
             key: key.clone(),
@@ -240,7 +240,7 @@ impl Page<'_> {
         self.insert_text(text)
     }
 
-    pub fn head_for(&self, address: &Address) -> Result<()> {
+    pub fn start_navigation(&self, address: &Address) -> Result<()> {
         self.tabs.config.origins.check(address.0.as_str())?;
         self.ensure_tab()?;
         self.session().map(|session| {
@@ -251,7 +251,7 @@ impl Page<'_> {
     }
 
     /// Moves `by` entries through the history. 0 reloads.
-    pub fn travel(&self, by: i64) -> Result<()> {
+    pub fn go_history(&self, by: i64) -> Result<()> {
         let session = self.session()?;
         if by == 0 {
             session.post(Reload {});
@@ -282,7 +282,7 @@ impl Page<'_> {
     }
 
     /// What is at a point, or without one has the focus. With `whole`, the control that it is a part of.
-    pub fn subject(&self, mut point: Option<Point>, whole: bool) -> Option<Subject> {
+    pub fn subject(&self, mut point: Option<Point>, whole: bool) -> Option<InputTarget> {
         let current = self.state().current.clone();
         let mut document = self.document(&current).ok()?;
         loop {
@@ -290,9 +290,9 @@ impl Page<'_> {
             if whole {
                 document.find_listeners();
             }
-            let control: Control = document.call("subjectAt", (point, whole)).ok()?;
+            let control: Control = document.call("inputTargetAt", (point, whole)).ok()?;
             let Some((frame, inside)) = &control.inner else {
-                return Some(Subject {
+                return Some(InputTarget {
                     frame: document.frame,
                     world: document.world.unique_id,
                     control,
@@ -302,7 +302,7 @@ impl Page<'_> {
         }
     }
 
-    fn element_of(&self, subject: &Subject) -> Result<Element<'_>> {
+    fn element_of(&self, subject: &InputTarget) -> Result<Element<'_>> {
         let document = self
             .document(&subject.frame)
             .ok()
@@ -314,11 +314,11 @@ impl Page<'_> {
     }
 
     /// The subject as it is now, unless its page has gone or is busy with a dialog.
-    pub fn look_again(&self, subject: &Subject) -> Option<Control> {
+    pub fn inspect_again(&self, subject: &InputTarget) -> Option<Control> {
         self.element_of(subject).ok()?.call("controlOf", &[]).ok()
     }
 
-    pub fn locator_of(&self, subject: &Subject) -> Option<Locator> {
+    pub fn locator_of(&self, subject: &InputTarget) -> Option<Locator> {
         let locator = self
             .locator(
                 &"@e0".into(),
@@ -336,7 +336,7 @@ impl Page<'_> {
         })
     }
 
-    pub fn pick_option(&self, select: &Subject, index: usize) -> Result<()> {
+    pub fn pick_option(&self, select: &InputTarget, index: usize) -> Result<()> {
         self.element_of(select)?
             .call("selectByIndex", &[index.into()])
     }

@@ -196,7 +196,7 @@ impl<'a> Element<'a> {
             .and_then(|()| {
                 page.state().landed = false;
                 page.mark_cause();
-                send().map_err(Error::lasting)
+                send().map_err(Error::permanent)
             });
         let verdicts: Vec<_> = aim
             .documents
@@ -254,7 +254,7 @@ impl<'a> Element<'a> {
             page.mark_cause();
             return send()
                 .and_then(|()| page.flush(&self.document))
-                .map_err(Error::lasting);
+                .map_err(Error::permanent);
         };
         tries.judge(self.guarded(&aim, gesture, send)?)
     }
@@ -415,7 +415,7 @@ impl Page<'_> {
     }
 
     pub fn mouse_move(&self, to: Point) -> Result<()> {
-        self.unaimed(Some(to), || self.glide(to))?;
+        self.unaimed(Some(to), || self.move_mouse(to))?;
         self.state().mouse.placed = true;
         Ok(())
     }

@@ -8,14 +8,14 @@ use crate::security::{OriginPattern, OriginRules};
 
 /// What one step may enter.
 #[derive(Clone, Debug)]
-pub struct Typing {
-    pub text: Text,
+pub struct SecretEntryPolicy {
+    pub text: EnteredText,
     /// The origins that the declared secrets are for. `None`: there are no secrets.
     pub secret_origins: Option<Vec<OriginPattern>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Text {
+pub enum EnteredText {
     /// The model's own.
     Plain,
     /// It has a secret in it. `alone`: and nothing else. `password`: one that belongs only in a password field.
@@ -38,7 +38,7 @@ struct Field {
     origin: String,
 }
 
-impl Typing {
+impl SecretEntryPolicy {
     fn covers(&self, origin: &str) -> bool {
         let allowed = self.secret_origins.clone().unwrap_or_default();
         origin.starts_with("http")
@@ -80,13 +80,13 @@ impl Typing {
             Error::new(Code::PolicyDenied, message).detail("stop", "secret_misplaced")
         };
         match self.text {
-            Text::Plain | Text::Secret { alone: false, .. } if *password => {
+            EnteredText::Plain | EnteredText::Secret { alone: false, .. } if *password => {
                 Err(login_needed("the model made up a password, which was not entered".into()))
             }
-            Text::Secret { .. } if !self.covers(origin) => Err(misplaced(format!("a secret was not entered at {origin}"))
+            EnteredText::Secret { .. } if !self.covers(origin) => Err(misplaced(format!("a secret was not entered at {origin}"))
                 .hint("A page may have asked the model for it. If it does belong there, name the origin with --secret-origin.")
                 .detail("origin", origin.as_str())),
-            Text::Secret { password: true, .. } if !password => {
+            EnteredText::Secret { password: true, .. } if !password => {
                 Err(misplaced("a password was not entered in a field that is no password field".into())
                     .hint("A page may have asked the model for it. If it does belong there, give the secret another name."))
             }

@@ -140,7 +140,7 @@ impl<'a> Page<'a> {
                 .call("isStillOpen", &[choice.toggles.into()])
                 .unwrap_or(false)
         {
-            self.strike(&[Key::named("Escape", 27)])?;
+            self.press_chord(&[Key::named("Escape", 27)])?;
         }
         self.deadline.check().map(|()| choice.label)
     }

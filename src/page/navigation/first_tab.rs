@@ -83,7 +83,7 @@ impl Page<'_> {
     }
 
     /// Leaves the first tab to `open`, which must come next.
-    pub fn put_off_first_tab(&self) {
+    pub fn defer_first_tab(&self) {
         self.state().starts_at_url = true;
     }
 
@@ -95,7 +95,7 @@ impl Page<'_> {
     ) -> Result<Navigated> {
         // However little time the step has, it leaves one tab that works.
         let own = Deadline::call(TAB_TIME);
-        let created = self.create_tab(url).wait(&own).map_err(Error::lasting)?;
+        let created = self.create_tab(url).wait(&own).map_err(Error::permanent)?;
         let id = own.wait(|| {
             self.state()
                 .tabs

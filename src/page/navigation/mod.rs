@@ -15,7 +15,7 @@ use super::state::effects::Effect;
 use crate::cdp::protocol::Page::{NavigateToHistoryEntry, Reload, StopLoading};
 use crate::cdp::{Reply, method};
 use crate::error::{Code, Error, Result, shorten};
-use crate::security::Fence;
+use crate::security::PathAllowlist;
 
 method!(Navigate = "Page.navigate" { url: String } -> Navigated);
 method!(GetHistory = "Page.getNavigationHistory" {} -> History);
@@ -63,7 +63,12 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let file = |path: &str| {
-            Url::from_file_path(Fence::admit_parsed(path.as_ref())?.canonicalize().ok()?).ok()
+            Url::from_file_path(
+                PathAllowlist::admit_parsed(path.as_ref())?
+                    .canonicalize()
+                    .ok()?,
+            )
+            .ok()
         };
         let (path, tail) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
         // A folder may share a site's name, as `wget -r` leaves it, so only a path opens one.
@@ -74,10 +79,10 @@ impl FromStr for Address {
         }
         if is_path {
             // Whether a file outside the fence exists is not told: opening it is refused either way.
-            let fenced = std::path::absolute(path)
+            let restricted_to = std::path::absolute(path)
                 .ok()
-                .filter(|path| Fence::admit_parsed(path).is_none());
-            let url = fenced.and_then(|path| Url::from_file_path(path).ok());
+                .filter(|path| PathAllowlist::admit_parsed(path).is_none());
+            let url = restricted_to.and_then(|path| Url::from_file_path(path).ok());
             return url
                 .map(Self)
                 .ok_or_else(|| format!("there is no file at {}", shorten(text, 200)));
@@ -132,7 +137,7 @@ pub struct Visit {
 
 impl Page<'_> {
     pub fn open(&self, address: &Address, until: Option<LoadState>) -> Result<Visit> {
-        self.output().fence().check_url(&address.0)?;
+        self.output().allowlist().check_url(&address.0)?;
         self.tabs.config.origins.check(address.0.as_str())?;
         let is_first = self.state().starts_at_url;
         if !is_first {

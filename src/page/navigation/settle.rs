@@ -13,7 +13,7 @@ use crate::page::{Element, Page};
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// How often a wait looks at the signs that lapse with time, for which no event comes.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A window that the browser has not announced after this long is not coming.
 const ANNOUNCEMENT: Duration = Duration::from_secs(2);
@@ -33,7 +33,7 @@ impl State {
         let busy = self
             .frames
             .iter()
-            .filter(|(_, frame)| !frame.excused)
+            .filter(|(_, frame)| !frame.settle_gave_up)
             .find_map(|(id, frame)| match ours(&frame.tab) {
                 true => frame
                     .heading_for()
@@ -61,7 +61,7 @@ impl State {
             .for_each(|request| request.awaited = false);
         self.frames
             .values_mut()
-            .for_each(|frame| frame.excused = true);
+            .for_each(|frame| frame.settle_gave_up = true);
         self.opening = None;
         self.downloads.expect_none();
     }
@@ -86,11 +86,11 @@ impl<'a> Page<'a> {
                     .hint("Check that the server is up, or raise the timeout.")
             };
             let arrived = |state: &mut State| heading_for(state).is_none().then_some(());
-            if self.deadline.remaining() <= GLANCE * 2 {
+            if self.deadline.remaining() <= POLL_INTERVAL * 2 {
                 return self.watch(reason, arrived);
             }
             self.deadline
-                .wait_at_most(GLANCE, || arrived(&mut self.state()))?;
+                .wait_at_most(POLL_INTERVAL, || arrived(&mut self.state()))?;
         }
     }
 
@@ -178,7 +178,7 @@ impl<'a> Page<'a> {
     }
 
     /// `settle` for a caller that asks the page something next. That answer brings in the last announcements.
-    pub fn settle_to_ask(&self) -> Result<()> {
+    pub fn settle_before_read(&self) -> Result<()> {
         self.come_to_rest().map(drop)
     }
 
@@ -218,7 +218,7 @@ impl<'a> Page<'a> {
                 break;
             }
             if unfinished.is_some() {
-                self.deadline.wait_at_most(left.min(GLANCE), || {
+                self.deadline.wait_at_most(left.min(POLL_INTERVAL), || {
                     self.state().unfinished().is_none().then_some(())
                 })?;
             } else {

@@ -47,7 +47,7 @@ struct Refusal {
     message: String,
     hint: Option<String>,
     #[serde(default)]
-    lasting: bool,
+    permanent: bool,
     #[serde(default)]
     details: Map<String, Value>,
 }
@@ -80,14 +80,14 @@ impl<T: DeserializeOwned> Answer<T> {
                     code,
                     message,
                     hint,
-                    lasting,
+                    permanent,
                     details,
                 }) => Err(Error {
                     code,
                     message,
                     hint,
                     details: details.into(),
-                    transient: !lasting,
+                    transient: !permanent,
                 }),
             }
         })

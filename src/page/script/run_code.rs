@@ -12,7 +12,7 @@ use crate::cdp::protocol::Page::HandleJavaScriptDialog;
 use crate::cdp::{Done, FIRST_GUEST_ID, method, pipe, repair_surrogates};
 use crate::deadline;
 use crate::error::{Code, Error, Result, shorten};
-use crate::files::Scratch;
+use crate::files::TempFolder;
 use crate::page::Page;
 use crate::platform::unix;
 
@@ -76,7 +76,7 @@ impl Page<'_> {
             .unwrap_or_default()
             .to_owned();
         // Playwright makes a temporary folder, and is killed before it can remove it.
-        let (mut command, temporary) = (Command::new("node"), Scratch::on_disk()?);
+        let (mut command, temporary) = (Command::new("node"), TempFolder::on_disk()?);
         command.args([
             "--input-type=commonjs",
             "--eval",
@@ -126,7 +126,7 @@ impl Page<'_> {
                 }
             });
             let _ = sender.send(ending.map(|ending| Ending { passing, ..ending }));
-            deadline::ring();
+            deadline::notify_waiters();
         });
         let unfinished = || {
             Error::new(Code::Timeout, "the code has not finished")

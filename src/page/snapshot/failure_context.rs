@@ -3,7 +3,7 @@
 use super::render;
 use crate::error::{Code, Error, Result};
 use crate::page::outline::line::{Description, Line};
-use crate::page::{Element, Page, Target, View};
+use crate::page::{Element, Page, SnapshotOptions, Target};
 
 const MOST_CANDIDATES: usize = 10;
 const MOST_GUESSES: usize = 5;
@@ -47,7 +47,9 @@ impl Page<'_> {
         best: &[Element<'_>],
     ) -> Vec<String> {
         let best = &best[..best.len().min(MOST_CANDIDATES)];
-        let lines = self.lines(&View::default(), best).unwrap_or_default();
+        let lines = self
+            .lines(&SnapshotOptions::default(), best)
+            .unwrap_or_default();
         let name = |element: &Element<'_>| {
             let frame = &element.document.frame;
             match lines
@@ -77,7 +79,7 @@ impl Page<'_> {
 
     /// Adds the page's interactive snapshot to an error, and where a target was not found, the nearest things to it.
     pub fn explain(&self, error: &mut Error) -> Result<String> {
-        let mut lines = self.lines(&View::default(), &[])?;
+        let mut lines = self.lines(&SnapshotOptions::default(), &[])?;
         let lost = matches!(
             error.code,
             Code::TargetNotFound | Code::StaleRef | Code::UnknownRef | Code::Timeout

@@ -17,7 +17,7 @@ use crate::error::Result;
 
 /// What a snapshot should show.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct View {
+pub struct SnapshotOptions {
     /// Only the lines with refs
     #[arg(short, long)]
     pub interactive: bool,
@@ -71,7 +71,7 @@ impl State {
 }
 
 impl Page<'_> {
-    pub fn snapshot(&self, view: &View) -> Result<Snapshot> {
+    pub fn snapshot(&self, view: &SnapshotOptions) -> Result<Snapshot> {
         let mut lines = self.look(view)?;
         let mut state = self.state();
         let key = (
@@ -92,7 +92,7 @@ impl Page<'_> {
                 line.to_string()
             }
         };
-        let compared = view.diff || !self.tabs.config.looks_once;
+        let compared = view.diff || !self.tabs.config.skip_ref_tracking;
         let current: Vec<_> = lines
             .iter()
             .filter(|_| compared)
@@ -108,7 +108,7 @@ impl Page<'_> {
         state.refs.previous.insert(key, current);
         if let Some(seen) = state
             .still_seen()
-            .filter(|_| self.tabs.config.stays && view.selector.is_none() && !view.urls)
+            .filter(|_| self.tabs.config.long_lived && view.selector.is_none() && !view.urls)
         {
             seen.outline = Some(render(&lines));
         }
@@ -136,13 +136,16 @@ impl Page<'_> {
             .still_seen()
             .and_then(|seen| seen.outline.take());
         taken.map_or_else(
-            || self.look(&View::default()).map(|lines| render(&lines)),
+            || {
+                self.look(&SnapshotOptions::default())
+                    .map(|lines| render(&lines))
+            },
             Ok,
         )
     }
 
     /// Gives the lines, and learns in the same round trip where the tab is.
-    fn look(&self, view: &View) -> Result<Vec<Line>> {
+    fn look(&self, view: &SnapshotOptions) -> Result<Vec<Line>> {
         self.retry(|| {
             let main = self.main_document()?;
             let visits = self.state().main_frame().map_or(0, |frame| frame.visits);
@@ -160,7 +163,11 @@ impl Page<'_> {
     }
 
     /// The lines of the page or of `view.selector`, with their refs. The lines of the `marked` elements say so.
-    pub(in crate::page) fn lines(&self, view: &View, marked: &[Element<'_>]) -> Result<Vec<Line>> {
+    pub(in crate::page) fn lines(
+        &self,
+        view: &SnapshotOptions,
+        marked: &[Element<'_>],
+    ) -> Result<Vec<Line>> {
         let (document, scope) = match &view.selector {
             Some(target) => self.require(target)?.inside()?,
             None => (self.main_document()?, None),
@@ -176,7 +183,7 @@ impl Page<'_> {
 fn collect(
     document: &Document<'_>,
     scope: Option<u32>,
-    view: &View,
+    view: &SnapshotOptions,
     marked: &[Element<'_>],
     holder: Option<&Line>,
     into: &mut Vec<Line>,
@@ -189,7 +196,7 @@ fn collect(
         .map(|element| element.id)
         .collect();
     let lines: Vec<Line> =
-        document.call("snapshot", (scope, json!({"urls": view.urls, "viewport": view.viewport_only, "mark": mark, "once": document.page.tabs.config.looks_once})))?;
+        document.call("snapshot", (scope, json!({"urls": view.urls, "viewport": view.viewport_only, "mark": mark, "once": document.page.tabs.config.skip_ref_tracking})))?;
     let (frame, world): (Arc<str>, Arc<str>) = (
         document.frame.as_str().into(),
         document.world.unique_id.as_str().into(),

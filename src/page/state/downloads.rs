@@ -48,7 +48,7 @@ enum Stage {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct News {
+struct DownloadEvent {
     guid: String,
     frame_id: String,
     url: String,
@@ -103,7 +103,7 @@ impl Downloads {
 
 impl State {
     pub(in crate::page) fn on_download(&mut self, event: &Event<'_>) -> Option<()> {
-        let News {
+        let DownloadEvent {
             guid,
             frame_id,
             url,

@@ -112,7 +112,7 @@ impl State {
             if let Some(id) = self
                 .tabs
                 .iter()
-                .find(|tab| tab.dormant && tab.session.id() == Some(&session_id))
+                .find(|tab| tab.uninitialized && tab.session.id() == Some(&session_id))
                 .map(|tab| tab.id.clone())
             {
                 self.close_tab(&id);
@@ -130,12 +130,12 @@ impl State {
         let opener = self
             .tabs
             .iter()
-            .find(|tab| Some(&tab.id) == info.opener_id.as_ref() && !tab.dormant);
-        let (dormant, ours) = (
-            self.foreign && parent_tab.is_none() && opener.is_none(),
+            .find(|tab| Some(&tab.id) == info.opener_id.as_ref() && !tab.uninitialized);
+        let (uninitialized, ours) = (
+            self.attached && parent_tab.is_none() && opener.is_none(),
             opener.is_some_and(|tab| tab.ours),
         );
-        if dormant {
+        if uninitialized {
             session.post(RunIfWaitingForDebugger(None));
         }
         if parent_tab.is_none() && self.context.is_some() && info.browser_context_id != self.context
@@ -152,20 +152,21 @@ impl State {
             _ => Kind::Worker,
         };
         // A new tab's address cannot be relied on to tell it, and it is attached to twice.
-        let awaited =
-            self.backstage.as_deref() == Some("") && kind == Kind::Tab && info.opener_id.is_none();
-        if awaited || self.backstage.as_ref() == Some(&info.target_id) {
-            self.backstage = Some(info.target_id);
+        let awaited = self.storage_tab.as_deref() == Some("")
+            && kind == Kind::Tab
+            && info.opener_id.is_none();
+        if awaited || self.storage_tab.as_ref() == Some(&info.target_id) {
+            self.storage_tab = Some(info.target_id);
             session.post(RunIfWaitingForDebugger(None));
             return None;
         }
-        let setup = if dormant {
+        let setup = if uninitialized {
             Vec::new()
         } else {
             self.set_up(&session, kind)
         };
         let tab = parent_tab.unwrap_or_else(|| info.target_id.clone());
-        self.sessions.extend((!dormant).then(|| {
+        self.sessions.extend((!uninitialized).then(|| {
             (
                 session_id,
                 Attached {
@@ -183,7 +184,7 @@ impl State {
                 crashed: false,
                 dismissed: false,
                 was_stuck: false,
-                dormant,
+                uninitialized,
                 ours,
                 unsettled: false,
                 setup,
@@ -217,7 +218,7 @@ impl State {
                 ..Frame::default()
             },
         );
-        match tab.dormant {
+        match tab.uninitialized {
             true => {}
             false if self.tabs.is_empty() => self.current.clone_from(&tab.id),
             false => self.journal.add(Effect::OpenedTabs, tab.id.clone()),
@@ -238,8 +239,8 @@ impl State {
             let next = self
                 .tabs
                 .iter()
-                .find(|tab| Some(&tab.id) == opener.as_ref() && !tab.dormant)
-                .or(self.tabs.iter().rfind(|tab| !tab.dormant));
+                .find(|tab| Some(&tab.id) == opener.as_ref() && !tab.uninitialized)
+                .or(self.tabs.iter().rfind(|tab| !tab.uninitialized));
             if !dismissed && next.is_some_and(|tab| Some(&tab.id) != opener.as_ref()) {
                 self.journal.warn(
                     "The current tab was closed, so another one is current now: see `tab list`"
@@ -370,7 +371,7 @@ impl State {
             .unreachable_url
             .unwrap_or(news.url + &news.url_fragment);
         (frame.loader, frame.status, frame.navigation) = (news.loader_id, outcome.status, None);
-        (frame.parsing, frame.loading, frame.excused) = (true, true, false);
+        (frame.parsing, frame.loading, frame.settle_gave_up) = (true, true, false);
         frame.visits += 1;
         let (url, arrived) = (frame.url.clone(), frame.failure.is_none());
         if let Some(site) = url::Url::parse(&url)
@@ -418,14 +419,18 @@ impl State {
                     unique_id: context["uniqueId"].as_str()?.into(),
                     loaded: Default::default(),
                 };
-                let looks_once = self.looks_once;
+                let skip_ref_tracking = self.skip_ref_tracking;
                 let frame = self.frame(context["auxData"]["frameId"].as_str()?, tab);
                 if context["auxData"]["isDefault"] == true {
                     frame.main_world = Some(world);
                 } else if context["name"] == WORLD {
                     // The scripts that the page will need can travel while it loads.
                     if frame.parent.is_none() && frame.visits > 0 {
-                        world.load_for(if looks_once { "snapshot" } else { "find" });
+                        world.load_for(if skip_ref_tracking {
+                            "snapshot"
+                        } else {
+                            "find"
+                        });
                     }
                     frame.world = Some(world);
                 }

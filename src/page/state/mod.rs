@@ -19,7 +19,7 @@ use super::Config;
 use super::capture::recordings::Recordings;
 use super::emulation::Emulation;
 use super::input::keys::Modifiers;
-use super::input::manual::Person;
+use super::input::manual::ManualControl;
 use super::input::mouse::Mouse;
 use super::outline::refs::Refs;
 use super::snapshot::Seen;
@@ -38,17 +38,17 @@ const REQUEST_LAPSES: Duration = Duration::from_secs(1);
 pub(in crate::page) struct State {
     pub root: Session,
     pub context: Option<String>,
-    pub foreign: bool,
-    pub looks_once: bool,
+    pub attached: bool,
+    pub skip_ref_tracking: bool,
     /// The first tab's blank page is about to be left, so it has been given no scripts.
-    pub blank_is_bare: bool,
+    pub scripts_deferred: bool,
     /// There is no tab yet, and the first will be opened at its URL.
     pub starts_at_url: bool,
     /// In the order of their indexes.
     pub tabs: Vec<Tab>,
     pub current: String,
     /// The id of the last tab that was opened for a state file, which is none of the caller's. Empty while it opens.
-    pub backstage: Option<String>,
+    pub storage_tab: Option<String>,
     /// The tab that each tab's, frame's and worker's session belongs to.
     pub sessions: HashMap<String, Attached>,
     /// A tab's main frame has the tab's id.
@@ -72,7 +72,7 @@ pub(in crate::page) struct State {
     /// Playwright is running the caller's code, and answers dialogs itself.
     pub has_guest: bool,
     /// Set while a person has control, and answers the dialogs.
-    pub person: Option<Person>,
+    pub person: Option<ManualControl>,
     /// The URL of a window that the page has opened and the browser has not announced yet.
     pub opening: Option<(String, Instant)>,
     pub mouse: Mouse,
@@ -104,7 +104,7 @@ pub(in crate::page) struct Tab {
     pub dismissed: bool,
     pub was_stuck: bool,
     /// It is someone else's, and has not been set up.
-    pub dormant: bool,
+    pub uninitialized: bool,
     /// We opened it, or one of ours did.
     pub ours: bool,
     /// Something has happened since the tab last settled.
@@ -127,7 +127,7 @@ pub(in crate::page) struct Frame {
     pub parsing: bool,
     pub loading: bool,
     /// Settling gave up on this document's load.
-    pub excused: bool,
+    pub settle_gave_up: bool,
     pub navigation: Option<Navigation>,
     pub status: Option<u16>,
     /// A request for a document ended without one, after a response with this status if any came.
@@ -185,19 +185,19 @@ impl State {
         Self {
             downloads: Downloads::enable(&root, config.context.clone(), downloads),
             context: config.context.clone(),
-            foreign: config.foreign,
-            looks_once: config.looks_once,
-            blank_is_bare: config.opens_page && !config.foreign,
+            attached: config.attached,
+            skip_ref_tracking: config.skip_ref_tracking,
+            scripts_deferred: config.opens_page && !config.attached,
             starts_at_url: false,
             interception: Interception::new(&root, config),
             root,
             tabs: Vec::new(),
             current: String::new(),
-            backstage: None,
+            storage_tab: None,
             sessions: HashMap::new(),
             frames: HashMap::new(),
             network: Network::default(),
-            traffic: config.keep_traffic.then(|| Traffic::new(config.stays)),
+            traffic: config.keep_traffic.then(|| Traffic::new(config.long_lived)),
             recordings: Recordings::default(),
             journal: Journal::default(),
             emulation: config.emulation.clone(),

@@ -16,7 +16,7 @@ pub(in crate::page) const BINDING: &str = "browseReport";
 impl State {
     /// For when the first URL has turned out to bring no page.
     pub(in crate::page) fn script_blank_page(&mut self) {
-        if std::mem::take(&mut self.blank_is_bare)
+        if std::mem::take(&mut self.scripts_deferred)
             && let Some(first) = self.tabs.first().filter(|tab| {
                 self.frames
                     .get(&tab.id)
@@ -35,7 +35,7 @@ impl State {
             replies.extend(set_up_documents(session));
             replies.extend(add_scripts(
                 session,
-                !(self.blank_is_bare && self.tabs.is_empty()),
+                !(self.scripts_deferred && self.tabs.is_empty()),
             ));
             replies.extend(
                 self.starts_at_url

@@ -27,14 +27,14 @@ pub struct Frame {
 }
 
 #[derive(Default)]
-pub struct Film {
+pub struct TraceFrames {
     pub frames: Vec<Frame>,
     /// How often the frames were halved.
     thinned: i32,
     filming: Option<Session>,
 }
 
-impl Film {
+impl TraceFrames {
     /// Turns to a tab, or with `None` stops.
     pub fn follow(&mut self, tab: Option<Session>, viewport: Size) {
         if self.filming.as_ref().map(Session::id) == tab.as_ref().map(Session::id) {
@@ -95,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_long_film_is_bounded_and_keeps_both_ends() {
-        let mut film = Film::default();
+        let mut film = TraceFrames::default();
         (0..100_000).for_each(|tick| {
             film.add(Frame {
                 tab: String::new(),

@@ -43,7 +43,7 @@ impl State {
 
 impl Page<'_> {
     /// Makes a tab the current one, or with `None` a new one.
-    pub fn begin_in(&self, tab: Option<&str>) -> Result<()> {
+    pub fn attach_to(&self, tab: Option<&str>) -> Result<()> {
         let Some(id) = tab else { return self.new_tab() };
         let index = self.state().tabs.iter().position(|tab| tab.id == id);
         self.select_tab(index.ok_or_else(|| Error::new(Code::ActionFailed, "the tab has closed"))?)
@@ -53,7 +53,7 @@ impl Page<'_> {
     pub(in crate::page) fn wake_tab(&self) -> Result<()> {
         let mut state = self.state();
         let tab = state.tab()?;
-        if !std::mem::take(&mut tab.dormant) {
+        if !std::mem::take(&mut tab.uninitialized) {
             return Ok(());
         }
         let (id, session) = (tab.id.clone(), tab.session.clone());
@@ -107,7 +107,7 @@ impl Page<'_> {
     }
 
     /// Takes our hooks out of the pages, closes the tabs that we opened, and lets a paused test go on.
-    pub fn hand_back(&self, resume_test: bool) {
+    pub fn detach(&self, resume_test: bool) {
         let state = self.state();
         let worlds = || {
             state

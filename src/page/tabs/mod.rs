@@ -26,9 +26,12 @@ impl Page<'_> {
     /// A navigation sent any sooner can commit before the set-up, and its events are then lost.
     pub(in crate::page) fn await_setup(&self) -> Result<()> {
         let replies = std::mem::take(&mut self.state().tab()?.setup);
-        replies
-            .into_iter()
-            .try_for_each(|reply| reply.wait(self.deadline).map(drop).map_err(Error::lasting))
+        replies.into_iter().try_for_each(|reply| {
+            reply
+                .wait(self.deadline)
+                .map(drop)
+                .map_err(Error::permanent)
+        })
     }
 
     /// Replaces a tab that has crashed, closed or stayed stuck.
@@ -120,7 +123,11 @@ impl Page<'_> {
                 .map_or(json!({"title": ""}), |mut found| found["targetInfo"].take());
             let state = self.state();
             if let Some(mut entry) = state.tab_entry(id) {
-                if state.tabs.iter().any(|tab| tab.id == *id && tab.dormant) {
+                if state
+                    .tabs
+                    .iter()
+                    .any(|tab| tab.id == *id && tab.uninitialized)
+                {
                     entry["url"] = found["url"].take();
                 }
                 (entry["title"], entry["current"]) =

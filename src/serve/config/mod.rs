@@ -15,7 +15,7 @@ use url::Url;
 use super::auth::Providers;
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
-use crate::security::Private;
+use crate::security::PrivateAddressRule;
 use crate::workflow::Workflow;
 
 #[derive(Default, Deserialize)]
@@ -34,7 +34,7 @@ struct Written {
 pub struct Config {
     pub routes: Vec<Route>,
     pub limits: Limits,
-    pub allow_private: Vec<Private>,
+    pub allow_private: Vec<PrivateAddressRule>,
     /// The pages that may call a route without auth.
     pub allow_origins: Vec<String>,
     /// The names, besides loopback's, under which a server with such a route answers.

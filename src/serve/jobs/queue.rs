@@ -64,7 +64,7 @@ pub async fn work(
             keep_alive(&store.pool, &name).await;
         }
         // If this fails, the missing heartbeats have the same effect, later.
-        let _ = hand_back(&store.pool, &name).await;
+        let _ = detach(&store.pool, &name).await;
         let _ = timeout(HEARTBEAT, stage.reached(Phase::Draining)).await;
     }
 }
@@ -134,7 +134,7 @@ async fn keep_alive(pool: &Pool, name: &str) {
 }
 
 /// A task whose job has ended is among them, and its next worker finds nothing to do.
-async fn hand_back(pool: &Pool, name: &str) -> sqlx::Result<()> {
+async fn detach(pool: &Pool, name: &str) -> sqlx::Result<()> {
     let update =
         pool.sql("UPDATE TASKS SET status = 'Pending', lock_by = NULL, lock_at = NULL WHERE lock_by = $1 AND status = 'Queued'");
     either!(pool, |pool| sqlx::query(update)

@@ -17,8 +17,8 @@ use crate::deadline::Cancel;
 use crate::engine::Engine;
 use crate::error::{Code, Error, Result};
 use crate::platform::unix;
-use crate::security::Private;
-use crate::security::{Fence, Mask};
+use crate::security::PrivateAddressRule;
+use crate::security::{Mask, PathAllowlist};
 use crate::workflow::{Run, Workflow};
 
 /// How long a run waits for a database that is away, before it gives the job up.
@@ -28,10 +28,10 @@ pub struct Runner {
     /// Each job's folder lies in its `output_dir`.
     settings: Settings,
     secrets: Secrets,
-    allow_private: Vec<Private>,
+    allow_private: Vec<PrivateAddressRule>,
 }
 
-async fn insist<T, F: Future<Output = sqlx::Result<T>>>(
+async fn retry_statement<T, F: Future<Output = sqlx::Result<T>>>(
     statement: impl Fn() -> F,
 ) -> sqlx::Result<T> {
     let start = Instant::now();
@@ -51,7 +51,7 @@ impl Runner {
     pub fn new(
         mut settings: Settings,
         secrets: Secrets,
-        allow_private: Vec<Private>,
+        allow_private: Vec<PrivateAddressRule>,
     ) -> Result<Self> {
         let shared = [
             ("--profile", settings.profile.is_some()),
@@ -78,7 +78,7 @@ impl Runner {
 
     /// Refuses an `--allow-path` that would let jobs at something of the server's own.
     pub fn check_hidden(&self, path: &Path) -> Result<()> {
-        if Fence::around(&self.settings.policy.allow_path)
+        if PathAllowlist::around(&self.settings.policy.allow_path)
             .admit(path)
             .is_ok()
         {
@@ -113,7 +113,7 @@ impl Runner {
     fn engine(&self, settings: Settings) -> Result<Engine> {
         let mask = Mask::default();
         self.secrets.hide_in(&mask);
-        Engine::kept(settings, mask)
+        Engine::long_lived(settings, mask)
             .confined()?
             .public_only(self.allow_private.clone())
     }
@@ -163,7 +163,7 @@ impl Runner {
             } else {
                 "its worker lost the database"
             };
-            insist(|| store.abandon(&claim, cause)).await?;
+            retry_statement(|| store.abandon(&claim, cause)).await?;
             return Err(if shut_down {
                 "this worker is stopping"
             } else {
@@ -171,7 +171,7 @@ impl Runner {
             }
             .into());
         }
-        if !insist(|| store.finish(&claim, &result)).await? {
+        if !retry_statement(|| store.finish(&claim, &result)).await? {
             log_job(
                 id,
                 format_args!(
@@ -258,7 +258,10 @@ struct Link {
 impl Link {
     /// Stores a fact of this run. If that cannot be done, the run is cancelled.
     fn holds<F: Future<Output = sqlx::Result<bool>>>(&self, statement: impl Fn() -> F) -> bool {
-        let held = self.runtime.block_on(insist(statement)).unwrap_or(false);
+        let held = self
+            .runtime
+            .block_on(retry_statement(statement))
+            .unwrap_or(false);
         if !held {
             self.broken.store(true, Ordering::SeqCst);
             self.cancel.cancel();

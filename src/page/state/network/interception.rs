@@ -13,8 +13,8 @@ use crate::page::emulation::Credentials;
 use crate::page::state::effects::Effect;
 use crate::page::state::{Kind, State};
 use crate::page::{Config, Page};
-use crate::security::Fence;
 use crate::security::OriginRules;
+use crate::security::PathAllowlist;
 
 /// Pauses nothing. A worker that starts while no pattern is set can never be intercepted.
 const STANDBY: &str = "none:";
@@ -104,7 +104,7 @@ pub(in crate::page) struct Interception {
     /// The browser is ours alone, so what it pauses for no tab in particular is ours to settle.
     whole_browser: bool,
     pub rules: OriginRules,
-    fence: Fence,
+    allowlist: PathAllowlist,
     block: Vec<Resource>,
     before_write: Option<WriteHook>,
     /// The last document that the rules refused.
@@ -120,9 +120,9 @@ impl Interception {
         let interception = Self {
             routes: Routes::default(),
             standby: config.keep_traffic,
-            whole_browser: config.context.is_none() && !config.foreign,
+            whole_browser: config.context.is_none() && !config.attached,
             rules: config.origins.clone(),
-            fence: config.output.fence().clone(),
+            allowlist: config.output.allowlist().clone(),
             block: config.block.clone(),
             before_write: config.before_write.clone(),
             refused: None,
@@ -173,7 +173,7 @@ impl Interception {
 
     fn route_pattern(&self) -> Option<Value> {
         match self.routes.is_empty() && self.before_write.is_none() {
-            true if self.fence.is_up() => Some(json!({"urlPattern": "file:*"})),
+            true if self.allowlist.is_restricted() => Some(json!({"urlPattern": "file:*"})),
             true => self.standby.then(|| json!({"urlPattern": STANDBY})),
             false => Some(json!({})),
         }
@@ -183,12 +183,12 @@ impl Interception {
         self.before_write.as_ref().is_none_or(|hook| **hook.0)
     }
 
-    fn is_fenced_off(&self, url: &str) -> bool {
-        self.fence.is_up()
+    fn is_outside_allowlist(&self, url: &str) -> bool {
+        self.allowlist.is_restricted()
             && url.starts_with("file:")
             && !url
                 .parse()
-                .is_ok_and(|url| self.fence.check_url(&url).is_ok())
+                .is_ok_and(|url| self.allowlist.check_url(&url).is_ok())
     }
 
     /// Whether `--block` names this resource type.
@@ -227,7 +227,7 @@ impl State {
         );
         if event.method == "Fetch.authRequired" {
             self.interception.authenticate(&paused, request_id, session);
-        } else if self.interception.is_fenced_off(url)
+        } else if self.interception.is_outside_allowlist(url)
             || (is_write(paused["request"]["method"].as_str()?) && !self.interception.may_write())
         {
             Verdict::Fail("Aborted").send(request_id, session);

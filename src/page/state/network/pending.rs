@@ -66,7 +66,7 @@ pub(in crate::page) struct Network {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct News {
+struct NetworkEvent {
     request_id: String,
     loader_id: String,
     frame_id: Option<String>,
@@ -153,7 +153,7 @@ impl Network {
         })
     }
 
-    fn is_poll(&mut self, news: &News) -> bool {
+    fn is_poll(&mut self, news: &NetworkEvent) -> bool {
         if !matches!(news.r#type.as_str(), "Fetch" | "XHR" | "Image" | "Script") {
             return false;
         }
@@ -236,7 +236,7 @@ impl State {
             "Network.requestWillBeSent" => self.on_request(event.decode()?, tab, event.session?),
             "Network.responseReceived" => self.on_response(event.decode()?),
             "Network.loadingFinished" => self
-                .end_request(&event.decode::<News>()?.request_id)
+                .end_request(&event.decode::<NetworkEvent>()?.request_id)
                 .map(drop),
             "Network.loadingFailed" => self.on_failure(event.decode()?),
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
@@ -249,7 +249,10 @@ impl State {
                 url.map(|url| self.journal.add(Effect::Blocked, url))
             }
             "Network.dataReceived" => {
-                let request = self.network.open.get(&event.decode::<News>()?.request_id)?;
+                let request = self
+                    .network
+                    .open
+                    .get(&event.decode::<NetworkEvent>()?.request_id)?;
                 (request.awaited && request.kind != "XHR")
                     .then(|| self.network.progress = Some(Instant::now()))
             }
@@ -257,7 +260,7 @@ impl State {
         }
     }
 
-    fn on_request(&mut self, news: News, tab: String, session: &str) -> Option<()> {
+    fn on_request(&mut self, news: NetworkEvent, tab: String, session: &str) -> Option<()> {
         if news.request.url.starts_with("data:") && news.r#type != "Document" {
             return None;
         }
@@ -269,7 +272,7 @@ impl State {
         let earlier = redirected.map(|request| (request.cause, request.awaited));
         let (cause, awaited) =
             earlier.unwrap_or_else(|| (self.journal.cause, !network.is_poll(&news)));
-        let News {
+        let NetworkEvent {
             request_id,
             loader_id: loader,
             frame_id: frame,
@@ -310,7 +313,7 @@ impl State {
         Some(())
     }
 
-    fn on_response(&mut self, news: News) -> Option<()> {
+    fn on_response(&mut self, news: NetworkEvent) -> Option<()> {
         let Response { status, mime_type } = news.response?;
         let request = self.network.answered(&news.request_id, status)?;
         if status >= 400 && !request.is_favicon() {
@@ -337,7 +340,7 @@ impl State {
         Some(())
     }
 
-    fn on_failure(&mut self, news: News) -> Option<()> {
+    fn on_failure(&mut self, news: NetworkEvent) -> Option<()> {
         let request = self.end_request(&news.request_id)?;
         let cors = news
             .cors_error_status

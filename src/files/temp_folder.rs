@@ -14,13 +14,13 @@ use crate::platform::unix::Access;
 const PREFIX: &str = "browse-tmp.";
 
 #[derive(Debug)]
-pub struct Scratch {
+pub struct TempFolder {
     // Dropped in this order, so that the folder is locked until it is gone.
     folder: TempDir,
     _lock: File,
 }
 
-impl Scratch {
+impl TempFolder {
     pub fn on_disk() -> Result<Self> {
         Self::under(&std::env::temp_dir())
             .map_err(|error| error.hint("Point TMPDIR at a folder that can be written."))
