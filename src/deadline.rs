@@ -253,7 +253,7 @@ impl Deadline {
 fn unresponsive() -> Error {
     Error::new(Code::Timeout, "the page is not responding")
         .hint("A script may be stuck in a loop or waiting for ever. If the page is only slow, raise --timeout.")
-        .detail("unresponsive", true)
+        .caused_by(crate::error::Cause::Unresponsive)
 }
 
 #[cfg(test)]

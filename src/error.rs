@@ -1,15 +1,19 @@
-//! The one error type. Its code is chosen where the fault is found, never by reading a message.
+//! The error type that every layer uses.
+//!
+//! An error's code is chosen where the fault is found, never by reading its message. Code that has
+//! to tell two failures of one code apart uses [`Cause`].
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The `code` of a failed result. Callers branch on these, so a name never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The kind of a failure. Callers branch on it, so a name never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     InvalidRequest,
@@ -40,14 +44,136 @@ pub enum Code {
     Internal,
 }
 
-/// What was tried and seen (`message`), what to do next (`hint`), and evidence (`details`).
+/// A finer kind of failure than [`Code`], for our own code to branch on. It is never printed.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The element is covered or off screen, so scrolling it to another place may help.
+    Obstructed,
+    /// A list offers no options at all, as opposed to lacking the wanted one.
+    EmptyList,
+    /// The caller's script does not parse, so running it again cannot help.
+    ScriptSyntax,
+    /// The page has stopped answering, so it must not be asked for a snapshot.
+    Unresponsive,
+    /// Nothing matches this target.
+    NoMatch(String),
+    /// The control with this name needs the caller's approval.
+    NeedsApproval(String),
+    /// A model provider refused the request because of this parameter.
+    RefusedParameter(String),
+    /// A model's run has to end. The result's `stop` field says why.
+    AgentStopped,
+}
+
+/// Why `browse agent` stopped before it met its goal.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StopReason {
+    LoginNeeded,
+    SecretMisplaced,
+    OutOfTurns,
+    GaveUp,
+}
+
+/// Names a step: by its index in a list, or by its id in a workflow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum StepId {
+    Index(usize),
+    Name(String),
+}
+
+impl From<usize> for StepId {
+    fn from(index: usize) -> Self {
+        Self::Index(index)
+    }
+}
+
+impl From<&str> for StepId {
+    fn from(name: &str) -> Self {
+        Self::Name(name.into())
+    }
+}
+
+/// Declares [`Details`], and a method on [`Error`] that sets each of its fields.
+macro_rules! details {
+    ($($(#[$doc:meta])* $field:ident, $setter:ident: $type:ty;)*) => {
+        /// The evidence that a failed result carries beside its message.
+        #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+        pub struct Details {
+            $(
+                $(#[$doc])*
+                #[serde(skip_serializing_if = "Option::is_none")]
+                pub $field: Option<$type>,
+            )*
+        }
+
+        impl Error {
+            $(
+                /// Sets this detail unless it is set already. The first value comes from nearest
+                /// the fault, so it is the one to keep.
+                pub fn $setter(mut self, value: impl Into<$type>) -> Self {
+                    self.details.$field.get_or_insert_with(|| value.into());
+                    self
+                }
+            )*
+        }
+    };
+}
+
+details! {
+    /// The step that failed: its index in `results`, or its id in a workflow.
+    step, with_step: StepId;
+    /// The target, text or value that the step was looking for.
+    expected, with_expected: Value;
+    /// What the page held instead, or the nearest thing to the target.
+    observed, with_observed: Value;
+    /// How many elements matched the target.
+    matches, with_matches: usize;
+    /// Targets that work in the next call, the likeliest first.
+    candidates, with_candidates: Vec<String>;
+    /// The name to give `--approve`.
+    control, with_control: String;
+    /// The HTTP status of the page, or of a model provider's answer.
+    status, with_status: u16;
+    /// The file that a URL was saved as, when it was a download and not a page.
+    file, with_file: PathBuf;
+    /// The URL of the current tab.
+    url, with_url: String;
+    /// The page's interactive snapshot.
+    snapshot, with_snapshot: String;
+    /// Why `browse agent` stopped.
+    stop, with_stop: StopReason;
+    /// The origin that asked for a login, or where a secret was refused.
+    origin, with_origin: String;
+    /// The model's last words.
+    said, with_said: String;
+    /// The tokens that the model used.
+    usage, with_usage: Value;
+    /// How many times the model provider was asked.
+    attempts, with_attempts: u32;
+    /// How long the model provider asked us to wait.
+    retry_after_ms, with_retry_after_ms: u64;
+    /// The request parameter that the model provider refused.
+    param, with_param: String;
+    /// The skills that were installed.
+    installed, with_installed: Vec<String>;
+    /// The skills that were not installed, because other files are in their place.
+    skipped, with_skipped: Vec<String>;
+}
+
+/// A failure, written for the caller's next move.
 #[derive(Clone, Debug)]
 pub struct Error {
     pub code: Code,
+    /// What was tried, and what was seen.
     pub message: String,
+    /// What to do next.
     pub hint: Option<String>,
-    pub details: Box<Map<String, Value>>,
-    /// The page may yet change so that another look succeeds.
+    pub details: Box<Details>,
+    pub cause: Option<Cause>,
+    /// Whether the page may still change so that another attempt succeeds.
     pub transient: bool,
 }
 
@@ -58,19 +184,21 @@ impl Error {
             message: message.into(),
             hint: None,
             details: Box::default(),
+            cause: None,
             transient: false,
         }
     }
 
+    /// Returns an `INVALID_REQUEST` error.
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidRequest, message)
     }
 
-    /// `doing` completes "cannot ...", as in "write".
-    pub fn io(doing: &str, path: &Path, cause: impl fmt::Display) -> Self {
+    /// Returns an `IO_ERROR` that reads "cannot VERB PATH: CAUSE".
+    pub fn io(verb: &str, path: &Path, cause: impl fmt::Display) -> Self {
         Self::new(
             Code::IoError,
-            format!("cannot {doing} {}: {cause}", path.display()),
+            format!("cannot {verb} {}: {cause}", path.display()),
         )
     }
 
@@ -79,23 +207,29 @@ impl Error {
         self
     }
 
-    /// Adds a field to the result. The first value given for a name stays, since it comes from nearest the fault.
-    pub fn detail(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.details.entry(name).or_insert_with(|| value.into());
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.cause = Some(cause);
         self
     }
 
+    /// Marks the error as one that ends a model's run, for the given reason.
+    pub fn stops_agent(self, reason: StopReason) -> Self {
+        self.with_stop(reason).caused_by(Cause::AgentStopped)
+    }
+
+    /// Marks the error as worth another attempt once the page has changed.
     pub fn transient(mut self) -> Self {
         self.transient = true;
         self
     }
 
+    /// Marks the error as final, so that nothing tries again.
     pub fn permanent(mut self) -> Self {
         self.transient = false;
         self
     }
 
-    /// Says where the error arose, in front of its message.
+    /// Puts the place where the error arose in front of its message.
     pub fn context(mut self, place: impl fmt::Display) -> Self {
         self.message = format!("{place}: {}", self.message);
         self
@@ -110,19 +244,23 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The known word that a misspelt one most likely stands for.
+/// Returns the known word that a misspelt one most likely stands for, if any is close.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const MIN_SIMILARITY: f64 = 0.8;
     let word = word.to_lowercase();
-    let scored = known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    scored
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
+    let mut best = None;
+    let mut best_score = MIN_SIMILARITY;
+    for name in known {
+        let score = strsim::jaro_winkler(&word, &name.to_lowercase());
+        if score > MIN_SIMILARITY && score >= best_score {
+            best = Some(name);
+            best_score = score;
+        }
+    }
+    best
 }
 
-/// An `INVALID_REQUEST` for an unknown name, with a suggestion where one is near.
+/// Returns an `INVALID_REQUEST` error for an unknown name, with a suggestion if one is close.
 pub fn unknown<'a>(kind: &str, word: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
     let known: Vec<_> = known.into_iter().collect();
     let word = shorten(word, 80);
@@ -134,9 +272,9 @@ pub fn unknown<'a>(kind: &str, word: &str, known: impl IntoIterator<Item = &'a s
     }
 }
 
-/// Cuts text that is quoted in a message to `most` characters.
-pub fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// Cuts text to `max_chars` characters and an ellipsis, for quoting it in a message.
+pub fn shorten(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

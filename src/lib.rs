@@ -12,6 +12,7 @@ mod security;
 
 mod agent;
 mod dashboard;
+mod log;
 mod mcp;
 mod serve;
 

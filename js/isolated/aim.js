@@ -19,9 +19,9 @@ function requireEnabled(el) {
 
 /** Names the layer that a hit belongs to, not the word in it. Scrolling another way may help. @param {Element | null | undefined} cover @param {Element} el */
 function coveredBy(cover, el) {
-  const details = { obstructed: true };
+  const cause = "obstructed";
   /** @param {string} why */
-  const refuse = (why, hint = "Close or dismiss what covers it first.") => new Refusal("NOT_ACTIONABLE", `${describe(el)} ${why}`, { hint, details });
+  const refuse = (why, hint = "Close or dismiss what covers it first.") => new Refusal("NOT_ACTIONABLE", `${describe(el)} ${why}`, { hint, cause });
   if (!cover) return refuse("is outside the viewport, and scrolling does not bring it in", "Open the menu or panel that holds it first.");
   if (el.closest("[inert]")) return refuse("is inert");
   if (getComputedStyle(el).pointerEvents === "none") return refuse("takes no pointer events", "The page may be showing it as disabled.");

@@ -10,7 +10,7 @@ class Refusal {
   /**
    * @param {string} code
    * @param {string} message
-   * @param {{hint?: string, permanent?: boolean, details?: Record<string, unknown>}} [more]
+   * @param {{hint?: string, permanent?: boolean, cause?: string}} [more]
    */
   constructor(code, message, more = {}) {
     this.refusal = { code, message, ...more };

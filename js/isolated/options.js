@@ -9,7 +9,7 @@ function pickOption(options, wanted, value, label) {
   if (found) return found;
   const labels = options.slice(0, 50).map(label);
   const listed = labels.length ? `its options are ${labels.map((name) => JSON.stringify(name)).join(", ")}${options.length > 50 ? ", …" : ""}` : "it shows no options";
-  throw new Refusal("TARGET_NOT_FOUND", `there is no option ${JSON.stringify(wanted)}; ${listed}`, { hint: "Give an option's value or its whole label.", details: labels.length ? {} : { empty: true } });
+  throw new Refusal("TARGET_NOT_FOUND", `there is no option ${JSON.stringify(wanted)}; ${listed}`, { hint: "Give an option's value or its whole label.", cause: labels.length ? undefined : "empty_list" });
 }
 
 /** The list that a target stands for. @param {number} id */

@@ -68,11 +68,10 @@ impl Run<'_> {
             else {
                 return Ok(response);
             };
-            let control = error
-                .details
-                .get("control")
-                .and_then(Value::as_str)
-                .filter(|_| error.code == Code::ApprovalRequired);
+            let control = match &error.cause {
+                Some(crate::error::Cause::NeedsApproval(control)) => Some(control.as_str()),
+                _ => None,
+            };
             let Some(control) = control.map(str::to_owned) else {
                 return Err(error);
             };
@@ -125,7 +124,9 @@ impl Run<'_> {
                 | ProfileNotFound
                 | ProfileBusy
         );
-        by_code || error.details.contains_key("stop") || self.browser.is_over()
+        by_code
+            || (error.cause == Some(crate::error::Cause::AgentStopped))
+            || self.browser.is_over()
     }
 
     /// Text that a step enters is not shown.

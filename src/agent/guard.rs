@@ -129,7 +129,8 @@ impl<'a> Guard<'a> {
         if self.guards_dialogs && step.command() == DIALOG && approved.is_empty() {
             return Err(
                 Error::new(Code::ApprovalRequired, "accepting a dialog needs approval")
-                    .detail("control", DIALOG),
+                    .with_control(DIALOG)
+                    .caused_by(crate::error::Cause::NeedsApproval(DIALOG.into())),
             );
         }
         Ok(())

@@ -29,8 +29,11 @@ pub fn approves(control: &str, doing: &str, mask: &Mask, deadline: &Deadline) ->
         plain(control, mask),
         plain(doing, mask)
     );
-    let unanswered =
-        || Error::new(Code::ApprovalRequired, "nobody answered").detail("control", control);
+    let unanswered = || {
+        Error::new(Code::ApprovalRequired, "nobody answered")
+            .with_control(control)
+            .caused_by(crate::error::Cause::NeedsApproval(control.into()))
+    };
     let answer = deadline.wait_on(unanswered, || {
         io::stdin()
             .lines()

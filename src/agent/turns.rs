@@ -128,7 +128,7 @@ impl<'a> Run<'a> {
         }
         Err(Error::new(Code::BudgetExhausted, format!("the {} turns of --max-turns are used up", self.turns))
             .hint("See `steps` and `writes` for what was done. Raise --max-turns, or give a smaller goal.")
-            .detail("stop", "out_of_turns"))
+            .stops_agent(crate::error::StopReason::OutOfTurns))
     }
 
     /// The goal, and the page if there is one, which saves the model a turn.
@@ -230,9 +230,9 @@ impl<'a> Run<'a> {
                 format!("the model gave up: {}", shorten(reason, 500)),
             )
             .hint("See `steps` and `writes` for what was done before that.")
-            .detail("stop", "gave_up")
+            .stops_agent(crate::error::StopReason::GaveUp)
         });
-        error.detail("said", shorten(reason, 4000))
+        error.with_said(shorten(reason, 4000))
     }
 }
 
@@ -246,5 +246,5 @@ fn undecided(reply: &Reply) -> Error {
         "the model twice answered with no tool call, and never said whether the goal is met",
     )
     .hint("See `said` for its last words. Use a model that can call tools.")
-    .detail("said", shorten(&reply.text, 4000))
+    .with_said(shorten(&reply.text, 4000))
 }

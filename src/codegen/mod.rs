@@ -9,13 +9,13 @@ use std::path::PathBuf;
 pub use recorder::Recorder;
 use serde_json::{Value, json};
 
+use crate::commands::positions as entered_words;
 use crate::commands::{Outcome, PLACEHOLDER, Step};
 use crate::config::Settings;
 use crate::engine::Response;
 use crate::error::Result;
 use crate::files::Output;
 use crate::page::{Address, Detail, Locators, Target};
-use crate::security::entered_values::positions as entered_words;
 
 #[derive(Debug, Default, clap::Args)]
 pub struct RecordOptions {

@@ -89,7 +89,7 @@ impl Recorder {
     pub fn press(&mut self, page: Page<'_>, at: Point, subject: Option<&InputTarget>) {
         self.pressed = Some((
             at,
-            subject.and_then(|subject| Some((subject.clone(), page.locator_of(subject)?))),
+            subject.and_then(|subject| Some((subject.clone(), page.manual().locator_of(subject)?))),
         ));
     }
 
@@ -112,15 +112,16 @@ impl Recorder {
                 .is_some_and(|(subject, _)| !subject.is(under))
         };
         let onto = dragged
-            .then(|| page.subject(Some(at), true).filter(other))
+            .then(|| page.manual().target_at(Some(at), true).filter(other))
             .flatten()
-            .and_then(|it| page.locator_of(&it));
+            .and_then(|it| page.manual().locator_of(&it));
         let sent = send();
         let name = json!(button).as_str().unwrap_or_default().to_owned();
         match (pressed, onto) {
             (Some((_, source)), Some(onto)) => self.add_on(&[&source, &onto], &["drag".into()]),
             (Some((subject, target)), None) if !needs_points(&subject, &target, dragged) => {
                 let now = page
+                    .manual()
                     .inspect_again(&subject)
                     .map(|now| now.setting)
                     .filter(|now| *now != subject.control.setting);
@@ -162,7 +163,7 @@ impl Recorder {
         if SILENT_KEYS.contains(&key) {
             return send();
         }
-        let subject = page.subject(None, false);
+        let subject = page.manual().target_at(None, false);
         // What could not be looked at may be a password's field.
         let takes_text = subject
             .as_ref()
@@ -175,14 +176,14 @@ impl Recorder {
         self.field = subject.and_then(|it| {
             known
                 .map(|(_, target)| target)
-                .or_else(|| page.locator_of(&it))
+                .or_else(|| page.manual().locator_of(&it))
                 .map(|target| (it, target))
         });
         let sent = send();
         let changed = self.field.as_ref().and_then(|(subject, target)| {
             let (was, now) = (
                 &subject.control.setting,
-                page.inspect_again(subject)?.setting,
+                page.manual().inspect_again(subject)?.setting,
             );
             // Enter may send a text and clear its field, or take a suggestion. Only a new line is the field's own.
             let lines = |setting: &[String]| setting.concat().matches('\n').count();
@@ -207,7 +208,7 @@ impl Recorder {
             .options
             .as_ref()
             .and_then(|options| options[index]["value"].as_str());
-        if let Some((target, value)) = page.locator_of(select).zip(value) {
+        if let Some((target, value)) = page.manual().locator_of(select).zip(value) {
             self.add_on(&[&target], &["select".into(), value.into()]);
         }
     }

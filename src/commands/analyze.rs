@@ -41,7 +41,8 @@ impl Handler for Analyze {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.compact_screenshot(&ScreenshotOptions::default())
+        page.capture()
+            .compact_screenshot(&ScreenshotOptions::default())
             .map(|picture| Outcome::value(picture.data_url(Format::Jpeg)))
     }
 }
@@ -65,7 +66,7 @@ impl Analyze {
         );
         let reply = conversation.reply(deadline, &|_| {})?;
         if reply.stop != Stop::Finished || reply.text.is_empty() {
-            return Err(reply.rejected().detail("usage", json!(reply.usage)));
+            return Err(reply.rejected().with_usage(json!(reply.usage)));
         }
         let mut value = json!({"analysis": reply.text, "usage": reply.usage});
         if self.inline {

@@ -28,7 +28,7 @@ impl Handler for Snapshot {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let text = page.snapshot(&self.view)?.text;
+        let text = page.snapshots().snapshot(&self.view)?.text;
         match &self.filename {
             Some(name) => page
                 .output()
@@ -120,9 +120,9 @@ impl Handler for Screenshot {
             self.format()
         };
         let picture = if self.compact {
-            page.compact_screenshot(&self.options)?
+            page.capture().compact_screenshot(&self.options)?
         } else {
-            page.screenshot(&self.options, format)?
+            page.capture().screenshot(&self.options, format)?
         };
         let save = || {
             page.output().save(
@@ -168,7 +168,7 @@ impl Handler for Pdf {
             }
         });
         page.output()
-            .save(name.as_deref(), "page", "pdf", &page.pdf()?)
+            .save(name.as_deref(), "page", "pdf", &page.capture().pdf()?)
             .map(Outcome::file)
     }
 }

@@ -58,8 +58,9 @@ impl Handler for Har {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            HarAction::Start(to) => page.start_har(to.file.clone()).map(Into::into),
+            HarAction::Start(to) => page.recordings().start_har(to.file.clone()).map(Into::into),
             HarAction::Stop(to) => page
+                .recordings()
                 .stop_recording(Medium::Har, to.file.as_deref())
                 .map(Outcome::file),
         }
@@ -97,10 +98,12 @@ impl Handler for Trace {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            TraceAction::Start { file, values } => {
-                page.start_trace(file.clone(), *values).map(Into::into)
-            }
+            TraceAction::Start { file, values } => page
+                .recordings()
+                .start_trace(file.clone(), *values)
+                .map(Into::into),
             TraceAction::Stop(to) => page
+                .recordings()
                 .stop_recording(Medium::Trace, to.file.as_deref())
                 .map(Outcome::file),
         }
@@ -129,8 +132,12 @@ impl Handler for Video {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            VideoAction::Start(to) => page.start_video(to.file.clone()).map(Into::into),
+            VideoAction::Start(to) => page
+                .recordings()
+                .start_video(to.file.clone())
+                .map(Into::into),
             VideoAction::Stop(to) => page
+                .recordings()
                 .stop_recording(Medium::Video, to.file.as_deref())
                 .map(Outcome::file),
         }

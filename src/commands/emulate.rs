@@ -101,7 +101,7 @@ impl Handler for Set {
             What::Offline { state } => page.emulate(|now| now.offline = *state == Switch::On),
             What::Geo { lat, lon } => page.emulate(|now| now.position = Some((*lat, *lon))),
             What::Headers { json } => page.emulate(|now| now.headers.clone_from(&json.0)),
-            What::Credentials { user, password } => page.set_credentials(Credentials {
+            What::Credentials { user, password } => page.network().set_credentials(Credentials {
                 user: user.clone(),
                 password: password.clone(),
             }),

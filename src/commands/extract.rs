@@ -22,7 +22,7 @@ impl Handler for Extract {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.retry(|| page.region(None)?.data(&self.schema))
+        page.retry(|| page.content().region(None)?.data(&self.schema))
             .map(Outcome::value)
     }
 }

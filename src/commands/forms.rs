@@ -26,7 +26,7 @@ impl Handler for Fill {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.fill(&self.target, &self.text).map(Into::into)
+        page.forms().fill(&self.target, &self.text).map(Into::into)
     }
 }
 
@@ -50,12 +50,13 @@ impl Handler for Type {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.type_text(
-            &self.target,
-            &self.text,
-            Duration::from_millis(self.delay.into()),
-        )
-        .map(Into::into)
+        page.forms()
+            .type_text(
+                &self.target,
+                &self.text,
+                Duration::from_millis(self.delay.into()),
+            )
+            .map(Into::into)
     }
 }
 
@@ -73,7 +74,9 @@ impl Handler for Select {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.select(&self.target, &self.values).map(Outcome::value)
+        page.forms()
+            .select(&self.target, &self.values)
+            .map(Outcome::value)
     }
 }
 
@@ -89,7 +92,7 @@ impl Handler for Check {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.set_checked(&self.target, true).map(Into::into)
+        page.forms().set_checked(&self.target, true).map(Into::into)
     }
 }
 
@@ -105,7 +108,9 @@ impl Handler for Uncheck {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.set_checked(&self.target, false).map(Into::into)
+        page.forms()
+            .set_checked(&self.target, false)
+            .map(Into::into)
     }
 }
 
@@ -128,7 +133,9 @@ impl Handler for Upload {
             .iter()
             .map(|file| page.output().locate(file))
             .collect::<Result<Vec<_>>>()?;
-        page.upload(&self.target, &files).map(Outcome::value)
+        page.forms()
+            .upload(&self.target, &files)
+            .map(Outcome::value)
     }
 }
 
@@ -144,7 +151,7 @@ impl Handler for Focus {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.focus(&self.target).map(Into::into)
+        page.keyboard().focus(&self.target).map(Into::into)
     }
 }
 
@@ -161,7 +168,9 @@ impl Handler for Press {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.press(&self.key, self.target.as_ref()).map(Into::into)
+        page.keyboard()
+            .press(&self.key, self.target.as_ref())
+            .map(Into::into)
     }
 }
 
@@ -177,7 +186,7 @@ impl Handler for Keydown {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.set_key(&self.key, true).map(Into::into)
+        page.keyboard().set_key(&self.key, true).map(Into::into)
     }
 }
 
@@ -193,6 +202,6 @@ impl Handler for Keyup {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.set_key(&self.key, false).map(Into::into)
+        page.keyboard().set_key(&self.key, false).map(Into::into)
     }
 }

@@ -30,7 +30,7 @@ pub use parse::aliases::ALIASES;
 pub use parse::grammar::{clap_error, command_path, grammar, leaves, required_words, usage};
 pub use parse::list::parse_list;
 pub use parse::secrets::{PLACEHOLDER, Secrets};
-pub use parse::step::{Step, split, word};
+pub use parse::step::{Step, positions, split, word};
 pub use schema::value_schema;
 use serde_json::Value;
 

@@ -36,7 +36,7 @@ impl Handler for Click {
             force: self.force,
             double: false,
         };
-        page.click(&self.target, how).map(Into::into)
+        page.mouse().click(&self.target, how).map(Into::into)
     }
 }
 
@@ -52,14 +52,15 @@ impl Handler for Dblclick {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.click(
-            &self.target,
-            page::Click {
-                double: true,
-                ..Default::default()
-            },
-        )
-        .map(Into::into)
+        page.mouse()
+            .click(
+                &self.target,
+                page::Click {
+                    double: true,
+                    ..Default::default()
+                },
+            )
+            .map(Into::into)
     }
 }
 
@@ -75,7 +76,7 @@ impl Handler for Hover {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.hover(&self.target).map(Into::into)
+        page.mouse().hover(&self.target).map(Into::into)
     }
 }
 
@@ -92,7 +93,9 @@ impl Handler for Drag {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.drag(&self.source, &self.destination).map(Into::into)
+        page.mouse()
+            .drag(&self.source, &self.destination)
+            .map(Into::into)
     }
 }
 
@@ -114,7 +117,8 @@ impl Handler for Scroll {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.scroll(self.direction, self.pixels, self.within.as_ref())
+        page.mouse()
+            .scroll(self.direction, self.pixels, self.within.as_ref())
             .map(Outcome::value)
     }
 }
@@ -131,7 +135,7 @@ impl Handler for Scrollintoview {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.scroll_into_view(&self.target).map(Into::into)
+        page.mouse().scroll_into_view(&self.target).map(Into::into)
     }
 }
 
@@ -185,14 +189,16 @@ impl Handler for Mouse {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match self.gesture {
-            Gesture::Move(Place { x, y }) => page.mouse_move(Point { x, y }),
-            Gesture::Down { button } => page.mouse_button(button.unwrap_or_default(), true),
-            Gesture::Up { button } => page.mouse_button(button.unwrap_or_default(), false),
+            Gesture::Move(Place { x, y }) => page.mouse().mouse_move(Point { x, y }),
+            Gesture::Down { button } => page.mouse().mouse_button(button.unwrap_or_default(), true),
+            Gesture::Up { button } => page.mouse().mouse_button(button.unwrap_or_default(), false),
             Gesture::Click {
                 at: Place { x, y },
                 button,
-            } => page.mouse_click(Point { x, y }, button.unwrap_or_default()),
-            Gesture::Wheel { dx, dy } => page.mouse_wheel(Point { x: dx, y: dy }),
+            } => page
+                .mouse()
+                .mouse_click(Point { x, y }, button.unwrap_or_default()),
+            Gesture::Wheel { dx, dy } => page.mouse().mouse_wheel(Point { x: dx, y: dy }),
         }
         .map(Into::into)
     }

@@ -37,7 +37,9 @@ impl Handler for Open {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.open(&self.url, self.wait_until).map(Into::into)
+        page.navigation()
+            .open(&self.url, self.wait_until)
+            .map(Into::into)
     }
 }
 
@@ -51,7 +53,7 @@ impl Handler for Back {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.go(-1).map(Into::into)
+        page.navigation().go(-1).map(Into::into)
     }
 }
 
@@ -65,7 +67,7 @@ impl Handler for Forward {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.go(1).map(Into::into)
+        page.navigation().go(1).map(Into::into)
     }
 }
 
@@ -79,7 +81,7 @@ impl Handler for Reload {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.reload().map(Into::into)
+        page.navigation().reload().map(Into::into)
     }
 }
 

@@ -49,9 +49,9 @@ impl Handler for Route {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         if self.lists() {
-            Ok(Outcome::value(page.list_routes()))
+            Ok(Outcome::value(page.network().list_routes()))
         } else {
-            page.add_route(self.route.clone()).map(Into::into)
+            page.network().add_route(self.route.clone()).map(Into::into)
         }
     }
 }
@@ -68,7 +68,9 @@ impl Handler for Unroute {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.remove_routes(self.glob.as_ref()).map(Outcome::value)
+        page.network()
+            .remove_routes(self.glob.as_ref())
+            .map(Outcome::value)
     }
 }
 
@@ -88,7 +90,9 @@ impl Handler for Requests {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.requests(self.glob.as_ref()).map(Outcome::value)
+        page.network()
+            .requests(self.glob.as_ref())
+            .map(Outcome::value)
     }
 }
 
@@ -109,6 +113,6 @@ impl Handler for Request {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.request(self.n as usize).map(Outcome::value)
+        page.network().request(self.n as usize).map(Outcome::value)
     }
 }

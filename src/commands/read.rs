@@ -86,12 +86,13 @@ fn read<T: Into<Value>>(
 ) -> Result<Outcome> {
     page.retry(|| match all {
         true => page
+            .targets()
             .require_all(target)?
             .iter()
             .map(&one)
             .collect::<Result<Vec<_>>>()
             .map(Outcome::value),
-        false => one(&page.require(target)?).map(Outcome::value),
+        false => one(&page.targets().require(target)?).map(Outcome::value),
     })
 }
 
@@ -130,7 +131,7 @@ fn table(
     save: Option<&Path>,
 ) -> Result<Outcome> {
     let (table, output) = (
-        page.retry(|| page.region(target)?.table(most_rows))?,
+        page.retry(|| page.content().region(target)?.table(most_rows))?,
         page.output(),
     );
     let file = save
@@ -163,18 +164,27 @@ impl Handler for Get {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.what {
-            What::Text(region) => region.read(page, || page.text(), |element| element.text()),
-            What::Html(region) => region.read(page, || page.html(), |element| element.html()),
+            What::Text(region) => {
+                region.read(page, || page.content().text(), |element| element.text())
+            }
+            What::Html(region) => {
+                region.read(page, || page.content().html(), |element| element.html())
+            }
             What::Markdown { target, main } => {
-                match page.document_type()?.source.filter(|_| target.is_none()) {
+                match page
+                    .content()
+                    .document_type()?
+                    .source
+                    .filter(|_| target.is_none())
+                {
                     Some(source) => Ok(Outcome::text(source)),
                     None => page
-                        .retry(|| page.region(target.as_ref())?.markdown(*main))
+                        .retry(|| page.content().region(target.as_ref())?.markdown(*main))
                         .map(Outcome::text),
                 }
             }
             What::Links { target } => page
-                .retry(|| page.region(target.as_ref())?.links())
+                .retry(|| page.content().region(target.as_ref())?.links())
                 .map(Outcome::value),
             What::Table {
                 target,
@@ -186,13 +196,19 @@ impl Handler for Get {
                 element.attribute(name)
             }),
             What::Count { target } => page
-                .retry(|| page.all(target))
+                .retry(|| page.targets().all(target))
                 .map(|found| Outcome::value(found.len())),
             What::Box(Matches { target, all }) => {
                 read(page, target, *all, |element| element.bounds())
             }
-            What::Title => page.visit().map(|visit| Outcome::value(visit.title)),
-            What::Url => page.visit().map(|visit| Outcome::value(visit.url)),
+            What::Title => page
+                .navigation()
+                .visit()
+                .map(|visit| Outcome::value(visit.title)),
+            What::Url => page
+                .navigation()
+                .visit()
+                .map(|visit| Outcome::value(visit.url)),
         }
     }
 }
@@ -217,7 +233,7 @@ impl Handler for Is {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let answer = page.retry(|| match (page.first(&self.target)?, self.state) {
+        let answer = page.retry(|| match (page.targets().first(&self.target)?, self.state) {
             (found, State::Visible) => Ok(found.is_some_and(|element| element.visible)),
             (Some(element), State::Enabled) => element.is_enabled(),
             (Some(element), State::Checked) => element.is_checked(),

@@ -26,7 +26,8 @@ impl Handler for Eval {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.eval(&self.script, self.target.as_ref())
+        page.scripts()
+            .eval(&self.script, self.target.as_ref())
             .map(Outcome::value)
     }
 }
@@ -52,6 +53,8 @@ impl Handler for RunCode {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.run_playwright(&self.code).map(Outcome::value)
+        page.scripts()
+            .run_playwright(&self.code)
+            .map(Outcome::value)
     }
 }

@@ -74,7 +74,7 @@ struct NewCookie {
 impl Site {
     fn host(&self, page: Page<'_>) -> Result<String> {
         let current = || {
-            Url::parse(&page.last_url())
+            Url::parse(&page.navigation().last_url())
                 .ok()?
                 .host_str()
                 .map(str::to_owned)
@@ -95,6 +95,7 @@ impl Named {
     fn find(&self, page: Page<'_>) -> Result<Vec<Cookie>> {
         let host = self.site.host(page)?;
         Ok(page
+            .storage()
             .jar()
             .all(page.deadline)?
             .into_iter()
@@ -123,7 +124,7 @@ impl NewCookie {
             same_site: self.same_site,
             ..plain
         }];
-        if page.jar().add(&cookie, page.deadline)?.is_empty() {
+        if page.storage().jar().add(&cookie, page.deadline)?.is_empty() {
             return Ok(());
         }
         Err(Error::new(
@@ -144,7 +145,7 @@ impl Handler for Cookies {
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
             CookieAction::List(Site { domain }) => {
-                let mut cookies = page.jar().all(page.deadline)?;
+                let mut cookies = page.storage().jar().all(page.deadline)?;
                 cookies
                     .retain(|cookie| domain.as_ref().is_none_or(|host| Site::owns(host, cookie)));
                 Ok(Outcome::value(json!(cookies)))
@@ -166,7 +167,7 @@ impl Handler for Cookies {
                         ..cookie
                     })
                     .collect();
-                page.jar().add(&expired, page.deadline)?;
+                page.storage().jar().add(&expired, page.deadline)?;
                 if !named.find(page)?.is_empty() {
                     return Err(Error::new(
                         Code::ActionFailed,
@@ -175,7 +176,7 @@ impl Handler for Cookies {
                 }
                 Ok(Outcome::value(expired.len()))
             }
-            CookieAction::Clear => page.jar().clear(page.deadline).map(Into::into),
+            CookieAction::Clear => page.storage().jar().clear(page.deadline).map(Into::into),
         }
     }
 }
@@ -222,15 +223,21 @@ impl Handler for Storage {
             StorageArea::Session(action) => (Area::Session, action),
         };
         match action {
-            StorageAction::List => page.storage(area).map(Outcome::value),
+            StorageAction::List => page.storage().items(area).map(Outcome::value),
             StorageAction::Get { key } => Ok(Outcome::value(
-                page.storage(area)?.remove(key).unwrap_or(Value::Null),
+                page.storage()
+                    .items(area)?
+                    .remove(key)
+                    .unwrap_or(Value::Null),
             )),
-            StorageAction::Set { key, value } => {
-                page.store(area, Some(key), Some(value)).map(Into::into)
+            StorageAction::Set { key, value } => page
+                .storage()
+                .store(area, Some(key), Some(value))
+                .map(Into::into),
+            StorageAction::Delete { key } => {
+                page.storage().store(area, Some(key), None).map(Into::into)
             }
-            StorageAction::Delete { key } => page.store(area, Some(key), None).map(Into::into),
-            StorageAction::Clear => page.store(area, None, None).map(Into::into),
+            StorageAction::Clear => page.storage().store(area, None, None).map(Into::into),
         }
     }
 }
@@ -259,7 +266,7 @@ impl Handler for State {
         let counts = |state: &StorageState| json!({"cookies": state.cookies.len(), "origins": state.origins.len()});
         match &self.action {
             StateAction::Save { file } => {
-                let state = page.save_state()?;
+                let state = page.storage().save_state()?;
                 let name = file.clone().unwrap_or_else(|| "state.json".into());
                 let file = page.output().save_as(
                     &name,
@@ -278,7 +285,8 @@ impl Handler for State {
                         code: Code::IoError,
                         ..error
                     })?;
-                page.load_state(&state)
+                page.storage()
+                    .load_state(&state)
                     .map(|()| Outcome::value(counts(&state)))
             }
         }

@@ -42,18 +42,18 @@ impl Handler for Tab {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            TabAction::List => return page.list_tabs().map(Outcome::value),
+            TabAction::List => return page.tabs().list_tabs().map(Outcome::value),
             TabAction::New { url } => {
-                page.new_tab()?;
+                page.tabs().new_tab()?;
                 if let Some(url) = url {
-                    return page.open(url, None).map(Into::into);
+                    return page.navigation().open(url, None).map(Into::into);
                 }
             }
-            TabAction::Select { n } => page.select_tab(*n)?,
+            TabAction::Select { n } => page.tabs().select_tab(*n)?,
             TabAction::Close { n } => page.close_tab(*n)?,
         }
-        page.settle()?;
-        page.visit().map(Into::into)
+        page.navigation().settle()?;
+        page.navigation().visit().map(Into::into)
     }
 }
 
@@ -79,7 +79,7 @@ impl Handler for Dialog {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.answer_next_dialog(match &self.answer {
+        page.tabs().answer_next_dialog(match &self.answer {
             Answer::Accept { text } => DialogAnswer {
                 accept: true,
                 text: text.clone(),

@@ -73,7 +73,7 @@ impl Claim {
         let either = |is: bool, yes: &str, no: &str| Value::from(if is { yes } else { no });
         let found = match self {
             Self::Text { target, .. } | Self::Value { target, .. } | Self::Checked { target } => {
-                page.first(target)?
+                page.targets().first(target)?
             }
             _ => None,
         };
@@ -89,18 +89,22 @@ impl Claim {
                 .is_checked()
                 .map(|is| (is, either(is, "checked", "unchecked")))?,
             (Self::Count { target, count }, _) => page
+                .targets()
                 .all(target)
                 .map(|found| (found.len() == *count, found.len().into()))?,
             (Self::Visible { target }, _) => page
+                .targets()
                 .has(target, Presence::Visible)
                 .map(|is| (is, either(is, "visible", "hidden or absent")))?,
             (Self::Hidden { target }, _) => page
+                .targets()
                 .has(target, Presence::Hidden)
                 .map(|is| (is, either(is, "hidden", "visible")))?,
             (Self::Url { glob }, _) => page
+                .navigation()
                 .visit()
                 .map(|visit| (glob.matches(&visit.url), visit.url.into()))?,
-            (Self::Title { text }, _) => containing(page.visit()?.title, text),
+            (Self::Title { text }, _) => containing(page.navigation().visit()?.title, text),
             (_, None) => (false, Value::Null),
         })
     }
@@ -134,8 +138,8 @@ impl Handler for Expect {
                 format!("expected {subject} {expected}, but {seen}"),
             );
             Err(error
-                .detail("expected", expected)
-                .detail("observed", observed)
+                .with_expected(expected)
+                .with_observed(observed)
                 .transient())
         })
     }

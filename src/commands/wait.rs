@@ -83,31 +83,37 @@ impl Handler for Wait {
         if let Some(length) = self.pause() {
             page.pause(length)?;
         } else if let Some(target) = &self.what {
-            page.wait_for(target, self.state.unwrap_or(Presence::Visible))?;
+            page.targets()
+                .wait_for(target, self.state.unwrap_or(Presence::Visible))?;
         } else if let Some(state) = self.load {
-            page.wait_for_load(state)?;
+            page.navigation().wait_for_load(state)?;
         } else if let Some(text) = &self.text {
             let wanted = folded(text).to_lowercase();
             let shown = page.until(&format!("the page does not show {text:?}"), || {
-                Ok(folded(&page.text()?).to_lowercase().contains(&wanted))
+                Ok(folded(&page.content().text()?)
+                    .to_lowercase()
+                    .contains(&wanted))
             });
-            shown.map_err(|error| error.detail("expected", text.as_str()))?;
+            shown.map_err(|error| error.with_expected(text.as_str()))?;
         } else if let Some(pattern) = &self.url {
-            page.retry(|| match page.visit()?.url {
+            page.retry(|| match page.navigation().visit()?.url {
                 url if pattern.matches(&url) => Ok(()),
                 url => Err(
                     Error::new(Code::Timeout, format!("the URL is {url}, not {pattern}"))
-                        .detail("expected", pattern.to_string())
-                        .detail("observed", url)
+                        .with_expected(pattern.to_string())
+                        .with_observed(url)
                         .transient(),
                 ),
             })?;
         } else if let Some(script) = &self.script {
-            page.wait_for_script(script)?;
+            page.scripts().wait_for_script(script)?;
         } else if let Some(pattern) = &self.response {
-            return page.wait_for_response(pattern).map(Outcome::value);
+            return page
+                .network()
+                .wait_for_response(pattern)
+                .map(Outcome::value);
         } else {
-            return page.wait_for_download().map(Outcome::file);
+            return page.downloads().wait_for_download().map(Outcome::file);
         }
         Ok(Outcome::default())
     }

@@ -15,7 +15,7 @@ pub struct AgentSession {
     engine: Engine,
     pub deadline: Deadline,
     transcript: Option<Transcript>,
-    writes: Vec<Value>,
+    writes: Vec<crate::page::SentRequest>,
 }
 
 impl Engine {
@@ -122,13 +122,17 @@ impl AgentSession {
             .policy
             .check_command(&["screenshot".into()])
             .ok()?;
-        self.peek(|page| page.compact_screenshot(&ScreenshotOptions::default()).ok())
-            .map(|picture| picture.data_url(Format::Jpeg))
+        self.peek(|page| {
+            page.capture()
+                .compact_screenshot(&ScreenshotOptions::default())
+                .ok()
+        })
+        .map(|picture| picture.data_url(Format::Jpeg))
     }
 
     /// The origin of a login form that the page shows.
     pub fn login_origin(&self) -> Option<String> {
-        self.peek(|page| page.login_origin())
+        self.peek(|page| page.keyboard().login_origin())
     }
 
     /// Ends the browser, saves what `keep` asks for, and gives the result with these `fields`. `outcome` is its summary.
@@ -156,8 +160,7 @@ impl AgentSession {
                 .map(|()| summary)
         }) {
             Ok(summary) => response.summary = summary,
-            Err(mut error) => {
-                error.details.shift_remove("operation");
+            Err(error) => {
                 engine.fail(&mut response, error);
             }
         }

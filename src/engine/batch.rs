@@ -177,7 +177,13 @@ impl Engine {
                     .timeout()
                     .saturating_add(self.settings.launch_timeout()),
             );
-            self.state = Some(self.tabs(call)?.page(&step).storage_state()?.into());
+            self.state = Some(
+                self.tabs(call)?
+                    .page(&step)
+                    .storage()
+                    .storage_state()?
+                    .into(),
+            );
             (self.running, self.settings.profile) = (None, None);
         }
         Ok(())

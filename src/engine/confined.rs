@@ -65,7 +65,7 @@ impl Engine {
         egress_proxy
             .zip(self.running.as_ref())
             .and_then(|(egress_proxy, running)| {
-                egress_proxy.failure_of(&running.tabs.page(call).last_url())
+                egress_proxy.failure_of(&running.tabs.page(call).navigation().last_url())
             })
             .unwrap_or(error)
     }
@@ -85,7 +85,7 @@ impl Engine {
             && self
                 .running
                 .as_ref()
-                .is_none_or(|running| is_blank(running.tabs.page(call).last_url()))
+                .is_none_or(|running| is_blank(running.tabs.page(call).navigation().last_url()))
         {
             return Err(Error::new(Code::ActionFailed, "no page is open").hint("Use `open` first."));
         }

@@ -177,6 +177,7 @@ impl Engine {
             running
                 .tabs
                 .page(&Deadline::cleanup(LAST_DOWNLOADS))
+                .downloads()
                 .finish_downloads(LAST_DOWNLOADS)
         });
         response
@@ -259,6 +260,7 @@ impl Engine {
         let text = running
             .tabs
             .page(&call.step(self.settings.timeout()))
+            .snapshots()
             .outline()?
             + "\n";
         let is_current = |file: &PathBuf| {

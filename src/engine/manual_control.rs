@@ -155,7 +155,7 @@ impl Takeover<'_> {
                 self.recorder = self
                     .recorder
                     .take()
-                    .or_else(|| Some(Recorder::starting_at(&page.last_url())))
+                    .or_else(|| Some(Recorder::starting_at(&page.navigation().last_url())))
             }
             Input::StopRecording => return Ok(json!({"saved": self.save()?})),
             Input::Answer { accept, text } => {
@@ -180,7 +180,7 @@ impl Takeover<'_> {
                     "answer the page's dialog first",
                 ));
             }
-            Input::Move { at, modifiers } => page.point_at(at, modifiers)?,
+            Input::Move { at, modifiers } => page.manual().point_at(at, modifiers)?,
             Input::Button {
                 at,
                 modifiers,
@@ -189,12 +189,12 @@ impl Takeover<'_> {
                 count,
             } => {
                 let button = Button::from_str(&button, false).map_err(Error::invalid)?;
-                page.point_at(at, modifiers)?;
+                page.manual().point_at(at, modifiers)?;
                 if down {
                     return self.press(page, at, button, count);
                 }
                 if std::mem::take(&mut self.pressed) {
-                    let release = || page.dispatch_button(button, false, count);
+                    let release = || page.manual().dispatch_button(button, false, count);
                     match &mut self.recorder {
                         Some(recorder) => {
                             recorder.release(page, at, (button, count, modifiers), release)?
@@ -204,18 +204,18 @@ impl Takeover<'_> {
                 }
             }
             Input::Wheel { at, modifiers, by } => {
-                page.point_at(at, modifiers)?;
-                page.roll_wheel(by.x, by.y)?;
+                page.manual().point_at(at, modifiers)?;
+                page.manual().roll_wheel(by.x, by.y)?;
             }
             Input::Key(stroke) => match self.recorder.as_mut().filter(|_| stroke.down) {
                 Some(recorder) => {
-                    recorder.enter(page, Some(&stroke), || page.dispatch_key(&stroke))?
+                    recorder.enter(page, Some(&stroke), || page.manual().dispatch_key(&stroke))?
                 }
-                None => page.dispatch_key(&stroke)?,
+                None => page.manual().dispatch_key(&stroke)?,
             },
             Input::Paste { text } => match &mut self.recorder {
-                Some(recorder) => recorder.enter(page, None, || page.paste(&text))?,
-                None => page.paste(&text)?,
+                Some(recorder) => recorder.enter(page, None, || page.manual().paste(&text))?,
+                None => page.manual().paste(&text)?,
             },
             Input::Pick { index } => {
                 let select = self
@@ -225,23 +225,32 @@ impl Takeover<'_> {
                 self.recorder
                     .iter_mut()
                     .for_each(|recorder| recorder.pick(page, &select, index));
-                page.pick_option(&select, index)?;
+                page.manual().pick_option(&select, index)?;
             }
             Input::Open { url } => {
                 let address = self.address(&url)?;
-                page.start_navigation(&address)?;
+                page.manual().start_navigation(&address)?;
                 self.note(&["open", address.0.as_str()]);
             }
-            Input::Back => page.go_history(-1).map(|()| self.note(&["back"]))?,
-            Input::Forward => page.go_history(1).map(|()| self.note(&["forward"]))?,
-            Input::Reload => page.go_history(0).map(|()| self.note(&["reload"]))?,
-            Input::NewTab => page.new_tab().map(|()| self.note(&["tab", "new"]))?,
+            Input::Back => page
+                .manual()
+                .go_history(-1)
+                .map(|()| self.note(&["back"]))?,
+            Input::Forward => page
+                .manual()
+                .go_history(1)
+                .map(|()| self.note(&["forward"]))?,
+            Input::Reload => page
+                .manual()
+                .go_history(0)
+                .map(|()| self.note(&["reload"]))?,
+            Input::NewTab => page.tabs().new_tab().map(|()| self.note(&["tab", "new"]))?,
             Input::SelectTab { id } => {
                 let index = self.tabs.index_of_tab(&id)?;
-                page.select_tab(index)?;
+                page.tabs().select_tab(index)?;
                 self.recorder
                     .iter_mut()
-                    .for_each(|recorder| recorder.select_tab(&id, &page.last_url()));
+                    .for_each(|recorder| recorder.select_tab(&id, &page.navigation().last_url()));
             }
             Input::CloseTab { id } => {
                 page.close_tab(Some(self.tabs.index_of_tab(&id)?))?;
@@ -257,7 +266,7 @@ impl Takeover<'_> {
     }
 
     fn press(&mut self, page: Page<'_>, at: Point, button: Button, count: u8) -> Result<Value> {
-        let subject = page.subject(Some(at), self.recorder.is_some());
+        let subject = page.manual().target_at(Some(at), self.recorder.is_some());
         if let Some(options) = subject
             .as_ref()
             .and_then(|it| it.control.options.clone())
@@ -270,7 +279,8 @@ impl Takeover<'_> {
             .iter_mut()
             .for_each(|recorder| recorder.press(page, at, subject.as_ref()));
         self.pressed = true;
-        page.dispatch_button(button, true, count)
+        page.manual()
+            .dispatch_button(button, true, count)
             .map(|()| Value::Null)
     }
 
@@ -300,6 +310,7 @@ impl Takeover<'_> {
         let dismissed = self
             .tabs
             .page(&Deadline::cleanup(PATIENCE))
+            .manual()
             .end_manual_control();
         let mut warnings = Vec::new();
         if self.acted {

@@ -230,22 +230,20 @@ impl Engine {
         if response.has_failed() && error.code != Code::Interrupted {
             return;
         }
-        let unresponsive = error.details.remove("unresponsive").is_some();
+        let unresponsive = error.cause == Some(crate::error::Cause::Unresponsive);
         if let Some(RunningBrowser { tabs, .. }) = &self.running {
             let deadline = Deadline::call(FAILURE_CONTEXT_TIMEOUT);
             let page = tabs.page(&deadline);
-            error = error.detail("url", page.last_url());
+            error = error.with_url(page.navigation().last_url());
             if self.long_lived && error.code == Code::Timeout {
-                page.stop_stuck_script();
+                page.tabs().stop_stuck_script();
             }
             if !unresponsive
-                && page.can_answer()
-                && let Ok(snapshot) = page.explain(&mut error)
+                && page.navigation().can_answer()
+                && let Ok(snapshot) = page.snapshots().explain(&mut error)
             {
-                error = error.detail(
-                    "snapshot",
-                    truncate::cut(&snapshot, truncate::FAILURE_SNAPSHOT_CHARS),
-                );
+                error =
+                    error.with_snapshot(truncate::cut(&snapshot, truncate::FAILURE_SNAPSHOT_CHARS));
             }
         }
         response.fail(error);
@@ -259,6 +257,7 @@ impl Engine {
         let recordings = running
             .tabs
             .page(&Deadline::cleanup(RECORDING_TIME))
+            .recordings()
             .save_recordings();
         response
             .recordings
@@ -285,10 +284,12 @@ impl Engine {
             return Ok(());
         };
         tabs.page(&deadline.step(self.settings.navigation_timeout()))
+            .navigation()
             .settle_before_read()?;
         tabs.page(deadline)
+            .downloads()
             .finish_downloads(self.settings.timeout())?;
-        tabs.page(deadline).check_status()
+        tabs.page(deadline).navigation().check_status()
     }
 
     /// Adds the final `url` and `title`.
@@ -302,6 +303,7 @@ impl Engine {
         };
         let visit = tabs
             .page(&deadline.step(self.settings.timeout()))
+            .navigation()
             .last_visit()?;
         response.set("url", json!(visit.url));
         response.set("title", json!(visit.title));

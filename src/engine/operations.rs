@@ -29,14 +29,14 @@ fn read_for(scrape: &Scrape, page: Page<'_>, document_type: &mut DocumentType) -
     let (target, format) = (scrape.view.selector.as_ref(), scrape.format());
     if let Some(schema) = &scrape.schema {
         return page
-            .retry(|| page.region(target)?.data(schema))
+            .retry(|| page.content().region(target)?.data(schema))
             .map(Scraped::Data);
     }
     if document_type.is_file && target.is_none() {
-        return page.save_document().map(Scraped::File);
+        return page.content().save_document().map(Scraped::File);
     }
     let content = |read: fn(&Region<'_>, bool) -> Result<String>| {
-        page.retry(|| read(&page.region(target)?, scrape.main))
+        page.retry(|| read(&page.content().region(target)?, scrape.main))
     };
     Ok(
         match (
@@ -62,7 +62,7 @@ fn read_for(scrape: &Scrape, page: Page<'_>, document_type: &mut DocumentType) -
             (None, Format::Text) => Scraped::Content(content(|region, main| region.text(main))?),
             (None, Format::Html) => Scraped::Content(content(|region, main| region.html(main))?),
             (None, Format::Snapshot) => {
-                let found = page.snapshot(&scrape.view)?;
+                let found = page.snapshots().snapshot(&scrape.view)?;
                 Scraped::Outline {
                     text: found.text,
                     elements: found.element_count,
@@ -84,7 +84,7 @@ fn not_a_page(url: &str, file: &Path) -> Error {
         "{url} is a download, not a page; it was saved as {}",
         file.display()
     );
-    Error::new(Code::NavigationFailed, message).detail("file", file.to_string_lossy())
+    Error::new(Code::NavigationFailed, message).with_file(file)
 }
 
 impl Engine {
@@ -96,7 +96,10 @@ impl Engine {
         self.closed = false;
         let tabs = self.tabs_to_open(Some(address), deadline)?;
         tabs.enter_step(number);
-        let visit = tabs.page(&deadline.step(loading)).open(address, None)?;
+        let visit = tabs
+            .page(&deadline.step(loading))
+            .navigation()
+            .open(address, None)?;
         if visit.file.is_none() {
             self.await_wanted(deadline)?;
         }
@@ -111,6 +114,7 @@ impl Engine {
         let found = self
             .tabs(deadline)?
             .page(&step)
+            .targets()
             .wait_for(&target, Presence::Visible);
         found.map(drop).map_err(|error| error.context("--wait-for"))
     }
@@ -144,10 +148,10 @@ impl Engine {
         let tabs = self.tabs(deadline)?;
         tabs.enter_step(number);
         let page = tabs.page(&step);
-        page.settle_before_read()?;
-        page.check_arrived()?;
+        page.navigation().settle_before_read()?;
+        page.navigation().check_arrived()?;
         let found = read(page)?;
-        let visit = page.last_visit()?;
+        let visit = page.navigation().last_visit()?;
         self.conclude(deadline)?;
         Ok((visit, found))
     }
@@ -172,7 +176,7 @@ impl Engine {
             return self.conclude(deadline);
         }
         let (visit, (document_type, found)) = self.read_page(deadline, |page| {
-            let mut document_type = page.document_type()?;
+            let mut document_type = page.content().document_type()?;
             let found = read_for(scrape, page, &mut document_type)?;
             Ok((document_type, found))
         })?;
@@ -226,8 +230,9 @@ impl Engine {
         deadline: &Deadline,
         response: &mut Response,
     ) -> Result<()> {
-        let (visit, snapshot) =
-            self.look(address, deadline, |page| page.snapshot(&snapshot.view))?;
+        let (visit, snapshot) = self.look(address, deadline, |page| {
+            page.snapshots().snapshot(&snapshot.view)
+        })?;
         response.summary = format!(
             "Snapshot of {} - {} elements found",
             visit.url, snapshot.element_count

@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 #[derive(Default)]
 pub struct Tally {
     pub warnings: Vec<String>,
-    writes: Vec<Value>,
+    writes: Vec<crate::page::SentRequest>,
 }
 
 impl Tally {

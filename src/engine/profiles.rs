@@ -243,7 +243,7 @@ impl Engine {
                 .timeout()
                 .saturating_add(self.settings.launch_timeout()),
         );
-        let state = self.tabs(deadline)?.page(&step).save_state()?;
+        let state = self.tabs(deadline)?.page(&step).storage().save_state()?;
         response.output_file = Some(self.output.save_as(
             file,
             format!("{:#}\n", json!(state)).as_bytes(),

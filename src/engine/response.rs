@@ -20,7 +20,7 @@ pub struct Response {
     pub(super) summary: String,
     pub(super) output_file: Option<PathBuf>,
     pub warnings: Vec<String>,
-    pub(super) writes: Vec<Value>,
+    pub(super) writes: Vec<crate::page::SentRequest>,
     /// Those that were still running when their browser ended.
     pub(super) recordings: Vec<PathBuf>,
     /// The bytes of each screenshot, for a caller that cannot read the files.
@@ -30,6 +30,8 @@ pub struct Response {
     /// JSON pointers to the page text, which `--max-chars` may cut.
     texts: Vec<String>,
     error: Option<Error>,
+    failed_command: Option<String>,
+    snapshot_file: Option<String>,
     /// The document, once it is finished.
     json: Value,
 }
@@ -150,23 +152,19 @@ impl Response {
     }
 
     /// The error as the call's, which names its step.
-    pub(super) fn at_step(&self, index: usize, error: Error) -> Error {
+    pub(super) fn at_step(&mut self, index: usize, error: Error) -> Error {
         let command = self
             .results
             .iter()
             .flatten()
             .nth(index)
             .and_then(|result| result["cmd"].as_str())
-            .unwrap_or_default();
-        let mut details = Map::from_iter([
-            ("step".into(), index.into()),
-            ("operation".into(), command.into()),
-        ]);
-        details.extend(*error.details);
-        Error {
-            details: details.into(),
-            ..error
-        }
+            .unwrap_or_default()
+            .to_owned();
+        self.failed_command = Some(command)
+            .filter(|_| !self.has_failed())
+            .or(self.failed_command.take());
+        error.with_step(index)
     }
 
     /// What goes wrong while the call waits for the last action to finish is that step's failure.
@@ -197,17 +195,22 @@ impl Response {
                 .checked_sub(first + 1)
                 .and_then(|index| self.results.as_mut()?.get_mut(index))
             {
-                Some(result) => result["effects"] = effects.into(),
-                None if number >= first => self.set("effects", effects.into()),
-                None => effects.into_iter().for_each(|(kind, found)| {
-                    match (
-                        &mut self.fields.entry("late_effects").or_insert(Value::Null)[kind],
-                        found,
-                    ) {
-                        (Value::Array(earlier), Value::Array(more)) => earlier.extend(more),
-                        (place, found) => *place = found,
-                    }
-                }),
+                Some(result) => result["effects"] = json!(effects),
+                None if number >= first => self.set("effects", json!(effects)),
+                None => json!(effects)
+                    .as_object()
+                    .cloned()
+                    .unwrap_or_default()
+                    .into_iter()
+                    .for_each(|(kind, found)| {
+                        match (
+                            &mut self.fields.entry("late_effects").or_insert(Value::Null)[kind],
+                            found,
+                        ) {
+                            (Value::Array(earlier), Value::Array(more)) => earlier.extend(more),
+                            (place, found) => *place = found,
+                        }
+                    }),
             }
         }
     }
@@ -230,7 +233,7 @@ impl Response {
             .for_each(|pointer| *pointer = pointer.replace("/results/0", ""));
         self.error
             .iter_mut()
-            .for_each(|error| drop(error.details.shift_remove("step")));
+            .for_each(|error| error.details.step = None);
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -238,12 +241,8 @@ impl Response {
     }
 
     pub(super) fn fail(&mut self, error: Error) {
-        self.texts.extend(
-            error
-                .details
-                .contains_key("snapshot")
-                .then(|| "/snapshot".into()),
-        );
+        self.texts
+            .extend(error.details.snapshot.is_some().then(|| "/snapshot".into()));
         self.error = Some(error);
     }
 
@@ -344,9 +343,14 @@ impl Response {
         {
             save(&mut self.fields, "value", "file")?;
         }
-        self.error
-            .iter_mut()
-            .try_for_each(|error| save(&mut error.details, "snapshot", "snapshot_file"))?;
+        if let Some(text) = self
+            .error
+            .as_mut()
+            .and_then(|error| error.details.snapshot.take())
+        {
+            let file = output.save_text(None, "snapshot", "txt", &format!("{text}\n"))?;
+            self.snapshot_file = Some(file.to_string_lossy().into());
+        }
         save(&mut self.fields, "snapshot", "snapshot_file")
     }
 
@@ -356,17 +360,29 @@ impl Response {
             document["output_file"] = file.to_string_lossy().into();
         }
         match &self.error {
-            Some(error) => describe(error, &mut document),
+            Some(error) => {
+                if let Some(command) = self
+                    .failed_command
+                    .as_deref()
+                    .filter(|_| self.results.is_some() || self.fields.contains_key("cmd"))
+                {
+                    document["operation"] = command.into();
+                }
+                describe(error, &mut document);
+                if let Some(file) = &self.snapshot_file {
+                    document["snapshot_file"] = file.as_str().into();
+                }
+            }
             None if self.summary.is_empty() => {}
             None => document["summary"] = self.summary.as_str().into(),
         }
         if self
             .error
             .as_ref()
-            .is_some_and(|error| error.details.contains_key("url"))
+            .is_some_and(|error| error.details.url.is_some())
             || (self.has_failed() && !self.writes.is_empty())
         {
-            document["writes"] = self.writes.clone().into();
+            document["writes"] = json!(self.writes);
         }
         for (key, value) in &self.fields {
             if document.get(key).is_none() {
@@ -387,12 +403,7 @@ impl Response {
 }
 
 fn describe(error: &Error, document: &mut Value) {
-    let doing = error
-        .details
-        .get("operation")
-        .unwrap_or(&document["operation"])
-        .as_str()
-        .unwrap_or_default();
+    let doing = document["operation"].as_str().unwrap_or_default();
     let title: String = doing
         .chars()
         .take(1)
@@ -411,17 +422,10 @@ fn describe(error: &Error, document: &mut Value) {
         .as_deref()
         .unwrap_or(usual_hint(error.code))
         .into();
-    for (key, value) in error
-        .details
-        .iter()
-        .filter(|(key, _)| !PRIVATE_DETAILS.contains(&key.as_str()))
-    {
+    for (key, value) in json!(error.details).as_object().into_iter().flatten() {
         document[key] = value.clone();
     }
 }
-
-/// Details by which the layers below tell kinds of failure apart.
-const PRIVATE_DETAILS: [&str; 3] = ["empty", "obstructed", "syntax"];
 
 fn usual_hint(code: Code) -> &'static str {
     match code {

@@ -117,7 +117,8 @@ impl Engine {
             response.add_step(step, Err(&error));
             let fatal = self.is_fatal(&error, step, deadline);
             if fatal || !step.optional {
-                self.fail(response, response.at_step(index, error));
+                let error = response.at_step(index, error);
+                self.fail(response, error);
             }
             if fatal || !(step.optional || matches!(step.handler.kind(), Kind::Wait | Kind::Close))
             {
@@ -126,6 +127,7 @@ impl Engine {
                     running
                         .tabs
                         .page(deadline)
+                        .downloads()
                         .finish_downloads(self.settings.timeout())
                 });
                 return Ok(false);
@@ -145,7 +147,7 @@ impl Engine {
                 .iter()
                 .filter(|step| matches!(step.name(), "wait" | "expect" | "is" | "get"))
                 .flat_map(Step::targets)
-                .for_each(|target| tabs.page(&deadline).note_ref(&target));
+                .for_each(|target| tabs.page(&deadline).targets().note_ref(&target));
         }
         tabs.take_locators()
     }
@@ -234,20 +236,22 @@ impl Engine {
         };
         step.targets()
             .filter(|target| transcribed.is_some() && !noted(target))
-            .for_each(|target| page.note_ref(&target));
-        page.step_began(&step.words);
+            .for_each(|target| page.targets().note_ref(&target));
+        page.recordings().step_began(&step.label());
         let settled = match kind {
-            Kind::Read => page.settle_before_read(),
-            Kind::Inspect if tabs.has_tab() => page.settle(),
+            Kind::Read => page.navigation().settle_before_read(),
+            Kind::Inspect if tabs.has_tab() => page.navigation().settle(),
             _ => Ok(()),
         };
-        let ready = settled.and_then(|()| page.check_status()).and_then(|()| {
-            if kind == Kind::Read {
-                page.check_arrived()
-            } else {
-                Ok(())
-            }
-        });
+        let ready = settled
+            .and_then(|()| page.navigation().check_status())
+            .and_then(|()| {
+                if kind == Kind::Read {
+                    page.navigation().check_arrived()
+                } else {
+                    Ok(())
+                }
+            });
         let outcome =
             ready
                 .and_then(|()| step.handler.run(page))
@@ -259,7 +263,7 @@ impl Engine {
                     ),
                     None => Ok(seen),
                 });
-        page.step_ended(outcome.as_ref().err());
+        page.recordings().step_ended(outcome.as_ref().err());
         outcome
     }
 }

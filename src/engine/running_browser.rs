@@ -159,9 +159,10 @@ impl RunningBrowser {
         }
         let page = tabs.page(&deadline);
         if at_url && browser.is_shell() {
-            page.defer_first_tab();
+            page.navigation().defer_first_tab();
         } else {
-            page.await_first_tab(context.is_some())
+            page.tabs()
+                .await_first_tab(context.is_some())
                 .map_err(|error| match error.code {
                     _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
                     Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
@@ -174,18 +175,18 @@ impl RunningBrowser {
         }
         // A failure from here on returns no `RunningBrowser`, so cookies that were not loaded are never saved over.
         if let Some(lease) = &lease {
-            for cookie in page.jar().add(lease.cookies(), &deadline)? {
+            for cookie in page.storage().jar().add(lease.cookies(), &deadline)? {
                 page.warn(format!(
                     "The browser refused the profile's cookie {} of {}",
                     cookie.name, cookie.domain
                 ));
             }
-            page.add_origins(lease.origins().iter().cloned());
+            page.storage().add_origins(lease.origins().iter().cloned());
         }
         engine
             .state
             .as_ref()
-            .map(|state| page.load_state(state))
+            .map(|state| page.storage().load_state(state))
             .transpose()?;
         Ok(Self {
             tabs,
@@ -206,7 +207,7 @@ impl RunningBrowser {
             remote.temporary.path().into(),
         );
         announce_tabs(&remote.connection).wait(deadline)?;
-        let begun = tabs.page(deadline).attach_to(remote.tab.as_deref());
+        let begun = tabs.page(deadline).tabs().attach_to(remote.tab.as_deref());
         let host = Host::Attached {
             _remote: remote,
             is_paused_test: endpoint.is_paused_test() && begun.is_ok(),
@@ -231,9 +232,10 @@ impl RunningBrowser {
         let deadline = Deadline::cleanup(SAVING_TIME);
         let page = self.tabs.page(&deadline);
         let saved = page
+            .storage()
             .jar()
             .all(&deadline)
-            .and_then(|cookies| lease.save(cookies, page.origins()));
+            .and_then(|cookies| lease.save(cookies, page.storage().origins()));
         saved.map_err(|error| error.permanent().context("the profile was not saved"))
     }
 
@@ -254,6 +256,7 @@ impl RunningBrowser {
             Host::Attached { is_paused_test, .. } => self
                 .tabs
                 .page(&Deadline::cleanup(PARTING_TIME))
+                .tabs()
                 .detach(*is_paused_test),
         }
         saved

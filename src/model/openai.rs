@@ -158,10 +158,10 @@ impl Protocol for OpenAi {
 
     /// Some models take tools on this API only with their reasoning off. Others refuse the field, so it is sent on demand.
     fn remedy(&self, refusal: &Error) -> Option<(&'static str, Value)> {
-        refusal
-            .details
-            .get("param")
-            .filter(|param| *param == "reasoning_effort")
-            .map(|_| ("reasoning_effort", "none".into()))
+        (refusal.cause
+            == Some(crate::error::Cause::RefusedParameter(
+                "reasoning_effort".into(),
+            )))
+        .then(|| ("reasoning_effort", "none".into()))
     }
 }

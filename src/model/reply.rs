@@ -73,7 +73,7 @@ impl Reply {
         if self.text.is_empty() {
             error
         } else {
-            error.detail("said", shorten(&self.text, 4000))
+            error.with_said(shorten(&self.text, 4000))
         }
     }
 }

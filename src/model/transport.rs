@@ -47,9 +47,9 @@ impl Model {
             }
             let pause = wait.unwrap_or_else(|| backoff(retries));
             if retries == RETRIES || pause >= deadline.remaining() {
-                let error = error.detail("attempts", retries + 1);
+                let error = error.with_attempts(retries + 1);
                 return Err(wait.into_iter().fold(error, |error, wait| {
-                    error.detail("retry_after_ms", wait.as_millis() as u64)
+                    error.with_retry_after_ms(wait.as_millis() as u64)
                 }));
             }
             on_retry(&format!(
@@ -134,9 +134,11 @@ impl Model {
         );
         let mut error = failure(message.trim_end_matches([':', ' ']))
             .hint(advice(status))
-            .detail("status", status);
+            .with_status(status);
         if let Some(param) = body["error"]["param"].as_str() {
-            error = error.detail("param", param);
+            error = error
+                .with_param(param)
+                .caused_by(crate::error::Cause::RefusedParameter(param.into()));
         }
         let may_retry = match header(response.headers(), "x-should-retry") {
             Some("true") => true,

@@ -4,12 +4,6 @@
 use std::fmt::Write;
 use std::sync::{LazyLock, Once};
 
-use super::state::World;
-use crate::cdp::{Done, method};
-use crate::deadline::lock;
-
-method!(Load = "Runtime.evaluate" { expression: &'static str, unique_context_id: String, silent: bool } -> Done);
-
 /// Files of our isolated world. They share its global scope, as `tsc` sees them.
 macro_rules! isolated {
     ($($file:literal)*) => {
@@ -58,28 +52,19 @@ pub(in crate::page) fn prepare() {
     BEGUN.call_once(|| drop(std::thread::spawn(force)));
 }
 
-impl World {
-    /// Sends what a function needs. A session runs commands in order, so nothing waits for this.
-    pub fn load_for(&self, function: &str) {
-        let (needed, mut loaded) = (
-            if CORE_FUNCTIONS.contains(&function) {
-                1
-            } else {
-                PARTS.len()
-            },
-            lock(&self.loaded),
-        );
-        for part in PARTS.iter().take(needed).skip(*loaded) {
-            // A world that has the part from an earlier attachment refuses it whole.
-            self.session.post(Load {
-                expression: part,
-                unique_context_id: self.unique_id.clone(),
-                silent: true,
-            });
-            *loaded += 1;
-        }
-    }
+/// Returns the scripts that the isolated world needs for a function, in the order to load them.
+pub fn parts_for(function: &str) -> Vec<&'static str> {
+    let needed = if CORE_FUNCTIONS.contains(&function) {
+        1
+    } else {
+        PARTS.len()
+    };
+    PARTS[..needed].iter().map(|part| part.as_str()).collect()
 }
+
+pub const FINISH_EVAL: &str = include_str!("../../js/main/finish.js");
+pub const EXCHANGE_STORAGE: &str = include_str!("../../js/main/storage.js");
+pub const RUN_CODE: &str = include_str!("../../js/node/run-code.js");
 
 /// Leaves out indentation and lines of comment, and keeps to ASCII, which the browser handles as half the bytes.
 fn compact(source: &str) -> String {

@@ -5,6 +5,7 @@
 
 mod bundle;
 mod capture;
+mod effects;
 mod emulation;
 pub mod extract;
 mod geometry;
@@ -25,6 +26,7 @@ use std::time::Duration;
 
 pub use capture::screencast::{Screencast, TabsHandle};
 pub use capture::screenshot::{Format, ScreenshotOptions};
+pub use effects::{Effects, SentRequest};
 pub use emulation::devices::Device;
 pub use emulation::{ColorScheme, Credentials, Emulation, Header, Size};
 pub use input::approval::Confirm;
@@ -37,7 +39,6 @@ pub use navigation::{Address, LoadState, Visit};
 pub use snapshot::SnapshotOptions;
 pub use state::DialogAnswer;
 pub use state::console::Level;
-pub use state::effects::Effects;
 pub use state::network::interception::{Resource, WriteHook};
 pub use storage::Area;
 pub use target::locator::{Detail, Locator, Locators};
@@ -264,5 +265,68 @@ impl<'a> Page<'a> {
                 Err(Error::new(Code::Timeout, unmet).transient())
             }
         })
+    }
+}
+
+/// The subsystems of a page.
+impl Page<'_> {
+    pub fn navigation(&self) -> Self {
+        *self
+    }
+
+    pub fn downloads(&self) -> Self {
+        *self
+    }
+
+    pub fn targets(&self) -> Self {
+        *self
+    }
+
+    pub fn snapshots(&self) -> Self {
+        *self
+    }
+
+    pub fn mouse(&self) -> Self {
+        *self
+    }
+
+    pub fn keyboard(&self) -> Self {
+        *self
+    }
+
+    pub fn forms(&self) -> Self {
+        *self
+    }
+
+    pub fn network(&self) -> Self {
+        *self
+    }
+
+    pub fn capture(&self) -> Self {
+        *self
+    }
+
+    pub fn recordings(&self) -> Self {
+        *self
+    }
+
+    pub fn tabs(&self) -> Self {
+        *self
+    }
+
+    pub fn content(&self) -> Self {
+        *self
+    }
+
+    pub fn storage(&self) -> Self {
+        *self
+    }
+
+    pub fn scripts(&self) -> Self {
+        *self
+    }
+
+    pub fn manual(&self) -> Self {
+        *self
     }
 }

@@ -35,7 +35,7 @@ impl Page<'_> {
         }
     }
 
-    pub fn storage(&self, area: Area) -> Result<Map<String, Value>> {
+    pub fn items(&self, area: Area) -> Result<Map<String, Value>> {
         self.retry(|| self.main_document()?.call("readStorage", (area,)))
     }
 
@@ -184,7 +184,7 @@ impl Page<'_> {
             .take();
         let arguments = json!([{"value": origin.origin}, {"value": origin.local_storage}]);
         let call = Call {
-            function_declaration: include_str!("../../js/main/storage.js"),
+            function_declaration: crate::page::bundle::EXCHANGE_STORAGE,
             object_id,
             arguments,
             return_by_value: true,

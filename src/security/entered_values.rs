@@ -1,7 +1,6 @@
 //! What steps entered in forms, which a trace leaves out.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use super::Mask;
 use super::redact;
@@ -10,51 +9,50 @@ use super::redact::MASKED;
 /// A shorter value is masked only where it stands alone, since it is part of many words.
 const SHORTEST_IN_TEXT: usize = 4;
 
-/// Which of a step's words are values, and whether they are credentials, which no trace holds. Recordings go by this too.
-pub fn positions(words: &[String]) -> (Range<usize>, bool) {
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let is_character = |key: &str| key.trim_start_matches("Shift+").chars().count() == 1;
-    match words[..] {
-        ["fill" | "type", _, _, ..] | ["dialog", "accept", _] => (2..3, false),
-        ["select", _, _, ..] => (2..words.len(), false),
-        ["press" | "keydown" | "keyup", key, ..] if is_character(key) => (1..2, false),
-        ["expect", "value", _, _, ..] => (3..4, false),
-        ["set", "credentials", _, _] | ["cookies", "set", _, _, ..] => (3..4, true),
-        ["storage", _, "set", _, _] => (4..5, true),
-        ["set", "headers", _] => (2..3, true),
-        _ => (0..0, false),
-    }
+/// How much care one argument of a step needs in a trace or a recording.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sensitivity {
+    /// A target, an option or a URL, which is always shown.
+    Plain,
+    /// Text that the step enters. A trace shows it only with `--values`.
+    Entered,
+    /// A password, a token or a cookie, which is never shown.
+    Credential,
 }
 
-/// A step's words as a trace shows them.
-pub fn shown(words: &[String], keep_values: bool) -> Vec<String> {
-    let (hidden, credential) = positions(words);
-    let hide = |index: usize| hidden.contains(&index) && (credential || !keep_values);
-    words
-        .iter()
-        .enumerate()
-        .map(|(index, word)| {
-            if hide(index) {
-                MASKED.into()
-            } else {
-                word.clone()
-            }
-        })
-        .collect()
+/// A step as a trace lists it.
+#[derive(Clone, Debug)]
+pub struct StepLabel {
+    /// The first word of the step.
+    pub name: String,
+    /// The words after the first.
+    pub arguments: Vec<(String, Sensitivity)>,
+}
+
+impl StepLabel {
+    /// Returns the arguments with credentials masked, and entered text too unless `keep_values`.
+    pub fn shown_arguments(&self, keep_values: bool) -> Vec<String> {
+        let mut shown = Vec::new();
+        for (text, sensitivity) in &self.arguments {
+            shown.push(match sensitivity {
+                Sensitivity::Plain => text.clone(),
+                Sensitivity::Entered if keep_values => text.clone(),
+                Sensitivity::Entered | Sensitivity::Credential => MASKED.into(),
+            });
+        }
+        shown
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Entered(BTreeSet<String>);
 
 impl Entered {
-    pub fn note(&mut self, words: &[String]) {
-        if let (values, false) = positions(words) {
-            self.0.extend(
-                words[values]
-                    .iter()
-                    .filter(|value| !value.trim().is_empty())
-                    .cloned(),
-            );
+    pub fn note(&mut self, step: &StepLabel) {
+        for (text, sensitivity) in &step.arguments {
+            if *sensitivity == Sensitivity::Entered && !text.trim().is_empty() {
+                self.0.insert(text.clone());
+            }
         }
     }
 

@@ -53,9 +53,7 @@ pub fn install(base: &Path) -> Result<Value> {
         );
         let error = Error::new(Code::IoError, message)
             .hint("Move or delete what is there, and run this again.");
-        return Err(error
-            .detail("installed", installed)
-            .detail("skipped", skipped));
+        return Err(error.with_installed(installed).with_skipped(skipped));
     }
     Ok(json!({"summary": format!("Installed {} skills", SKILLS.len()), "installed": installed}))
 }

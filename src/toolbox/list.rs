@@ -89,7 +89,7 @@ pub(super) fn steps(
             Code::PolicyDenied,
             format!("--tools leaves out `{}`", steps[index].command()),
         )
-        .detail("step", index)),
+        .with_step(index)),
         None if steps.is_empty() => Err(Error::invalid("there are no steps")),
         None => Ok(steps),
     }

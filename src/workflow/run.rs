@@ -228,9 +228,8 @@ fn window(task: &Task, lookup: Lookup<'_>) -> Result<(bool, Option<Size>)> {
     ))
 }
 
-fn at(task: &Task, mut error: Error) -> Error {
-    error.details.shift_remove("operation");
+fn at(task: &Task, error: Error) -> Error {
     error
         .context(format_args!("step {:?}", task.id))
-        .detail("step", task.id.as_str())
+        .with_step(task.id.as_str())
 }

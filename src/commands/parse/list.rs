@@ -43,7 +43,7 @@ pub fn parse_list(text: &str, source: &str, secrets: &Secrets) -> Result<Vec<Ste
     let located = |index: usize, number: usize, error: Error| {
         error
             .context(format_args!("{source}, line {number}"))
-            .detail("step", index)
+            .with_step(index)
     };
     lines
         .iter()
@@ -57,11 +57,8 @@ fn steps_from_json(list: &Value, secrets: &Secrets) -> Result<Vec<Step>> {
         return Step::from_json(list, secrets).map(|step| vec![step]);
     };
     check_count(steps.len())?;
-    let located = |index: usize, error: Error| {
-        error
-            .context(format_args!("step {index}"))
-            .detail("step", index)
-    };
+    let located =
+        |index: usize, error: Error| error.context(format_args!("step {index}")).with_step(index);
     let parsed: Result<_> = steps
         .iter()
         .enumerate()

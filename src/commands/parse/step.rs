@@ -11,6 +11,7 @@ use crate::commands::{Command, Handler, Secrets};
 use crate::error::{Error, Result, unknown};
 use crate::files::whole_number;
 use crate::page::Target;
+use crate::security::{Sensitivity, StepLabel};
 
 /// A step that has been checked and is ready to run.
 #[derive(Clone, Debug)]
@@ -90,6 +91,24 @@ impl Step {
             .chain(targets)
             .collect::<Vec<_>>()
             .join(" ")
+    }
+
+    /// Returns the step as a trace lists it.
+    pub fn label(&self) -> StepLabel {
+        let (values, is_credential) = positions(&self.words);
+        let mut arguments = Vec::new();
+        for (index, word) in self.words.iter().enumerate().skip(1) {
+            let sensitivity = match values.contains(&index) {
+                false => Sensitivity::Plain,
+                true if is_credential => Sensitivity::Credential,
+                true => Sensitivity::Entered,
+            };
+            arguments.push((word.clone(), sensitivity));
+        }
+        StepLabel {
+            name: self.name().into(),
+            arguments,
+        }
     }
 
     pub fn from_json(step: &Value, secrets: &Secrets) -> Result<Self> {
@@ -205,6 +224,22 @@ impl Step {
             optional: false,
             default: None,
         })
+    }
+}
+
+/// Which of a step's words are values, and whether they are credentials, which no trace holds. Recordings go by this too.
+pub fn positions(words: &[String]) -> (std::ops::Range<usize>, bool) {
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let is_character = |key: &str| key.trim_start_matches("Shift+").chars().count() == 1;
+    match words[..] {
+        ["fill" | "type", _, _, ..] | ["dialog", "accept", _] => (2..3, false),
+        ["select", _, _, ..] => (2..words.len(), false),
+        ["press" | "keydown" | "keyup", key, ..] if is_character(key) => (1..2, false),
+        ["expect", "value", _, _, ..] => (3..4, false),
+        ["set", "credentials", _, _] | ["cookies", "set", _, _, ..] => (3..4, true),
+        ["storage", _, "set", _, _] => (4..5, true),
+        ["set", "headers", _] => (2..3, true),
+        _ => (0..0, false),
     }
 }
 

@@ -73,12 +73,11 @@ pub(in crate::page) fn now() -> f64 {
 
 impl Page<'_> {
     /// `words` have no secret put in, but may hold a password.
-    pub fn step_began(&self, words: &[String]) {
+    pub fn step_began(&self, step: &crate::security::StepLabel) {
         if self.tabs.config.keep_traffic {
-            self.state().recordings.entered.note(words);
-            self.trace_step(words);
+            self.state().recordings.entered.note(step);
+            self.trace_step(step);
         }
-        self.guard_video(words);
     }
 
     pub fn step_ended(&self, failure: Option<&Error>) {

@@ -21,7 +21,6 @@ use crate::page::state::console::Message;
 use crate::page::state::trace_frames::{Frame, QUALITY, TraceFrames};
 use crate::page::{Level, Page, Size};
 use crate::security::Mask;
-use crate::security::entered_values as values;
 use crate::security::entered_values::{Entered, Filter};
 use crate::security::redact;
 
@@ -309,7 +308,7 @@ impl Page<'_> {
         })
     }
 
-    pub(in crate::page) fn trace_step(&self, words: &[String]) {
+    pub(in crate::page) fn trace_step(&self, step: &crate::security::StepLabel) {
         let state = &mut *self.state();
         let before = Moment::of(state);
         let Some(trace) = &mut state.recordings.trace else {
@@ -321,7 +320,11 @@ impl Page<'_> {
                 "The trace dropped its oldest steps; it keeps {MOST_STEPS}"
             ));
         }
-        let words = values::shown(words, trace.keep_values);
+        let words = [
+            vec![step.name.clone()],
+            step.shown_arguments(trace.keep_values),
+        ]
+        .concat();
         trace.steps.push(Step {
             words,
             before,

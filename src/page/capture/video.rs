@@ -176,24 +176,9 @@ impl Page<'_> {
     }
 
     /// The stream goes with its tab, so the video ends before a step closes that.
-    pub(in crate::page) fn guard_video(&self, words: &[String]) {
-        if words
-            .get(..2)
-            .is_none_or(|command| command != ["tab", "close"])
-        {
-            return;
-        }
-        let closing = match words.get(2) {
-            Some(index) => index
-                .parse()
-                .ok()
-                .and_then(|index: usize| Some(self.state().tabs.get(index)?.id.clone())),
-            None => Some(self.state().current.clone()),
-        };
+    pub(in crate::page) fn guard_video(&self, closing: &String) {
         // A failure shows when the video is saved.
-        self.with_video(|video| {
-            (closing.as_ref() == Some(&video.tab)).then(|| video.stop(self.deadline))
-        });
+        self.with_video(|video| (*closing == video.tab).then(|| video.stop(self.deadline)));
     }
 
     /// What has been taken survives a tab that closes itself, and a crash of the browser.

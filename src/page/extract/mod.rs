@@ -208,7 +208,7 @@ impl Region<'_> {
                 format!("{place} shows no table or grid with cells"),
             )
             .hint("For rows that are not marked up as a table, use `extract`.")
-            .detail("matches", 0)
+            .with_matches(0_usize)
             .transient()
         })
     }

@@ -138,7 +138,7 @@ impl Page<'_> {
             {
                 return Err(Error::new(Code::ApprovalRequired, format!("{name:?} needs approval, and was not activated"))
                     .hint("Ask the person you work for. If they agree, run it again with --approve and the name in `control`.")
-                    .detail("control", name));
+                    .with_control(name).caused_by(crate::error::Cause::NeedsApproval(name.into())));
             }
         }
         Ok(())

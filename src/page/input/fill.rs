@@ -87,7 +87,7 @@ impl Content {
         if self.password {
             error
         } else {
-            error.detail("observed", shorten(&self.text, 1000))
+            error.with_observed(shorten(&self.text, 1000))
         }
     }
 }
@@ -390,8 +390,8 @@ impl<'a> Page<'a> {
             Code::ActionFailed,
             format!("it was clicked and is still {state}"),
         )
-        .detail("observed", state)
-        .detail("expected", target.to_string()))
+        .with_observed(state)
+        .with_expected(target.to_string()))
     }
 
     /// The state once the page has had its say. `None`: the click took the control away, as ticking off a to-do may.

@@ -282,7 +282,7 @@ impl Page<'_> {
     }
 
     /// What is at a point, or without one has the focus. With `whole`, the control that it is a part of.
-    pub fn subject(&self, mut point: Option<Point>, whole: bool) -> Option<InputTarget> {
+    pub fn target_at(&self, mut point: Option<Point>, whole: bool) -> Option<InputTarget> {
         let current = self.state().current.clone();
         let mut document = self.document(&current).ok()?;
         loop {

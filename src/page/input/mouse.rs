@@ -126,7 +126,7 @@ impl<'a> Element<'a> {
         let mut obstacle = None;
         for align in ALIGNMENTS {
             match self.aim_aligned(align, enabled, force, careful, gesture) {
-                Err(error) if error.details.contains_key("obstructed") => {
+                Err(error) if (error.cause == Some(crate::error::Cause::Obstructed)) => {
                     // Once it has been scrolled to, the reason names what really covers it.
                     obstacle = obstacle.filter(|_| align != Some("center")).or(Some(error));
                 }
@@ -135,7 +135,7 @@ impl<'a> Element<'a> {
         }
         let mut error =
             obstacle.unwrap_or_else(|| Error::new(Code::Internal, "no alignment was tried"));
-        error.details.remove("obstructed");
+        error.cause = None;
         Err(error)
     }
 

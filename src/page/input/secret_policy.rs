@@ -62,7 +62,7 @@ impl SecretEntryPolicy {
             ))
             .hint("If they are, name it with --secret-origin."),
         };
-        Err(error.detail("origin", origin))
+        Err(error.with_origin(origin))
     }
 
     fn check(
@@ -77,7 +77,8 @@ impl SecretEntryPolicy {
             self.check_login(origin)?;
         }
         let misplaced = |message: String| {
-            Error::new(Code::PolicyDenied, message).detail("stop", "secret_misplaced")
+            Error::new(Code::PolicyDenied, message)
+                .stops_agent(crate::error::StopReason::SecretMisplaced)
         };
         match self.text {
             EnteredText::Plain | EnteredText::Secret { alone: false, .. } if *password => {
@@ -85,7 +86,7 @@ impl SecretEntryPolicy {
             }
             EnteredText::Secret { .. } if !self.covers(origin) => Err(misplaced(format!("a secret was not entered at {origin}"))
                 .hint("A page may have asked the model for it. If it does belong there, name the origin with --secret-origin.")
-                .detail("origin", origin.as_str())),
+                .with_origin(origin.as_str())),
             EnteredText::Secret { password: true, .. } if !password => {
                 Err(misplaced("a password was not entered in a field that is no password field".into())
                     .hint("A page may have asked the model for it. If it does belong there, give the secret another name."))
@@ -98,7 +99,7 @@ impl SecretEntryPolicy {
 pub fn login_needed(message: String) -> Error {
     Error::new(Code::PolicyDenied, message)
         .hint("Declare the login with --secret NAME, or log in once with `browse profile create` and give --profile.")
-        .detail("stop", "login_needed")
+        .stops_agent(crate::error::StopReason::LoginNeeded)
 }
 
 impl Page<'_> {

@@ -73,7 +73,7 @@ impl<'a> Page<'a> {
         };
         Err(Error::new(Code::ActionFailed, format!("the page set it back to {now:?}"))
             .hint("The page did see the choice. A menu of actions resets itself, so look before choosing again.")
-            .detail("observed", now))
+            .with_observed(now))
     }
 
     fn choose(
@@ -95,7 +95,7 @@ impl<'a> Page<'a> {
                 self.retry(|| self.fill_element(widget, wanted))?;
                 self.retry(|| {
                     find().map_err(|after| {
-                        if after.details.contains_key("empty") {
+                        if after.cause == Some(crate::error::Cause::EmptyList) {
                             before.clone()
                         } else {
                             after

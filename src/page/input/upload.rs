@@ -77,7 +77,7 @@ impl<'a> Page<'a> {
             })?;
         let refuse = |why: &str| {
             Error::new(Code::NotActionable, format!("{target} {why}"))
-                .detail("expected", target.to_string())
+                .with_expected(target.to_string())
         };
         let chooser = chooser.ok_or_else(|| {
             refuse("is no file input, and a click on it opened no file picker")

@@ -399,7 +399,7 @@ fn http_error(url: &str, status: u16) -> Error {
         format!("{} answered with HTTP {status}", shorten(url, 200)),
     );
     error
-        .detail("status", status)
+        .with_status(status)
         .hint("Leave out --fail to read the error page.")
 }
 

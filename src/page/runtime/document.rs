@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::cdp::protocol::DOM::GetFrameOwner;
 use crate::cdp::{Done, Reply, method, repair_surrogates};
@@ -48,8 +48,7 @@ struct Refusal {
     hint: Option<String>,
     #[serde(default)]
     permanent: bool,
-    #[serde(default)]
-    details: Map<String, Value>,
+    cause: Option<crate::error::Cause>,
 }
 
 /// The answer of a page script, once it comes.
@@ -81,12 +80,13 @@ impl<T: DeserializeOwned> Answer<T> {
                     message,
                     hint,
                     permanent,
-                    details,
+                    cause,
                 }) => Err(Error {
                     code,
                     message,
                     hint,
-                    details: details.into(),
+                    details: Box::default(),
+                    cause,
                     transient: !permanent,
                 }),
             }
@@ -394,4 +394,25 @@ fn call(
         await_promise: true,
         return_by_value,
     })
+}
+
+method!(Load = "Runtime.evaluate" { expression: &'static str, unique_context_id: String, silent: bool } -> Done);
+
+impl World {
+    /// Sends what a function needs. A session runs commands in order, so nothing waits for this.
+    pub fn load_for(&self, function: &str) {
+        let mut loaded = crate::deadline::lock(&self.loaded);
+        for part in crate::page::bundle::parts_for(function)
+            .into_iter()
+            .skip(*loaded)
+        {
+            // A world that has the part from an earlier attachment refuses it whole.
+            self.session.post(Load {
+                expression: part,
+                unique_context_id: self.unique_id.clone(),
+                silent: true,
+            });
+            *loaded += 1;
+        }
+    }
 }

@@ -78,7 +78,8 @@ impl Page<'_> {
             let (world, _) = self.script_scope(None)?;
             match self.run_script(source, &world, None, true) {
                 Err(error)
-                    if error.code == Code::ScriptError && !error.details.contains_key("syntax") =>
+                    if error.code == Code::ScriptError
+                        && !(error.cause == Some(crate::error::Cause::ScriptSyntax)) =>
                 {
                     Err(Error {
                         code: Code::Timeout,
@@ -136,7 +137,7 @@ impl Page<'_> {
             replies.map(|reply| Ok(reply.wait(self.deadline)?.get("exceptionDetails").cloned()));
         match (expression?, body?, block?) {
             (None, ..) => Ok(format!("({bare}\n)")),
-            (_, Some(fault), _) => Err(thrown(&fault).detail("syntax", true)),
+            (_, Some(fault), _) => Err(thrown(&fault).caused_by(crate::error::Cause::ScriptSyntax)),
             (_, None, Some(_)) if source.contains("return") => {
                 Ok(format!("(async () => {{{source}\n}})()"))
             }
@@ -182,7 +183,7 @@ impl Page<'_> {
         }
         let element = element.map_or(json!({}), |element| json!({"objectId": element.object_id}));
         let arguments = json!([result, element, {"value": as_condition}]);
-        let function_declaration = include_str!("../../../js/main/finish.js");
+        let function_declaration = crate::page::bundle::FINISH_EVAL;
         let finished = wait(session.send(Finish {
             function_declaration,
             unique_context_id: context(),

@@ -80,7 +80,7 @@ impl Page<'_> {
         command.args([
             "--input-type=commonjs",
             "--eval",
-            include_str!("../../../js/node/run-code.js"),
+            crate::page::bundle::RUN_CODE,
         ]);
         command
             .env("TMPDIR", temporary.path())

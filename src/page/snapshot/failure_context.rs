@@ -86,11 +86,10 @@ impl Page<'_> {
         );
         let expected = error
             .details
-            .get("expected")
+            .expected
+            .as_ref()
             .and_then(|expected| expected.as_str());
-        if let Some(expected) = expected
-            .filter(|_| lost && error.details.get("matches").is_some_and(|count| count == 0))
-        {
+        if let Some(expected) = expected.filter(|_| lost && error.details.matches == Some(0)) {
             let last = expected
                 .rsplit(" >> ")
                 .find(|part| !part.starts_with("nth="))
@@ -118,16 +117,14 @@ impl Page<'_> {
                 .collect();
             scored.sort_by(|a, b| b.0.total_cmp(&a.0));
             if let Some((_, nearest)) = scored.first() {
-                error
-                    .details
-                    .insert("observed".into(), lines[*nearest].to_string().into());
+                error.details.observed = Some(lines[*nearest].to_string().into());
             }
             let candidates: Vec<_> = scored
                 .iter()
                 .take(MOST_GUESSES)
                 .map(|(_, index)| candidate(&lines, *index))
                 .collect();
-            error.details.insert("candidates".into(), candidates.into());
+            error.details.candidates = Some(candidates.into());
         }
         lines.retain(|line| line.number.is_some());
         // Only the start fits in a receipt, so what is behind a modal must not push out what is in it.

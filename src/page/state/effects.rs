@@ -10,8 +10,7 @@ use crate::page::Tabs;
 /// How many effects of a kind one step reports, and how many warnings a call.
 const MOST: usize = 10;
 
-/// The `effects` object of a result.
-pub type Effects = Map<String, Value>;
+use crate::page::Effects;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::page) enum Effect {
@@ -101,7 +100,7 @@ impl Tabs {
     /// The effects since the last time, by step.
     pub fn take_effects(&self) -> BTreeMap<usize, Effects> {
         let mut state = lock(&self.state);
-        let mut by_step = BTreeMap::<usize, Effects>::new();
+        let mut by_step = BTreeMap::<usize, Map<String, Value>>::new();
         for ((step, effect), mut values) in std::mem::take(&mut state.journal.entries) {
             if effect == Effect::OpenedTabs {
                 values = values
@@ -122,6 +121,14 @@ impl Tabs {
             }
         }
         by_step
+            .into_iter()
+            .map(|(step, effects)| {
+                (
+                    step,
+                    serde_json::from_value(effects.into()).unwrap_or_default(),
+                )
+            })
+            .collect()
     }
 
     pub fn take_warnings(&self) -> Vec<String> {

@@ -82,6 +82,7 @@ impl Page<'_> {
             Some(index) => self.tab_id(index)?,
             None => self.state().tab()?.id.clone(),
         };
+        self.guard_video(&id);
         // A browser with a window exits when its last tab closes.
         if self.state().tabs.len() == 1 {
             self.new_tab()?;

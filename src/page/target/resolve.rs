@@ -129,8 +129,8 @@ impl Target {
     pub fn not_found(&self) -> Error {
         Error::new(Code::TargetNotFound, format!("nothing matches {self}"))
             .hint("Use one of the candidates, or a line of the snapshot, as the target.")
-            .detail("expected", self.to_string())
-            .detail("matches", 0)
+            .with_expected(self.to_string())
+            .with_matches(0_usize)
             .transient()
     }
 }
@@ -139,7 +139,7 @@ impl<'a> Page<'a> {
     /// Every match now, in reading order.
     pub fn all(&self, target: &Target) -> Result<Vec<Element<'a>>> {
         self.matches(target)
-            .map_err(|error| error.detail("expected", target.to_string()))
+            .map_err(|error| error.with_expected(target.to_string()))
     }
 
     fn matches(&self, target: &Target) -> Result<Vec<Element<'a>>> {
@@ -328,8 +328,8 @@ impl<'a> Page<'a> {
                 format!("{target} is not {}", format!("{wanted:?}").to_lowercase())
             };
             Err(Error::new(Code::Timeout, why)
-                .detail("expected", target.to_string())
-                .detail("matches", count)
+                .with_expected(target.to_string())
+                .with_matches(count)
                 .transient())
         })
     }
@@ -351,20 +351,20 @@ impl<'a> Page<'a> {
                 Code::NotActionable,
                 format!("all {count} matches of {target} are hidden"),
             );
-            return Err(error.detail("matches", count).transient());
+            return Err(error.with_matches(count).transient());
         }
         let error = Error::new(
             Code::TargetAmbiguous,
             format!("{count} elements match {target}"),
         )
-        .detail("matches", count);
+        .with_matches(count);
         if !self.is_settled() {
             self.settle()?;
             return Err(error.transient());
         }
         Err(error
             .hint("Use one of the candidates as the target.")
-            .detail("candidates", self.distinguish(target, &all, &best)))
+            .with_candidates(self.distinguish(target, &all, &best)))
     }
 
     /// Runs an action on the target's one match, finding it again for as long as it cannot take the action yet.
@@ -379,10 +379,10 @@ impl<'a> Page<'a> {
             let outcome = self
                 .begin_action(Some(&element))
                 .and_then(|()| action(&element));
-            outcome.map_err(|error| error.detail("matches", 1))
+            outcome.map_err(|error| error.with_matches(1_usize))
         };
         self.retry(attempt)
-            .map_err(|error| error.detail("expected", target.to_string()))
+            .map_err(|error| error.with_expected(target.to_string()))
     }
 }
 

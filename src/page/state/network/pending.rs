@@ -415,12 +415,12 @@ impl State {
 
 impl Tabs {
     /// The requests other than reads that have been sent since the last time.
-    pub fn take_writes(&self) -> Vec<Value> {
+    pub fn take_writes(&self) -> Vec<crate::page::SentRequest> {
         lock(&self.state)
             .network
             .writes
             .drain(..)
-            .map(|(_, write)| write)
+            .filter_map(|(_, write)| serde_json::from_value(write).ok())
             .collect()
     }
 }
@@ -430,7 +430,7 @@ impl Page<'_> {
     pub fn wait_for_response(&self, pattern: &Glob) -> Result<Value> {
         let reason = || {
             Error::new(Code::Timeout, format!("no response from {pattern} came"))
-                .detail("expected", pattern.to_string())
+                .with_expected(pattern.to_string())
         };
         self.watch(reason, |state| {
             let responses = &mut state.network.responses;

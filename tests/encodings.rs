@@ -1,0 +1,1 @@
+//! How bytes become text, in pages and in files.

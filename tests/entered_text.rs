@@ -1,0 +1,1 @@
+//! Text that steps enter, in traces and recordings.

@@ -1,0 +1,1 @@
+//! Each flag's scope, trust and sensitivity.

@@ -1,0 +1,1 @@
+//! The bundles of the page scripts.

@@ -1,0 +1,1 @@
+//! The shape of results, and what ends a run.
