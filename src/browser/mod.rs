@@ -1,5 +1,6 @@
 //! Finding, starting and ending a browser process.
 
+mod context;
 mod diagnose;
 mod find;
 mod process;
@@ -9,6 +10,7 @@ mod switches;
 use crate::security::OriginRules;
 use std::path::PathBuf;
 
+pub use context::BrowserContext;
 pub use find::{Brand, INSTALLED_SHELL, browsers_folder, find, is_shell};
 pub use process::{Browser, announce_tabs};
 pub use remote::{Endpoint, Remote};

@@ -1,0 +1,36 @@
+//! A browser context: a set of tabs with their own cookies and storage.
+
+use super::Browser;
+use crate::cdp::protocol::Target::{CreateBrowserContextReturnObject, DisposeBrowserContext};
+use crate::cdp::{Session, method};
+use crate::deadline::Deadline;
+use crate::error::Result;
+
+method!(CreateContext = "Target.createBrowserContext" {} -> CreateBrowserContextReturnObject);
+
+/// A browser context. Dropping it closes its tabs and discards its cookies and storage.
+pub struct BrowserContext {
+    root: Session,
+    id: String,
+}
+
+impl BrowserContext {
+    /// Creates an empty context in `browser`.
+    pub fn create(browser: &Browser, deadline: &Deadline) -> Result<Self> {
+        let root = browser.connection().root();
+        let id = root.call(CreateContext {}, deadline)?.browser_context_id;
+        Ok(Self { root, id })
+    }
+
+    pub fn id(&self) -> &String {
+        &self.id
+    }
+}
+
+impl Drop for BrowserContext {
+    fn drop(&mut self) {
+        self.root.post(DisposeBrowserContext {
+            browser_context_id: self.id.clone(),
+        });
+    }
+}
