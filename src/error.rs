@@ -202,6 +202,16 @@ impl Error {
         )
     }
 
+    /// Converts an `anyhow` chain, as the edges of the program build it, into an error with `code`.
+    /// If the chain wraps one of our errors, that one's code, hint and details are kept.
+    pub fn from_anyhow(code: Code, error: anyhow::Error) -> Self {
+        let message = format!("{error:#}");
+        match error.downcast::<Self>() {
+            Ok(inner) => Self { message, ..inner },
+            Err(_) => Self::new(code, message),
+        }
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self

@@ -1,60 +1,50 @@
 //! Matches replies to calls and hands events to listeners, whatever carries the messages.
 
 use std::collections::HashMap;
-use std::marker::PhantomData;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tracing::{Level, debug, trace};
 
-use super::Method;
 use super::guest::Guest;
-use super::message::{Incoming, Outgoing, Refused, repair_surrogates};
-use crate::deadline;
-use crate::deadline::{Deadline, lock};
+use super::ids::SessionId;
+use super::message::{Event, Incoming, Outgoing, Refusal, repair_surrogates};
+use crate::deadline::{self, lock};
 use crate::error::{Code, Error, Result};
 
-/// The protocol's code for a method that this browser does not have.
+/// The protocol's error code for a method that the browser does not have.
 const METHOD_NOT_FOUND: i64 = -32601;
 
 type Listener = Arc<dyn Fn(&Event<'_>) + Send + Sync>;
 
+/// A connection to one browser. Clones share it.
 #[derive(Clone)]
 pub struct Connection(Arc<Mutex<Inner>>);
 
 struct Inner {
-    /// `None` once the connection has closed.
+    /// The messages for the transport to send. It is `None` once the connection has closed.
     outbox: Option<Sender<String>>,
     last_id: u64,
-    calls: HashMap<u64, Call>,
+    calls: HashMap<u64, PendingCall>,
     listeners: Vec<(u64, Listener)>,
     guest: Option<Guest>,
 }
 
-struct Call {
+/// A command that has been sent, until its caller has taken the reply.
+struct PendingCall {
     method: &'static str,
-    session: Option<Arc<str>>,
+    session: Option<SessionId>,
     outcome: Option<Result<Box<str>>>,
-}
-
-pub struct Event<'a> {
-    pub method: &'a str,
-    /// `None` for the browser's own events.
-    pub session: Option<&'a str>,
-    params: &'a str,
-}
-
-impl Event<'_> {
-    pub fn decode<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params).ok()
-    }
+    /// Nobody wants the reply. The call is remembered only to name it if a refusal is logged.
+    abandoned: bool,
 }
 
 impl Connection {
-    /// The transport sends what comes out of the receiver, and passes what arrives to `receive`.
+    /// Returns a connection and its outbox. The transport sends what comes out of the outbox, and
+    /// passes what arrives to `receive`.
     pub(super) fn new() -> (Self, Receiver<String>) {
         let (sender, outbox) = mpsc::channel();
         let inner = Inner {
@@ -67,22 +57,8 @@ impl Connection {
         (Self(Arc::new(Mutex::new(inner))), outbox)
     }
 
-    /// The session of the browser itself.
-    pub fn root(&self) -> Session {
-        Session {
-            connection: self.clone(),
-            id: None,
-        }
-    }
-
-    pub fn session(&self, id: &str) -> Session {
-        Session {
-            connection: self.clone(),
-            id: Some(id.into()),
-        }
-    }
-
-    /// Calls `listener` with every event, on the reading thread. It may send, but must not wait for a reply.
+    /// Calls `listener` with every event, until the returned guard is dropped. The listener runs on
+    /// the reading thread, so it may send commands but must not wait for a reply.
     pub fn listen(&self, listener: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Listening {
         let mut inner = lock(&self.0);
         inner.last_id += 1;
@@ -94,17 +70,22 @@ impl Connection {
         }
     }
 
-    /// Sends all that the browser says in `session`, and in those opened from it, to a guest. `None` ends that.
-    pub fn host(&self, guest: Option<(String, Sender<String>)>) {
-        lock(&self.0).guest = guest.map(|(session, inbox)| Guest::new(session, inbox));
+    /// Sends every message of `session`, and of the sessions opened from it, to another program.
+    pub fn attach_guest(&self, session: SessionId, inbox: Sender<String>) {
+        lock(&self.0).guest = Some(Guest::new(session, inbox));
     }
 
-    /// Sends a guest's message as it is.
+    pub fn detach_guest(&self) {
+        lock(&self.0).guest = None;
+    }
+
+    /// Sends a guest's message to the browser unchanged.
     pub fn forward(&self, message: String) {
-        let _ = lock(&self.0)
-            .outbox
-            .as_ref()
-            .map(|outbox| outbox.send(message));
+        trace!(target: "cdp", "send {message}");
+        if let Some(outbox) = &lock(&self.0).outbox {
+            // The reading thread notices a browser that has gone.
+            let _ = outbox.send(message);
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -114,65 +95,130 @@ impl Connection {
     /// Fails if the browser has gone.
     pub fn check(&self) -> Result<()> {
         if self.is_closed() {
-            Err(browser_gone())
-        } else {
-            Ok(())
+            return Err(browser_gone());
         }
+        Ok(())
     }
 
-    /// Fails every pending and later call.
+    /// Fails every pending call, and every later one.
     pub fn close(&self) {
         lock(&self.0).outbox = None;
         self.fail_calls(|_| true, &browser_gone());
         deadline::notify_waiters();
     }
 
+    /// Sends a command, and returns the id under which its reply is filed.
+    pub(super) fn transmit(
+        &self,
+        method: &'static str,
+        params: Value,
+        session: Option<&SessionId>,
+    ) -> u64 {
+        let mut inner = lock(&self.0);
+        inner.last_id += 1;
+        let id = inner.last_id;
+        let outgoing = Outgoing {
+            id,
+            method,
+            params,
+            session_id: session,
+        };
+        let message = serde_json::to_string(&outgoing).unwrap_or_default();
+        trace!(target: "cdp", "send {message}");
+        let is_sent = inner
+            .outbox
+            .as_ref()
+            .is_some_and(|outbox| outbox.send(message).is_ok());
+        let outcome = if is_sent {
+            None
+        } else {
+            Some(Err(browser_gone()))
+        };
+        let call = PendingCall {
+            method,
+            session: session.cloned(),
+            outcome,
+            abandoned: false,
+        };
+        inner.calls.insert(id, call);
+        id
+    }
+
+    /// Removes and returns the reply to a call as JSON, if it has come.
+    pub(super) fn take_reply(&self, id: u64) -> Option<Result<Box<str>>> {
+        let calls = &mut lock(&self.0).calls;
+        let outcome = calls.get_mut(&id)?.outcome.take()?;
+        calls.remove(&id);
+        Some(outcome)
+    }
+
+    /// Gives up on the reply to a call.
+    pub(super) fn abandon(&self, id: u64) {
+        let calls = &mut lock(&self.0).calls;
+        match calls.get_mut(&id) {
+            Some(call) if call.outcome.is_none() && tracing::enabled!(Level::DEBUG) => {
+                call.abandoned = true;
+            }
+            _ => {
+                calls.remove(&id);
+            }
+        }
+    }
+
+    /// Handles one message from the browser.
     pub(super) fn receive(&self, text: &str) {
         let text = repair_surrogates(text);
+        trace!(target: "cdp", "recv {text}");
         match serde_json::from_str::<Incoming<'_>>(&text) {
-            Ok(message)
-                if lock(&self.0)
-                    .guest
-                    .as_mut()
-                    .is_some_and(|guest| guest.claim(&message, &text)) =>
-            {
-                return;
+            Ok(message) => {
+                if self.pass_to_guest(&message, &text) {
+                    return;
+                }
+                self.handle(message);
             }
-            Ok(Incoming {
-                id: Some(id),
-                result,
-                error,
-                ..
-            }) => self.answer(id, |method| match error {
-                Some(refused) => Err(refusal(method, &refused)),
-                None => Ok(result.map_or("{}", RawValue::get).into()),
-            }),
-            Ok(Incoming {
-                method: Some(method),
-                session_id,
-                params,
-                ..
-            }) => {
-                self.dispatch(&Event {
-                    method,
-                    session: session_id,
-                    params: params.map_or("{}", RawValue::get),
-                });
-            }
-            Ok(_) => {}
             Err(cause) => {
-                let id = text
-                    .strip_prefix("{\"id\":")
-                    .and_then(|rest| rest.split([',', '}']).next()?.parse().ok());
-                self.answer(id.unwrap_or(0), |method| Err(undecodable(method, &cause)));
+                debug!("a message from the browser does not decode: {cause}");
+                if let Some(id) = leading_id(&text) {
+                    self.finish_call(id, |method| Err(undecodable(method, &cause)));
+                }
             }
         }
         deadline::notify_waiters();
     }
 
-    fn answer(&self, id: u64, outcome: impl FnOnce(&str) -> Result<Box<str>>) {
-        if let Some(call) = lock(&self.0).calls.get_mut(&id) {
-            call.outcome = Some(outcome(call.method));
+    /// Returns true if the message belonged to the guest, which has been given it.
+    fn pass_to_guest(&self, message: &Incoming<'_>, text: &str) -> bool {
+        match &mut lock(&self.0).guest {
+            Some(guest) => guest.claim(message, text),
+            None => false,
+        }
+    }
+
+    fn handle(&self, message: Incoming<'_>) {
+        if let Some(id) = message.id {
+            self.finish_call(id, |method| match &message.error {
+                Some(refusal) => Err(refused(method, refusal)),
+                None => Ok(message.result.map_or("{}", RawValue::get).into()),
+            });
+        } else if let Some(method) = message.method {
+            let params = message.params.map_or("{}", RawValue::get);
+            self.dispatch(&Event::new(method, message.session_id.as_ref(), params));
+        }
+    }
+
+    /// Files the reply to a call. `outcome` is given the name of the call's method.
+    fn finish_call(&self, id: u64, outcome: impl FnOnce(&str) -> Result<Box<str>>) {
+        let calls = &mut lock(&self.0).calls;
+        let Some(call) = calls.get_mut(&id) else {
+            return;
+        };
+        let outcome = outcome(call.method);
+        if let Err(error) = &outcome {
+            debug!("{error}");
+        }
+        call.outcome = Some(outcome);
+        if call.abandoned {
+            calls.remove(&id);
         }
     }
 
@@ -180,31 +226,40 @@ impl Connection {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Detached {
-            session_id: String,
+            session_id: SessionId,
         }
+
         let listeners = lock(&self.0).listeners.clone();
         for (_, listener) in listeners {
             listener(event);
         }
-        // Neither a closed target nor a crashed one answers the calls that it still owes.
-        let session = match event.method {
-            "Target.detachedFromTarget" => event
-                .decode::<Detached>()
-                .map(|detached| detached.session_id),
-            "Inspector.targetCrashed" => event.session.map(str::to_owned),
+        // Neither a closed target nor a crashed one answers the calls that are still pending.
+        let ended = match event.method {
+            "Target.detachedFromTarget" => event.decode::<Detached>().map(|it| it.session_id),
+            "Inspector.targetCrashed" => event.session.cloned(),
             _ => None,
         };
-        if let Some(session) = session {
+        if ended.is_some() {
             let error = Error::new(Code::ActionFailed, "the tab or frame went away").transient();
-            self.fail_calls(|call| call.session.as_deref() == Some(&session), &error);
+            self.fail_calls(|call| call.session == ended, &error);
         }
     }
 
-    fn fail_calls(&self, which: impl Fn(&Call) -> bool, error: &Error) {
-        for call in lock(&self.0).calls.values_mut().filter(|call| which(call)) {
-            call.outcome.get_or_insert_with(|| Err(error.clone()));
+    fn fail_calls(&self, is_affected: impl Fn(&PendingCall) -> bool, error: &Error) {
+        let calls = &mut lock(&self.0).calls;
+        calls.retain(|_, call| !(call.abandoned && is_affected(call)));
+        for call in calls.values_mut() {
+            if is_affected(call) && call.outcome.is_none() {
+                call.outcome = Some(Err(error.clone()));
+            }
         }
     }
+}
+
+/// Returns the id at the start of a reply that does not parse, so that its call can still fail.
+fn leading_id(text: &str) -> Option<u64> {
+    let rest = text.strip_prefix("{\"id\":")?;
+    rest.split([',', '}']).next()?.parse().ok()
 }
 
 fn browser_gone() -> Error {
@@ -212,27 +267,25 @@ fn browser_gone() -> Error {
         .hint("It may have run out of memory, or been closed or killed.")
 }
 
-/// A refusal nearly always means that the document changed under the call, so looking again may help.
-fn refusal(method: &str, refused: &Refused) -> Error {
-    let error = Error::new(
-        Code::ActionFailed,
-        format!("the browser refused {method}: {}", refused.message),
-    );
-    if refused.code == METHOD_NOT_FOUND {
-        error.hint("This browser is too old for that. Update it.")
-    } else {
-        error.transient()
+/// Returns the error for a refused call. It is transient unless the browser lacks the method,
+/// because a refusal nearly always means that the document changed during the call.
+fn refused(method: &str, refusal: &Refusal) -> Error {
+    let message = format!("the browser refused {method}: {}", refusal.message);
+    let error = Error::new(Code::ActionFailed, message);
+    if refusal.code == METHOD_NOT_FOUND {
+        return error.hint("This browser is too old for that. Update it.");
     }
+    error.transient()
 }
 
-fn undecodable(method: &str, cause: &serde_json::Error) -> Error {
+pub(super) fn undecodable(method: &str, cause: &serde_json::Error) -> Error {
     Error::new(
         Code::Internal,
         format!("cannot decode the browser's reply to {method}: {cause}"),
     )
 }
 
-/// Removes its listener when dropped.
+/// Removes its listener from the connection when it is dropped.
 pub struct Listening {
     connection: Connection,
     id: u64,
@@ -240,161 +293,13 @@ pub struct Listening {
 
 impl Drop for Listening {
     fn drop(&mut self) {
-        let removed: Vec<_> = lock(&self.connection.0)
+        let mut inner = lock(&self.connection.0);
+        let removed: Vec<_> = inner
             .listeners
             .extract_if(.., |(id, _)| *id == self.id)
             .collect();
-        // Outside the lock: a listener may own replies, which take it as they go.
+        // A listener may own replies, which take the lock when they are dropped.
+        drop(inner);
         drop(removed);
-    }
-}
-
-/// The browser, or one tab, frame or worker in it.
-#[derive(Clone)]
-pub struct Session {
-    connection: Connection,
-    id: Option<Arc<str>>,
-}
-
-impl Session {
-    pub fn id(&self) -> Option<&str> {
-        self.id.as_deref()
-    }
-
-    pub fn connection(&self) -> &Connection {
-        &self.connection
-    }
-
-    /// Sends a command without waiting, so that independent ones travel together.
-    pub fn send<M: Method + Serialize>(&self, command: M) -> Reply<M::ReturnObject> {
-        let params = serde_json::to_value(command).unwrap_or_default();
-        Reply {
-            id: self.transmit(M::NAME, params),
-            method: M::NAME,
-            connection: self.connection.clone(),
-            decoded: PhantomData,
-        }
-    }
-
-    /// Sends a command whose outcome does not matter.
-    pub fn post<M: Method + Serialize>(&self, command: M) {
-        drop(self.send(command));
-    }
-
-    pub fn call<M: Method + Serialize>(
-        &self,
-        command: M,
-        deadline: &Deadline,
-    ) -> Result<M::ReturnObject> {
-        self.send(command).wait(deadline)
-    }
-
-    fn transmit(&self, method: &'static str, mut params: Value) -> u64 {
-        if let Value::Object(fields) = &mut params {
-            fields.retain(|_, value| !value.is_null());
-        }
-        let mut inner = lock(&self.connection.0);
-        inner.last_id += 1;
-        let id = inner.last_id;
-        let message = serde_json::to_string(&Outgoing {
-            id,
-            method,
-            params,
-            session_id: self.id(),
-        })
-        .unwrap_or_default();
-        let sent = inner
-            .outbox
-            .as_ref()
-            .is_some_and(|outbox| outbox.send(message).is_ok());
-        inner.calls.insert(
-            id,
-            Call {
-                method,
-                session: self.id.clone(),
-                outcome: (!sent).then(|| Err(browser_gone())),
-            },
-        );
-        id
-    }
-}
-
-/// The answer to a command, once it comes.
-pub struct Reply<T> {
-    connection: Connection,
-    id: u64,
-    method: &'static str,
-    decoded: PhantomData<fn() -> T>,
-}
-
-impl<T: DeserializeOwned> Reply<T> {
-    /// The answer if it has come. It is given only once.
-    pub fn poll(&self) -> Option<Result<T>> {
-        let outcome = lock(&self.connection.0)
-            .calls
-            .get_mut(&self.id)?
-            .outcome
-            .take()?;
-        Some(outcome.and_then(|json| {
-            serde_json::from_str(&json).map_err(|cause| undecodable(self.method, &cause))
-        }))
-    }
-
-    pub fn wait(self, deadline: &Deadline) -> Result<T> {
-        deadline.wait(|| self.poll())?
-    }
-
-    /// For a caller that keeps replies of several kinds and needs only their success.
-    pub fn done(mut self) -> Reply<super::Done> {
-        let id = std::mem::take(&mut self.id);
-        Reply {
-            connection: self.connection.clone(),
-            id,
-            method: self.method,
-            decoded: PhantomData,
-        }
-    }
-}
-
-impl<T> Drop for Reply<T> {
-    fn drop(&mut self) {
-        lock(&self.connection.0).calls.remove(&self.id);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::cdp::method;
-
-    method!(Count = "Test.count" {} -> HashMap<String, u8>);
-
-    #[test]
-    fn an_undecodable_reply_fails_its_call() {
-        let (connection, _outbox) = Connection::new();
-        let replies = [(); 2].map(|()| connection.root().send(Count {}));
-        connection.receive(r#"{"id":1,"result":{"n":"one"}}"#);
-        connection.receive(r#"{"id":2,"result":{"n":"#);
-        assert_eq!(
-            replies.map(|reply| reply.poll().unwrap().unwrap_err().code),
-            [Code::Internal; 2]
-        );
-    }
-
-    #[test]
-    fn a_detached_session_and_a_closed_connection_fail_their_calls() {
-        let (connection, _outbox) = Connection::new();
-        let (tab, browser) = (
-            connection.session("S").send(Count {}),
-            connection.root().send(Count {}),
-        );
-        connection.receive(r#"{"method":"Target.detachedFromTarget","params":{"sessionId":"S"}}"#);
-        assert!(tab.poll().unwrap().unwrap_err().transient);
-        assert!(browser.poll().is_none());
-        connection.close();
-        assert_eq!(
-            browser.poll().unwrap().unwrap_err().code,
-            Code::BrowserCrashed
-        );
     }
 }

@@ -2,10 +2,15 @@
 
 use std::borrow::Cow;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tracing::debug;
 
+use super::ids::SessionId;
+
+/// A command.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Outgoing<'a> {
@@ -14,7 +19,7 @@ pub struct Outgoing<'a> {
     #[serde(skip_serializing_if = "Value::is_null")]
     pub params: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub session_id: Option<&'a str>,
+    pub session_id: Option<&'a SessionId>,
 }
 
 /// A reply or an event. The payload stays undecoded until someone wants it.
@@ -23,34 +28,63 @@ pub struct Outgoing<'a> {
 pub struct Incoming<'a> {
     pub id: Option<u64>,
     pub method: Option<&'a str>,
-    pub session_id: Option<&'a str>,
+    pub session_id: Option<SessionId>,
     #[serde(borrow)]
     pub params: Option<&'a RawValue>,
     #[serde(borrow)]
     pub result: Option<&'a RawValue>,
-    pub error: Option<Refused>,
+    pub error: Option<Refusal>,
 }
 
+/// The browser's reason for refusing a command.
 #[derive(Debug, Deserialize)]
-pub struct Refused {
+pub struct Refusal {
     pub code: i64,
     pub message: String,
 }
 
-/// Replaces each escaped half of a surrogate pair with U+FFFD. JavaScript strings may hold them; Rust's may not.
+/// An event from the browser, whose parameters have not been decoded yet.
+pub struct Event<'a> {
+    pub method: &'a str,
+    /// The session that sent it. It is `None` for the browser's own events.
+    pub session: Option<&'a SessionId>,
+    params: &'a str,
+}
+
+impl<'a> Event<'a> {
+    pub fn new(method: &'a str, session: Option<&'a SessionId>, params: &'a str) -> Self {
+        Self {
+            method,
+            session,
+            params,
+        }
+    }
+
+    /// Returns the parameters. If they do not fit `T`, it logs why and returns `None`.
+    pub fn decode<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.params)
+            .inspect_err(|cause| debug!("the event {} does not decode: {cause}", self.method))
+            .ok()
+    }
+}
+
+/// Replaces each escaped lone surrogate in JSON with U+FFFD. JavaScript strings may hold half of a
+/// surrogate pair, and Rust's may not.
 pub fn repair_surrogates(json: &str) -> Cow<'_, str> {
     if !json.contains("\\ud") && !json.contains("\\uD") {
         return json.into();
     }
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut repaired, mut copied, mut at) = (String::with_capacity(json.len()), 0, 0);
-    while let Some(offset) = json
-        .as_bytes()
-        .get(at..)
-        .and_then(|rest| rest.iter().position(|byte| *byte == b'\\'))
-    {
-        at += offset;
-        match (unit(at), unit(at + 6)) {
+    let escaped_unit =
+        |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut repaired = String::with_capacity(json.len());
+    let mut copied = 0;
+    let mut at = 0;
+    while at < json.len() {
+        if json.as_bytes()[at] != b'\\' {
+            at += 1;
+            continue;
+        }
+        match (escaped_unit(at), escaped_unit(at + 6)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => at += 12,
             (Some(0xd800..=0xdfff), _) => {
                 repaired.extend([&json[copied..at], "\\ufffd"]);

@@ -1,21 +1,28 @@
 //! The connection to a browser: calls, replies and events of the Chrome DevTools Protocol.
 //!
-//! Commands are `headless_chrome`'s typed structs. Events are decoded one small struct at a time
-//! by whoever listens, so that a field which the browser adds or drops breaks nothing.
+//! Commands are typed structs, from `headless_chrome` or from [`commands`]. Whoever listens to an
+//! event decodes it into a small struct of the fields that it needs.
 
+pub mod commands;
 mod connection;
 mod guest;
+mod ids;
 mod message;
 pub mod pipe;
+pub mod replies;
+mod session;
 mod websocket;
 
-pub use connection::{Connection, Event, Listening, Reply, Session};
+pub use commands::Done;
+pub use connection::{Connection, Listening};
 pub use guest::FIRST_GUEST_ID;
 pub use headless_chrome::protocol::cdp as protocol;
-pub use message::repair_surrogates;
+pub use ids::{ContextId, FrameId, LoaderId, ObjectId, RequestId, SessionId, TabId, WorldId};
+pub use message::{Event, repair_surrogates};
 pub use protocol::types::Method;
+pub use session::{Reply, Session};
 
-/// Declares a command whose struct in `headless_chrome` is missing, stale, or mostly fields that we never set.
+/// Declares a command outside `commands`.
 macro_rules! method {
     ($name:ident = $wire:literal { $($field:ident: $type:ty),* $(,)? } -> $reply:ty) => {
         #[derive(Debug, serde::Serialize)]
@@ -29,6 +36,3 @@ macro_rules! method {
     };
 }
 pub(crate) use method;
-
-/// The reply of a command that only has to succeed.
-pub type Done = serde::de::IgnoredAny;

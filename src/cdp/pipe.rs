@@ -4,9 +4,10 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::mpsc::Receiver;
 use std::thread;
 
-use super::Connection;
+use super::connection::Connection;
 
 impl Connection {
+    /// Connects to a browser through the two pipes that it was started with.
     pub fn over_pipes(
         from_browser: impl Read + Send + 'static,
         to_browser: impl Write + Send + 'static,
@@ -15,14 +16,17 @@ impl Connection {
         write_messages(outbox, to_browser)?;
         let reader = connection.clone();
         thread::Builder::new().spawn(move || {
-            messages(from_browser).for_each(|message| reader.receive(&message));
+            for message in messages(from_browser) {
+                reader.receive(&message);
+            }
             reader.close();
         })?;
         Ok(connection)
     }
 }
 
-/// Writing has its own thread, so that a program which reads nothing cannot block a caller.
+/// Starts a thread that writes the outbox to the pipe. A program that reads nothing then blocks
+/// that thread, and no caller.
 pub fn write_messages(
     outbox: Receiver<String>,
     mut pipe: impl Write + Send + 'static,
@@ -39,9 +43,11 @@ pub fn write_messages(
             }
         }
     };
-    thread::Builder::new().spawn(write).map(drop)
+    thread::Builder::new().spawn(write)?;
+    Ok(())
 }
 
+/// Returns the messages that come out of a pipe, until it closes.
 pub fn messages(pipe: impl Read) -> impl Iterator<Item = String> {
     let text = |bytes| {
         String::from_utf8(bytes)

@@ -6,25 +6,27 @@ use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use anyhow::Context;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{Message, WebSocket};
 use url::Url;
 
-use super::Connection;
+use super::connection::Connection;
 use crate::deadline::lock;
 use crate::platform::unix;
 
 trait Stream: Read + Write + Send {}
 impl<T: Read + Write + Send> Stream for T {}
 
-/// The socket does not block, so reading and writing each hold the lock only while there is something to do.
+/// A WebSocket that one thread reads and another writes. The socket does not block, so each holds
+/// the lock only while it has something to do.
 struct Link {
-    web: Mutex<WebSocket<Box<dyn Stream>>>,
+    websocket: Mutex<WebSocket<Box<dyn Stream>>>,
     socket: TcpStream,
 }
 
 impl Connection {
-    /// Blocks until the other side has agreed.
+    /// Connects to a browser, and blocks until the handshake is done.
     pub fn over_websocket(url: &Url) -> io::Result<Self> {
         let socket = TcpStream::connect(&url.socket_addrs(|| None)?[..])?;
         socket.set_nodelay(true)?;
@@ -38,26 +40,24 @@ impl Connection {
         let unlimited = WebSocketConfig::default()
             .max_message_size(None)
             .max_frame_size(None);
-        let agreed = tungstenite::client::client_with_config(url.as_str(), stream, Some(unlimited));
-        let (web, _) = agreed.map_err(|cause| io::Error::other(cause.to_string()))?;
+        let handshake =
+            tungstenite::client::client_with_config(url.as_str(), stream, Some(unlimited));
+        let (websocket, _) = handshake.map_err(|cause| io::Error::other(cause.to_string()))?;
         socket.set_nonblocking(true)?;
-        let (link, (connection, outbox)) = (
-            Arc::new(Link {
-                web: Mutex::new(web),
-                socket,
-            }),
-            Self::new(),
-        );
-        let (writer, reader) = (Arc::clone(&link), connection.clone());
+        let link = Arc::new(Link {
+            websocket: Mutex::new(websocket),
+            socket,
+        });
+        let (connection, outbox) = Self::new();
+        let writer = Arc::clone(&link);
+        let reader = connection.clone();
         thread::Builder::new().spawn(move || writer.write(&outbox))?;
         thread::Builder::new().spawn(move || link.read(&reader))?;
         Ok(connection)
     }
 }
 
-fn tls_client(
-    url: &Url,
-) -> Result<rustls::ClientConnection, Box<dyn std::error::Error + Send + Sync>> {
+fn tls_client(url: &Url) -> anyhow::Result<rustls::ClientConnection> {
     let roots = rustls::RootCertStore {
         roots: webpki_roots::TLS_SERVER_ROOTS.into(),
     };
@@ -72,7 +72,8 @@ fn tls_client(
         .to_owned();
     Ok(rustls::ClientConnection::new(
         config.into(),
-        host.try_into()?,
+        host.try_into()
+            .context("its host is not a name that TLS can check")?,
     )?)
 }
 
@@ -83,10 +84,10 @@ fn would_block<T>(outcome: &tungstenite::Result<T>) -> bool {
 impl Link {
     fn write(&self, outbox: &Receiver<String>) {
         for message in outbox {
-            let mut outcome = lock(&self.web).send(Message::text(message));
+            let mut outcome = lock(&self.websocket).send(Message::text(message));
             while would_block(&outcome) {
                 unix::await_socket(&self.socket, true);
-                outcome = lock(&self.web).flush();
+                outcome = lock(&self.websocket).flush();
             }
         }
         let _ = self.socket.shutdown(std::net::Shutdown::Both);
@@ -94,7 +95,7 @@ impl Link {
 
     fn read(&self, connection: &Connection) {
         loop {
-            let outcome = lock(&self.web).read();
+            let outcome = lock(&self.websocket).read();
             match outcome {
                 _ if would_block(&outcome) => unix::await_socket(&self.socket, false),
                 Ok(Message::Text(text)) => connection.receive(&text),

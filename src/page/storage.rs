@@ -131,7 +131,7 @@ impl Page<'_> {
             .and_then(|attached| {
                 let session = root
                     .connection()
-                    .session(attached["sessionId"].as_str().unwrap_or_default());
+                    .session(attached["sessionId"].as_str().unwrap_or_default().into());
                 let answering = session.clone();
                 let _listening = root.connection().listen(move |event| {
                     if let Some(mut paused) = (event.method == "Fetch.requestPaused"

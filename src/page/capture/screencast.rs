@@ -88,7 +88,9 @@ impl Screencast {
                 &Deadline::call(PATIENCE),
             )
             .ok()?;
-        let session = root.connection().session(attached["sessionId"].as_str()?);
+        let session = root
+            .connection()
+            .session(attached["sessionId"].as_str()?.into());
         let newest = Arc::<Mutex<Option<Value>>>::default();
         let (own, slot) = (session.clone(), Arc::clone(&newest));
         let listening = root.connection().listen(move |event| {
@@ -131,7 +133,7 @@ impl Screencast {
 impl Drop for Screencast {
     fn drop(&mut self) {
         self.session.connection().root().post(Detach {
-            session_id: self.session.id().map(Into::into),
+            session_id: self.session.id().map(AsRef::<str>::as_ref).map(Into::into),
         });
     }
 }

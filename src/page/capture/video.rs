@@ -106,7 +106,7 @@ fn playable_length(stream: &[u8]) -> usize {
 
 fn detach(session: &Session) {
     session.connection().root().post(Detach {
-        session_id: session.id().map(Into::into),
+        session_id: session.id().map(AsRef::<str>::as_ref).map(Into::into),
     });
 }
 
@@ -138,7 +138,7 @@ impl Page<'_> {
                 .tabs
                 .root
                 .connection()
-                .session(attached["sessionId"].as_str().unwrap_or_default());
+                .session(attached["sessionId"].as_str().unwrap_or_default().into());
             let started = session.call(
                 Start {
                     max_width: width,

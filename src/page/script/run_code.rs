@@ -56,7 +56,7 @@ impl Drop for Guest<'_> {
         state.root.post(Detach {
             session_id: self.session.clone(),
         });
-        state.root.connection().host(None);
+        state.root.connection().detach_guest();
         state.restore_emulation(self.resized.load(Ordering::Relaxed));
         // It may have left a dialog open.
         if let Ok(tab) = state.tab() {
@@ -108,7 +108,7 @@ impl Page<'_> {
         let _ = inbox
             .send(json!({"code": code, "tab": self.state().current, "session": session, "firstId": FIRST_GUEST_ID}).to_string());
         pipe::write_messages(for_node, to_node).map_err(failed)?;
-        connection.host(Some((session, inbox)));
+        connection.attach_guest(session.as_str().into(), inbox);
         self.state().has_guest = true;
         self.mark_cause();
         let (stderr, (sender, ended)) = (guest.node.stderr.take(), mpsc::channel());

@@ -61,7 +61,11 @@ struct Dialog {
 
 impl State {
     pub(in crate::page) fn handle(&mut self, event: &Event<'_>) {
-        let source = match event.session.map(|id| self.sessions.get(id)) {
+        let source = match event
+            .session
+            .map(AsRef::<str>::as_ref)
+            .map(|id| self.sessions.get(id))
+        {
             Some(None) => return,
             Some(Some(attached)) => Some((attached.tab.clone(), attached.session.clone())),
             None => None,
@@ -112,21 +116,26 @@ impl State {
             if let Some(id) = self
                 .tabs
                 .iter()
-                .find(|tab| tab.uninitialized && tab.session.id() == Some(&session_id))
+                .find(|tab| {
+                    tab.uninitialized
+                        && tab.session.id().map(AsRef::<str>::as_ref) == Some(&session_id)
+                })
                 .map(|tab| tab.id.clone())
             {
                 self.close_tab(&id);
             }
             let gone = self.sessions.remove(&session_id)?;
             self.forget_dialog(&gone.session);
-            self.drop_worlds(|world| world.session.id() == Some(&session_id));
+            self.drop_worlds(|world| {
+                world.session.id().map(AsRef::<str>::as_ref) == Some(&session_id)
+            });
             self.network
                 .abandon(|request| gone.kind == Kind::Worker && request.session == session_id);
             return (gone.kind == Kind::Tab).then(|| self.close_tab(&gone.tab));
         }
         let info = target_info
             .filter(|info| event.method == "Target.attachedToTarget" && info.r#type != "browser")?;
-        let session = self.root.connection().session(&session_id);
+        let session = self.root.connection().session(session_id.as_str().into());
         let opener = self
             .tabs
             .iter()

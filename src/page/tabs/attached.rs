@@ -62,9 +62,14 @@ impl Page<'_> {
             session: session.clone(),
             kind: Kind::Tab,
         };
-        state
-            .sessions
-            .insert(session.id().unwrap_or_default().into(), attached);
+        state.sessions.insert(
+            session
+                .id()
+                .map(AsRef::<str>::as_ref)
+                .unwrap_or_default()
+                .into(),
+            attached,
+        );
         state.tab()?.setup = state.set_up(&session, Kind::Tab);
         drop(state);
         // A frame of another process is announced before its parent has answered.
@@ -73,7 +78,8 @@ impl Page<'_> {
             let unasked = |it: &&Attached| {
                 it.tab == id
                     && it.kind != Kind::Worker
-                    && !asked.contains(&it.session.id().map(str::to_owned))
+                    && !asked
+                        .contains(&it.session.id().map(AsRef::<str>::as_ref).map(str::to_owned))
             };
             let Some(next) = self
                 .state()
@@ -84,7 +90,7 @@ impl Page<'_> {
             else {
                 break;
             };
-            asked.insert(next.id().map(str::to_owned));
+            asked.insert(next.id().map(AsRef::<str>::as_ref).map(str::to_owned));
             match next.call(FrameTree {}, self.deadline) {
                 Ok(found) => self.state().learn_frames(&found["frameTree"]),
                 Err(error) if error.transient => {}

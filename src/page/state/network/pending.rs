@@ -233,7 +233,11 @@ fn remember<T>(log: &mut VecDeque<T>, entry: T) {
 impl State {
     pub(in crate::page) fn on_network(&mut self, event: &Event<'_>, tab: String) -> Option<()> {
         match event.method {
-            "Network.requestWillBeSent" => self.on_request(event.decode()?, tab, event.session?),
+            "Network.requestWillBeSent" => self.on_request(
+                event.decode()?,
+                tab,
+                event.session.map(AsRef::<str>::as_ref)?,
+            ),
             "Network.responseReceived" => self.on_response(event.decode()?),
             "Network.loadingFinished" => self
                 .end_request(&event.decode::<NetworkEvent>()?.request_id)
