@@ -193,8 +193,7 @@ fn a_failing_playwright_test_is_paused_inspected_and_resumed() {
             std::fs::read(format!("{}/examples/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap(),
         );
     }
-    let config = json!({"testDir": "pause", "timeout": 120_000, "reporter": "list", "use": {"launchOptions": {"executablePath": full_browser()}}});
-    world.write("playwright.config.mjs", format!("export default {config}"));
+    world.configure_playwright("pause");
     let mut test = Started::new(
         world
             .program("node_modules/.bin/playwright")

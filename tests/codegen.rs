@@ -4,7 +4,7 @@ use std::process::Output;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, World, full_browser};
+use crate::support::{Reply, World};
 
 /// Its names try to break out of a string, a comment, a template and an argument.
 const APP: &str = r##"<title>Stock list</title><h1>Stock</h1><input aria-label='Name "); hit("escaped"); ("' id=who onchange=hit(value)>
@@ -46,8 +46,7 @@ fn record() -> World {
 }
 
 fn playwright_test(world: &World) -> Output {
-    let config = json!({"testDir": "output", "timeout": 120_000, "expect": {"timeout": 10_000}, "use": {"launchOptions": {"executablePath": full_browser()}}});
-    world.write("playwright.config.mjs", format!("export default {config}"));
+    world.configure_playwright("output");
     world
         .program("node_modules/.bin/playwright")
         .arg("test")

@@ -6,7 +6,7 @@ use std::process::Child;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, World, full_browser, signal};
+use crate::support::{Run, World, signal};
 
 /// Each control is a row 50 pixels high, so that the picture can be clicked without seeing it.
 const FORM: &str = r#"<title>Form</title><style>body{margin:0}body>*{display:block;box-sizing:border-box;margin:0;height:50px;width:400px}</style>
@@ -392,9 +392,7 @@ fn what_a_person_did_replays_as_commands_and_as_a_playwright_test() {
     assert_eq!(agent.site.hits()[SEEN.len()..], SEEN);
 
     agent.link_packages();
-    let launch = json!({"executablePath": full_browser(), "args": [crate::support::LOOPBACK_ONLY]});
-    let config = json!({"testDir": "output", "timeout": 120_000, "use": {"launchOptions": launch}});
-    agent.write("playwright.config.mjs", format!("export default {config}"));
+    agent.configure_playwright("output");
     let run = agent
         .program("node_modules/.bin/playwright")
         .arg("test")

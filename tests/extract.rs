@@ -216,16 +216,22 @@ fn any_encoding_is_read() {
             "„Fuß“ café".into(),
         ),
     ];
-    for (reply, wanted) in cases {
-        world.site.route("/page", reply);
-        let run = world
-            .steps(&[
-                &format!("open {}", world.site.url("/page")),
-                "get text",
-                "get markdown",
-            ])
-            .ok();
-        assert_eq!([run.value(1), run.value(2)], [&json!(wanted); 2]);
+    let mut steps = Vec::new();
+    for (n, (reply, _)) in cases.iter().enumerate() {
+        let path = format!("/{n}");
+        world.site.route(&path, reply.clone());
+        steps.extend([
+            format!("open {}", world.site.url(&path)),
+            "get text".into(),
+            "get markdown".into(),
+        ]);
+    }
+    let run = world.execute(json!(steps), &[]).ok();
+    for (n, (_, wanted)) in cases.iter().enumerate() {
+        assert_eq!(
+            [run.value(3 * n + 1), run.value(3 * n + 2)],
+            [&json!(wanted); 2]
+        );
     }
 }
 

@@ -189,8 +189,11 @@ fn a_guarded_control_is_not_activated_by_any_route() {
     ];
     let flags = ["--confirm", "^(pay|delete)", "--confirm-target", "#zone"];
     for steps in routes {
-        world.execute(steps, &flags).fails("APPROVAL_REQUIRED");
+        world
+            .execute_in_session(steps, &flags)
+            .fails("APPROVAL_REQUIRED");
     }
+    world.close_session();
     world
         .execute(json!(["wait --fn pay.click()"]), &flags)
         .fails("POLICY_DENIED");

@@ -21,6 +21,18 @@ fn analyze(world: &World, model: &Provider, flags: &[&str]) -> Run {
     world.finish(command.args(flags))
 }
 
+/// Like `analyze`, but in the session `s`, so that the rows of a table share one browser.
+fn analyze_in_session(world: &World, model: &Provider, flags: &[&str]) -> Run {
+    let args = [
+        "execute",
+        "--session",
+        "s",
+        "--commands",
+        "analyze 'What is for sale?'",
+    ];
+    Run::of(model.command(world, &args).args(flags).spawn().unwrap())
+}
+
 #[test]
 fn the_prompt_and_a_small_picture_go_to_the_model() {
     for api in APIS {
@@ -126,6 +138,7 @@ fn a_busy_provider_is_asked_again_as_its_headers_say() {
 #[test]
 fn retries_end() {
     let world = World::new(SHOP);
+    world.in_session("open $URL").ok();
     let no_credit = Reply::of(
         "application/json",
         r#"{"error":{"message":"no credit","code":"insufficient_quota"}}"#,
@@ -162,16 +175,18 @@ fn retries_end() {
     ];
     for (reply, asked, pointer, said) in cases {
         let model = Provider::start(Api::OpenAi, vec![Turn::Http(reply); 5]);
-        analyze(&world, &model, &[])
+        analyze_in_session(&world, &model, &[])
             .fails("MODEL_ERROR")
             .has(pointer, said);
         assert_eq!(model.requests().len(), asked, "{said}");
     }
+    world.close_session();
 }
 
 #[test]
-fn a_reply_that_is_not_whole_is_a_failure() {
+fn an_incomplete_reply_is_a_failure() {
     let world = World::new(SHOP);
+    world.in_session("open $URL").ok();
     let cases = [
         (Api::Anthropic, "max_tokens", "cut off"),
         (Api::Anthropic, "refusal", "refused"),
@@ -186,7 +201,7 @@ fn a_reply_that_is_not_whole_is_a_failure() {
     ];
     for (api, stop, error) in cases {
         let model = Provider::start(api, [Turn::Model("Two tea", Vec::new(), Some(stop))]);
-        analyze(&world, &model, &["--model-max-tokens", "2"])
+        analyze_in_session(&world, &model, &["--model-max-tokens", "2"])
             .fails("MODEL_ERROR")
             .has("/error", error)
             .has("/said", "Two tea");
@@ -199,9 +214,10 @@ fn a_reply_that_is_not_whole_is_a_failure() {
             2
         );
     }
-    analyze(&world, &Provider::start(Api::OpenAi, [say("")]), &[])
+    analyze_in_session(&world, &Provider::start(Api::OpenAi, [say("")]), &[])
         .fails("MODEL_ERROR")
         .has("/error", "no answer");
+    world.close_session();
 }
 
 #[test]

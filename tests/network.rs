@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, World};
+use crate::support::{Reply, Run, World};
 
 /// `ask` gives a response's status and text, or "refused".
 const ASK: &str = "ask = (url, how) => fetch(url, how).then(async r => r.status + ' ' + await r.text(), () => 'refused')";
@@ -303,25 +303,51 @@ fn request_copes_with_unread_binary_and_long_bodies() {
 }
 
 #[test]
-fn the_logs_are_bounded_and_say_so() {
-    let world = asking(
-        "<script>console.error('first'); for (let i = 0; i < 600; i++) console.log(i);
-        flood = async () => { const url = URL.createObjectURL(new Blob);
-            for (let i = 0; i < 21; i++) await Promise.all(Array.from({length: 100}, () => ask(url))) }</script>",
-    );
-    let run = world
-        .execute(
-            json!(["eval flood()", "requests", "console"]),
-            &["--timeout", "240000"],
-        )
-        .ok();
-    assert_eq!(run.value(1).as_array().unwrap().len(), 2000);
+fn the_console_log_is_bounded_and_says_so() {
+    let run = World::new(
+        "<script>console.error('first'); for (let i = 0; i < 600; i++) console.log(i)</script>",
+    )
+    .steps(&["console"])
+    .ok();
     assert_eq!(
-        [&run.value(2)[0]["text"], &run.value(2)[1]["text"]],
+        [&run.value(0)[0]["text"], &run.value(0)[1]["text"]],
         ["first", "100"]
     );
-    run.has("/warnings", "oldest requests")
-        .has("/warnings", "100 oldest messages");
+    run.has("/warnings", "100 oldest messages");
+}
+
+#[test]
+fn a_burst_of_requests_is_logged_in_full() {
+    let run = requests_after_bursts(1);
+    let types = column(run.value(1), "type");
+    assert_eq!(
+        types
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|kind| *kind == "fetch")
+            .count(),
+        100
+    );
+    assert_eq!(run.json.get("warnings"), None);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
+fn the_request_log_is_bounded_and_says_so() {
+    let run = requests_after_bursts(21);
+    assert_eq!(run.value(1).as_array().unwrap().len(), 2000);
+    run.has("/warnings", "oldest requests");
+}
+
+/// Sends bursts of a hundred requests each, then runs `requests` as the second step.
+fn requests_after_bursts(bursts: usize) -> Run {
+    let world = asking(
+        "<script>flood = async (bursts) => { const url = URL.createObjectURL(new Blob);
+         for (let i = 0; i < bursts; i++) await Promise.all(Array.from({length: 100}, () => ask(url))) }</script>",
+    );
+    let steps = json!([format!("eval flood({bursts})"), "requests"]);
+    world.execute(steps, &["--timeout", "240000"]).ok()
 }
 
 #[test]

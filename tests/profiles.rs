@@ -93,7 +93,17 @@ fn names(world: &World) -> Vec<String> {
 }
 
 #[test]
-fn a_login_outlives_fifty_kills() {
+fn a_login_survives_a_few_kills() {
+    assert_login_survives_kills(3);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
+fn a_login_survives_fifty_kills() {
+    assert_login_survives_kills(50);
+}
+
+fn assert_login_survives_kills(kills: usize) {
     let world = logged_in();
     let steps = json!([
         "cookies set a 1",
@@ -106,7 +116,7 @@ fn a_login_outlives_fifty_kills() {
     let began = Instant::now();
     Run::of(start(&world, steps.clone(), ME)).ok();
     let (span, mut seed) = (began.elapsed(), 7_u32);
-    for round in 0..50 {
+    for round in 0..kills {
         seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         let mut victim = start(&world, steps.clone(), ME);
         std::thread::sleep(span.mul_f64(f64::from(seed) / f64::from(u32::MAX)));
@@ -128,7 +138,17 @@ fn a_login_outlives_fifty_kills() {
 }
 
 #[test]
+fn two_read_only_runs_see_the_login_and_change_nothing() {
+    assert_read_only_runs_change_nothing(2);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
 fn eight_read_only_runs_see_the_login_and_change_nothing() {
+    assert_read_only_runs_change_nothing(8);
+}
+
+fn assert_read_only_runs_change_nothing(at_once: usize) {
     let world = logged_in();
     let record = fs::read(stored(&world, "me/profile.json")).unwrap();
     let steps = json!([
@@ -138,7 +158,7 @@ fn eight_read_only_runs_see_the_login_and_change_nothing() {
         "storage local clear"
     ]);
     let flags = ["--profile", "me", "--read-only", "--timeout", "120000"];
-    let runs: Vec<_> = (0..8)
+    let runs: Vec<_> = (0..at_once)
         .map(|_| start(&world, steps.clone(), &flags))
         .collect();
     for run in runs.into_iter().map(Run::of).map(Run::ok) {

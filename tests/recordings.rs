@@ -201,15 +201,16 @@ fn playwright_reads_a_traces_steps_frames_console_and_network() {
     let run = world.steps_until_timeout(&steps).fails("TARGET_NOT_FOUND");
     assert_eq!(run.json["recordings"], json!(["output/t.zip"]));
     playwright_trace(&world, &["open", "output/t.zip"]);
-    let shows = |command: &str, wanted: &str| {
+    let shows = |command: &str, wanted: &[&str]| {
         let shown = playwright_trace(&world, &[command]);
-        assert!(shown.contains(wanted), "no {wanted:?} in {shown}");
+        for text in wanted {
+            assert!(shown.contains(text), "no {text:?} in {shown}");
+        }
     };
-    shows("actions", "click button");
-    shows("errors", "#gone");
-    shows("console", "saving");
-    shows("console", "Cannot read properties of null");
-    shows("requests", "200");
+    shows("actions", &["click button"]);
+    shows("errors", &["#gone"]);
+    shows("console", &["saving", "Cannot read properties of null"]);
+    shows("requests", &["200"]);
     playwright_trace(&world, &["screenshot", "4", "-o", "frame.jpeg"]);
     assert_eq!(
         imagesize::size(world.path("frame.jpeg")).unwrap().width,

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Run, World, full_browser};
+use crate::support::{Reply, Run, World, headless_browser};
 
 const KINDS: [&str; 5] = [
     "plain=1; HttpOnly",
@@ -51,7 +51,7 @@ impl Exchange {
             env!("CARGO_MANIFEST_DIR"),
             "/tests/support/playwright-state.mjs"
         ))
-        .arg(full_browser());
+        .arg(headless_browser());
         let run = Run::of(
             node.args(args)
                 .env("BROWSE_BROWSER_ARG", HOSTS)

@@ -8,7 +8,28 @@ use serde_json::json;
 use crate::support::{Reply, Run, World};
 
 #[test]
+fn simultaneous_calls_leave_only_their_results() {
+    assert_calls_leave_only_results(Load {
+        calls: 4,
+        at_once: 4,
+    });
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
 fn two_hundred_calls_eight_at_a_time_leave_only_their_results() {
+    assert_calls_leave_only_results(Load {
+        calls: 200,
+        at_once: 8,
+    });
+}
+
+struct Load {
+    calls: usize,
+    at_once: usize,
+}
+
+fn assert_calls_leave_only_results(Load { calls, at_once }: Load) {
     let world = World::new(
         "<h1></h1><script>document.querySelector('h1').append(location.search)</script>",
     );
@@ -26,8 +47,10 @@ fn two_hundred_calls_eight_at_a_time_leave_only_their_results() {
         file
     };
     let files: HashSet<_> = std::thread::scope(|scope| {
-        let lanes: Vec<_> = (0..8)
-            .map(|lane| scope.spawn(move || (lane..200).step_by(8).map(call).collect::<Vec<_>>()))
+        let lanes: Vec<_> = (0..at_once)
+            .map(|lane| {
+                scope.spawn(move || (lane..calls).step_by(at_once).map(call).collect::<Vec<_>>())
+            })
             .collect();
         lanes
             .into_iter()
@@ -39,7 +62,7 @@ fn two_hundred_calls_eight_at_a_time_leave_only_their_results() {
             files.len(),
             std::fs::read_dir(world.path("output")).unwrap().count()
         ),
-        (200, 200)
+        (calls, calls)
     );
     world.assert_clean();
 }
@@ -75,13 +98,24 @@ fn a_full_disk_and_a_folder_that_takes_no_file_are_errors() {
 }
 
 #[test]
+fn a_page_of_two_megabytes_gives_a_short_result() {
+    assert_large_page_gives_short_result(2);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
 fn a_page_of_fifty_megabytes_gives_a_short_result() {
+    assert_large_page_gives_short_result(50);
+}
+
+/// One paragraph in fifty is visible, and each is about a kilobyte.
+fn assert_large_page_gives_short_result(megabytes: usize) {
     let world = World::new("");
-    let filler = format!("<p hidden>{}</p>", "x".repeat(1000)).repeat(49_000);
+    let filler = format!("<p hidden>{}</p>", "x".repeat(1000)).repeat(980 * megabytes);
     world.site.route(
         "/big",
         Reply::html(
-            &(format!("<p>{}</p>", "some words ".repeat(90)).repeat(1000)
+            &(format!("<p>{}</p>", "some words ".repeat(90)).repeat(20 * megabytes)
                 + &filler
                 + "<button>End</button>"),
         ),

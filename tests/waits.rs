@@ -453,26 +453,36 @@ fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
             "new ResizeObserver(() => m.offsetWidth == 50 && go()).observe(m)",
         ),
     ];
-    for (html, script) in causes {
-        let go = "const go = async () => { await fetch('/slow'); out.textContent = 'Done' }";
-        let world = World::new(&format!(
-            "<p id=out></p>{html}<script>{go}; {script}</script>"
-        ));
-        world.site.route("/slow", Reply::text("").delay(50));
-        // Whether the frame comes first is luck, so each is tried several times.
-        let round = [
-            format!("open {}", world.url()),
-            "click #a".into(),
-            "get text #out".into(),
-        ];
-        let run = world.execute(json!([&round[..]; 6].concat()), &[]).ok();
-        assert!(
-            (0..6).all(|round| run.value(3 * round + 2) == "Done"),
-            "{html}: {}",
-            run.stdout
+    let world = World::new("");
+    world.site.route("/slow", Reply::text("").delay(50));
+    let go = "const go = async () => { await fetch('/slow'); out.textContent = 'Done' }";
+    // Whether the frame is drawn before the page seems settled is a race, so each cause is tried several times.
+    const TRIES: usize = 6;
+    let mut steps = Vec::new();
+    for (n, (html, script)) in causes.iter().enumerate() {
+        let path = format!("/{n}");
+        world.site.page(
+            &path,
+            &format!("<p id=out></p>{html}<script>{go}; {script}</script>"),
         );
-        assert_no_warning(&run);
+        for _ in 0..TRIES {
+            steps.extend([
+                format!("open {}", world.site.url(&path)),
+                "click #a".into(),
+                "get text #out".into(),
+            ]);
+        }
     }
+    let run = world.execute(json!(steps), &[]).ok();
+    for round in 0..causes.len() * TRIES {
+        assert_eq!(
+            run.value(3 * round + 2),
+            "Done",
+            "{:?}",
+            causes[round / TRIES]
+        );
+    }
+    assert_no_warning(&run);
 }
 
 #[test]

@@ -141,7 +141,20 @@ fn mentions(node: &Node, id: &str, what: &str) -> usize {
 }
 
 #[test]
+fn a_few_jobs_end_once_each_though_a_worker_is_killed() {
+    assert_jobs_end_once(6);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
 fn a_hundred_jobs_end_once_each_though_a_worker_is_killed() {
+    assert_jobs_end_once(100);
+}
+
+/// Four jobs in the middle of the queue are held by the site, and the first of them has sent a write by then.
+fn assert_jobs_end_once(jobs: usize) {
+    let writer = jobs / 2 - 2;
+    let held = writer..writer + 4;
     let (world, postgres) = (World::new(""), Postgres::new());
     configure(&world, json!({"limits": {"workerTimeoutMs": 15_000}}));
     let (server, mut workers) = std::thread::scope(|scope| {
@@ -158,23 +171,28 @@ fn a_hundred_jobs_end_once_each_though_a_worker_is_killed() {
     let submit = |number: usize| {
         let url = world.site.url(&format!(
             "/{}?{number}",
-            if (50..54).contains(&number) {
+            if held.contains(&number) {
                 "held"
             } else {
                 "page"
             }
         ));
         server.submit(
-            if number == 50 { "/write" } else { "/queued" },
+            if number == writer {
+                "/write"
+            } else {
+                "/queued"
+            },
             json!({"url": url, "text": "once"}),
         )
     };
-    let ids: Vec<_> = (0..100).map(submit).collect();
+    let ids: Vec<_> = (0..jobs).map(submit).collect();
 
-    // Both places of both workers are held, so the one that is killed has the job that wrote and one that did not.
+    // Each worker runs two jobs at once, and all four are held. So the worker that is killed has the job that
+    // wrote and one that did not.
     hold.await_count(&world, 4);
-    workers.sort_by_key(|worker| mentions(worker, &ids[50], "attempt 1 begins"));
-    let rerun = (51..54)
+    workers.sort_by_key(|worker| mentions(worker, &ids[writer], "attempt 1 begins"));
+    let rerun = (writer + 1..held.end)
         .find(|number| mentions(&workers[1], &ids[*number], "attempt 1 begins") == 1)
         .unwrap();
     let live = std::thread::scope(|scope| {
@@ -190,7 +208,11 @@ fn a_hundred_jobs_end_once_each_though_a_worker_is_killed() {
 
     for (number, id) in ids.iter().enumerate() {
         let (status, events) = (
-            if number == 50 { "failed" } else { "succeeded" },
+            if number == writer {
+                "failed"
+            } else {
+                "succeeded"
+            },
             server.events(id),
         );
         assert_eq!(
@@ -216,7 +238,7 @@ fn a_hundred_jobs_end_once_each_though_a_worker_is_killed() {
         assert_eq!(visits, if number == rerun { 2 } else { 1 }, "job {number}");
     }
     assert_says(
-        &server.ends(&ids[50], "failed"),
+        &server.ends(&ids[writer], "failed"),
         "its worker died after the job had sent a write",
     );
     assert_eq!(world.site.hits(), ["once"]);

@@ -1,10 +1,12 @@
 //! What every test needs: a site that records what it saw, folders of its own, and a way to call `browse`.
 
+mod browsers;
 mod display;
 pub mod provider;
 mod site;
 mod world;
 
+pub use browsers::{full_browser, headless_browser};
 pub use display::Display;
 pub use site::{Reply, Site};
 pub use world::{LOOPBACK_ONLY, Run, World};
@@ -14,12 +16,4 @@ pub fn signal(process: u32, name: &str) {
     let _ = std::process::Command::new("kill")
         .args(["-s", name, &process.to_string()])
         .output();
-}
-
-/// A browser that is not the headless shell.
-pub fn full_browser() -> String {
-    headless_chrome::browser::default_executable()
-        .expect("a full browser, which scripts/test installs")
-        .display()
-        .to_string()
 }

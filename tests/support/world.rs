@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Site;
+use super::{Site, browsers::headless_browser};
 
 /// Keeps the browser from looking up any host but this machine.
 pub const LOOPBACK_ONLY: &str =
@@ -18,19 +18,23 @@ pub const LOOPBACK_ONLY: &str =
 
 pub struct World {
     pub site: Site,
-    root: TempDir,
+    /// The working folder, with symbolic links resolved.
+    cwd: PathBuf,
+    _root: TempDir,
 }
 
 impl World {
     /// A world whose site has this page at `/`. In it, `$CROSS` stands for the site's other origin.
     pub fn new(html: &str) -> Self {
+        let root = tempfile::Builder::new().prefix("t").tempdir().unwrap();
+        for folder in ["cwd", "tmp"] {
+            fs::create_dir(root.path().join(folder)).unwrap();
+        }
         let world = Self {
             site: Site::start(),
-            root: tempfile::Builder::new().prefix("t").tempdir().unwrap(),
+            cwd: root.path().join("cwd").canonicalize().unwrap(),
+            _root: root,
         };
-        for folder in ["cwd", "tmp"] {
-            fs::create_dir(world.root.path().join(folder)).unwrap();
-        }
         world
             .site
             .page("/", &html.replace("$CROSS", &world.site.cross_url("")));
@@ -43,12 +47,7 @@ impl World {
 
     /// A path in the working folder.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root
-            .path()
-            .canonicalize()
-            .unwrap()
-            .join("cwd")
-            .join(name)
+        self.cwd.join(name)
     }
 
     /// Writes a file in the working folder. One that starts with `#!` can be run.
@@ -123,7 +122,41 @@ impl World {
         Run::of(self.command(&["-s", "s"]).args(words).spawn().unwrap())
     }
 
-    /// Makes the project's npm packages those of the working folder.
+    /// Like `execute`, but in the session `s`, so that the rows of a table share one browser.
+    pub fn execute_in_session(&self, steps: Value, flags: &[&str]) -> Run {
+        let (url, steps) = (self.url(), steps.to_string());
+        let args = [
+            "execute",
+            "--session",
+            "s",
+            "--url",
+            &url,
+            "--commands",
+            &steps,
+        ];
+        self.linger(&[&args, flags].concat())
+    }
+
+    /// Closes the session `s`, and checks that it left nothing behind.
+    #[track_caller]
+    pub fn close_session(&self) {
+        self.call(&["session", "close", "s"]).ok();
+    }
+
+    /// Writes a Playwright Test config that runs the tests in `folder` with the headless browser.
+    pub fn configure_playwright(&self, folder: &str) {
+        let launch = json!({"executablePath": headless_browser(), "args": [LOOPBACK_ONLY]});
+        let config = json!({
+            "testDir": folder,
+            "timeout": 120_000,
+            "reporter": "list",
+            "expect": {"timeout": 10_000},
+            "use": {"launchOptions": launch},
+        });
+        self.write("playwright.config.mjs", format!("export default {config}"));
+    }
+
+    /// Links the project's `node_modules` into the working folder.
     pub fn link_packages(&self) {
         std::os::unix::fs::symlink(
             Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules"),
@@ -196,7 +229,7 @@ impl World {
     /// The processes that run in the working folder. Only Linux tells.
     pub fn processes(&self) -> Vec<u32> {
         let ours = |entry: &fs::DirEntry| {
-            fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.path(""))
+            fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.cwd)
         };
         fs::read_dir("/proc")
             .into_iter()
