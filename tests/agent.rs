@@ -124,7 +124,7 @@ fn a_run_is_verified_and_replays_without_a_model() {
 }
 
 #[test]
-fn the_models_word_is_marked_as_such_and_a_check_overrules_it() {
+fn an_unchecked_answer_is_unverified_and_a_failed_check_overrules_it() {
     let world = World::new(SHOP);
     let (run, _) = scripted(&world, [done("Saved")], &[]);
     assert_eq!(
@@ -169,7 +169,7 @@ fn a_wrong_request_starts_nothing() {
 }
 
 #[test]
-fn nothing_but_done_is_success() {
+fn a_run_that_ends_without_done_fails() {
     let world = World::new(SHOP);
     let save = || vec![("click", json!({"target": "text=Save"}))];
     for api in APIS {
@@ -274,7 +274,7 @@ fn a_bad_call_is_explained_and_later_ones_do_not_run() {
 }
 
 #[test]
-fn each_providers_own_signals_are_followed() {
+fn provider_specific_stop_reasons_and_errors_are_handled() {
     let world = World::new(SHOP);
     let unfit = Turn::Model(
         "",
@@ -320,7 +320,7 @@ fn each_providers_own_signals_are_followed() {
 }
 
 #[test]
-fn a_weighty_control_needs_approval() {
+fn a_risky_control_needs_approval() {
     let world = World::new(SHOP);
     let script = || {
         [
@@ -436,7 +436,7 @@ fn a_login_with_no_secret_stops_the_run() {
 }
 
 #[test]
-fn a_declared_secret_logs_in_unseen() {
+fn a_declared_secret_logs_in_without_the_model_seeing_it() {
     let world = World::new(LOGIN);
     let script = [
         fill("#user", "ann"),

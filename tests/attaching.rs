@@ -8,16 +8,16 @@ use serde_json::{Value, json};
 
 use crate::support::{World, full_browser};
 
-/// A program of the test's own, which ends with all that it started.
-struct Started(Child);
+/// A program that the test started. Dropping it kills its whole process group.
+struct ProcessGroup(Child);
 
-impl Started {
+impl ProcessGroup {
     fn new(command: &mut Command) -> Self {
         Self(command.process_group(0).spawn().unwrap())
     }
 }
 
-impl Drop for Started {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         let _ = rustix::process::kill_process_group(
             rustix::process::Pid::from_child(&self.0),
@@ -27,18 +27,19 @@ impl Drop for Started {
     }
 }
 
-/// What follows `sign` in the first line that has it. The other lines are read and dropped.
-fn after(mut lines: Lines<impl BufRead + Send + 'static>, sign: &str) -> String {
+/// Returns what follows `marker` in the first line that contains it. Later lines are read and discarded, so that the
+/// writer never blocks.
+fn after(mut lines: Lines<impl BufRead + Send + 'static>, marker: &str) -> String {
     let found = lines
         .by_ref()
         .map_while(Result::ok)
-        .find_map(|line| Some(line.split_once(sign)?.1.to_owned()));
+        .find_map(|line| Some(line.split_once(marker)?.1.to_owned()));
     std::thread::spawn(move || lines.count());
-    found.unwrap_or_else(|| panic!("no line has {sign:?}"))
+    found.unwrap_or_else(|| panic!("no line has {marker:?}"))
 }
 
-/// A browser with `/` open, and its WebSocket's URL.
-fn foreign_browser(world: &World) -> (Started, url::Url) {
+/// Starts a browser with `/` open, and returns it with its DevTools WebSocket URL.
+fn foreign_browser(world: &World) -> (ProcessGroup, url::Url) {
     let quiet = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-first-run";
     let mut command = world.program(&full_browser());
     command.args(quiet.split(' ')).args([
@@ -46,7 +47,8 @@ fn foreign_browser(world: &World) -> (Started, url::Url) {
         "--user-data-dir=theirs",
         "--window-size=700,900",
     ]);
-    let mut browser = Started::new(command.arg(crate::support::LOOPBACK_ONLY).arg(world.url()));
+    let mut browser =
+        ProcessGroup::new(command.arg(crate::support::LOOPBACK_ONLY).arg(world.url()));
     let url = after(
         BufReader::new(browser.0.stderr.take().unwrap()).lines(),
         "DevTools listening on ",
@@ -154,7 +156,7 @@ fn an_attached_session_ends_with_its_browser() {
 }
 
 #[test]
-fn what_is_no_browser_or_cannot_be_enforced_is_refused() {
+fn a_wrong_endpoint_or_an_unenforceable_rule_is_refused() {
     let world = World::new("");
     world.site.page("/json/version", "<h1>A shop</h1>");
     world
@@ -194,7 +196,7 @@ fn a_failing_playwright_test_is_paused_inspected_and_resumed() {
         );
     }
     world.configure_playwright("pause");
-    let mut test = Started::new(
+    let mut test = ProcessGroup::new(
         world
             .program("node_modules/.bin/playwright")
             .arg("test")

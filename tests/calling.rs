@@ -164,7 +164,7 @@ fn open_after_close_starts_afresh() {
 }
 
 #[test]
-fn one_budget_cuts_page_text_and_the_file_keeps_it() {
+fn max_chars_is_shared_by_all_steps_and_the_file_keeps_the_full_text() {
     let world = World::new(
         "<h1>Short</h1><script>for(let i=0;i<500;i++)document.write(`<p>Line ${i} end`)</script>",
     );
@@ -309,7 +309,7 @@ fn a_step_after_close_does_not_pass_on_a_blank_page() {
 }
 
 #[test]
-fn fail_also_judges_the_page_that_a_click_leads_to() {
+fn the_fail_flag_also_applies_to_the_page_that_a_click_opens() {
     let world = World::new("<a href=/bad>Go</a>");
     world.site.route(
         "/bad",

@@ -12,7 +12,7 @@ const BLUE: &str = "0000ff";
 const WHITE: &str = "ffffff";
 const MARK: &str = "e0115f";
 
-/// Has a second browser decode files of the output folder, and checks the colour at each point.
+/// Checks the colour at each point of some images in the output folder. A second browser decodes them.
 #[track_caller]
 fn assert_pixels(world: &World, wanted: &[(&str, u32, u32, &str)]) {
     for (file, ..) in wanted {
@@ -70,7 +70,7 @@ fn green_image() -> Reply {
 }
 
 #[test]
-fn a_tall_scrolled_page_is_taken_whole_or_as_seen() {
+fn a_tall_scrolled_page_is_captured_whole_or_as_the_viewport() {
     let world = World::new(
         "<style>html{scroll-behavior:smooth}body{margin:0}</style><nav style='position:sticky;top:0;height:50px;background:#f00'></nav>
         <div style='height:950px'></div><div style='height:300px;background:#00f'></div><div style='height:18600px'></div>
@@ -109,7 +109,7 @@ fn a_tall_scrolled_page_is_taken_whole_or_as_seen() {
 }
 
 #[test]
-fn a_full_page_brings_in_what_loads_on_sight() {
+fn a_full_page_screenshot_loads_lazy_content() {
     let world = World::new(
         "<style>body{margin:0}img,p{display:block;margin:0 0 2900px;width:100px;height:100px}</style><p></p>
         <img loading=lazy src=/a.svg><img id=late><p id=fade style='background:#00f;opacity:0;transition:opacity 1.5s'></p><p id=end style=margin:0></p>
@@ -156,7 +156,7 @@ fn an_endless_feed_is_cut_short() {
 }
 
 #[test]
-fn an_element_is_taken_wherever_it_lies() {
+fn an_element_is_captured_in_a_pane_or_a_frame_or_off_screen() {
     let world = World::new(
         "<body style=margin:0><nav style='position:fixed;top:0;width:100%;height:40px;background:#f00'></nav><div style=height:1000px></div>
         <div id=tall style='width:200px;height:900px;background:linear-gradient(#00f 50%,#0f0 50%)'></div>

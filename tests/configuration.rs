@@ -63,7 +63,7 @@ fn a_wrong_file_is_named_with_its_key() {
 }
 
 #[test]
-fn a_found_file_may_only_tighten() {
+fn a_discovered_config_file_may_only_tighten_the_settings() {
     let world = World::new("");
     world.write(
         "../home/config.json",
@@ -242,7 +242,7 @@ fn skills_are_installed_but_never_over_a_file_that_is_not_ours() {
             .contains("`click ")
     );
 
-    // An earlier release's file, which its receipt vouches for, is replaced.
+    // A file from an earlier release is replaced if it matches the digest that was recorded when it was installed.
     let digest = "cba06b5736faf67e54b07b561eae94395e774c517a7d910a54369e1263ccfbd4";
     world.write(".claude/skills/agent-browser/SKILL.md", "old");
     world.write(
@@ -264,7 +264,7 @@ fn skills_are_installed_but_never_over_a_file_that_is_not_ours() {
 }
 
 #[test]
-fn the_schemas_judge_as_browse_does() {
+fn the_schemas_accept_and_reject_what_browse_does() {
     let world = World::new("");
     let schema = world.call(&["schema"]).ok().json;
     assert!(

@@ -1,4 +1,5 @@
-//! `browse show`. The session `s` is the agent's, and another `browse`, with a home of its own, plays the person.
+//! `browse show`. The session `s` is the agent's. A second `browse`, with its own home folder, drives the dashboard as
+//! a person would.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -87,7 +88,7 @@ impl Dashboard {
             .ok()
     }
 
-    /// Where a row of `FORM` is on the person's screen.
+    /// Returns the coordinates of a row of `FORM` on the person's screen, as `X Y`.
     fn row(&self, index: u32) -> String {
         let script = format!(
             "eval '(() => {{ const box = picture.getBoundingClientRect(), scale = box.width / 1280; \

@@ -236,7 +236,7 @@ fn any_encoding_is_read() {
 }
 
 #[test]
-fn a_url_that_is_no_page_gives_its_content() {
+fn a_json_text_or_xml_url_gives_its_content() {
     let world = World::new("");
     let cases = [
         ("application/json", "{\"a_b\": [1,  \"<é>\"]}", "markdown"),
@@ -320,7 +320,7 @@ fn tables_of_every_shape() {
 }
 
 #[test]
-fn a_header_in_a_table_of_its_own_heads_the_next() {
+fn a_header_in_a_separate_table_names_the_next_tables_columns() {
     let head = "<div><table><thead><tr><th>Name<th>Qty</table></div>";
     let body = |first: &str| {
         format!("<div style=overflow:auto><table>{first}<tbody><tr><td>Ann<td>3</table></div>")
@@ -411,7 +411,7 @@ fn csv_cells_stay_text_and_escaping_hides_no_secret_from_the_mask() {
 }
 
 #[test]
-fn what_is_not_there_is_no_empty_success() {
+fn missing_content_is_an_error_or_a_warning() {
     let world = World::new("<p>Words</p><div hidden>Unseen</div>");
     world
         .steps_until_timeout(&["get table"])

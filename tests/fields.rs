@@ -147,7 +147,7 @@ fn masks_that_only_reformat_give_a_warning() {
 }
 
 #[test]
-fn a_field_that_is_drawn_anew_on_input_is_still_read_back() {
+fn a_field_that_is_rerendered_on_input_is_still_verified() {
     let world = World::new(
         r#"<div id=app></div><script>let text='';function draw(){app.innerHTML=`<input aria-label=Name value="${text}">`;
         const i=app.firstChild;i.focus();i.setSelectionRange(99,99);i.oninput=()=>{text=i.value.slice(0,5);draw()}}draw()</script>"#,
@@ -332,7 +332,7 @@ fn boxes_are_clicked_only_if_need_be_and_read_back() {
 }
 
 #[test]
-fn ticking_off_a_row_that_then_goes_is_no_failure() {
+fn checking_a_box_that_is_then_removed_succeeds() {
     let world = World::new(
         "<ul onchange=\"hit(event.target.parentNode.textContent);event.target.parentNode.remove()\">\
          <li><input type=checkbox>Milk<li><input type=checkbox>Tea</ul>",
@@ -342,7 +342,7 @@ fn ticking_off_a_row_that_then_goes_is_no_failure() {
 }
 
 #[test]
-fn a_page_may_deal_out_a_code_or_send_it_on() {
+fn a_page_may_spread_a_code_over_fields_or_submit_and_clear_it() {
     let world = World::new(
         r#"<p><input id=a oninput="[...value].forEach((c,i)=>parentNode.children[i].value=c)"><input><input id=c></p>
         <input id=scan oninput="setTimeout(()=>{hit(value);value=''},300)">"#,

@@ -1,4 +1,4 @@
-//! The first tab is opened at its URL. Nothing may tell that from a blank tab that goes there.
+//! For speed, the first tab is created directly at its URL. It must behave exactly like a blank tab that navigates there.
 
 use serde_json::{Value, json};
 
@@ -6,12 +6,13 @@ use crate::support::{Reply, Run, World};
 
 const FLAGS: [&str; 4] = ["--header", "X-Trial: 1", "--viewport", "500x400"];
 
-/// Its timer is waited for only if our hooks ran before it.
+/// `browse` waits for this page's timer only if its hooks were installed before the page's script ran.
 const PAGE: &str = "<title>Page</title><p id=seen></p><script>console.log('first');
     const seen = [innerWidth, innerHeight, document.hasFocus(), document.referrer, document.visibilityState];
     setTimeout(() => document.querySelector('#seen').textContent = seen, 300)</script>";
 
-/// Opens a URL as the first step and as the second, and gives the first run once the two are known to agree.
+/// Opens a URL as the first step of one call and as the second step of another. Checks that the results and the
+/// requests are the same, and returns the first call.
 #[track_caller]
 fn both_ways(world: &World, url: &str, later: &[&str]) -> Run {
     let run = |before: &[&str]| {
@@ -69,7 +70,7 @@ fn the_server_and_the_page_see_the_same_in_any_process() {
 }
 
 #[test]
-fn what_is_no_page_ends_the_same_and_leaves_a_tab_that_works() {
+fn a_download_or_an_error_gives_the_same_result_and_leaves_a_working_tab() {
     let world = World::new("<h1>Home</h1>");
     let file = Reply::text("a,b").header("Content-Disposition", "attachment; filename=a.csv");
     world.site.route("/file", file.clone());

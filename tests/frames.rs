@@ -177,7 +177,7 @@ fn new_tabs_are_reported_and_do_not_become_current() {
 }
 
 #[test]
-fn a_popup_that_closes_itself_hands_back_to_its_opener() {
+fn a_popup_that_closes_itself_makes_its_opener_current() {
     let world = World::new(
         r#"<button onclick="window.open('$CROSS/login')">Sign in</button><p id=who></p>
         <script>onmessage = async event => who.textContent = event.data + await (await fetch('/me')).text()</script>"#,

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use crate::support::{Reply, World};
 
-/// A second server that only notices whether anything came, by TCP or UDP.
-struct Outsider(TcpListener, UdpSocket);
+/// A second loopback server, which only records whether anything reached it by TCP or UDP.
+struct OutsideServer(TcpListener, UdpSocket);
 
-impl Outsider {
+impl OutsideServer {
     fn start() -> Self {
         loop {
             let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -66,32 +66,29 @@ fn leaky(address: &str) -> World {
 
 #[test]
 fn without_rules_the_leaky_page_gets_through() {
-    let outsider = Outsider::start();
-    leaky(&outsider.address())
+    let outside = OutsideServer::start();
+    leaky(&outside.address())
         .execute(
             json!(["expect title 'all ran'", "wait 1000"]),
             &["--wait-until", "commit", "--settle-timeout", "500"],
         )
         .ok();
-    assert_eq!(outsider.was_reached(), (true, true));
+    assert_eq!(outside.was_reached(), (true, true));
 }
 
 #[test]
 fn no_channel_reaches_a_server_outside_the_rules() {
     for (allow, full_browser) in [(true, false), (false, false), (true, true)] {
-        let outsider = Outsider::start();
-        let world = leaky(&outsider.address());
+        let outside = OutsideServer::start();
+        let world = leaky(&outside.address());
         let mut rule = if allow {
             vec!["--allow-origin".into(), world.url()]
         } else {
-            vec!["--block-origin".into(), outsider.address()]
+            vec!["--block-origin".into(), outside.address()]
         };
-        rule.extend(
-            full_browser
-                .then(|| ["--browser-path".into(), crate::support::full_browser()])
-                .into_iter()
-                .flatten(),
-        );
+        if full_browser {
+            rule.extend(["--browser-path".into(), crate::support::full_browser()]);
+        }
         let rule: Vec<_> = rule.iter().map(String::as_str).collect();
         let run = world
             .execute(
@@ -112,7 +109,7 @@ fn no_channel_reaches_a_server_outside_the_rules() {
             .call(&[&["scrape", &world.site.url("/bounce")], &rule[..]].concat())
             .fails("POLICY_DENIED")
             .has("/error", "/bounced");
-        assert_eq!(outsider.was_reached(), (false, false), "{rule:?}");
+        assert_eq!(outside.was_reached(), (false, false), "{rule:?}");
     }
 }
 

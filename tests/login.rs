@@ -109,7 +109,7 @@ fn one_login_to_a_django_admin_serves_later_calls() {
     django.wait().unwrap();
 }
 
-/// xdotool plays the person, and needs X.
+/// Logins in a browser window. xdotool acts as the person, so these tests need X.
 #[cfg(target_os = "linux")]
 mod window {
     use std::process::Child;
@@ -175,7 +175,7 @@ mod window {
             assert!(self.xdotool(what), "xdotool {what}");
         }
 
-        /// The browser drops input that comes before a page is drawn.
+        /// Repeats an action until `until` holds, because the browser drops input that comes before a page is drawn.
         fn repeats(&self, what: &str, until: impl Fn() -> bool) {
             let end = Instant::now() + Duration::from_secs(60);
             while !until() {
@@ -199,7 +199,7 @@ mod window {
             signal(self.call.as_ref().unwrap().id(), name);
         }
 
-        /// `browse` is stopped from before `last` until the window has gone, so it cannot have saved in between.
+        /// Runs `last`, then closes the window. `browse` is suspended meanwhile, so it cannot save the profile in between.
         fn closes_the_window_after(self, last: impl FnOnce(&Self)) -> Run {
             self.signals("STOP");
             last(&self);

@@ -1,4 +1,4 @@
-//! Keeps the manual true.
+//! Checks that the generated pages are current and that the manual's examples work.
 
 use std::fs;
 use std::path::{Path, PathBuf};

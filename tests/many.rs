@@ -80,7 +80,7 @@ fn a_row_of_several_columns_fails_alone() {
 }
 
 #[test]
-fn a_page_that_hangs_spins_or_is_no_url_fails_alone() {
+fn a_hung_page_a_busy_page_and_a_bad_url_each_fail_alone() {
     let world = World::new("<h1>Fine</h1>");
     world.site.route("/hang", Reply::never());
     world.site.page("/spin", "<script>for(;;);</script>");

@@ -13,8 +13,8 @@ const FORM: &str = "<title>Order</title><form method=post action=/order><label>N
     <label>Size <select name=size><option>Small<option>Large</select></label>
     <label><input type=checkbox name=gift> Gift</label><button>Send</button></form><input type=file id=file>";
 
-/// What an official client got for the calls.
-fn through(kind: &str, world: &World, flags: &[&str], calls: Value) -> Value {
+/// Makes tool calls through one of the official clients, and returns what it received.
+fn call_with_client(kind: &str, world: &World, flags: &[&str], calls: Value) -> Value {
     let mut node = world.program("node");
     node.arg(concat!(
         env!("CARGO_MANIFEST_DIR"),
@@ -33,22 +33,22 @@ fn through(kind: &str, world: &World, flags: &[&str], calls: Value) -> Value {
     run.json
 }
 
-/// The JSON in a tool's result, which has to agree with `isError`.
+/// Returns the JSON in a tool's result, and checks that it agrees with `isError`.
 #[track_caller]
-fn receipt(result: &Value) -> Value {
+fn result_json(result: &Value) -> Value {
     let text = result["content"][0]["text"]
         .as_str()
         .unwrap_or_else(|| panic!("{result}"));
-    let receipt: Value = serde_json::from_str(text).unwrap();
+    let json: Value = serde_json::from_str(text).unwrap();
     assert_eq!(
         result["isError"] == true,
-        receipt["success"] == false,
+        json["success"] == false,
         "{result}"
     );
-    receipt
+    json
 }
 
-/// A server that is spoken to line by line. It ends when this is dropped, since its stdin does.
+/// A server that the test sends raw JSON-RPC lines to. Dropping this closes the server's stdin, which ends it.
 struct Server {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
@@ -99,21 +99,22 @@ impl Server {
 
     fn call(&mut self, name: &str, arguments: Value) -> Value {
         self.begin(name, arguments);
-        receipt(&self.next()["result"])
+        result_json(&self.next()["result"])
     }
 
     #[track_caller]
     fn ok(&mut self, steps: Value) -> Value {
-        let receipt = self.call("steps", json!({"steps": steps}));
-        assert_eq!(receipt["success"], true, "{receipt}");
-        receipt
+        let json = self.call("steps", json!({"steps": steps}));
+        assert_eq!(json["success"], true, "{json}");
+        json
     }
 
-    /// Ends it by closing its stdin or by a signal, and gives its exit status.
+    /// Ends the server with the signal `by`, or else by closing its stdin, and returns its exit status.
     fn end(mut self, world: &World, by: Option<&str>) -> Option<i32> {
         let stdin = self.child.stdin.take().filter(|_| by.is_some());
-        by.into_iter()
-            .for_each(|name| signal(self.child.id(), name));
+        if let Some(name) = by {
+            signal(self.child.id(), name);
+        }
         for line in self.lines {
             assert!(
                 line.as_ref().unwrap().starts_with(r#"{"jsonrpc""#),
@@ -136,18 +137,18 @@ fn the_official_clients_complete_a_form() {
             ["select", {"target": "@e2", "values": ["Large"]}], ["screenshot", {}],
             ["steps", {"steps": ["check @e3", ["click", "[button] Send"], "screenshot --quality 50"]}], ["get_text", {}],
         ]);
-        let seen = through(kind, &world, &[], calls);
+        let seen = call_with_client(kind, &world, &[], calls);
         let results = seen["results"].as_array().unwrap();
         assert!(
             results
                 .iter()
-                .all(|result| receipt(result)["success"] == true
+                .all(|result| result_json(result)["success"] == true
                     && result.get("structuredContent").is_none())
         );
         world
             .site
             .request("POST /order name=--help&size=Large&gift=on");
-        assert_eq!(receipt(&results[6])["value"], "Reached /order");
+        assert_eq!(result_json(&results[6])["value"], "Reached /order");
         for (at, media_type) in [(4, "image/png"), (5, "image/jpeg")] {
             let image = &results[at]["content"][1];
             let bytes = base64::prelude::BASE64_STANDARD
@@ -180,7 +181,7 @@ fn the_official_clients_complete_a_form() {
                 json!(["snapshot", "wait", "get_text", "get_table", "screenshot"])
             )
         );
-        // This JSON has over 3.5 characters a token, so 2,500 tokens are more than this.
+        // The tools must fit in 2,500 tokens. This JSON has over 3.5 characters a token.
         assert!(seen["tools"].to_string().len() < 8750);
         assert!(
             seen["instructions"]
@@ -202,23 +203,21 @@ fn a_missing_button_changes_nothing_and_the_ninth_call_is_refused() {
         calls.push(json!(["click", {"target": "[button] Delete everything", "timeout": 1500}]));
         calls.extend(std::iter::repeat_n(json!(["snapshot", {}]), 5));
         calls.push(json!(["click", {"target": "[button] Send"}]));
-        let seen = through(kind, &world, &["--max-steps", "8"], calls.into());
-        let receipts: Vec<_> = seen["results"]
+        let seen = call_with_client(kind, &world, &["--max-steps", "8"], calls.into());
+        let results: Vec<_> = seen["results"]
             .as_array()
             .unwrap()
             .iter()
-            .map(receipt)
+            .map(result_json)
             .collect();
         assert_eq!(
-            (&receipts[2]["code"], &receipts[2]["matches"]),
+            (&results[2]["code"], &results[2]["matches"]),
             (&json!("TARGET_NOT_FOUND"), &json!(0))
         );
         assert!(
-            receipts[1]["value"].is_string()
-                && receipts[3] == receipts[1]
-                && receipts[7] == receipts[1]
+            results[1]["value"].is_string() && results[3] == results[1] && results[7] == results[1]
         );
-        assert_eq!(receipts[8]["code"], "BUDGET_EXHAUSTED");
+        assert_eq!(results[8]["code"], "BUDGET_EXHAUSTED");
         assert!(
             !world
                 .site
@@ -269,7 +268,7 @@ fn calls_keep_their_order_and_a_long_one_can_be_cancelled() {
 }
 
 #[test]
-fn either_end_saves_the_profile_and_leaves_nothing() {
+fn closing_stdin_or_sigterm_saves_the_profile_and_leaves_nothing() {
     for (by, status) in [(None, 0), (Some("TERM"), 143)] {
         let world = World::new(
             "<input id=a><button onclick=\"localStorage.who = a.value; hit('kept')\">Keep</button>",
@@ -300,7 +299,7 @@ fn either_end_saves_the_profile_and_leaves_nothing() {
 }
 
 #[test]
-fn tools_restrict_the_list_too_and_cut_text_is_kept() {
+fn the_tools_flag_also_restricts_steps_and_truncated_text_is_saved() {
     let world = World::new(&format!(
         "<button onclick=hit('no')>Go</button>{}",
         "<p>A line".repeat(50) + "<p>The end"
@@ -372,7 +371,7 @@ fn guardrails_hold_from_call_to_call() {
 }
 
 #[test]
-fn a_wrong_start_is_told_on_stderr() {
+fn a_start_up_error_goes_to_stderr() {
     let world = World::new("");
     let refused = |flags: &[&str], fault: &str| {
         let run = world.call(&[&["mcp"], flags].concat());

@@ -136,7 +136,7 @@ fn a_busy_provider_is_asked_again_as_its_headers_say() {
 }
 
 #[test]
-fn retries_end() {
+fn retries_are_limited_and_skipped_for_permanent_errors() {
     let world = World::new(SHOP);
     world.in_session("open $URL").ok();
     let no_credit = Reply::of(
@@ -258,7 +258,7 @@ fn the_key_goes_nowhere_but_to_the_provider() {
 }
 
 #[test]
-fn only_the_user_names_the_model() {
+fn a_piped_request_or_a_discovered_config_cannot_choose_the_model() {
     let world = World::new(SHOP);
     let request =
         json!({"operation": "scrape", "url": world.url(), "model_url": world.url()}).to_string();

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Reply, Run, World};
 
-/// `ask` gives a response's status and text, or "refused".
+/// `ask` returns a response's status and text, or "refused".
 const ASK: &str = "ask = (url, how) => fetch(url, how).then(async r => r.status + ' ' + await r.text(), () => 'refused')";
 
-fn asking(html: &str) -> World {
+fn world_with_api(html: &str) -> World {
     let world = World::new(&format!("<script>{ASK}</script>{html}"));
     world.site.route("/api", Reply::text("real"));
     world
@@ -32,7 +32,7 @@ fn column(list: &Value, name: &str) -> Value {
 
 #[test]
 fn the_latest_route_wins_until_it_is_removed() {
-    let world = asking("");
+    let world = world_with_api("");
     let ask = "eval ask(`/api`)";
     let routes = [
         "route **/a* --body old",
@@ -66,7 +66,7 @@ fn the_latest_route_wins_until_it_is_removed() {
 
 #[test]
 fn a_route_answers_documents_and_scripts_with_fitting_types() {
-    let world = asking("");
+    let world = world_with_api("");
     let run = world.steps(&[
         "route **/fake --body '<h1>Café</h1><script type=module src=/m.js></script>'",
         "route **/m.js --body 'document.title = `ran`'",
@@ -85,7 +85,7 @@ fn a_route_answers_documents_and_scripts_with_fitting_types() {
 
 #[test]
 fn routes_hold_in_frames_tabs_and_workers_that_were_already_running() {
-    let world = asking(
+    let world = world_with_api(
         "<iframe src=$CROSS/frame></iframe><a href=/api target=_blank>New</a><script>
         const ports = [new Worker('/worker.js'), new SharedWorker('/worker.js').port];
         const service = navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready);
@@ -127,7 +127,7 @@ fn routes_hold_in_frames_tabs_and_workers_that_were_already_running() {
 
 #[test]
 fn a_cross_origin_request_and_its_preflight_are_answered() {
-    let world = asking(
+    let world = world_with_api(
         "<script>put = () => fetch('$CROSS/api', {method: 'PUT', credentials: 'include', headers: {'X-Mine': 1}})
             .then(async r => r.headers.get('x-total') + await r.text(), () => 'refused')</script>",
     );
@@ -150,7 +150,7 @@ fn a_cross_origin_request_and_its_preflight_are_answered() {
 
 #[test]
 fn a_delay_holds_its_own_request_and_no_other() {
-    let world = asking("");
+    let world = world_with_api("");
     let race = "eval \"Promise.race([ask('/held'), ask('/api')])\"";
     let run = world
         .steps(&[
@@ -166,7 +166,7 @@ fn a_delay_holds_its_own_request_and_no_other() {
 
 #[test]
 fn a_route_cannot_loosen_the_guardrails() {
-    let world = asking("");
+    let world = world_with_api("");
     let elsewhere = world.site.cross_url("/api");
     let steps = json!([
         "route **/api --body mock",
@@ -192,7 +192,7 @@ fn a_route_cannot_loosen_the_guardrails() {
 
 #[test]
 fn a_route_that_cannot_work_is_refused() {
-    let world = asking("");
+    let world = world_with_api("");
     for step in [
         "route a --abort --body x",
         "route a --status 99",
@@ -207,7 +207,7 @@ fn a_route_that_cannot_work_is_refused() {
 
 #[test]
 fn requests_lists_every_hop_and_failure() {
-    let world = asking("");
+    let world = world_with_api("");
     world.site.route("/q/old", Reply::redirect("/q/new"));
     world.site.route("/q/new", Reply::text("no").status(503));
     let steps = [
@@ -233,7 +233,7 @@ fn requests_lists_every_hop_and_failure() {
 
 #[test]
 fn request_shows_headers_and_bodies_without_credentials() {
-    let world = asking(
+    let world = world_with_api(
         "<link rel=icon href=data:,><script>document.cookie = 'sid=' + 'rhu' + 'barb';
         send = () => ask('/login?api_key=rhubarb&page=2', {method: 'POST', body: '{\"user\":\"ann\",\"password\":\"rhubarb\"}',
             headers: {Authorization: 'Bearer rhubarb', 'X-Api-Key': 'rhubarb', 'X-Team': 'blue'}}).then(() => 0)</script>",
@@ -273,7 +273,7 @@ fn request_shows_headers_and_bodies_without_credentials() {
 
 #[test]
 fn request_copes_with_unread_binary_and_long_bodies() {
-    let world = asking("<link rel=icon href=data:,>");
+    let world = world_with_api("<link rel=icon href=data:,>");
     world
         .site
         .route("/bytes", Reply::of("application/octet-stream", [0, 255, 1]));
@@ -342,7 +342,7 @@ fn the_request_log_is_bounded_and_says_so() {
 
 /// Sends bursts of a hundred requests each, then runs `requests` as the second step.
 fn requests_after_bursts(bursts: usize) -> Run {
-    let world = asking(
+    let world = world_with_api(
         "<script>flood = async (bursts) => { const url = URL.createObjectURL(new Blob);
          for (let i = 0; i < bursts; i++) await Promise.all(Array.from({length: 100}, () => ask(url))) }</script>",
     );
@@ -373,7 +373,7 @@ fn console_gives_messages_and_errors_with_their_places() {
 
 #[test]
 fn a_response_is_waited_for_once() {
-    let world = asking("<button onclick=\"ask('/api')\">Go</button>");
+    let world = world_with_api("<button onclick=\"ask('/api')\">Go</button>");
     let steps = [
         "route **/api --status 201 --delay 100",
         "click button",
@@ -390,7 +390,7 @@ fn a_response_is_waited_for_once() {
 
 #[test]
 fn offline_requests_fail_and_are_logged() {
-    let world = asking("");
+    let world = world_with_api("");
     let ask = "eval ask(`/api`)";
     let run = world
         .steps(&[
@@ -413,7 +413,7 @@ fn offline_requests_fail_and_are_logged() {
 
 #[test]
 fn a_pattern_matches_what_the_browser_percent_encodes() {
-    let world = asking("");
+    let world = world_with_api("");
     let run = world
         .steps(&[
             "route '**/é t*' --body mock",

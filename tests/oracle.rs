@@ -144,7 +144,7 @@ fn remove(lines: &mut Vec<String>, line: &str) -> bool {
         .is_some()
 }
 
-/// The line that we owe for a node, if any. Notes the differences that it took.
+/// Returns the line that a snapshot should have for a node, if any. Marks in `used` the differences that applied.
 fn expected_line(node: &Node, used: &mut [bool]) -> Option<String> {
     let mut role = node.role.as_str();
     for ((difference, _), used) in DIFFERENCES.iter().zip(used) {

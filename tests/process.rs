@@ -6,8 +6,8 @@ use serde_json::json;
 
 use crate::support::{Display, Run, World, signal};
 
-/// A call whose page has loaded, and that would wait for a minute.
-fn lingering(world: &World) -> Child {
+/// Starts a call that waits for a minute, and returns once its page has loaded.
+fn start_waiting_call(world: &World) -> Child {
     let child = world
         .command(&["execute", "--url", &world.url(), "--commands", "wait 60000"])
         .spawn()
@@ -22,7 +22,7 @@ const READY: &str = "<script>hit('ready')</script>";
 fn a_signal_gives_its_result_and_leaves_nothing() {
     for (name, status) in [("INT", 130), ("TERM", 143)] {
         let world = World::new(READY);
-        let child = lingering(&world);
+        let child = start_waiting_call(&world);
         signal(child.id(), name);
         let run = Run::of(child);
         assert_eq!(
@@ -34,9 +34,9 @@ fn a_signal_gives_its_result_and_leaves_nothing() {
 }
 
 #[test]
-fn the_browser_dies_with_a_killed_call_and_the_next_call_sweeps() {
+fn the_browser_dies_with_a_killed_call_and_the_next_call_removes_its_folders() {
     let world = World::new(READY);
-    let mut child = lingering(&world);
+    let mut child = start_waiting_call(&world);
     child.kill().and_then(|()| child.wait()).unwrap();
     world.assert_no_process();
     assert_eq!(world.temporary_files().len(), 1);
@@ -44,9 +44,9 @@ fn the_browser_dies_with_a_killed_call_and_the_next_call_sweeps() {
 }
 
 #[test]
-fn a_call_does_not_sweep_one_that_is_running() {
+fn a_call_keeps_the_folders_of_a_running_call() {
     let world = World::new(READY);
-    let child = lingering(&world);
+    let child = start_waiting_call(&world);
     let folders = world.temporary_files();
     Run::of(world.command(&["scrape", &world.url()]).spawn().unwrap()).ok();
     assert_eq!(world.temporary_files(), folders);
@@ -59,7 +59,7 @@ fn a_call_does_not_sweep_one_that_is_running() {
 fn no_port_listens_and_a_killed_browser_is_reported() {
     use std::fs;
     let world = World::new(READY);
-    let child = lingering(&world);
+    let child = start_waiting_call(&world);
     let tables = ["tcp", "tcp6"]
         .map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default())
         .join("");
@@ -84,10 +84,11 @@ fn no_port_listens_and_a_killed_browser_is_reported() {
                 .any(|socket| link.as_os_str() == socket.as_str())
         }));
     }
-    processes
-        .into_iter()
-        .filter(|process| *process != child.id())
-        .for_each(|process| signal(process, "KILL"));
+    for process in processes {
+        if process != child.id() {
+            signal(process, "KILL");
+        }
+    }
     Run::of(child).fails("BROWSER_CRASHED");
     world.assert_clean();
 }
@@ -113,7 +114,7 @@ fn a_spinning_page_times_out() {
 }
 
 #[test]
-fn the_deadline_ends_a_chain_of_patient_waits() {
+fn the_deadline_ends_a_chain_of_long_waits() {
     let world = World::new("");
     let run = world.execute(
         json!(["wait #never", "wait #never", "eval hit(1)"]),

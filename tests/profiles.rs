@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Reply, Run, World, signal};
 
-/// Gives the record `key` of the store `keys` in the IndexedDB database `app`.
+/// A script that returns the record `key` of the store `keys` in the IndexedDB database `app`.
 pub const READ_RECORD: &str = "new Promise((done) => { indexedDB.open('app').onsuccess = ({target}) => {
     target.result.transaction('keys').objectStore('keys').get('key').onsuccess = ({target}) => done(target.result) } })";
 
@@ -69,7 +69,7 @@ fn start(world: &World, steps: Value, flags: &[&str]) -> Child {
         .unwrap()
 }
 
-/// A run that has set a cookie and a key in its current step, and stays in that step.
+/// Starts a call that holds the profile. It sets a cookie and a localStorage key in a step that never ends.
 fn hold(world: &World) -> Child {
     let script =
         "document.cookie = 'late=1'; localStorage.late = 2; hit('holding'); new Promise(() => {})";
@@ -220,7 +220,7 @@ fn another_hosts_lock_does_not_block() {
     let world = logged_in();
     std::os::unix::fs::symlink("elsewhere-4242", stored(&world, "me/browser/SingletonLock"))
         .unwrap();
-    // The headless shell pays no heed to that lock.
+    // The headless shell ignores that lock, so this needs a full browser.
     let mut command = world.command(&["snapshot", &world.url(), "--profile", "me"]);
     world
         .finish(command.env("BROWSE_BROWSER_PATH", crate::support::full_browser()))
@@ -280,7 +280,7 @@ fn show_and_list_print_no_values() {
 }
 
 #[test]
-fn a_failed_create_leaves_nothing_and_takes_nothing() {
+fn a_failed_create_leaves_no_profile_and_keeps_an_existing_one() {
     let world = logged_in();
     let create = |name| {
         world.call(&[

@@ -1,4 +1,4 @@
-//! HAR files, traces and videos, each judged by a program that is not ours.
+//! HAR files, traces and videos, each validated by a third-party program.
 
 use std::fs::File;
 use std::io::Read;
@@ -14,7 +14,7 @@ const FORM: &str = "<h1>Order</h1><form method=post action=/save><input name=cit
     <script>ready = false</script>";
 
 #[track_caller]
-fn judge(world: &World, program: &str, args: &[&str]) -> Run {
+fn run_tool(world: &World, program: &str, args: &[&str]) -> Run {
     let started = world
         .program(program)
         .args(args)
@@ -27,14 +27,17 @@ fn judge(world: &World, program: &str, args: &[&str]) -> Run {
     run
 }
 
-/// The entries of a file that `har-schema` accepts.
+/// Checks a file against `har-schema`, and returns its entries.
 #[track_caller]
 fn valid_har(world: &World, file: &str) -> Vec<Value> {
     let script = "const ajv = new (require('ajv'))({allErrors: true, format: 'full'});
         ajv.addMetaSchema(require('ajv/lib/refs/json-schema-draft-06.json')).addSchema(Object.values(require('har-schema')));
         ajv.validate('har.json', JSON.parse(require('fs').readFileSync(process.argv[1])));
         console.log(JSON.stringify(ajv.errors ?? []))";
-    assert_eq!(judge(world, "node", &["-e", script, file]).json, json!([]));
+    assert_eq!(
+        run_tool(world, "node", &["-e", script, file]).json,
+        json!([])
+    );
     let har: Value = serde_json::from_str(&world.read(file)).unwrap();
     har["log"]["entries"]
         .as_array()
@@ -47,7 +50,7 @@ fn valid_har(world: &World, file: &str) -> Vec<Value> {
 
 #[track_caller]
 fn playwright_trace(world: &World, args: &[&str]) -> String {
-    judge(
+    run_tool(
         world,
         "node",
         &[
@@ -59,7 +62,7 @@ fn playwright_trace(world: &World, args: &[&str]) -> String {
     .stdout
 }
 
-/// Everything in a trace but its pictures.
+/// Returns all the text in a trace, without its pictures.
 fn trace_text(world: &World, file: &str) -> String {
     let mut zip = zip::ZipArchive::new(File::open(world.path(file)).unwrap()).unwrap();
     let mut all = String::new();
@@ -74,10 +77,10 @@ fn trace_text(world: &World, file: &str) -> String {
     all
 }
 
-/// The size of a video in which `ffprobe` decodes at least one frame.
+/// Checks that `ffprobe` decodes at least one frame of a video, and returns its size.
 #[track_caller]
 fn video_size(world: &World, file: &str) -> Value {
-    let probed = judge(
+    let probed = run_tool(
         world,
         "ffprobe",
         &[
@@ -461,7 +464,7 @@ fn text_in_another_encoding_is_read_and_masked() {
 }
 
 #[test]
-fn a_name_counts_from_the_call_that_gave_it() {
+fn a_file_name_is_relative_to_the_call_that_gave_it() {
     let world = World::new(FORM);
     world.write("sub/here", "");
     world.in_session("open $URL").ok();

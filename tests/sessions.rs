@@ -1,4 +1,4 @@
-//! Browsers that stay between calls.
+//! Sessions, which keep a browser running between calls.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -204,7 +204,7 @@ fn a_deep_home_folder_has_sessions_too() {
 }
 
 #[test]
-fn a_killed_daemon_is_explained_and_swept() {
+fn a_killed_daemon_is_reported_and_cleaned_up() {
     let world = opened(NOTE, "");
     signal(daemon(&world), "KILL");
     world.assert_no_process();
@@ -243,11 +243,11 @@ fn a_killed_daemon_is_explained_and_swept() {
 fn a_crashed_browser_is_explained_until_open_starts_another() {
     let world = opened(NOTE, "--deny-command eval");
     let daemon = daemon(&world);
-    world
-        .processes()
-        .into_iter()
-        .filter(|process| *process != daemon)
-        .for_each(|process| signal(process, "KILL"));
+    for process in world.processes() {
+        if process != daemon {
+            signal(process, "KILL");
+        }
+    }
     world.in_session("get title").fails("BROWSER_CRASHED");
     world
         .in_session("get title")
@@ -434,7 +434,7 @@ fn a_session_whose_browser_does_not_start_does_not_stay() {
 }
 
 #[test]
-fn a_script_that_never_ends_does_not_cost_the_session() {
+fn a_session_survives_a_script_that_never_ends() {
     let world = opened(NOTE, "");
     world
         .in_session("eval 'for (;;);' --timeout 1500")
@@ -450,7 +450,7 @@ fn a_script_that_never_ends_does_not_cost_the_session() {
 }
 
 #[test]
-fn a_pictures_name_is_neither_a_url_nor_a_target() {
+fn a_screenshots_argument_is_a_file_name() {
     let world = opened(NOTE, "");
     assert_eq!(
         world

@@ -67,7 +67,7 @@ fn hidden_things_are_left_out_and_labels_are_said_once() {
 }
 
 #[test]
-fn rows_take_one_line_and_tell_twins_apart() {
+fn rows_take_one_line_and_tell_identical_controls_apart() {
     assert_lines(
         "<table><tr><th>Name<th>Age<tr><td>Ann<td>31</table>\
          <ul><li>Tea <button>Add</button><li>Milk <button>Add</button></ul>",
@@ -84,7 +84,7 @@ fn rows_take_one_line_and_tell_twins_apart() {
 }
 
 #[test]
-fn twins_take_no_text_from_a_row_that_they_are_not_in() {
+fn identical_controls_take_no_text_from_a_row_that_they_are_not_in() {
     let table = |names: &[&str]| {
         names.iter().fold("<table>".to_owned(), |html, name| {
             html + "<tr><td>" + name + "<td><button>Edit</button>"
@@ -142,7 +142,7 @@ fn controls_behind_a_modal_or_a_banner_are_covered() {
 }
 
 #[test]
-fn a_ref_holds_while_it_means_the_same() {
+fn a_ref_is_valid_until_its_element_goes_or_its_row_changes() {
     let world = World::new(
         r#"<button onclick="textContent=textContent=='Play'?'Pause':'Play';hit(textContent)">Play</button>
         <ul><li><span id=who>Ann</span> <button onclick="hit(who.textContent);who.textContent='Cy'">Delete</button>
@@ -170,7 +170,7 @@ fn a_ref_holds_while_it_means_the_same() {
 }
 
 #[test]
-fn closed_shadow_roots_are_shown_and_worked() {
+fn controls_in_closed_shadow_roots_are_listed_and_usable() {
     let world = World::new(
         r#"<div id=host>Send</div><script>host.attachShadow({mode:'closed'}).innerHTML=
         '<input aria-label=Note><button onclick="hit(previousSibling.value)"><slot></slot></button>'</script>"#,

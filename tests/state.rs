@@ -75,7 +75,7 @@ impl Exchange {
         .ok()
     }
 
-    /// The login reached the server, and the second file has the cookies of the first.
+    /// Checks that the login reached the server, and that the second file has the same cookies as the first.
     fn assert_carried(&self, first: &str, second: &str) {
         let request = self.0.site.request("GET /get ");
         for cookie in KINDS {
@@ -97,9 +97,9 @@ impl Exchange {
                 .as_array()
                 .unwrap()
                 .clone();
-            cookies.iter_mut().for_each(|cookie| {
-                cookie["expires"] = cookie["expires"].as_f64().unwrap().round().into()
-            });
+            for cookie in &mut cookies {
+                cookie["expires"] = cookie["expires"].as_f64().unwrap().round().into();
+            }
             cookies.sort_by_key(|cookie| cookie["name"].to_string());
             cookies
         };

@@ -211,7 +211,7 @@ fn navigations_are_followed_to_their_end() {
 }
 
 #[test]
-fn a_navigation_that_fails_is_no_success() {
+fn a_failed_navigation_fails_the_call() {
     let world = World::new("<a id=loop href=/loop>Loop</a> <a id=never href=/never>Never</a>");
     world.site.route("/loop", Reply::redirect("/loop"));
     world.site.route("/never", Reply::never());
@@ -430,7 +430,7 @@ fn a_click_during_a_poll_still_waits_for_its_own_request() {
 }
 
 #[test]
-fn work_that_comes_with_a_frame_or_from_the_history_is_waited_for() {
+fn work_started_by_rendering_or_by_history_events_is_waited_for() {
     let causes = [
         (
             "<dialog id=d><form method=dialog><button id=a>Yes</button></form></dialog>",
@@ -502,7 +502,7 @@ fn a_page_that_breaks_off_is_read_with_a_warning() {
 }
 
 #[test]
-fn a_result_has_no_title_from_before() {
+fn a_result_never_has_a_stale_title() {
     let world = World::new(
         "<title>Loading</title><script>setTimeout(() => { document.title = 'Order'; document.body.innerHTML = '<main>42' }, 700)</script><body>",
     );

@@ -1,4 +1,4 @@
-//! The three providers, against an issuer that the test plays.
+//! Token, JWT and Firebase authentication, against a mock issuer.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -145,8 +145,9 @@ fn only_a_good_token_starts_a_job() {
         (TOKEN.into(), "not a signed JWT"),
     ];
     for path in ["/jwt", "/firebase"] {
-        bad.iter()
-            .for_each(|(token, why)| drop(call(&node, path, token).refused(401, why)));
+        for (token, why) in &bad {
+            call(&node, path, token).refused(401, why);
+        }
         call(&node, path, &good).is(202);
     }
     call(&node, "/firebase", &changed(json!({"sub": ""}))).refused(401, "no user");

@@ -43,7 +43,7 @@ impl Postgres {
             .output()
             .expect("PostgreSQL, which scripts/test installs");
         assert!(made.status.success(), "{made:?}");
-        // Another test may take the port in between.
+        // Another test may take the free port before PostgreSQL binds it, so this tries until one works.
         until("PostgreSQL starts", || {
             postgres.port = TcpListener::bind("127.0.0.1:0")
                 .unwrap()
@@ -55,7 +55,7 @@ impl Postgres {
         postgres
     }
 
-    /// It refuses to run as root.
+    /// Returns a command for one of PostgreSQL's programs. They refuse to run as root, so root runs them as `nobody`.
     fn program(&self, name: &str) -> Command {
         let debian = fs::read_dir("/usr/lib/postgresql")
             .into_iter()

@@ -38,7 +38,9 @@ fn a_request_over_a_limit_is_refused_by_its_name() {
 
     configure(&world, json!({}));
     let node = Node::start(&world, &[]);
-    ids.iter().for_each(|id| drop(node.ends(id, "succeeded")));
+    for id in &ids {
+        node.ends(id, "succeeded");
+    }
     assert_eq!(
         world
             .site

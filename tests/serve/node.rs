@@ -15,12 +15,12 @@ use crate::support::{Reply, World, signal};
 
 pub const TOKEN: &str = "a-token-of-enough-length";
 
-/// Only for a test that would otherwise hang.
-const PATIENCE: Duration = Duration::from_secs(400);
+/// How long a wait may last before the test fails. It only stops a broken test from hanging.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(400);
 
 #[track_caller]
 pub fn until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
-    let end = Instant::now() + PATIENCE;
+    let end = Instant::now() + WAIT_TIMEOUT;
     loop {
         if let Some(found) = check() {
             return found;
@@ -30,7 +30,7 @@ pub fn until<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// Writes a workflow of steps, each an id and its params, and gives its file.
+/// Writes a workflow file and returns its path. Each step is an id and its params.
 pub fn workflow(world: &World, id: &str, steps: &[(&str, Value)]) -> String {
     let steps: Vec<_> = steps
         .iter()
@@ -52,14 +52,13 @@ pub fn script(script: &str) -> Value {
 }
 
 pub fn with(mut base: Value, more: Value) -> Value {
-    more.as_object()
-        .unwrap()
-        .iter()
-        .for_each(|(key, value)| base[key] = value.clone());
+    for (key, value) in more.as_object().unwrap() {
+        base[key] = value.clone();
+    }
     base
 }
 
-/// A direct route that passes on the body's `url` and `text`.
+/// Returns a direct route that passes the body's `url` and `text` to the workflow.
 pub fn route(path: &str, workflow: &str) -> Value {
     let input = json!({"url": "{{body.url}}", "text": "{{body.text}}"});
     json!({"path": path, "integrations": {"actions": [{"type": "workflow", "workflowId": workflow, "input": input}]}})
@@ -69,8 +68,10 @@ pub fn queued(route: Value) -> Value {
     with(route, json!({"subscribable": {"enabled": true}}))
 }
 
-/// Writes `serve.json`, by which jobs may reach the world's site. Unless `more` says otherwise, `/direct` and `/queued`
-/// open `url`, and `/write` and `/rewrite`, which is idempotent, send `text` to the site before they do.
+/// Writes a `serve.json` that lets jobs reach the world's site. The keys of `more` replace the defaults.
+///
+/// By default `/direct` and `/queued` open `url`. `/write` and `/rewrite` first post `text` to the site, and `/rewrite`
+/// is marked idempotent.
 pub fn configure(world: &World, more: Value) {
     let visit = workflow(world, "visit", &[("go", go("{{url}}"))]);
     let write = workflow(
@@ -162,7 +163,7 @@ impl Answer {
         self.is(status)
     }
 
-    /// The id and the data of each server-sent event.
+    /// Returns the id and the data of each server-sent event.
     pub fn events(&self) -> Vec<(u64, Value)> {
         let event = |block: &str| {
             let field = |name| block.lines().find_map(|line| line.strip_prefix(name));
@@ -188,7 +189,7 @@ impl Node {
         command
     }
 
-    /// A server of `serve.json`.
+    /// Starts a server with `serve.json`, on a free port.
     pub fn start(world: &World, flags: &[&str]) -> Self {
         Self::of(Self::command(world, &["serve.json", "--port", "0"]).args(flags))
     }
@@ -231,7 +232,7 @@ impl Node {
         let client = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)
-            .timeout_global(Some(PATIENCE));
+            .timeout_global(Some(WAIT_TIMEOUT));
         let request = Request::builder().method(method).uri(self.url(path));
         let request = headers.iter().fold(request, |request, (name, value)| {
             request.header(*name, *value)
@@ -260,7 +261,7 @@ impl Node {
         self.send("POST", path, &[], &body.to_string())
     }
 
-    /// Gives the job's id.
+    /// Submits a job and returns its id.
     #[track_caller]
     pub fn submit(&self, path: &str, body: Value) -> String {
         self.post(path, body).is(202)["jobId"]
@@ -273,7 +274,7 @@ impl Node {
         self.get(&format!("/queues/default/jobs/{id}"))
     }
 
-    /// All of a job's events, once it has ended.
+    /// Waits for a job to end, and returns all its events.
     pub fn events(&self, id: &str) -> Vec<Value> {
         self.get(&format!("/queues/default/jobs/{id}/subscribe"))
             .events()
@@ -282,7 +283,7 @@ impl Node {
             .collect()
     }
 
-    /// Waits for the job's end, which has to be this one.
+    /// Waits for a job to end, checks its status and returns its report.
     #[track_caller]
     pub fn ends(&self, id: &str, status: &str) -> Value {
         self.events(id);

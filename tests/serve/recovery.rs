@@ -21,7 +21,8 @@ pub fn assert_says(report: &Value, text: &str) {
     );
 }
 
-/// Ends a server that runs a job that only read, one that wrote and an idempotent one that wrote, with one more waiting.
+/// Ends a server with `end`, restarts it and checks what became of four jobs: one that had only read, one that had
+/// written, an idempotent one that had written, and one that was still queued.
 fn interrupt(limits: Value, end: impl FnOnce(Node), cause: &str) {
     let world = World::new("");
     configure(&world, json!({"limits": limits}));
@@ -128,7 +129,7 @@ fn a_job_that_outlives_its_workers_is_given_up() {
     assert_eq!(Hold::count(&world), 2);
 }
 
-/// The fixture stands for the databases that people have, so it is never written again.
+/// The fixture represents the databases that users already have, so it must never be regenerated.
 #[test]
 fn a_version_1_database_opens_whole_and_a_newer_one_is_refused() {
     let world = World::new("");

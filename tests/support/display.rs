@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-/// An X server of the test's own on Linux. macOS always has a display.
+/// On Linux, an X server that only this test uses. On macOS, which always has a display, it does nothing.
 pub struct Display {
     pub name: String,
     server: Option<Child>,
@@ -48,7 +48,7 @@ impl Display {
 impl Drop for Display {
     fn drop(&mut self) {
         if let Some(server) = &mut self.server {
-            // Unlike a kill, this lets it remove its socket.
+            // SIGTERM lets the server remove its socket, which SIGKILL would not.
             super::signal(server.id(), "TERM");
             let _ = server.wait();
         }

@@ -1,4 +1,5 @@
-//! What every test needs: a site that records what it saw, folders of its own, and a way to call `browse`.
+//! Shared test code. A test creates a `World`, which has temporary folders, a local `Site` that records every request,
+//! and methods that run `browse`. Tests share no folder and no port, so any number of them can run at once.
 
 mod browsers;
 mod display;

@@ -1,4 +1,5 @@
-//! Stand-ins for the two model APIs. They refuse what the real ones refuse, and otherwise follow a script.
+//! Mocks of the Anthropic and OpenAI APIs. They reject the requests that the real APIs reject, and answer the others
+//! from a script.
 
 use std::collections::VecDeque;
 use std::process::Command;
@@ -23,7 +24,8 @@ pub const APIS: [Api; 2] = [Api::Anthropic, Api::OpenAi];
 /// What the model does with one request.
 #[derive(Clone)]
 pub enum Turn {
-    /// Text, calls, and a stop reason if it is not the usual one. Arguments that are a string go out as they are.
+    /// A reply's text, its tool calls, and its stop reason if that is not the default. Tool arguments given as a string
+    /// are sent unchanged, so a test can send invalid JSON.
     Model(
         &'static str,
         Vec<(&'static str, Value)>,
@@ -97,7 +99,7 @@ impl Provider {
         }
     }
 
-    /// A call of `browse` that has this provider's settings and key.
+    /// Returns a `browse` command with this provider's settings and key.
     pub fn command(&self, world: &World, args: &[&str]) -> Command {
         let (name, base) = if self.api == Api::Anthropic {
             ("anthropic", "")
@@ -118,7 +120,7 @@ impl Provider {
         command
     }
 
-    /// The bodies of the requests so far, none of which may have been refused.
+    /// Returns the bodies of the requests so far. Panics if the mock rejected any of them.
     #[track_caller]
     pub fn requests(&self) -> Vec<Value> {
         let state = self.state.lock().unwrap();
@@ -131,7 +133,7 @@ impl Provider {
         state.requests.clone()
     }
 
-    /// What a request added after the model's last turn, as JSON.
+    /// Returns, as JSON, the messages of a request that come after the model's last turn.
     #[track_caller]
     pub fn news(&self, request: usize) -> String {
         let requests = self.requests();
@@ -149,7 +151,7 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn need(holds: bool, fault: &str) -> Result<(), String> {
+fn require(holds: bool, fault: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault.into()) }
 }
 
@@ -170,7 +172,7 @@ impl State {
         let has = |header: &str| headers.lines().any(|line| line == header);
         let body: Value = serde_json::from_str(line.splitn(3, ' ').nth(2).ok_or("no body")?)
             .map_err(|cause| cause.to_string())?;
-        need(
+        require(
             line.starts_with("POST ") && has("content-type: application/json"),
             "expected a POST of JSON",
         )?;
@@ -180,20 +182,20 @@ impl State {
             return Ok(refusal(401, "invalid key"));
         }
         self.requests.push(body.clone());
-        need(body["model"] == "m", "unknown model")?;
+        require(body["model"] == "m", "unknown model")?;
         match api {
-            Api::Anthropic => need(has("anthropic-version: 2026-10-21"), "anthropic-version")
+            Api::Anthropic => require(has("anthropic-version: 2026-10-21"), "anthropic-version")
                 .and_then(|()| check_anthropic(&body))?,
             Api::OpenAi => check_openai(&body)?,
         }
         if let Some(earlier) = self.history.as_ref().filter(|_| body["tools"].is_array()) {
-            need(
+            require(
                 ["system", "tools"]
                     .iter()
                     .all(|key| earlier[key] == body[key]),
                 "the system prompt or the tools changed",
             )?;
-            need(
+            require(
                 list(&body["messages"]).starts_with(list(&earlier["messages"])),
                 "an earlier turn changed",
             )?;
@@ -222,7 +224,7 @@ impl State {
     }
 }
 
-/// Each reply takes 100 tokens in, 30 of them cached, and gives 7.
+/// Builds a reply body. Each one reports 100 input tokens, 30 of them cached, and 7 output tokens.
 fn reply(api: Api, text: &str, calls: Vec<(String, &str, Value)>, stop: Option<&str>) -> Value {
     if api == Api::Anthropic {
         let stop = stop.unwrap_or(if calls.is_empty() {
@@ -263,8 +265,8 @@ fn check_tools<'a>(tools: impl Iterator<Item = &'a Value>, schema: &str) -> Resu
     for tool in tools {
         only_keys(tool, &["name", "description", schema])?;
         let name = tool["name"].as_str().unwrap_or_default();
-        need(plain.is_match(name) && names.insert(name), "a tool's name")?;
-        need(
+        require(plain.is_match(name) && names.insert(name), "a tool's name")?;
+        require(
             tool[schema]["type"] == "object" && tool[schema]["anyOf"].is_null(),
             "a tool's schema must be an object's",
         )?;
@@ -272,7 +274,7 @@ fn check_tools<'a>(tools: impl Iterator<Item = &'a Value>, schema: &str) -> Resu
             .as_object()
             .into_iter()
             .flat_map(|properties| properties.values());
-        need(
+        require(
             properties.all(|it| it["type"] != "array" || it["items"].is_object()),
             "array schema missing items",
         )?;
@@ -289,11 +291,11 @@ fn check_image(media_type: &str, base64: &str) -> Result<(), String> {
         .ok()
         .zip(imagesize::blob_size(&bytes).ok())
         .ok_or("not an image")?;
-    need(
+    require(
         media_type == format!("image/{kind:?}").to_lowercase(),
         "the image does not match its media type",
     )?;
-    need(
+    require(
         size.width.max(size.height) <= 2000 && base64.len() <= 5 << 20,
         "the image is too large",
     )
@@ -307,7 +309,7 @@ fn check_block(block: &Value) -> Result<(), String> {
             .unwrap_or_default()
     };
     match text("/type") {
-        "text" => need(
+        "text" => require(
             !text("/text").trim().is_empty(),
             "text content blocks must be non-empty",
         ),
@@ -317,7 +319,7 @@ fn check_block(block: &Value) -> Result<(), String> {
             let is_text = list(&block["content"])
                 .iter()
                 .all(|inner| inner["type"] == "text");
-            need(
+            require(
                 block["is_error"] != true || is_text,
                 "all content must be text if is_error is true",
             )?;
@@ -340,19 +342,19 @@ fn check_anthropic(body: &Value) -> Result<(), String> {
             "cache_control",
         ],
     )?;
-    need(
+    require(
         body["max_tokens"].as_u64().is_some_and(|most| most > 0),
         "max_tokens: field required",
     )?;
     check_tools(list(&body["tools"]).iter(), "input_schema")?;
-    need(
+    require(
         body["messages"][0]["role"] == "user",
         "the first message must be the user's",
     )?;
     let mut open: Vec<&Value> = Vec::new();
     for message in list(&body["messages"]) {
         let blocks = list(&message["content"]);
-        need(
+        require(
             !blocks.is_empty() && (message["role"] == "user" || message["role"] == "assistant"),
             "a message's role or content",
         )?;
@@ -365,7 +367,7 @@ fn check_anthropic(body: &Value) -> Result<(), String> {
             .iter()
             .map(|block| &block["tool_use_id"])
             .collect();
-        need(
+        require(
             answered == open,
             "each tool_use needs a tool_result at the start of the next message",
         )?;
@@ -375,7 +377,7 @@ fn check_anthropic(body: &Value) -> Result<(), String> {
             .map(|block| &block["id"])
             .collect();
     }
-    need(open.is_empty(), "a tool_use has no tool_result")
+    require(open.is_empty(), "a tool_use has no tool_result")
 }
 
 fn check_openai(body: &Value) -> Result<(), String> {
@@ -389,7 +391,7 @@ fn check_openai(body: &Value) -> Result<(), String> {
             "reasoning_effort",
         ],
     )?;
-    need(
+    require(
         body["tools"] != json!([])
             && list(&body["tools"])
                 .iter()
@@ -403,22 +405,22 @@ fn check_openai(body: &Value) -> Result<(), String> {
     let mut open = VecDeque::new();
     for message in list(&body["messages"]) {
         if message["role"] == "tool" {
-            need(
+            require(
                 open.pop_front() == Some(&message["tool_call_id"]),
                 "a tool message must answer a tool call",
             )?;
-            need(
+            require(
                 message["content"].is_string(),
                 "a tool message takes only text",
             )?;
             continue;
         }
-        need(open.is_empty(), "each tool call needs a tool message")?;
-        need(
+        require(open.is_empty(), "each tool call needs a tool message")?;
+        require(
             message["tool_calls"] != json!([]),
             "tool_calls: empty array",
         )?;
-        need(
+        require(
             !message["content"].is_null() || message["tool_calls"].is_array(),
             "content: expected a string, got null",
         )?;
@@ -443,5 +445,5 @@ fn check_openai(body: &Value) -> Result<(), String> {
             check_image(media_type, base64)?;
         }
     }
-    need(open.is_empty(), "a tool call has no tool message")
+    require(open.is_empty(), "a tool call has no tool message")
 }

@@ -7,7 +7,8 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
-/// `hit(what)` tells the server of an event before the page's handler returns.
+/// Defines `hit(what)` for test pages. Its request is synchronous, so the server has recorded the event by the time the
+/// page's handler returns.
 const PRELUDE: &str = "<!doctype html><meta charset=utf-8><script>function hit(what){const x=new XMLHttpRequest;\
     x.open('POST','/hit',false);x.send(String(what))}</script>";
 
@@ -45,7 +46,7 @@ impl Reply {
         Self::text("").status(302).header("Location", to)
     }
 
-    /// No answer for as long as a test lasts.
+    /// A reply that does not arrive while the test runs.
     pub fn never() -> Self {
         Self::text("").delay(600_000)
     }
@@ -59,7 +60,7 @@ impl Reply {
         self
     }
 
-    /// Milliseconds before the headers.
+    /// Waits this long before sending the headers.
     pub fn delay(self, millis: u64) -> Self {
         Self {
             delay: Duration::from_millis(millis),
@@ -67,7 +68,7 @@ impl Reply {
         }
     }
 
-    /// Milliseconds in the middle of the body.
+    /// Waits this long halfway through the body.
     pub fn stall(self, millis: u64) -> Self {
         Self {
             stall: Duration::from_millis(millis),
@@ -111,7 +112,8 @@ impl Site {
         format!("http://127.0.0.1:{}{path}", self.port)
     }
 
-    /// The same server as another site, which the browser puts in another process.
+    /// Returns a URL of the same server under another host name. The browser treats it as a different site, and loads it
+    /// in a different process.
     pub fn cross_url(&self, path: &str) -> String {
         format!("http://localhost:{}{path}", self.port)
     }
@@ -120,12 +122,12 @@ impl Site {
         self.route(path, Reply::html(html));
     }
 
-    /// A path without a route answers "Reached PATH".
+    /// Serves `reply` at `path`. A path with no route gets a page that says "Reached PATH".
     pub fn route(&self, path: &str, reply: Reply) {
         self.answer(path, move |_| reply.clone());
     }
 
-    /// `reply` is given the request as `requests` lists it.
+    /// Serves `path` by calling `reply` with the request, in the format of `requests`.
     pub fn answer(&self, path: &str, reply: impl Fn(&str) -> Reply + Send + Sync + 'static) {
         self.shared
             .routes
@@ -134,12 +136,12 @@ impl Site {
             .insert(path.into(), Arc::new(reply));
     }
 
-    /// Each request as `METHOD /path?query body`, then a line for each header, its name in lower case.
+    /// Returns each request as `METHOD /path?query body`, followed by a line for each header with its name in lower case.
     pub fn requests(&self) -> Vec<String> {
         self.shared.log.lock().unwrap().clone()
     }
 
-    /// The last request that starts with this, as `GET /page `.
+    /// Returns the last request that begins with `start`, such as `GET /page `.
     #[track_caller]
     pub fn request(&self, start: &str) -> String {
         let requests = self.requests();
@@ -150,7 +152,7 @@ impl Site {
             .clone()
     }
 
-    /// What pages passed to `hit`, in order.
+    /// Returns what pages passed to `hit`, in order.
     pub fn hits(&self) -> Vec<String> {
         let body = |request: &String| {
             Some(

@@ -1,4 +1,7 @@
-//! One test's folders and site, and its calls of `browse`.
+//! One test's temporary folders and local site, and the methods that run `browse` in them.
+//!
+//! `finish`, and every method built on it, also checks that the call left no process and no temporary file behind.
+//! `linger` and the session methods skip that check, because a session is meant to outlive its call.
 
 use std::fs;
 use std::io::{Seek, Write};
@@ -24,7 +27,7 @@ pub struct World {
 }
 
 impl World {
-    /// A world whose site has this page at `/`. In it, `$CROSS` stands for the site's other origin.
+    /// Creates a world whose site serves `html` at `/`. `$CROSS` in it is replaced by the site's cross-site origin.
     pub fn new(html: &str) -> Self {
         let root = tempfile::Builder::new().prefix("t").tempdir().unwrap();
         for folder in ["cwd", "tmp"] {
@@ -45,12 +48,12 @@ impl World {
         self.site.url("/")
     }
 
-    /// A path in the working folder.
+    /// Returns a path in the working folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.cwd.join(name)
     }
 
-    /// Writes a file in the working folder. One that starts with `#!` can be run.
+    /// Writes a file in the working folder and returns its path. A file that starts with `#!` is made executable.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -66,7 +69,8 @@ impl World {
         fs::read_to_string(self.path(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))
     }
 
-    /// Any program, in this world's folders and with none of the developer's settings but the browser.
+    /// Returns a command that runs `program` in this world's folders. The developer's own settings and API keys are
+    /// removed from its environment, except for `BROWSE_BROWSER_PATH`.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let is_setting = |name: &str| {
@@ -91,7 +95,7 @@ impl World {
         command
     }
 
-    /// A call that has not been started, for tests that change its environment or signal it.
+    /// Returns a `browse` command that has not been started, for tests that change its environment or signal it.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_browse"));
         command.args(args);
@@ -111,12 +115,12 @@ impl World {
         self.finish(&mut self.command(args))
     }
 
-    /// A call that may leave a session running.
+    /// Runs a call without checking for leftovers, for when a session or another call is still running.
     pub fn linger(&self, args: &[&str]) -> Run {
         Run::of(self.command(args).spawn().unwrap())
     }
 
-    /// Runs a plain step, with any flags, in the session `s`.
+    /// Runs one step, with any flags, in the session `s`. `$URL` in it is replaced by the site's URL.
     pub fn in_session(&self, step: &str) -> Run {
         let words = shlex::split(&step.replace("$URL", &self.url())).unwrap();
         Run::of(self.command(&["-s", "s"]).args(words).spawn().unwrap())
@@ -174,13 +178,13 @@ impl World {
         self.finish(self.command(args).stdin(file))
     }
 
-    /// Opens `/` and runs plain steps.
+    /// Opens `/` and runs steps that are each written as one line.
     #[track_caller]
     pub fn steps(&self, steps: &[&str]) -> Run {
         self.execute(json!(steps), &[])
     }
 
-    /// Like `steps`, where the last one is meant to run into its timeout, which is short.
+    /// Like `steps`, but gives the last step a short timeout, because it is meant to time out.
     #[track_caller]
     pub fn steps_until_timeout(&self, steps: &[&str]) -> Run {
         let (last, earlier) = steps.split_last().unwrap();
@@ -192,7 +196,7 @@ impl World {
         self.execute(steps.into(), &[])
     }
 
-    /// Opens `/` and runs steps of any spelling, with further flags.
+    /// Opens `/` and runs a JSON array of steps, with extra flags.
     #[track_caller]
     pub fn execute(&self, steps: Value, flags: &[&str]) -> Run {
         self.call(
@@ -210,7 +214,7 @@ impl World {
         )
     }
 
-    /// The lines of a snapshot of `/`.
+    /// Returns a snapshot of `/`.
     #[track_caller]
     pub fn snapshot(&self, flags: &[&str]) -> String {
         self.call(&[&["snapshot", &self.url()], flags].concat())
@@ -226,7 +230,7 @@ impl World {
             .collect()
     }
 
-    /// The processes that run in the working folder. Only Linux tells.
+    /// Returns the processes whose current directory is the working folder. It reads `/proc`, so it finds none on macOS.
     pub fn processes(&self) -> Vec<u32> {
         let ours = |entry: &fs::DirEntry| {
             fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.cwd)
@@ -264,7 +268,7 @@ impl World {
     }
 }
 
-/// A test that fails leaves no session running.
+/// Ends any session that is still running, as one is after a failed test.
 impl Drop for World {
     fn drop(&mut self) {
         if self.path("../home/sessions").exists() {
@@ -309,18 +313,18 @@ impl Run {
     #[track_caller]
     pub fn fails(self, code: &str) -> Self {
         let status = if code == "INVALID_REQUEST" { 2 } else { 1 };
-        let as_due = self.status == Some(status)
+        let is_expected = self.status == Some(status)
             && self.json["success"] == false
             && self.json["code"] == code;
         assert!(
-            as_due,
+            is_expected,
             "wanted {code}, got exit {:?}: {}\n{}",
             self.status, self.stdout, self.stderr
         );
         self
     }
 
-    /// The string at a JSON pointer, as `/results/0/value`.
+    /// Returns the string at a JSON pointer, such as `/results/0/value`.
     #[track_caller]
     pub fn text(&self, pointer: &str) -> &str {
         self.json
@@ -337,7 +341,7 @@ impl Run {
         &self.json["results"][step]["effects"]
     }
 
-    /// Checks that the JSON at a pointer has some text in it.
+    /// Checks that the JSON at a pointer contains `wanted`.
     #[track_caller]
     pub fn has(self, pointer: &str, wanted: &str) -> Self {
         let found = self
