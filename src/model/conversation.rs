@@ -1,124 +1,110 @@
-//! A conversation that only grows. Providers refuse one whose earlier turns, system prompt or tools have changed.
+//! A conversation with a model. It is append-only, because providers refuse a request whose
+//! earlier turns, system prompt or tools have changed.
 
 use serde_json::{Map, Value};
 
-use super::{Model, Reply};
+use super::client::Model;
+use super::message::{Message, ToolResult, ToolSpec};
+use super::protocol::Prompt;
+use super::reply::Reply;
 use crate::deadline::Deadline;
 use crate::error::Result;
 
-/// A request carries every picture so far. These keep it within the least that a provider takes: 100 pictures and 32 MB.
-const MOST_PICTURES: usize = 100;
-const PICTURE_BYTES: usize = 24_000_000;
+/// The maximum number of images in a conversation. Every request repeats all of them, and the
+/// strictest provider takes 100.
+const MAX_IMAGES: usize = 100;
 
-pub struct Image {
-    pub media_type: &'static str,
-    pub base64: String,
-}
+/// The maximum size of those images in base64. The strictest provider takes requests of 32 MB.
+const MAX_IMAGE_BYTES: usize = 24_000_000;
 
-impl Image {
-    pub fn from_jpeg_url(url: &str) -> Option<Self> {
-        url.strip_prefix("data:image/jpeg;base64,")
-            .map(|base64| Self {
-                media_type: "image/jpeg",
-                base64: base64.into(),
-            })
-    }
-}
-
-#[derive(Default)]
-pub struct Message {
-    pub text: String,
-    pub images: Vec<Image>,
-}
-
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    pub schema: Map<String, Value>,
-}
-
-pub struct ToolResult {
-    pub call: String,
-    pub failed: bool,
-    pub message: Message,
-}
-
+/// The messages exchanged with a model so far.
 pub struct Conversation<'a> {
     model: &'a Model,
     system: String,
     tools: Vec<ToolSpec>,
     history: Vec<Value>,
-    /// Fields that the provider turned out to need.
-    remedies: Map<String, Value>,
-    pictures: usize,
-    picture_bytes: usize,
+    /// Fields that are added to every request, since the provider refused one without them.
+    extra_fields: Map<String, Value>,
+    image_count: usize,
+    image_bytes: usize,
 }
 
 impl<'a> Conversation<'a> {
-    /// `system` and `tools` are our own words, and are not masked.
+    /// Starts a conversation. `system` and `tools` are not masked, so they must hold no secret.
     pub fn new(model: &'a Model, system: String, tools: Vec<ToolSpec>) -> Self {
         Self {
             model,
             system,
             tools,
             history: Vec::new(),
-            remedies: Map::new(),
-            pictures: 0,
-            picture_bytes: 0,
+            extra_fields: Map::new(),
+            image_count: 0,
+            image_bytes: 0,
         }
     }
 
-    /// Adds a result for each call of the last reply, and a message, which may be empty if there are results.
+    /// Adds a result for each tool call of the last reply, and then a user message. The message
+    /// may be empty if there are results.
     pub fn tell(&mut self, mut results: Vec<ToolResult>, mut message: Message) {
-        for message in results
-            .iter_mut()
-            .map(|result| &mut result.message)
-            .chain([&mut message])
-        {
-            message.text = self.model.mask.text(&message.text).into_owned();
-            let given = message.images.len();
-            message.images.retain(|image| self.admit(image));
-            if message.images.len() < given {
-                message.text +=
-                    "\nThe picture is left out: this conversation has room for no more.";
+        for result in &mut results {
+            self.prepare(&mut result.message);
+        }
+        self.prepare(&mut message);
+        self.history.extend(self.model.protocol.user_turn(&results, &message));
+    }
+
+    /// Masks a message's secrets, and removes the images that would exceed the limits.
+    fn prepare(&mut self, message: &mut Message) {
+        message.text = self.model.mask.text(&message.text).into_owned();
+        let given = message.images.len();
+        for image in std::mem::take(&mut message.images) {
+            let bytes = self.image_bytes + image.base64.len();
+            if self.image_count < MAX_IMAGES && bytes <= MAX_IMAGE_BYTES {
+                self.image_count += 1;
+                self.image_bytes = bytes;
+                message.images.push(image);
             }
         }
-        self.history
-            .extend(self.model.protocol.user_turn(&results, &message));
-    }
-
-    fn admit(&mut self, image: &Image) -> bool {
-        let fits = self.pictures < MOST_PICTURES
-            && self.picture_bytes + image.base64.len() <= PICTURE_BYTES;
-        if fits {
-            self.pictures += 1;
-            self.picture_bytes += image.base64.len();
+        if message.images.len() < given {
+            message.text += "\nThe picture is left out: this conversation has room for no more.";
         }
-        fits
     }
 
-    /// Asks the model, and adds its reply. `on_retry` is told of each wait.
+    /// Asks the model, adds its reply to the history and returns it. `on_retry` is called with an
+    /// explanation before each wait to try again.
     pub fn reply(&mut self, deadline: &Deadline, on_retry: &dyn Fn(&str)) -> Result<Reply> {
         let protocol = self.model.protocol;
         let body = loop {
-            let mut request =
-                protocol.request(self.model, &self.system, &self.tools, &self.history);
-            self.remedies
-                .iter()
-                .for_each(|(field, value)| request[field] = value.clone());
-            match self.model.post(&request, deadline, on_retry) {
+            let error = match self.model.post(&self.request(), deadline, on_retry) {
                 Ok(body) => break body,
-                Err(error) => match protocol
-                    .remedy(&error)
-                    .filter(|(field, _)| !self.remedies.contains_key(*field))
-                {
-                    Some((field, value)) => drop(self.remedies.insert(field.into(), value)),
-                    None => return Err(error),
-                },
+                Err(error) => error,
+            };
+            match protocol.corrective_field(&error) {
+                Some((name, value)) if !self.extra_fields.contains_key(name) => {
+                    self.extra_fields.insert(name.into(), value);
+                }
+                _ => return Err(error),
             }
         };
-        let (reply, entry) = protocol.read(body, self.history.len())?;
-        self.history.extend(entry);
-        Ok(reply)
+        let response = protocol.parse_response(body, self.history.len())?;
+        if let Some(entry) = response.history_entry {
+            self.history.push(entry);
+        }
+        Ok(response.reply)
+    }
+
+    /// Returns the body of the next request.
+    fn request(&self) -> Value {
+        let mut request = self.model.protocol.request(&Prompt {
+            model: &self.model.name,
+            max_tokens: self.model.max_tokens,
+            system: &self.system,
+            tools: &self.tools,
+            history: &self.history,
+        });
+        for (name, value) in &self.extra_fields {
+            request[name] = value.clone();
+        }
+        request
     }
 }

@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::failure;
+use super::errors::failure;
 use crate::error::{Error, shorten};
 
+/// One reply of a model.
 pub struct Reply {
     pub text: String,
     pub calls: Vec<ToolCall>,
@@ -13,30 +14,37 @@ pub struct Reply {
     pub usage: Usage,
 }
 
+/// A model's request to run a tool.
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// The error says what is wrong with them.
+    /// The arguments, or an explanation of why they cannot be read.
     pub arguments: Result<Map<String, Value>, String>,
 }
 
+/// Why the model stopped generating.
 #[derive(Debug, PartialEq)]
 pub enum Stop {
-    /// The reply is whole, with or without calls.
+    /// The reply is complete, with or without tool calls.
     Finished,
     /// The provider wants to be asked again, with nothing added.
     Paused,
-    /// The provider says to throw the reply away. It has no calls, and is not in the history.
+    /// The provider says to discard the reply. It has no calls, and is not in the history.
     Void,
+    /// The reply reached the limit on output tokens.
     CutOff,
+    /// The conversation does not fit in the model's context window.
     ContextFull,
+    /// The model or a content filter declined to answer.
     Refused,
+    /// A reason that is not known here, in the provider's own word.
     Unknown(String),
 }
 
+/// The tokens that one or more requests used.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Usage {
-    /// With the cached ones.
+    /// All input tokens, including `cached_tokens`.
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub cached_tokens: u64,
@@ -51,7 +59,7 @@ impl Usage {
 }
 
 impl Reply {
-    /// The error for a reply that is of no use, with whatever the model did say.
+    /// Returns the error for a reply that cannot be used, with any text that the model did give.
     pub fn rejected(&self) -> Error {
         let error = match &self.stop {
             Stop::CutOff => failure("the model's reply was cut off")
@@ -76,25 +84,4 @@ impl Reply {
             error.with_said(shorten(&self.text, 4000))
         }
     }
-}
-
-pub(super) fn as_arguments(value: Value) -> Result<Map<String, Value>, String> {
-    match value {
-        Value::Object(arguments) => Ok(arguments),
-        Value::Null => Ok(Map::new()),
-        _ => Err("the arguments are not a JSON object".into()),
-    }
-}
-
-pub(super) fn text_of(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
-}
-
-/// The text blocks among others.
-pub(super) fn joined_text(blocks: &[Value]) -> String {
-    blocks
-        .iter()
-        .filter(|block| block["type"] == "text")
-        .map(|block| text_of(&block["text"]))
-        .collect()
 }

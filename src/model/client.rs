@@ -1,0 +1,235 @@
+//! Sends a request to a model's provider over HTTP, and retries it as far as the provider allows.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use serde_json::Value;
+use ureq::http::HeaderMap;
+use url::{Host, Position, Url};
+
+use super::errors::failure;
+use super::protocol::Protocol;
+use crate::deadline::Deadline;
+use crate::error::{Cause, Error, Result, shorten};
+use crate::http;
+use crate::security::Mask;
+
+/// How many times a failed request is sent again.
+const MAX_RETRIES: u32 = 3;
+
+/// The delay before the first retry, if the provider names none. It doubles with each retry.
+const INITIAL_BACKOFF: Duration = Duration::from_millis(500);
+
+type HttpResponse = ureq::http::Response<Vec<u8>>;
+
+/// A model, with all that is needed to send it requests.
+pub struct Model {
+    pub(super) protocol: &'static dyn Protocol,
+    pub(super) name: String,
+    pub(super) endpoint: Url,
+    /// The provider's own headers, the API key among them.
+    pub(super) headers: Vec<(&'static str, String)>,
+    pub(super) max_tokens: Option<u32>,
+    /// The time limit on one reply, including its retries.
+    pub timeout: Duration,
+    pub(super) mask: Mask,
+}
+
+/// One attempt at a request that failed.
+struct FailedAttempt {
+    error: Error,
+    may_retry: bool,
+    /// How long the provider asked us to wait.
+    retry_after: Option<Duration>,
+}
+
+impl Model {
+    /// Posts a request and returns the body of the response. `on_retry` is called with an
+    /// explanation before each wait to try again.
+    pub(super) fn post(&self, request: &Value, deadline: &Deadline, on_retry: &dyn Fn(&str)) -> Result<Value> {
+        let mut retries = 0;
+        loop {
+            let outcome = match self.send(request.to_string(), deadline)? {
+                Ok(response) => self.read_response(&response),
+                Err(cause) => Err(self.connection_failure(&cause)),
+            };
+            let failed = match outcome {
+                Ok(body) => return Ok(body),
+                Err(failed) => failed,
+            };
+            if !failed.may_retry {
+                return Err(failed.error);
+            }
+            let delay = failed.retry_after.unwrap_or_else(|| backoff(retries));
+            if retries == MAX_RETRIES || delay >= deadline.remaining() {
+                let mut error = failed.error.with_attempts(retries + 1);
+                if let Some(retry_after) = failed.retry_after {
+                    error = error.with_retry_after_ms(retry_after.as_millis() as u64);
+                }
+                return Err(error);
+            }
+            on_retry(&format!("{}; trying again in {:.1} s", failed.error, delay.as_secs_f64()));
+            deadline.pause(delay)?;
+            retries += 1;
+        }
+    }
+
+    /// Sends a request once. The outer error means that the deadline passed or was cancelled.
+    /// Redirects are not followed, because they would carry the API key to another address.
+    fn send(&self, body: String, deadline: &Deadline) -> Result<Result<HttpResponse, ureq::Error>> {
+        let mut config = http::client()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_recv_response(None)
+            .timeout_global(Some(deadline.remaining() + Duration::from_secs(1)));
+        if is_this_machine(&self.endpoint) {
+            config = config.proxy(None);
+        }
+        let mut request = config
+            .build()
+            .new_agent()
+            .post(self.endpoint.as_str())
+            .content_type("application/json")
+            .header("accept", "application/json")
+            .header("user-agent", concat!("browse/", env!("CARGO_PKG_VERSION")));
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
+        let timed_out = || {
+            failure(format!("{} has not answered", self.shown_endpoint()))
+                .hint("If it is only slow, raise --model-timeout.")
+        };
+        deadline.wait_on(timed_out, move || {
+            let (head, mut body) = request.send(body)?.into_parts();
+            Ok(HttpResponse::from_parts(head, body.read_to_vec()?))
+        })
+    }
+
+    /// Returns the endpoint without its query, which may hold a credential.
+    fn shown_endpoint(&self) -> &str {
+        &self.endpoint[..Position::AfterPath]
+    }
+
+    /// Describes an attempt that got no whole response.
+    fn connection_failure(&self, cause: &ureq::Error) -> FailedAttempt {
+        FailedAttempt {
+            error: failure(format!("no answer from {}: {cause}", self.shown_endpoint()))
+                .hint("Check --model-url, the network and the proxy variables."),
+            may_retry: !matches!(cause, ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)),
+            retry_after: None,
+        }
+    }
+
+    /// Returns the JSON body of a successful response, or describes the failure that it reports.
+    fn read_response(&self, response: &HttpResponse) -> Result<Value, FailedAttempt> {
+        let status = response.status().as_u16();
+        let text = String::from_utf8_lossy(response.body());
+        let body: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        // Gateways report some failures with status 200.
+        if response.status().is_success() && body.is_object() && body["error"].is_null() {
+            return Ok(body);
+        }
+        let reason = [&body["error"]["message"], &body["error"], &body["message"]]
+            .into_iter()
+            .find_map(Value::as_str)
+            .unwrap_or(&text);
+        let reason = self.mask.text(reason).split_whitespace().collect::<Vec<_>>().join(" ");
+        let message = format!("{} answered {status}: {}", self.shown_endpoint(), shorten(&reason, 500));
+        let mut error = failure(message.trim_end_matches([':', ' '])).hint(status_hint(status)).with_status(status);
+        if let Some(param) = body["error"]["param"].as_str() {
+            error = error.with_param(param).caused_by(Cause::RefusedParameter(param.into()));
+        }
+        let may_retry = match header(response.headers(), "x-should-retry") {
+            Some("true") => true,
+            Some("false") => false,
+            _ => matches!(status, 408 | 409 | 429 | 500..) && body["error"]["code"] != "insufficient_quota",
+        };
+        Err(FailedAttempt { error, may_retry, retry_after: retry_after(response.headers()) })
+    }
+}
+
+/// Returns what the user can do about a failure with this HTTP status.
+fn status_hint(status: u16) -> &'static str {
+    match status {
+        200..=299 => "That is no model's reply. Check --model-url and --provider.",
+        300..=399 => {
+            "A redirect is not followed, since the key would go along. Give the final address as --model-url."
+        }
+        401 | 403 => "Check the key in ANTHROPIC_API_KEY or OPENAI_API_KEY.",
+        404 | 405 => {
+            "Check --model and --model-url, which has /v1 at its end for openai and not for anthropic."
+        }
+        429 => "Try again later, or check the account's limits.",
+        408 | 409 | 500.. => {
+            "Try again later. A local server may also answer so to a request that its model cannot take."
+        }
+        _ => {
+            "Check that --model takes tools or pictures as needed. If the request is too long, lower --max-chars."
+        }
+    }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok().map(str::trim)
+}
+
+/// Returns the delay that a response asks for, in milliseconds, in seconds or as a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name, unit: f64| {
+        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok()
+    };
+    let date = || {
+        let at = chrono::DateTime::parse_from_rfc2822(header(headers, "retry-after")?).ok()?;
+        (at.to_utc() - chrono::Utc::now()).to_std().ok()
+    };
+    number("retry-after-ms", 0.001)
+        .or_else(|| number("retry-after", 1.0))
+        .or_else(date)
+}
+
+/// Returns the delay before the next retry. It is shortened at random by up to a quarter, so that
+/// callers who failed together do not retry together.
+fn backoff(retries: u32) -> Duration {
+    let jitter = (RandomState::new().hash_one(retries) % 250) as f64 / 1000.0;
+    (INITIAL_BACKOFF * 2_u32.pow(retries)).mul_f64(1.0 - jitter)
+}
+
+/// Returns true if a URL names this machine, and so must not go through a proxy. Unlike
+/// `http::is_loopback` it accepts 0.0.0.0, which local model servers often print as their address.
+fn is_this_machine(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) if name.ends_with(".localhost") => true,
+        Host::Ipv4(address) if address.is_unspecified() => true,
+        Host::Ipv6(address) if address.is_unspecified() => true,
+        host => http::is_loopback(&host),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wait(headers: &[(&'static str, &str)]) -> Option<u128> {
+        let headers = headers
+            .iter()
+            .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+            .collect();
+        retry_after(&headers).map(|wait| wait.as_millis())
+    }
+
+    #[test]
+    fn a_wait_is_read_in_each_spelling() {
+        assert_eq!(
+            wait(&[("retry-after", "9"), ("retry-after-ms", "250")]),
+            Some(250)
+        );
+        assert_eq!(wait(&[("retry-after", "1.5")]), Some(1500));
+        assert!(
+            wait(&[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")])
+                .is_some_and(|millis| millis > 1_000_000)
+        );
+        for useless in ["-1", "NaN", "1e99", "soon", "Sat, 01 Jan 2000 00:00:00 GMT"] {
+            assert_eq!(wait(&[("retry-after", useless)]), None, "{useless}");
+        }
+    }
+}
