@@ -1,7 +1,9 @@
-//! `browse show`: a page on loopback that shows every session, and lets a person take one over.
+//! `browse show`: a web page on loopback that shows every session, and lets a person take one over.
 //!
-//! The page talks to each session through a WebSocket, which `relay.rs` joins to the session's own socket.
+//! The page talks to each session through a WebSocket, which [`relay`] connects to the session's
+//! own socket. Every request must pass the [`AccessCheck`].
 
+mod access;
 mod http;
 mod relay;
 
@@ -11,15 +13,22 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use access::AccessCheck;
+use anyhow::Context;
+
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::{TempFolder, write_atomic};
-use crate::platform::unix;
-use crate::platform::unix::Access;
+use crate::platform::unix::{self, Access};
 
-/// Each has a thread. A browser opens fewer WebSockets than this.
-const MOST_CONNECTIONS: usize = 300;
+/// The maximum number of open connections, each of which has a thread. A browser's own limit on
+/// WebSockets is lower.
+const MAX_CONNECTIONS: usize = 300;
 
+/// How long to wait after a connection could not be accepted.
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
+
+// The flags of `browse show`.
 #[derive(Debug, clap::Args)]
 pub struct Show {
     /// Listen on this port of 127.0.0.1 [default: any free one]
@@ -30,84 +39,70 @@ pub struct Show {
     no_open: bool,
 }
 
-/// What a request has to name to be let in.
-struct AccessCheck {
-    port: u16,
-    token: String,
-}
-
 impl Show {
-    /// Serves until a signal comes. `announce` is given the URL once that answers, and says whether it was printed.
+    /// Serves the dashboard until a signal arrives. `announce` is called with the URL once the
+    /// server is listening, and returns whether it could print it.
     pub fn run(&self, announce: impl FnOnce(&str) -> bool) -> Result<()> {
-        let port = self.port.unwrap_or(0);
-        let failed = |cause| {
-            Error::new(
-                Code::IoError,
-                format!("cannot listen on 127.0.0.1:{port}: {cause}"),
-            )
-            .hint("Choose another --port, or none.")
-        };
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
-        let door = Arc::new(AccessCheck {
-            port: listener.local_addr().map_err(failed)?.port(),
-            token: crate::http::token(24)?,
-        });
-        let url = format!("http://127.0.0.1:{}/{}/", door.port, door.token);
-        std::thread::spawn(move || accept(&listener, &door));
+        let (listener, port) = listen(self.port.unwrap_or(0)).map_err(|error| {
+            Error::from_anyhow(Code::IoError, error).hint("Choose another --port, or none.")
+        })?;
+        let access = Arc::new(AccessCheck::new(port)?);
+        let url = access.url();
+        std::thread::Builder::new()
+            .spawn(move || accept_connections(&listener, &access))
+            .context("cannot start the dashboard's thread")
+            .map_err(|error| Error::from_anyhow(Code::Internal, error))?;
         if !announce(&url) {
-            return Err(Error::new(
-                Code::IoError,
-                "the dashboard's URL could not be printed",
-            ));
+            return Err(Error::new(Code::IoError, "the dashboard's URL could not be printed"));
         }
-        let _redirect = (!self.no_open && has_desktop()).then(|| open(&url));
+        let _redirect_folder = if !self.no_open && has_desktop() { open_in_browser(&url) } else { None };
+        // Only a signal ends this wait.
         let _ = Deadline::call(Duration::MAX).wait(|| None::<()>);
         Ok(())
     }
 }
 
-fn accept(listener: &TcpListener, door: &Arc<AccessCheck>) {
+/// Listens on a port of 127.0.0.1, or on any free one if `port` is 0. Also returns the actual port.
+fn listen(port: u16) -> anyhow::Result<(TcpListener, u16)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+        .with_context(|| format!("cannot listen on 127.0.0.1:{port}"))?;
+    let address = listener.local_addr().context("cannot read the dashboard's port")?;
+    Ok((listener, address.port()))
+}
+
+/// Serves each connection on a thread of its own, and closes those beyond the limit.
+fn accept_connections(listener: &TcpListener, access: &Arc<AccessCheck>) {
     for stream in listener.incoming() {
-        match stream {
-            Ok(stream) if Arc::strong_count(door) <= MOST_CONNECTIONS => {
-                let door = Arc::clone(door);
-                let _ = std::thread::Builder::new().spawn(move || http::serve(stream, &door));
-            }
-            Ok(_) => {}
-            // Out of descriptors, which only time mends.
-            Err(_) => std::thread::sleep(Duration::from_millis(100)),
+        let Ok(stream) = stream else {
+            // The process is out of file descriptors until some connection closes.
+            std::thread::sleep(ACCEPT_RETRY_DELAY);
+            continue;
+        };
+        // Each connection's thread holds one reference.
+        if Arc::strong_count(access) <= MAX_CONNECTIONS {
+            let access = Arc::clone(access);
+            let _ = std::thread::Builder::new().spawn(move || http::serve(stream, &access));
         }
     }
 }
 
+/// Returns true if a person is at a terminal on a machine that can show a browser window.
 fn has_desktop() -> bool {
-    let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     std::io::stdout().is_terminal()
-        && (cfg!(target_os = "macos") || set("DISPLAY") || set("WAYLAND_DISPLAY"))
+        && (cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"))
 }
 
-/// Goes by way of a private file: other users can read a command line, and would have the token.
-fn open(url: &str) -> Option<TempFolder> {
+/// Opens a URL in the user's browser, through a private file that redirects to it: on a command
+/// line, other users could read the token. The file lasts as long as the returned folder.
+fn open_in_browser(url: &str) -> Option<TempFolder> {
     let folder = TempFolder::on_disk().ok()?;
     let file = folder.path().join("dashboard.html");
-    write_atomic(
-        &file,
-        format!("<meta http-equiv=refresh content=\"0;url={url}\">").as_bytes(),
-        Access::Private,
-    )
-    .ok()?;
-    let mut opener = Command::new(if cfg!(target_os = "macos") {
-        "open"
-    } else {
-        "xdg-open"
-    });
-    unix::spawn_detached(
-        opener
-            .arg(file)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null()),
-    )
-    .ok()?;
+    let redirect = format!("<meta http-equiv=refresh content=\"0;url={url}\">");
+    write_atomic(&file, redirect.as_bytes(), Access::Private).ok()?;
+    let program = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let mut command = Command::new(program);
+    command.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    unix::spawn_detached(&mut command).ok()?;
     Some(folder)
 }

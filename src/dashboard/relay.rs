@@ -1,4 +1,5 @@
-//! The page's WebSockets. On each the page asks, and gets one answer, so a slow page is simply sent less.
+//! Serves the dashboard's WebSockets. On each, the page sends a request and gets one reply, so a
+//! slow page gets fewer updates and nothing queues up.
 
 use std::net::TcpStream;
 
@@ -8,37 +9,43 @@ use tungstenite::{Message, WebSocket};
 use crate::session;
 use crate::session::Line;
 
-type Page = WebSocket<TcpStream>;
+type Socket = WebSocket<TcpStream>;
 
-/// `path` is `sessions`, `watch/NAME` or `control/NAME`.
-pub fn serve(mut page: Page, path: &str) -> Option<()> {
+/// Serves a WebSocket until either side closes. `path` is `sessions`, `watch/NAME` or
+/// `control/NAME`.
+pub fn serve(mut socket: Socket, path: &str) -> Option<()> {
     match path.split_once('/') {
         None if path == "sessions" => {
-            converse(&mut page, |_| Some(json!(session::running()).to_string()))
+            reply_to_requests(&mut socket, |_| Some(json!(session::running()).to_string()))
         }
-        Some(("watch", name)) => join(&mut page, name, false),
-        Some(("control", name)) => join(&mut page, name, true),
+        Some((mode @ ("watch" | "control"), name)) => {
+            let takes_control = mode == "control";
+            relay_to_session(&mut socket, name, takes_control)
+        }
         _ => None,
     };
-    page.close(None).ok()
+    socket.close(None).ok()
 }
 
-fn join(page: &mut Page, name: &str, control: bool) -> Option<()> {
-    let mut line = Line::open(name, control)?;
-    if control {
-        // It comes when the call that is running has ended.
-        page.send(Message::text(line.receive()?)).ok()?;
+/// Passes the page's requests to a session, and its replies back.
+fn relay_to_session(socket: &mut Socket, name: &str, takes_control: bool) -> Option<()> {
+    let mut session = Line::open(name, takes_control)?;
+    if takes_control {
+        // The session grants control once the call that it is running has ended.
+        socket.send(Message::text(session.receive()?)).ok()?;
     }
-    converse(page, |question| {
-        line.send(question).and_then(|()| line.receive())
+    reply_to_requests(socket, |request| {
+        session.send(request)?;
+        session.receive()
     })
 }
 
-fn converse(page: &mut Page, mut answer: impl FnMut(&Value) -> Option<String>) -> Option<()> {
+/// Answers each JSON message with `reply_to`, until that returns `None` or the socket fails.
+fn reply_to_requests(socket: &mut Socket, mut reply_to: impl FnMut(&Value) -> Option<String>) -> Option<()> {
     loop {
-        if let Message::Text(text) = page.read().ok()? {
-            page.send(Message::text(answer(&serde_json::from_str(&text).ok()?)?))
-                .ok()?;
+        if let Message::Text(text) = socket.read().ok()? {
+            let request = serde_json::from_str(&text).ok()?;
+            socket.send(Message::text(reply_to(&request)?)).ok()?;
         }
     }
 }

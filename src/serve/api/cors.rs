@@ -1,26 +1,27 @@
-//! What web pages may do.
+//! Decides what web pages may do with the server.
 //!
-//! A token or a job's id is never sent by a browser on its own, so any page may use what needs one. A route without
-//! auth is guarded only by being on loopback, which every page in the user's browser can reach.
+//! A browser never sends a token or a job's id of its own accord, so any page may call what needs
+//! one. A route without auth is protected only by being on loopback, which every page in the
+//! user's browser can reach, so for such routes the `Host` and `Origin` headers are checked.
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use url::Host;
 
-use super::{Refusal, Shared};
+use super::error::ApiError;
+use super::request::header_text;
+use super::state::ApiState;
+use crate::http::is_loopback;
 use crate::serve::config::Config;
 
-pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers
-        .get(name)
-        .map(|value| value.to_str().unwrap_or_default())
-}
-
-pub async fn admit(State(api): Shared, request: Request, next: Next) -> Response {
-    if let Err(refusal) = check_host(&api.config, request.headers()) {
-        return refusal.into_response();
+/// Checks every request's `Host`, answers preflight requests, and adds the CORS and caching headers
+/// to responses.
+pub async fn middleware(State(api): ApiState, request: Request, next: Next) -> Response {
+    if let Err(error) = check_host(&api.config, request.headers()) {
+        return error.into_response();
     }
     let mut response = if request.method() == Method::OPTIONS {
         preflight(request.headers())
@@ -40,7 +41,8 @@ pub async fn admit(State(api): Shared, request: Request, next: Next) -> Response
     response
 }
 
-/// It grants nothing: the request itself is judged, and its page can then read why it was refused.
+/// Answers a preflight request by allowing everything. That grants nothing, since the real request
+/// is checked, and it lets the page read why that was refused.
 fn preflight(headers: &HeaderMap) -> Response {
     let allowed = [
         (
@@ -50,44 +52,44 @@ fn preflight(headers: &HeaderMap) -> Response {
         (header::ACCESS_CONTROL_MAX_AGE, "600"),
     ];
     let mut response = (StatusCode::NO_CONTENT, allowed).into_response();
-    let asked = headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
-    response
-        .headers_mut()
-        .extend(asked.map(|names| (header::ACCESS_CONTROL_ALLOW_HEADERS, names)));
+    if let Some(names) = headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_HEADERS, names.clone());
+    }
     response
 }
 
-/// A site can point its own name at loopback, and its pages then count as ours.
-fn check_host(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
-    let authority = text(headers, "host").and_then(|host| host.parse::<Authority>().ok());
+/// Refuses an unknown `Host` if any route lacks auth. A site can point its own name at loopback
+/// (DNS rebinding), and its pages would then have the server's origin.
+fn check_host(config: &Config, headers: &HeaderMap) -> Result<(), ApiError> {
+    let authority = header_text(headers, "host").and_then(|host| host.parse::<Authority>().ok());
     let host = authority
-        .map(|it| it.host().to_lowercase())
+        .map(|authority| authority.host().to_lowercase())
         .unwrap_or_default();
-    let is_loopback = url::Host::parse(&host).is_ok_and(|host| crate::http::is_loopback(&host));
-    if is_loopback
+    if Host::parse(&host).is_ok_and(|host| is_loopback(&host))
         || config.allow_hosts.contains(&host)
         || config.routes.iter().all(|route| route.provider.is_some())
     {
         return Ok(());
     }
-    Err(Refusal::forbidden(
+    Err(ApiError::forbidden(
         "a server with a route without auth answers only to loopback's names and those in allowHosts",
     ))
 }
 
-/// For a route without auth. An image or a link sends no `Origin`, but says that a page caused it.
-pub fn check_page(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
-    let admitted = match text(headers, "origin") {
+/// Refuses a request from a page that is not in `allowOrigins`. It is used for routes without auth.
+/// An image or a link sends no `Origin`, but `Sec-Fetch-Site` shows that a page caused it.
+pub fn check_origin(config: &Config, headers: &HeaderMap) -> Result<(), ApiError> {
+    let allowed_page = match header_text(headers, "origin") {
         Some(origin) => config.allow_origins.iter().any(|allowed| allowed == origin),
         None => matches!(
-            text(headers, "sec-fetch-site"),
+            header_text(headers, "sec-fetch-site"),
             None | Some("none" | "same-origin")
         ),
     };
-    if admitted {
+    if allowed_page {
         Ok(())
     } else {
-        Err(Refusal::forbidden(
+        Err(ApiError::forbidden(
             "only a page in allowOrigins may call a route without auth",
         ))
     }

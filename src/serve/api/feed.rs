@@ -1,4 +1,7 @@
-//! What callers see of a job: its events, and its state as one document. Both come from the database, so any node has them.
+//! What clients see of a job: its events, and its state as one document. Both are read from the
+//! database, so any node can serve them.
+//!
+//! Events are numbered from 1. Each finished step is an event, and the job's end is the last.
 
 use std::time::Duration;
 
@@ -6,143 +9,170 @@ use serde_json::{Map, Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
-use crate::serve::jobs::{Job, Phase, Stage, Step, Store};
+use super::error::ApiError;
+use crate::serve::jobs::{JobStatus, Store, StoredJob, StoredStep};
+use crate::serve::shutdown::{Phase, Shutdown};
 
-/// How often a subscriber looks for what other nodes have added.
-const LOOK: Duration = Duration::from_millis(250);
+/// How often a subscriber checks the database for what other nodes have added.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-/// The least time between two looks, since every job's event wakes every subscriber.
-const REST: Duration = Duration::from_millis(20);
+/// The least time between two checks. An event of any job wakes every subscriber.
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-pub struct Event {
+/// The fields that the last event copies from a job's result, each with its name in the event.
+const FAILURE_FIELDS: [(&str, &str); 4] =
+    [("error", "error"), ("code", "code"), ("hint", "hint"), ("step", "failedStep")];
+
+/// An event of a job, as it is sent to a subscriber.
+pub struct JobEvent {
+    /// Its number among the job's events.
     pub seq: i64,
     pub json: Value,
+    is_last: bool,
 }
 
-impl Event {
-    fn of_step(id: &str, seq: i64, step: Step) -> Self {
-        let mut json = if step.output.is_object() {
-            step.output
-        } else {
-            json!({"value": step.output})
+impl JobEvent {
+    fn of_step(id: &str, seq: i64, step: StoredStep) -> Self {
+        let mut json = match step.output {
+            object @ Value::Object(_) => object,
+            value => json!({"value": value}),
         };
-        // An output cannot pass for the last event.
-        (json["jobId"], json["step"], json["attempt"], json["done"]) =
-            (id.into(), step.id.into(), step.attempt.into(), false.into());
-        Self { seq, json }
+        // These overwrite the output's own fields, so that it cannot pose as the last event.
+        json["jobId"] = id.into();
+        json["step"] = step.id.into();
+        json["attempt"] = step.attempt.into();
+        json["done"] = false.into();
+        Self { seq, json, is_last: false }
     }
 
-    fn last(id: &str, job: &Job, result: &Value) -> Self {
-        let mut json =
-            json!({"done": true, "jobId": id, "status": job.status, "attempt": job.attempt});
-        for (key, name) in [
-            ("error", "error"),
-            ("code", "code"),
-            ("hint", "hint"),
-            ("step", "failedStep"),
-        ] {
-            result
-                .get(key)
-                .into_iter()
-                .for_each(|value| json[name] = value.clone());
+    fn of_end(id: &str, job: &StoredJob, result: &Value) -> Self {
+        let mut json = json!({"done": true, "jobId": id, "status": job.status, "attempt": job.attempt});
+        for (result_key, event_key) in FAILURE_FIELDS {
+            if let Some(value) = result.get(result_key) {
+                json[event_key] = value.clone();
+            }
         }
-        Self {
-            seq: job.events + 1,
-            json,
+        Self { seq: job.events + 1, json, is_last: true }
+    }
+}
+
+/// Parses the number of the last event that a subscriber has seen. Nothing counts as 0.
+pub fn parse_event_number(given: &Value) -> Result<i64, ApiError> {
+    let number = match given {
+        Value::Null => Some(0),
+        Value::String(text) if text.is_empty() => Some(0),
+        Value::String(text) => text.parse().ok(),
+        number => number.as_i64(),
+    };
+    number
+        .filter(|number| *number >= 0)
+        .ok_or_else(|| ApiError::invalid("Last-Event-ID and \"after\" are an event's number"))
+}
+
+/// Waits until this process has changed a job, or it is time to check for other nodes' changes.
+async fn wait_for_change(changes: &mut watch::Receiver<()>) {
+    tokio::time::sleep(MIN_POLL_INTERVAL).await;
+    let _ = timeout(POLL_INTERVAL, changes.changed()).await;
+}
+
+/// Waits until a job has ended or is gone. It keeps waiting through an outage of the database.
+pub async fn wait_for_end(store: &Store, id: &str) {
+    let mut changes = store.changes();
+    loop {
+        match store.job(id).await {
+            Ok(None) => return,
+            Ok(Some(job)) if job.result.is_some() => return,
+            _ => wait_for_change(&mut changes).await,
         }
     }
 }
 
-async fn pause(changes: &mut watch::Receiver<()>) {
-    tokio::time::sleep(REST).await;
-    let _ = timeout(LOOK, changes.changed()).await;
-}
-
-/// Waits, through any outage of the database, until the job has ended.
-pub async fn ended(store: &Store, id: &str) {
+/// Sends a job's events after the one numbered `after`, until the last one or until the server
+/// closes. Spawn it as a separate task, so that a slow subscriber cannot stall a query midway.
+pub async fn follow(store: Store, shutdown: Shutdown, id: String, mut after: i64, subscriber: mpsc::Sender<JobEvent>) {
     let mut changes = store.changes();
-    while !store
-        .job(id)
-        .await
-        .is_ok_and(|job| job.is_none_or(|job| job.result.is_some()))
-    {
-        pause(&mut changes).await;
-    }
-}
-
-/// Sends the events after the one numbered `after`, until the last, or until the server closes. Run it as a task of its
-/// own: a slow reader must not hold up a statement.
-pub async fn follow(
-    store: Store,
-    stage: Stage,
-    id: String,
-    mut after: i64,
-    reader: mpsc::Sender<Event>,
-) {
-    let mut changes = store.changes();
-    while !reader.is_closed() {
-        let closed = stage.has_reached(Phase::Closed);
+    while !subscriber.is_closed() {
+        // This is read first, so that events stored just before the server closed are still sent.
+        let closed = shutdown.has_reached(Phase::Closed);
         match next_events(&store, &id, after).await {
             Ok(None) => return,
             Ok(Some(events)) if !events.is_empty() => {
                 for event in events {
-                    let is_last = event.json["done"] == true;
+                    let is_last = event.is_last;
                     after = event.seq;
-                    if reader.send(event).await.is_err() || is_last {
+                    if subscriber.send(event).await.is_err() || is_last {
                         return;
                     }
                 }
             }
             _ if closed => return,
-            _ => pause(&mut changes).await,
+            _ => wait_for_change(&mut changes).await,
         }
     }
 }
 
-async fn next_events(store: &Store, id: &str, after: i64) -> sqlx::Result<Option<Vec<Event>>> {
+/// Returns the next few events after the one numbered `after`, or `None` if the job is gone.
+async fn next_events(store: &Store, id: &str, after: i64) -> sqlx::Result<Option<Vec<JobEvent>>> {
     let Some(job) = store.job(id).await? else {
         return Ok(None);
     };
-    Ok(Some(if after < job.events {
-        store
-            .steps(id, after)
-            .await?
-            .into_iter()
-            .map(|(seq, step)| Event::of_step(id, seq, step))
-            .collect()
-    } else {
-        job.result
-            .iter()
-            .map(|result| Event::last(id, &job, result))
-            .collect()
-    }))
+    let mut events = Vec::new();
+    if after < job.events {
+        for (seq, step) in store.steps(id, after).await? {
+            events.push(JobEvent::of_step(id, seq, step));
+        }
+    } else if let Some(result) = &job.result {
+        events.push(JobEvent::of_end(id, &job, result));
+    }
+    Ok(Some(events))
 }
 
-/// The job's queue, and its state. Until it has a result with outputs, they are those of its latest run so far.
-pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<(String, Value)>> {
-    let Some(job) = store.job(id).await? else {
+/// The state of a job.
+pub struct JobReport {
+    pub queue: String,
+    pub status: JobStatus,
+    /// The document that a client gets.
+    pub json: Value,
+}
+
+/// Returns the state of a job, or `None` if it is gone. Unless it has a result with outputs, the
+/// outputs are those that its latest attempt has produced so far.
+pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> {
+    let Some(mut job) = store.job(id).await? else {
         return Ok(None);
     };
-    let mut report = json!({"jobId": id, "status": job.status, "attempt": job.attempt, "outputs": null, "error": null});
-    if let Some(Value::Object(result)) = job.result {
-        result
-            .into_iter()
-            .filter(|(key, _)| key != "status")
-            .for_each(|(key, value)| report[key] = value);
-    }
-    if report["outputs"].is_null() {
-        let (mut outputs, mut after) = (Map::new(), 0);
-        while after < job.events {
-            let steps = store.steps(id, after).await?;
-            after = steps.last().map_or(job.events, |(seq, _)| *seq);
-            outputs.extend(
-                steps
-                    .into_iter()
-                    .filter(|(_, step)| step.attempt == job.attempt)
-                    .map(|(_, it)| (it.id, it.output)),
-            );
+    let mut json = json!({
+        "jobId": id,
+        "status": job.status,
+        "attempt": job.attempt,
+        "outputs": null,
+        "error": null,
+    });
+    if let Some(Value::Object(result)) = job.result.take() {
+        for (key, value) in result {
+            if key != "status" {
+                json[key] = value;
+            }
         }
-        report["outputs"] = outputs.into();
     }
-    Ok(Some((job.queue, report)))
+    if json["outputs"].is_null() {
+        json["outputs"] = latest_outputs(store, id, &job).await?.into();
+    }
+    Ok(Some(JobReport { queue: job.queue, status: job.status, json }))
+}
+
+/// Returns the outputs of the steps that a job's latest attempt has finished, by step id.
+async fn latest_outputs(store: &Store, id: &str, job: &StoredJob) -> sqlx::Result<Map<String, Value>> {
+    let mut outputs = Map::new();
+    let mut after = 0;
+    while after < job.events {
+        let steps = store.steps(id, after).await?;
+        after = steps.last().map_or(job.events, |(seq, _)| *seq);
+        for (_, step) in steps {
+            if step.attempt == job.attempt {
+                outputs.insert(step.id, step.output);
+            }
+        }
+    }
+    Ok(outputs)
 }

@@ -1,26 +1,38 @@
-//! An issuer's public keys, fetched when they are needed and kept as long as it says.
+//! A token issuer's public keys. They are fetched on first use, and cached for as long as the
+//! issuer's `Cache-Control` says.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use anyhow::ensure;
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use ureq::http::HeaderMap;
 use url::Url;
 
+use crate::deadline::lock;
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
-use crate::serve::jobs::log;
+use crate::http;
+use crate::serve::log::log;
 
-/// The least time between two fetches, so that made-up tokens cannot make us flood the issuer.
-const REST: Duration = Duration::from_secs(5);
-const PATIENCE: Duration = Duration::from_secs(10);
-const USUAL_AGE: u64 = 300;
-const MOST_AGE: u64 = 86_400;
+/// The least time between two fetches, so that forged tokens cannot make us flood the issuer.
+const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(5);
 
+/// The time limit on one fetch.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long keys are cached if the issuer does not say.
+const DEFAULT_CACHE_TIME: Duration = Duration::from_secs(300);
+
+/// The longest that keys are cached, whatever the issuer says.
+const MAX_CACHE_TIME: Duration = Duration::from_secs(86_400);
+
+/// A public key, with the id and the algorithm that its issuer gives it.
 #[derive(Clone)]
 pub struct Key {
     id: Option<String>,
@@ -29,7 +41,8 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn suits(&self, algorithm: Algorithm) -> bool {
+    /// Returns true if the key can verify a signature made with this algorithm.
+    pub fn supports(&self, algorithm: Algorithm) -> bool {
         self.key.family() == algorithm.family()
             && self
                 .algorithm
@@ -38,9 +51,10 @@ impl Key {
     }
 }
 
-type Reader = fn(&Value) -> Vec<Key>;
+/// A function that reads the keys in the JSON that an issuer publishes.
+type KeyParser = fn(&Value) -> Vec<Key>;
 
-/// Keys of kinds that cannot check a signature here are passed over.
+/// Reads a JSON Web Key Set. Shared secrets, encryption keys and keys of unknown types are skipped.
 pub fn from_jwks(json: &Value) -> Vec<Key> {
     let read = |json: &Value| {
         let key = DecodingKey::from_jwk(&Jwk::deserialize(json).ok()?).ok()?;
@@ -59,7 +73,7 @@ pub fn from_jwks(json: &Value) -> Vec<Key> {
         .collect()
 }
 
-/// Firebase publishes a map from key id to PEM certificate.
+/// Reads a map from key id to PEM certificate, which is what Firebase publishes.
 pub fn from_certificates(json: &Value) -> Vec<Key> {
     let read = |(id, pem): (&String, &Value)| {
         Some(Key {
@@ -75,24 +89,33 @@ pub fn from_certificates(json: &Value) -> Vec<Key> {
         .collect()
 }
 
+/// An issuer's keys: read from a file at start-up, or fetched from a URL.
 pub enum Keys {
     Fixed(Vec<Key>),
-    Fetched(Arc<Source>),
+    Fetched(Arc<KeyEndpoint>),
 }
 
-pub struct Source {
+/// The URL at which an issuer publishes its keys, and the keys last fetched from it.
+pub struct KeyEndpoint {
     url: Url,
-    read: Reader,
-    cache: std::sync::Mutex<Option<(Vec<Key>, Instant)>>,
-    /// Held during a fetch, which tokens with a known key do not wait for.
+    parse: KeyParser,
+    cache: std::sync::Mutex<Option<CachedKeys>>,
+    /// When the last fetch ended. It is locked during a fetch. `cache` has its own lock, so that
+    /// tokens with a cached key do not wait.
     last_try: Mutex<Option<Instant>>,
 }
 
-fn is_loopback(url: &Url) -> bool {
-    url.host()
-        .is_some_and(|host| crate::http::is_loopback(&host))
+struct CachedKeys {
+    keys: Vec<Key>,
+    expires: Instant,
 }
 
+fn is_on_loopback(url: &Url) -> bool {
+    url.host()
+        .is_some_and(|host| http::is_loopback(&host))
+}
+
+/// Returns the keys that have this id. A missing id, on either side, matches any.
 fn matching(keys: &[Key], id: Option<&str>) -> Vec<Key> {
     keys.iter()
         .filter(|key| id.is_none() || key.id.is_none() || key.id.as_deref() == id)
@@ -101,21 +124,23 @@ fn matching(keys: &[Key], id: Option<&str>) -> Vec<Key> {
 }
 
 impl Keys {
-    pub fn at(url: &str, read: Reader) -> Result<Self> {
+    /// Returns keys that will be fetched from a URL when they are first needed.
+    pub fn at_url(url: &str, parse: KeyParser) -> Result<Self> {
         let url = Url::parse(url)
             .ok()
-            .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url)));
+            .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_on_loopback(url)));
         let url = url.ok_or_else(|| {
             Error::invalid("the URL of the keys must be https, or http on loopback")
         })?;
-        Ok(Self::Fetched(Arc::new(Source {
+        Ok(Self::Fetched(Arc::new(KeyEndpoint {
             url,
-            read,
+            parse,
             cache: Default::default(),
             last_try: Mutex::default(),
         })))
     }
 
+    /// Reads a JSON Web Key Set from a file.
     pub fn in_file(file: &Path) -> Result<Self> {
         let name = file.display().to_string();
         let keys = from_jwks(&parse_json(&read_text(file)?, &name)?);
@@ -128,13 +153,15 @@ impl Keys {
         }
     }
 
-    /// The keys that a token with this key id may be signed with. `None`: the issuer did not answer.
-    pub async fn named(&self, id: Option<&str>) -> Option<Vec<Key>> {
+    /// Returns the keys that may have signed a token with this key id, or `None` if the keys could
+    /// not be fetched.
+    pub async fn for_key_id(&self, id: Option<&str>) -> Option<Vec<Key>> {
         match self {
             Self::Fixed(keys) => Some(matching(keys, id)),
             Self::Fetched(source) => {
                 if source.cached(id).is_none_or(|keys| keys.is_empty()) {
-                    // A caller who hangs up must not abandon a fetch that others wait for.
+                    // A separate task, so that a client that disconnects does not cancel a fetch
+                    // that others are waiting for.
                     let _ = tokio::spawn(source.clone().refresh()).await;
                 }
                 source.cached(id)
@@ -143,62 +170,57 @@ impl Keys {
     }
 }
 
-impl Source {
+impl KeyEndpoint {
+    /// Returns the cached keys that match a key id, or `None` if the cache is empty or has expired.
     fn cached(&self, id: Option<&str>) -> Option<Vec<Key>> {
-        let cache = crate::deadline::lock(&self.cache);
-        cache
-            .as_ref()
-            .filter(|(_, expiry)| Instant::now() < *expiry)
-            .map(|(keys, _)| matching(keys, id))
+        match &*lock(&self.cache) {
+            Some(cache) if Instant::now() < cache.expires => Some(matching(&cache.keys, id)),
+            _ => None,
+        }
     }
 
+    /// Fetches the keys into the cache, unless that was tried a moment ago.
     async fn refresh(self: Arc<Self>) {
         let mut last_try = self.last_try.lock().await;
-        if last_try.is_some_and(|last| last.elapsed() < REST) {
+        if last_try.is_some_and(|last| last.elapsed() < MIN_FETCH_INTERVAL) {
             return;
         }
         let source = self.clone();
-        match tokio::task::spawn_blocking(move || source.fetch())
-            .await
-            .unwrap_or_else(|cause| Err(cause.into()))
-        {
-            Ok((keys, age)) => {
-                *crate::deadline::lock(&self.cache) =
-                    Some((keys, Instant::now() + age.max(2 * REST)))
+        let fetched = tokio::task::spawn_blocking(move || source.fetch()).await;
+        match fetched.unwrap_or_else(|panic| Err(panic.into())) {
+            Ok(keys) => *lock(&self.cache) = Some(keys),
+            Err(cause) => {
+                let issuer = self.url.origin().ascii_serialization();
+                log(format_args!("cannot fetch the keys from {issuer}: {cause}"));
             }
-            Err(cause) => log(format_args!(
-                "cannot fetch the keys from {}: {cause}",
-                self.url.origin().ascii_serialization()
-            )),
         }
         *last_try = Some(Instant::now());
     }
 
-    fn fetch(&self) -> Result<(Vec<Key>, Duration), Box<dyn std::error::Error + Send + Sync>> {
-        let client = crate::http::client()
-            .timeout_global(Some(PATIENCE))
-            .https_only(self.url.scheme() == "https");
-        let client = if is_loopback(&self.url) {
-            client.proxy(None)
-        } else {
-            client
-        };
-        let mut reply = client.build().new_agent().get(self.url.as_str()).call()?;
-        let rules = reply
-            .headers()
-            .get_all("cache-control")
-            .iter()
-            .filter_map(|value| value.to_str().ok());
-        let age = rules
-            .flat_map(|value| value.split(','))
-            .find_map(|rule| rule.trim().strip_prefix("max-age=")?.parse().ok());
-        let keys = (self.read)(&serde_json::from_slice(&reply.body_mut().read_to_vec()?)?);
-        if keys.is_empty() {
-            return Err("the reply has no public key for signatures".into());
+    fn fetch(&self) -> anyhow::Result<CachedKeys> {
+        let mut client = http::client().timeout_global(Some(FETCH_TIMEOUT)).https_only(self.url.scheme() == "https");
+        if is_on_loopback(&self.url) {
+            client = client.proxy(None);
         }
-        Ok((
-            keys,
-            Duration::from_secs(age.unwrap_or(USUAL_AGE).min(MOST_AGE)),
-        ))
+        let mut response = client.build().new_agent().get(self.url.as_str()).call()?;
+        let json = serde_json::from_slice(&response.body_mut().read_to_vec()?)?;
+        let keys = (self.parse)(&json);
+        ensure!(!keys.is_empty(), "the reply has no public key for signatures");
+        // The keys must not expire before they may be fetched again.
+        let cache_time = max_age(response.headers())
+            .unwrap_or(DEFAULT_CACHE_TIME)
+            .clamp(2 * MIN_FETCH_INTERVAL, MAX_CACHE_TIME);
+        Ok(CachedKeys { keys, expires: Instant::now() + cache_time })
     }
+}
+
+/// Returns the `max-age` in a response's `Cache-Control` headers.
+fn max_age(headers: &HeaderMap) -> Option<Duration> {
+    headers
+        .get_all("cache-control")
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|value| value.split(','))
+        .find_map(|directive| directive.trim().strip_prefix("max-age=")?.parse().ok())
+        .map(Duration::from_secs)
 }

@@ -1,4 +1,4 @@
-//! Who may call a route: the `token`, `jwt` and `firebase` providers.
+//! Authenticates the callers of a route, with the `token`, `jwt` and `firebase` providers.
 
 mod keys;
 
@@ -12,47 +12,58 @@ use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::config::typed;
+use super::section::parse_section;
 use crate::error::{Error, Result, unknown};
 
-const NAMES: [&str; 3] = ["token", "jwt", "firebase"];
+/// The keys of the config's `auth` section.
+const PROVIDER_NAMES: [&str; 3] = ["token", "jwt", "firebase"];
 
+/// Where Google publishes the certificates for Firebase ID tokens.
 const FIREBASE_CERTIFICATES: &str =
     "https://www.googleapis.com/robot/v1/metadata/x509/securetoken@system.gserviceaccount.com";
 
-const SHORTEST_TOKEN: usize = 16;
+/// The minimum length of a static token. A shorter one could be guessed.
+const MIN_TOKEN_LENGTH: usize = 16;
 
-/// Seconds by which the issuer's clock may differ from ours.
-const LEEWAY: u64 = 5;
+/// How far the issuer's clock may differ from ours.
+const LEEWAY_SECONDS: u64 = 5;
 
+/// The `auth.token` section.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Token {
+struct TokenConfig {
+    /// The name of the environment variable that holds the tokens.
     env: String,
 }
 
+/// The `auth.jwt` section.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Jwt {
+struct JwtConfig {
     jwks_url: Option<String>,
     jwks_file: Option<PathBuf>,
     issuer: String,
     audience: String,
 }
 
+/// The `auth.firebase` section.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Firebase {
+struct FirebaseConfig {
     project_id: String,
     certificates_url: Option<String>,
 }
 
+/// A way to verify bearer tokens.
 pub enum Provider {
-    /// Digests, so that the time a comparison takes says nothing of a token.
+    /// A fixed list of tokens. Their SHA-256 digests are compared, so that the time a comparison
+    /// takes reveals nothing about a token.
     Static(Vec<Vec<u8>>),
+    /// JWTs signed by an issuer.
     Signed(Issuer),
 }
 
+/// An issuer of JWTs, and the `iss` (`name`) and `aud` claims that its tokens must have.
 pub struct Issuer {
     keys: Keys,
     name: String,
@@ -60,59 +71,55 @@ pub struct Issuer {
     is_firebase: bool,
 }
 
-/// Neither reason quotes the token.
+/// Why a request was not authenticated.
 pub enum Denial {
-    Token(String),
-    /// The keys could not be had, so the token may be good.
-    Keys,
+    /// The token is missing or invalid. The message never quotes it.
+    BadToken(String),
+    /// The issuer's keys could not be fetched, so the token may well be valid.
+    KeysUnavailable,
 }
 
+/// The configured providers, each with its name.
 #[derive(Default)]
 pub struct Providers(Vec<(String, Arc<Provider>)>);
 
 impl Providers {
+    /// Reads the config's `auth` section. Paths in it are relative to `folder`.
     pub fn read(json: &Value, folder: &Path) -> Result<Self> {
-        let read = |(name, json): (&String, &Value)| {
+        let sections = json.as_object().ok_or_else(|| Error::invalid("expected a JSON object"))?;
+        let mut providers = Vec::new();
+        for (name, section) in sections {
             let provider = match name.as_str() {
-                "token" => typed(json).and_then(|token| Provider::token(&token)),
-                "jwt" => typed(json).and_then(|jwt| Provider::jwt(jwt, folder)),
-                "firebase" => typed(json).and_then(Provider::firebase),
-                _ => return Err(unknown("provider", name, NAMES)),
+                "token" => Provider::token(section),
+                "jwt" => Provider::jwt(section, folder),
+                "firebase" => Provider::firebase(section),
+                _ => return Err(unknown("provider", name, PROVIDER_NAMES)),
             };
-            Ok((
-                name.clone(),
-                Arc::new(provider.map_err(|error| error.context(name))?),
-            ))
-        };
-        let providers = json
-            .as_object()
-            .ok_or_else(|| Error::invalid("expected a JSON object"))?;
-        providers.iter().map(read).collect::<Result<_>>().map(Self)
+            let provider = provider.map_err(|error| error.context(name))?;
+            providers.push((name.clone(), Arc::new(provider)));
+        }
+        Ok(Self(providers))
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// The one of this name, or else the only one.
+    /// Returns the provider with this name or, without a name, the only provider.
     pub fn choose(&self, name: Option<&str>) -> Result<Arc<Provider>> {
-        match (name, &self.0[..]) {
-            (None, [(_, only)]) => Ok(only.clone()),
-            (None, []) => Err(Error::invalid(
-                "it requires auth, and \"auth\" configures no provider",
-            )),
-            (None, _) => Err(Error::invalid(
-                "several providers are configured, so it needs an \"authProvider\"",
-            )),
-            (Some(name), _) if !NAMES.contains(&name) => Err(unknown("authProvider", name, NAMES)),
-            (Some(name), all) => all
-                .iter()
-                .find_map(|(own, provider)| (own == name).then(|| provider.clone()))
-                .ok_or_else(|| {
-                    Error::invalid(format!(
-                        "it needs the provider {name:?}, which \"auth\" does not configure"
-                    ))
-                }),
+        let Some(name) = name else {
+            return match &self.0[..] {
+                [(_, only)] => Ok(only.clone()),
+                [] => Err(Error::invalid("it requires auth, and \"auth\" configures no provider")),
+                _ => Err(Error::invalid("several providers are configured, so it needs an \"authProvider\"")),
+            };
+        };
+        if !PROVIDER_NAMES.contains(&name) {
+            return Err(unknown("authProvider", name, PROVIDER_NAMES));
+        }
+        match self.0.iter().find(|(configured, _)| configured == name) {
+            Some((_, provider)) => Ok(provider.clone()),
+            None => Err(Error::invalid(format!("it needs the provider {name:?}, which \"auth\" does not configure"))),
         }
     }
 }
@@ -122,8 +129,10 @@ fn fingerprint(token: &str) -> Vec<u8> {
 }
 
 impl Provider {
-    fn token(Token { env }: &Token) -> Result<Self> {
-        // It may be the token itself, written in the wrong place.
+    fn token(section: &Value) -> Result<Self> {
+        let TokenConfig { env } = &parse_section(section)?;
+        // Errors quote `env` only if it looks like a variable's name: it may be the token itself,
+        // written in the wrong place.
         let is_name = env
             .bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
@@ -133,22 +142,23 @@ impl Provider {
             .split([',', ' ', '\n', '\r'])
             .filter(|token| !token.is_empty())
             .collect();
-        let fault = match tokens.iter().map(|token| token.len()).min() {
+        let problem = match tokens.iter().map(|token| token.len()).min() {
             None => "is not set".into(),
-            Some(..SHORTEST_TOKEN) => {
-                format!("has a token of fewer than {SHORTEST_TOKEN} characters")
+            Some(..MIN_TOKEN_LENGTH) => {
+                format!("has a token of fewer than {MIN_TOKEN_LENGTH} characters")
             }
             Some(_) => return Ok(Self::Static(tokens.into_iter().map(fingerprint).collect())),
         };
         Err(
-            Error::invalid(format!("the environment variable {name} {fault}"))
+            Error::invalid(format!("the environment variable {name} {problem}"))
                 .hint("`openssl rand -hex 24` makes a token."),
         )
     }
 
-    fn jwt(jwt: Jwt, folder: &Path) -> Result<Self> {
+    fn jwt(section: &Value, folder: &Path) -> Result<Self> {
+let jwt: JwtConfig = parse_section(section)?;
         let keys = match (jwt.jwks_url, jwt.jwks_file) {
-            (Some(url), None) => Keys::at(&url, keys::from_jwks)?,
+            (Some(url), None) => Keys::at_url(&url, keys::from_jwks)?,
             (None, Some(file)) => Keys::in_file(&folder.join(file))?,
             _ => return Err(Error::invalid("give either \"jwksUrl\" or \"jwksFile\"")),
         };
@@ -165,16 +175,12 @@ impl Provider {
         }))
     }
 
-    fn firebase(
-        Firebase {
-            project_id,
-            certificates_url,
-        }: Firebase,
-    ) -> Result<Self> {
+    fn firebase(section: &Value) -> Result<Self> {
+let FirebaseConfig { project_id, certificates_url } = parse_section(section)?;
         if project_id.is_empty() {
             return Err(Error::invalid("\"projectId\" cannot be empty"));
         }
-        let keys = Keys::at(
+        let keys = Keys::at_url(
             certificates_url.as_deref().unwrap_or(FIREBASE_CERTIFICATES),
             keys::from_certificates,
         )?;
@@ -187,7 +193,7 @@ impl Provider {
         }))
     }
 
-    /// Gives the token's claims.
+    /// Verifies a token and returns its claims. A static token has none.
     pub async fn verify(&self, token: &str) -> Result<Value, Denial> {
         match self {
             Self::Static(known) if known.contains(&fingerprint(token)) => Ok(json!({})),
@@ -197,8 +203,8 @@ impl Provider {
     }
 }
 
-fn denied(fault: &str) -> Denial {
-    Denial::Token(format!("the token {fault}"))
+fn denied(problem: &str) -> Denial {
+    Denial::BadToken(format!("the token {problem}"))
 }
 
 impl Issuer {
@@ -215,20 +221,22 @@ impl Issuer {
         validation.set_issuer(&[&self.name]);
         validation.set_audience(&[&self.audience]);
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
-        (validation.leeway, validation.validate_nbf) = (LEEWAY, true);
+        validation.leeway = LEEWAY_SECONDS;
+validation.validate_nbf = true;
 
         let keys = self
             .keys
-            .named(header.kid.as_deref())
+            .for_key_id(header.kid.as_deref())
             .await
-            .ok_or(Denial::Keys)?;
+            .ok_or(Denial::KeysUnavailable)?;
         let mut denial = denied("is not signed with a key of the issuer");
-        for key in keys.iter().filter(|key| key.suits(header.alg)) {
+        for key in keys.iter().filter(|key| key.supports(header.alg)) {
             match jsonwebtoken::decode::<Value>(token, &key.key, &validation)
                 .map_err(|error| error.into_kind())
             {
                 Ok(decoded) if self.is_firebase => {
-                    return check_firebase(&decoded.claims).map(|()| decoded.claims);
+                    check_firebase(&decoded.claims)?;
+return Ok(decoded.claims);
                 }
                 Ok(decoded) => return Ok(decoded.claims),
                 Err(ErrorKind::ExpiredSignature) => return Err(denied("has expired")),
@@ -246,7 +254,7 @@ impl Issuer {
     }
 }
 
-/// What Firebase asks of an ID token beyond any JWT.
+/// Checks the claims that Firebase requires of an ID token, beyond those of any JWT.
 fn check_firebase(claims: &Value) -> Result<(), Denial> {
     if !claims["sub"]
         .as_str()
@@ -254,12 +262,11 @@ fn check_firebase(claims: &Value) -> Result<(), Denial> {
     {
         return Err(denied("names no user"));
     }
-    let latest = jsonwebtoken::get_current_timestamp() + LEEWAY;
-    match ["iat", "auth_time"]
-        .iter()
-        .find(|claim| claims[claim].as_u64().is_none_or(|time| time > latest))
-    {
-        Some(claim) => Err(denied(&format!("has no {claim} in the past"))),
-        None => Ok(()),
+    let latest = jsonwebtoken::get_current_timestamp() + LEEWAY_SECONDS;
+    for claim in ["iat", "auth_time"] {
+        if claims[claim].as_u64().is_none_or(|time| time > latest) {
+            return Err(denied(&format!("has no {claim} in the past")));
+        }
     }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! The config file. All of it is checked before anything listens.
+//! The config file of `browse serve`. All of it is checked before anything listens.
 
 mod limits;
 mod route;
@@ -8,19 +8,21 @@ use std::path::{Path, PathBuf};
 pub use limits::Limits;
 pub use route::Route;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
-use url::Url;
+use url::{Host, Url};
 
 use super::auth::Providers;
+use super::section::parse_section;
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
 use crate::security::PrivateAddressRule;
 use crate::workflow::Workflow;
 
+/// The file as it is written. Sections are left as JSON and parsed one by one, so that an error can
+/// name the section.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Written {
+struct ConfigFile {
     workflows: Vec<PathBuf>,
     routes: Vec<Value>,
     auth: Option<Value>,
@@ -30,27 +32,22 @@ struct Written {
     allow_hosts: Vec<String>,
 }
 
+/// A config that has been checked, with its workflows loaded.
 #[derive(Default)]
 pub struct Config {
     pub routes: Vec<Route>,
     pub limits: Limits,
+    /// The private addresses that a job's browser may reach.
     pub allow_private: Vec<PrivateAddressRule>,
-    /// The pages that may call a route without auth.
+    /// The origins whose pages may call a route without auth.
     pub allow_origins: Vec<String>,
-    /// The names, besides loopback's, under which a server with such a route answers.
+    /// The `Host` names, besides loopback's, that are accepted when some route has no auth.
     pub allow_hosts: Vec<String>,
 }
 
-/// Reads a part of the file into its struct.
-pub fn typed<T: DeserializeOwned>(json: &Value) -> Result<T> {
-    if !json.is_object() {
-        return Err(Error::invalid("expected a JSON object"));
-    }
-    T::deserialize(json).map_err(|cause| Error::invalid(cause.to_string()))
-}
-
 impl Config {
-    /// A worker is given each job's workflow, so it needs neither the workflow files nor the tokens.
+    /// Reads and checks a config file. For a `worker` the routes are skipped: each job carries its
+    /// workflow, so a worker needs neither the workflow files nor the tokens.
     pub fn read(file: &Path, worker: bool) -> Result<Self> {
         let name = file.display().to_string();
         let json = parse_json(&read_text(file)?, &name)?;
@@ -59,108 +56,80 @@ impl Config {
     }
 
     fn from_json(json: &Value, folder: &Path, worker: bool) -> Result<Self> {
-        let written: Written = typed(json)?;
-        let private = |text: &String| {
-            text.parse()
-                .map_err(|cause| Error::invalid(format!("allowPrivate: {text:?}: {cause}")))
-        };
-        Ok(Self {
-            limits: written
-                .limits
-                .as_ref()
-                .map_or(Ok(Limits::default()), Limits::read)
-                .map_err(|it| it.context("limits"))?,
-            allow_private: written
-                .allow_private
-                .iter()
-                .map(private)
-                .collect::<Result<_>>()?,
-            allow_origins: written
-                .allow_origins
-                .iter()
-                .map(|text| origin(text))
-                .collect::<Result<_>>()?,
-            allow_hosts: written
-                .allow_hosts
-                .iter()
-                .map(|text| host(text))
-                .collect::<Result<_>>()?,
-            routes: if worker {
-                Vec::new()
-            } else {
-                routes(&written, folder)?
-            },
-        })
+        let file: ConfigFile = parse_section(json)?;
+        let mut config = Self::default();
+        if let Some(limits) = &file.limits {
+            config.limits = Limits::read(limits).map_err(|error| error.context("limits"))?;
+        }
+        for text in &file.allow_private {
+            let rule = text.parse().map_err(|cause| Error::invalid(format!("allowPrivate: {text:?}: {cause}")))?;
+            config.allow_private.push(rule);
+        }
+        for text in &file.allow_origins {
+            config.allow_origins.push(parse_origin(text)?);
+        }
+        for text in &file.allow_hosts {
+            config.allow_hosts.push(parse_host(text)?);
+        }
+        if !worker {
+            config.routes = read_routes(&file, folder)?;
+        }
+        Ok(config)
     }
 }
 
-fn origin(text: &str) -> Result<String> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| url.origin().is_tuple() && url.path() == "/" && !text.contains('*'));
-    url.map(|url| url.origin().ascii_serialization())
-        .ok_or_else(|| {
-            Error::invalid(format!(
-                "allowOrigins: {text:?} is not an origin such as https://app.example.com"
-            ))
-        })
+/// Returns an entry of `allowOrigins` as a browser writes it in the `Origin` header.
+fn parse_origin(text: &str) -> Result<String> {
+    match Url::parse(text) {
+        Ok(url) if url.origin().is_tuple() && url.path() == "/" && !text.contains('*') => {
+            Ok(url.origin().ascii_serialization())
+        }
+        _ => Err(Error::invalid(format!("allowOrigins: {text:?} is not an origin such as https://app.example.com"))),
+    }
 }
 
-fn host(text: &str) -> Result<String> {
-    let host = url::Host::parse(text)
-        .ok()
-        .filter(|_| !text.contains('*'))
-        .map(|host| host.to_string());
-    host.ok_or_else(|| {
-        Error::invalid(format!(
-            "allowHosts: {text:?} is not a host name without a port"
-        ))
-    })
+/// Returns an entry of `allowHosts` as a browser writes it in the `Host` header.
+fn parse_host(text: &str) -> Result<String> {
+    match Host::parse(text) {
+        Ok(host) if !text.contains('*') => Ok(host.to_string()),
+        _ => Err(Error::invalid(format!("allowHosts: {text:?} is not a host name without a port"))),
+    }
 }
 
-fn routes(written: &Written, folder: &Path) -> Result<Vec<Route>> {
-    let providers = written
-        .auth
-        .as_ref()
-        .map(|json| Providers::read(json, folder))
-        .transpose();
-    let providers = providers
-        .map_err(|error| error.context("auth"))?
-        .unwrap_or_default();
+/// Reads the workflow files, whose paths are relative to `folder` and whose ids must differ.
+fn read_workflows(files: &[PathBuf], folder: &Path) -> Result<Vec<Workflow>> {
     let mut workflows: Vec<Workflow> = Vec::new();
-    for file in &written.workflows {
+    for file in files {
         let workflow = Workflow::read(&folder.join(file))?;
         if workflows.iter().any(|other| other.id == workflow.id) {
-            return Err(Error::invalid(format!(
-                "{}: another workflow has the id {:?}",
-                file.display(),
-                workflow.id
-            )));
+            return Err(Error::invalid(format!("{}: another workflow has the id {:?}", file.display(), workflow.id)));
         }
         workflows.push(workflow);
     }
+    Ok(workflows)
+}
+
+/// Reads the routes, with the auth providers and workflows that they refer to.
+fn read_routes(file: &ConfigFile, folder: &Path) -> Result<Vec<Route>> {
+    let providers = match &file.auth {
+        Some(auth) => Providers::read(auth, folder).map_err(|error| error.context("auth"))?,
+        None => Providers::default(),
+    };
+    let workflows = read_workflows(&file.workflows, folder)?;
     let mut routes: Vec<Route> = Vec::new();
-    for (index, json) in written.routes.iter().enumerate() {
-        let place = json["path"].as_str().map_or_else(
-            || format!("routes[{index}]"),
-            |path| format!("the route {path}"),
-        );
-        let route =
-            Route::read(json, &workflows, &providers).map_err(|error| error.context(place))?;
-        if routes
-            .iter()
-            .any(|other| other.path == route.path && other.method == route.method)
-        {
-            return Err(Error::invalid(format!(
-                "two routes are {} {}",
-                route.method, route.path
-            )));
+    for (index, json) in file.routes.iter().enumerate() {
+        let name = match json["path"].as_str() {
+            Some(path) => format!("the route {path}"),
+            None => format!("routes[{index}]"),
+        };
+        let route = Route::read(json, &workflows, &providers).map_err(|error| error.context(name))?;
+        if routes.iter().any(|other| other.path == route.path && other.method == route.method) {
+            return Err(Error::invalid(format!("two routes are {} {}", route.method, route.path)));
         }
         routes.push(route);
     }
     if routes.is_empty() {
-        Err(Error::invalid("it has no \"routes\""))
-    } else {
-        Ok(routes)
+        return Err(Error::invalid("it has no \"routes\""));
     }
+    Ok(routes)
 }

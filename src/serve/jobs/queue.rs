@@ -1,8 +1,10 @@
-//! Takes jobs from apalis.
+//! Takes jobs from the apalis queue and runs them.
 //!
-//! An apalis worker that is told to stop no longer shows signs of life while its tasks finish, and one that meets a
-//! database error drops them. So jobs run in tasks of their own, and a shift ends here: the apalis worker is dropped, its
-//! signs of life are kept up until its jobs have ended, and then whatever it still holds is handed back.
+//! An apalis worker that is told to stop sends no more heartbeats while its tasks finish, and one
+//! that meets a database error drops its tasks. Both would lose running jobs. So jobs run in tokio
+//! tasks of their own, and a worker is stopped here: the apalis worker is dropped, its heartbeats
+//! are continued until its jobs have ended, and then any task that it still holds is released.
+//! After a database error, a new worker with a new name takes its place.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,23 +18,29 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::database::{Pool, either};
-use super::store::TASK_KIND;
-use super::{Phase, Runner, Stage, Store, log, new_id};
+use super::database::{Pool, with_pool};
+use super::id::new_id;
+use super::runner::Runner;
+use super::store::{Store, TASK_KIND};
+use crate::serve::log::{log, log_job};
+use crate::serve::shutdown::{Phase, Shutdown};
 
-/// The same for every worker, so that workers with different configs do not give each other up.
-const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How often a worker reports that it is alive. It is not configurable, so that workers with
+/// different configs do not take each other for dead.
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 
-/// How often an idle worker looks for jobs that other nodes have queued.
-const LOOK: Duration = Duration::from_millis(250);
+/// How often an idle worker checks for jobs that other nodes have queued.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
+/// One registration with apalis, and what its jobs need to run.
 #[derive(Clone)]
-struct Shift {
+struct Worker {
     name: String,
     store: Store,
     runner: Arc<Runner>,
-    stage: Stage,
-    /// Nothing is sent: the channel closes when the last clone is gone, and each running job has one.
+    shutdown: Shutdown,
+    /// Nothing is sent on this channel. Each running job holds a clone, so it closes when the last
+    /// job has ended.
     _alive: mpsc::Sender<()>,
 }
 
@@ -40,54 +48,67 @@ struct Shift {
 pub async fn work(
     store: Store,
     runner: Arc<Runner>,
-    stage: Stage,
+    shutdown: Shutdown,
     concurrency: usize,
-    timeout_ms: u64,
+    worker_timeout_ms: u64,
 ) {
     if concurrency == 0 {
-        return stage.reached(Phase::Draining).await;
+        return shutdown.reached(Phase::Draining).await;
     }
-    while !stage.has_reached(Phase::Draining) {
-        let (name, (alive, mut running)) = (format!("browse-{:.16}", new_id()), mpsc::channel(1));
-        let shift = Shift {
+    while !shutdown.has_reached(Phase::Draining) {
+        let name = format!("browse-{:.16}", new_id());
+let (alive, mut running) = mpsc::channel(1);
+        let worker = Worker {
             name: name.clone(),
             store: store.clone(),
             runner: runner.clone(),
-            stage: stage.clone(),
+            shutdown: shutdown.clone(),
             _alive: alive,
         };
         tokio::select! {
-            Err(cause) = shift.take_jobs(concurrency, timeout_ms) => log(format_args!("cannot take jobs: {cause}")),
-            () = stage.reached(Phase::Draining) => {}
+            Err(cause) = worker.take_jobs(concurrency, worker_timeout_ms) => {
+                log(format_args!("cannot take jobs: {cause}"));
+            }
+            () = shutdown.reached(Phase::Draining) => {}
         }
-        while timeout(HEARTBEAT, running.recv()).await.is_err() {
-            keep_alive(&store.pool, &name).await;
+        while timeout(HEARTBEAT_INTERVAL, running.recv()).await.is_err() {
+            send_heartbeat(&store.pool, &name).await;
         }
-        // If this fails, the missing heartbeats have the same effect, later.
-        let _ = detach(&store.pool, &name).await;
-        let _ = timeout(HEARTBEAT, stage.reached(Phase::Draining)).await;
+        // If this fails, apalis releases the tasks later, when it misses the heartbeats.
+        let _ = release_tasks(&store.pool, &name).await;
+        let _ = timeout(HEARTBEAT_INTERVAL, shutdown.reached(Phase::Draining)).await;
     }
 }
 
-impl Shift {
-    async fn take_jobs(self, concurrency: usize, timeout_ms: u64) -> Result<(), WorkerError> {
-        let (name, pool) = (self.name.clone(), self.store.pool.clone());
-        let wakes = stream::unfold(self.store.queued.clone(), |queued| async {
-            let _ = timeout(LOOK, queued.notified()).await;
+impl Worker {
+    /// Runs the apalis worker, which returns only on an error.
+    async fn take_jobs(self, concurrency: usize, worker_timeout_ms: u64) -> Result<(), WorkerError> {
+        let name = self.name.clone();
+let pool = self.store.pool.clone();
+        let wakeups = stream::unfold(self.store.queued.clone(), |queued| async {
+            let _ = timeout(POLL_INTERVAL, queued.notified()).await;
             Some(((), queued))
         });
-        let wakes = wakes.boxed();
+        let wakeups = wakeups.boxed();
         let handle = move |id: String| {
             let job = tokio::spawn(self.clone().run(id));
             async move { job.await? }
         };
         macro_rules! run {
             ($storage:expr, $config:ty) => {{
-                // Locking would let a slow worker take a task back from the one that it has gone to.
-                let config = <$config>::default().queue(TASK_KIND).batch_size(1).lock_tasks(false);
-                let config = config.heartbeat_interval(HEARTBEAT).missed_heartbeats(timeout_ms.div_ceil(1000) as usize);
-                let backend = $storage.with_config(config).poll_with_stream(wakes);
-                WorkerBuilder::new(name.as_str()).backend(backend).concurrency(concurrency).build(handle).run().await
+                let config = <$config>::default()
+                    .queue(TASK_KIND)
+                    .batch_size(1)
+                    // With locking, a slow worker could take a task back from its successor.
+                    .lock_tasks(false)
+                    .heartbeat_interval(HEARTBEAT_INTERVAL)
+                    .missed_heartbeats(worker_timeout_ms.div_ceil(1000) as usize);
+                WorkerBuilder::new(name.as_str())
+                    .backend($storage.with_config(config).poll_with_stream(wakeups))
+                    .concurrency(concurrency)
+                    .build(handle)
+                    .run()
+                    .await
             }};
         }
         match &pool {
@@ -99,21 +120,22 @@ impl Shift {
         }
     }
 
-    /// An error makes apalis deliver the job again.
+    /// Runs a delivered job. An error makes apalis deliver it again.
     async fn run(self, id: String) -> Result<(), BoxDynError> {
         let outcome = self
             .runner
-            .run(&self.store, &self.stage, &id, &self.name)
+            .run(&self.store, &self.shutdown, &id, &self.name)
             .await;
         if let Err(cause) = &outcome {
-            super::log_job(&id, format_args!("handed back: {cause}"));
-            let _ = timeout(HEARTBEAT, self.stage.reached(Phase::Draining)).await;
+            log_job(&id, format_args!("handed back: {cause}"));
+            let _ = timeout(HEARTBEAT_INTERVAL, self.shutdown.reached(Phase::Draining)).await;
         }
         outcome
     }
 }
 
-async fn keep_alive(pool: &Pool, name: &str) {
+/// Sends one heartbeat in a worker's name. A failure is ignored, since the next may succeed.
+async fn send_heartbeat(pool: &Pool, name: &str) {
     let worker = WorkerContext::new(name);
     match pool {
         Pool::Sqlite(pool) => {
@@ -133,13 +155,15 @@ async fn keep_alive(pool: &Pool, name: &str) {
     }
 }
 
-/// A task whose job has ended is among them, and its next worker finds nothing to do.
-async fn detach(pool: &Pool, name: &str) -> sqlx::Result<()> {
-    let update =
-        pool.sql("UPDATE TASKS SET status = 'Pending', lock_by = NULL, lock_at = NULL WHERE lock_by = $1 AND status = 'Queued'");
-    either!(pool, |pool| sqlx::query(update)
-        .bind(name)
-        .execute(pool)
-        .await
-        .map(drop))
+/// Returns to the queue the tasks that a worker still holds. Some may belong to jobs that have
+/// ended, in which case the next worker finds nothing to do.
+async fn release_tasks(pool: &Pool, name: &str) -> sqlx::Result<()> {
+    let update = pool.with_table_names(
+        "UPDATE TASKS SET status = 'Pending', lock_by = NULL, lock_at = NULL
+        WHERE lock_by = $1 AND status = 'Queued'",
+    );
+    with_pool!(pool, |pool| {
+        sqlx::query(update).bind(name).execute(pool).await?;
+    });
+    Ok(())
 }

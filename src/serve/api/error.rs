@@ -1,4 +1,4 @@
-//! The reply to a request that was not carried out.
+//! The error responses of the HTTP server.
 
 use axum::Json;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
@@ -6,16 +6,18 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
 use crate::serve::auth::Denial;
-use crate::serve::jobs::log;
+use crate::serve::log::log;
 
-pub struct Refusal {
+/// The response to a request that was not carried out.
+pub struct ApiError {
     status: StatusCode,
     code: &'static str,
     message: String,
+    /// An extra response header. It is boxed to keep a `Result` with this error small.
     header: Option<Box<(HeaderName, String)>>,
 }
 
-impl Refusal {
+impl ApiError {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
         Self {
             status,
@@ -25,15 +27,16 @@ impl Refusal {
         }
     }
 
-    fn with(self, name: HeaderName, value: &str) -> Self {
+    fn with_header(self, name: HeaderName, value: &str) -> Self {
         Self {
             header: Some(Box::new((name, value.into()))),
             ..self
         }
     }
 
-    pub fn for_now(self) -> Self {
-        self.with(header::RETRY_AFTER, "5")
+    /// Adds a `Retry-After` header.
+    pub fn retry_later(self) -> Self {
+        self.with_header(header::RETRY_AFTER, "5")
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -52,51 +55,54 @@ impl Refusal {
         Self::not_found("there is no such job; one that has ended is kept for limits.retentionMs")
     }
 
-    pub fn method(allowed: &str) -> Self {
+    /// Returns a 405 error. `allowed` lists the methods that the path does take.
+    pub fn method_not_allowed(allowed: &str) -> Self {
         Self::new(
             StatusCode::METHOD_NOT_ALLOWED,
             "METHOD_NOT_ALLOWED",
             format!("this path takes {allowed}"),
         )
-        .with(header::ALLOW, allowed)
+        .with_header(header::ALLOW, allowed)
     }
 
     pub fn unavailable(message: impl Into<String>) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", message).for_now()
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", message).retry_later()
     }
 
+    /// Returns the body of the response.
     pub fn json(&self) -> Value {
         json!({"success": false, "error": self.message, "code": self.code})
     }
 }
 
-impl From<Denial> for Refusal {
+impl From<Denial> for ApiError {
     fn from(denial: Denial) -> Self {
         match denial {
-            Denial::Token(why) => Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", why)
-                .with(header::WWW_AUTHENTICATE, "Bearer"),
-            Denial::Keys => Self::unavailable(
+            Denial::BadToken(why) => Self::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", why)
+                .with_header(header::WWW_AUTHENTICATE, "Bearer"),
+            Denial::KeysUnavailable => Self::unavailable(
                 "the token cannot be checked, since its issuer's keys cannot be fetched",
             ),
         }
     }
 }
 
-/// The cause is for the operator, and not for the caller.
-impl From<sqlx::Error> for Refusal {
+/// The cause goes to the log, and is not revealed to the client.
+impl From<sqlx::Error> for ApiError {
     fn from(cause: sqlx::Error) -> Self {
         log(format_args!("the job database failed: {cause}"));
         Self::unavailable("the job database is not available")
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut response = (self.status, Json(self.json())).into_response();
-        response.headers_mut().extend(
-            self.header
-                .and_then(|header| Some((header.0, HeaderValue::from_str(&header.1).ok()?))),
-        );
+        if let Some((name, value)) = self.header.map(|header| *header)
+            && let Ok(value) = HeaderValue::from_str(&value)
+        {
+            response.headers_mut().insert(name, value);
+        }
         response
     }
 }
