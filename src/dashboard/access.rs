@@ -17,7 +17,10 @@ pub struct AccessCheck {
 impl AccessCheck {
     /// Makes a new token for a dashboard that listens on `port`.
     pub fn new(port: u16) -> Result<Self> {
-        Ok(Self { port, token: http::token(TOKEN_BYTES)? })
+        Ok(Self {
+            port,
+            token: http::token(TOKEN_BYTES)?,
+        })
     }
 
     /// Returns the dashboard's URL, which includes the token.

@@ -56,7 +56,8 @@ pub fn serve(stream: TcpStream, access: &AccessCheck) -> Option<()> {
         found.map(|header| String::from_utf8_lossy(header.value))
     };
     // Any site can point a name of its own at loopback (DNS rebinding), so the Host is checked.
-    let Some(host) = header("host").filter(|host| access.hosts().iter().any(|own| own == host)) else {
+    let Some(host) = header("host").filter(|host| access.hosts().iter().any(|own| own == host))
+    else {
         return refuse("403 Forbidden", "The Host is not this dashboard's.\n");
     };
     // Any site's script can open a WebSocket to loopback, so an upgrade must have our Origin.
@@ -69,7 +70,10 @@ pub fn serve(stream: TcpStream, access: &AccessCheck) -> Option<()> {
         return refuse("403 Forbidden", "The Origin is not this dashboard's.\n");
     }
     let Some(path) = path_after_token(request.path?, access) else {
-        return refuse("403 Forbidden", "The token is wrong. Open the whole URL that `browse show` printed.\n");
+        return refuse(
+            "403 Forbidden",
+            "The token is wrong. Open the whole URL that `browse show` printed.\n",
+        );
     };
     if request.method != Some("GET") {
         return refuse("405 Method Not Allowed", "Only GET is served.\n");
@@ -78,14 +82,20 @@ pub fn serve(stream: TcpStream, access: &AccessCheck) -> Option<()> {
         return relay::serve(upgrade(stream, &key)?, path);
     }
     match FILES.iter().find(|(name, ..)| *name == path) {
-        Some((_, content_type, content)) => respond(&stream, access, "200 OK", content_type, content),
+        Some((_, content_type, content)) => {
+            respond(&stream, access, "200 OK", content_type, content)
+        }
         None => refuse("404 Not Found", "There is no such file.\n"),
     }
 }
 
 /// Returns the `PATH` of `/TOKEN/PATH?QUERY`, or `None` if the token is missing or wrong.
 fn path_after_token<'a>(target: &'a str, access: &AccessCheck) -> Option<&'a str> {
-    let (token, path) = target.split('?').next()?.strip_prefix('/')?.split_once('/')?;
+    let (token, path) = target
+        .split('?')
+        .next()?
+        .strip_prefix('/')?
+        .split_once('/')?;
     access.is_token(token).then_some(path)
 }
 

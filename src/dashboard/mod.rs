@@ -53,9 +53,16 @@ impl Show {
             .context("cannot start the dashboard's thread")
             .map_err(|error| Error::from_anyhow(Code::Internal, error))?;
         if !announce(&url) {
-            return Err(Error::new(Code::IoError, "the dashboard's URL could not be printed"));
+            return Err(Error::new(
+                Code::IoError,
+                "the dashboard's URL could not be printed",
+            ));
         }
-        let _redirect_folder = if !self.no_open && has_desktop() { open_in_browser(&url) } else { None };
+        let _redirect_folder = if !self.no_open && has_desktop() {
+            open_in_browser(&url)
+        } else {
+            None
+        };
         // Only a signal ends this wait.
         let _ = Deadline::call(Duration::MAX).wait(|| None::<()>);
         Ok(())
@@ -66,7 +73,9 @@ impl Show {
 fn listen(port: u16) -> anyhow::Result<(TcpListener, u16)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .with_context(|| format!("cannot listen on 127.0.0.1:{port}"))?;
-    let address = listener.local_addr().context("cannot read the dashboard's port")?;
+    let address = listener
+        .local_addr()
+        .context("cannot read the dashboard's port")?;
     Ok((listener, address.port()))
 }
 
@@ -100,9 +109,17 @@ fn open_in_browser(url: &str) -> Option<TempFolder> {
     let file = folder.path().join("dashboard.html");
     let redirect = format!("<meta http-equiv=refresh content=\"0;url={url}\">");
     write_atomic(&file, redirect.as_bytes(), Access::Private).ok()?;
-    let program = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let program = if cfg!(target_os = "macos") {
+        "open"
+    } else {
+        "xdg-open"
+    };
     let mut command = Command::new(program);
-    command.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .arg(file)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     unix::spawn_detached(&mut command).ok()?;
     Some(folder)
 }

@@ -41,7 +41,10 @@ fn relay_to_session(socket: &mut Socket, name: &str, takes_control: bool) -> Opt
 }
 
 /// Answers each JSON message with `reply_to`, until that returns `None` or the socket fails.
-fn reply_to_requests(socket: &mut Socket, mut reply_to: impl FnMut(&Value) -> Option<String>) -> Option<()> {
+fn reply_to_requests(
+    socket: &mut Socket,
+    mut reply_to: impl FnMut(&Value) -> Option<String>,
+) -> Option<()> {
     loop {
         if let Message::Text(text) = socket.read().ok()? {
             let request = serde_json::from_str(&text).ok()?;

@@ -61,20 +61,36 @@ impl Protocol for Anthropic {
     }
 
     fn parse_response(&self, body: Value, _: usize) -> Result<ParsedResponse> {
-        let mut content = body["content"].as_array().ok_or_else(|| missing_in_reply("content"))?.clone();
+        let mut content = body["content"]
+            .as_array()
+            .ok_or_else(|| missing_in_reply("content"))?
+            .clone();
         let text = joined_text(&content).trim().into();
         // The API may return a blank text block, but refuses one in the history.
-        content.retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
-        let reason = body["stop_reason"].as_str().ok_or_else(|| missing_in_reply("stop_reason"))?;
+        content
+            .retain(|block| block["type"] != "text" || !text_of(&block["text"]).trim().is_empty());
+        let reason = body["stop_reason"]
+            .as_str()
+            .ok_or_else(|| missing_in_reply("stop_reason"))?;
         let stop = parse_stop(reason);
         if stop == Stop::Void {
             content.clear();
         }
-        let calls = content.iter().filter(|block| block["type"] == "tool_use").map(parse_call).collect();
+        let calls = content
+            .iter()
+            .filter(|block| block["type"] == "tool_use")
+            .map(parse_call)
+            .collect();
         let usage = parse_usage(&body["usage"]);
         Ok(ParsedResponse {
-            reply: Reply { text, calls, stop, usage },
-            history_entry: (!content.is_empty()).then(|| json!({"role": "assistant", "content": content})),
+            reply: Reply {
+                text,
+                calls,
+                stop,
+                usage,
+            },
+            history_entry: (!content.is_empty())
+                .then(|| json!({"role": "assistant", "content": content})),
         })
     }
 }

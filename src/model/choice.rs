@@ -8,8 +8,9 @@ use url::Url;
 
 use super::anthropic;
 use super::anthropic::Anthropic;
+use super::client::Model;
+use super::errors::failure;
 use super::openai::OpenAi;
-use super::{Model, failure};
 use crate::deadline::limit;
 use crate::error::Result;
 use crate::security::Mask;
@@ -162,7 +163,7 @@ impl Choice {
                 failure(format!("{base_variable}: {fault}"))
                     .hint("Correct it, or give --model-url.")
             })?;
-        let (protocol, path): (&'static dyn super::Protocol, _) = match provider {
+        let (protocol, path): (&'static dyn super::protocol::Protocol, _) = match provider {
             Provider::Anthropic => (&Anthropic, "v1/messages"),
             Provider::Openai => (&OpenAi, "chat/completions"),
         };

@@ -46,7 +46,12 @@ struct FailedAttempt {
 impl Model {
     /// Posts a request and returns the body of the response. `on_retry` is called with an
     /// explanation before each wait to try again.
-    pub(super) fn post(&self, request: &Value, deadline: &Deadline, on_retry: &dyn Fn(&str)) -> Result<Value> {
+    pub(super) fn post(
+        &self,
+        request: &Value,
+        deadline: &Deadline,
+        on_retry: &dyn Fn(&str),
+    ) -> Result<Value> {
         let mut retries = 0;
         loop {
             let outcome = match self.send(request.to_string(), deadline)? {
@@ -68,7 +73,11 @@ impl Model {
                 }
                 return Err(error);
             }
-            on_retry(&format!("{}; trying again in {:.1} s", failed.error, delay.as_secs_f64()));
+            on_retry(&format!(
+                "{}; trying again in {:.1} s",
+                failed.error,
+                delay.as_secs_f64()
+            ));
             deadline.pause(delay)?;
             retries += 1;
         }
@@ -115,7 +124,10 @@ impl Model {
         FailedAttempt {
             error: failure(format!("no answer from {}: {cause}", self.shown_endpoint()))
                 .hint("Check --model-url, the network and the proxy variables."),
-            may_retry: !matches!(cause, ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)),
+            may_retry: !matches!(
+                cause,
+                ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)
+            ),
             retry_after: None,
         }
     }
@@ -124,7 +136,8 @@ impl Model {
     fn read_response(&self, response: &HttpResponse) -> Result<Value, FailedAttempt> {
         let status = response.status().as_u16();
         let text = String::from_utf8_lossy(response.body());
-        let body: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let body: Value =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         // Gateways report some failures with status 200.
         if response.status().is_success() && body.is_object() && body["error"].is_null() {
             return Ok(body);
@@ -133,18 +146,38 @@ impl Model {
             .into_iter()
             .find_map(Value::as_str)
             .unwrap_or(&text);
-        let reason = self.mask.text(reason).split_whitespace().collect::<Vec<_>>().join(" ");
-        let message = format!("{} answered {status}: {}", self.shown_endpoint(), shorten(&reason, 500));
-        let mut error = failure(message.trim_end_matches([':', ' '])).hint(status_hint(status)).with_status(status);
+        let reason = self
+            .mask
+            .text(reason)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        let message = format!(
+            "{} answered {status}: {}",
+            self.shown_endpoint(),
+            shorten(&reason, 500)
+        );
+        let mut error = failure(message.trim_end_matches([':', ' ']))
+            .hint(status_hint(status))
+            .with_status(status);
         if let Some(param) = body["error"]["param"].as_str() {
-            error = error.with_param(param).caused_by(Cause::RefusedParameter(param.into()));
+            error = error
+                .with_param(param)
+                .caused_by(Cause::RefusedParameter(param.into()));
         }
         let may_retry = match header(response.headers(), "x-should-retry") {
             Some("true") => true,
             Some("false") => false,
-            _ => matches!(status, 408 | 409 | 429 | 500..) && body["error"]["code"] != "insufficient_quota",
+            _ => {
+                matches!(status, 408 | 409 | 429 | 500..)
+                    && body["error"]["code"] != "insufficient_quota"
+            }
         };
-        Err(FailedAttempt { error, may_retry, retry_after: retry_after(response.headers()) })
+        Err(FailedAttempt {
+            error,
+            may_retry,
+            retry_after: retry_after(response.headers()),
+        })
     }
 }
 

@@ -50,7 +50,8 @@ impl<'a> Conversation<'a> {
             self.prepare(&mut result.message);
         }
         self.prepare(&mut message);
-        self.history.extend(self.model.protocol.user_turn(&results, &message));
+        self.history
+            .extend(self.model.protocol.user_turn(&results, &message));
     }
 
     /// Masks a message's secrets, and removes the images that would exceed the limits.

@@ -16,7 +16,10 @@ impl Image {
     /// Returns the image in a JPEG `data:` URL, or `None` for any other URL.
     pub fn from_jpeg_url(url: &str) -> Option<Self> {
         let base64 = url.strip_prefix("data:image/jpeg;base64,")?;
-        Some(Self { media_type: "image/jpeg", base64: base64.into() })
+        Some(Self {
+            media_type: "image/jpeg",
+            base64: base64.into(),
+        })
     }
 }
 

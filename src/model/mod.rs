@@ -13,7 +13,5 @@ mod reply;
 pub use choice::{Choice, Variables};
 pub use client::Model;
 pub use conversation::Conversation;
-use errors::failure;
 pub use message::{Image, LONGEST_SIDE, Message, ToolResult, ToolSpec};
-use protocol::Protocol;
 pub use reply::{Reply, Stop, ToolCall, Usage};

@@ -52,7 +52,10 @@ impl Protocol for OpenAi {
     fn parse_response(&self, body: Value, history_length: usize) -> Result<ParsedResponse> {
         let choice = &body["choices"][0];
         let message = &choice["message"];
-        let mut entry = message.as_object().ok_or_else(|| missing_in_reply("message"))?.clone();
+        let mut entry = message
+            .as_object()
+            .ok_or_else(|| missing_in_reply("message"))?
+            .clone();
         let mut calls = Vec::new();
         if let Some(Value::Array(listed)) = entry.get_mut("tool_calls") {
             for (index, call) in listed.iter_mut().enumerate() {
@@ -80,7 +83,12 @@ impl Protocol for OpenAi {
             Stop::Refused
         };
         Ok(ParsedResponse {
-            reply: Reply { text: text.trim().into(), calls, stop, usage: parse_usage(&body["usage"]) },
+            reply: Reply {
+                text: text.trim().into(),
+                calls,
+                stop,
+                usage: parse_usage(&body["usage"]),
+            },
             history_entry: Some(entry.into()),
         })
     }
@@ -130,7 +138,11 @@ fn parse_call(call: &mut Value, fallback_id: String) -> Result<ToolCall> {
         let object = Value::Object(arguments.clone().unwrap_or_default());
         *given = object.to_string().into();
     }
-    Ok(ToolCall { id: text_of(&call["id"]), name: text_of(&call["function"]["name"]), arguments })
+    Ok(ToolCall {
+        id: text_of(&call["id"]),
+        name: text_of(&call["function"]["name"]),
+        arguments,
+    })
 }
 
 fn parse_stop(reason: &str) -> Stop {

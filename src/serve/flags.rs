@@ -4,7 +4,10 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
-#[cfg_attr(not(feature = "serve"), allow(dead_code, reason = "only the server reads the flags"))]
+#[cfg_attr(
+    not(feature = "serve"),
+    allow(dead_code, reason = "only the server reads the flags")
+)]
 pub struct Serve {
     /// The workflows, routes, auth and limits. A worker can do without
     #[arg(value_name = "CONFIG.json")]

@@ -50,7 +50,10 @@ impl Serve {
         self.check_flags(&config)?;
         let location = self.database_location()?;
         let runner = Runner::new(settings, secrets.clone(), config.allow_private.clone())?;
-        for file in [location.file(), self.file.as_deref()].into_iter().flatten() {
+        for file in [location.file(), self.file.as_deref()]
+            .into_iter()
+            .flatten()
+        {
             runner.check_hidden(file)?;
         }
 
@@ -62,7 +65,10 @@ impl Serve {
         let mut signals = debounce(take_signals());
         let outcome = runtime.block_on(async {
             let node = Node::start(self, config, &location, runner, &mut signals).await?;
-            ensure!(announce(node.announcement(&location)), "the server's address could not be printed");
+            ensure!(
+                announce(node.announcement(&location)),
+                "the server's address could not be printed"
+            );
             node.run(self.concurrency.into(), signals).await;
             Ok(())
         });
@@ -74,19 +80,25 @@ impl Serve {
         match &self.file {
             Some(file) => Config::read(file, self.worker),
             None if self.worker => Ok(Config::default()),
-            None => Err(Error::invalid("browse serve needs a config file").hint("Use: browse serve CONFIG.json")),
+            None => Err(Error::invalid("browse serve needs a config file")
+                .hint("Use: browse serve CONFIG.json")),
         }
     }
 
     /// Refuses a worker that would run nothing, and a route without auth on a public address.
     fn check_flags(&self, config: &Config) -> Result<()> {
         if self.worker && self.concurrency == 0 {
-            return Err(Error::invalid("a worker with --concurrency 0 would do nothing"));
+            return Err(Error::invalid(
+                "a worker with --concurrency 0 would do nothing",
+            ));
         }
         if !self.host.is_loopback()
             && let Some(route) = config.routes.iter().find(|route| route.provider.is_none())
         {
-            let message = format!("--host {} is not loopback, and the route {} has no auth", self.host, route.path);
+            let message = format!(
+                "--host {} is not loopback, and the route {} has no auth",
+                self.host, route.path
+            );
             return Err(Error::invalid(message)
                 .hint("Configure \"auth\" and require it on every route, or leave --host out."));
         }
@@ -98,7 +110,9 @@ impl Serve {
         match (&self.database, &self.file) {
             (Some(text), _) if !text.is_empty() => Location::parse(text),
             (_, Some(file)) => Location::of_config(file),
-            (_, None) => Err(Error::invalid("a worker needs the server's --database, or its config file")),
+            (_, None) => Err(Error::invalid(
+                "a worker needs the server's --database, or its config file",
+            )),
         }
     }
 }
@@ -123,9 +137,12 @@ impl Node {
     ) -> anyhow::Result<Self> {
         let mut listener = None;
         if !flags.worker {
-            let bound = listen(SocketAddr::new(flags.host, flags.port)).await.map_err(|error| {
-                Error::from_anyhow(Code::IoError, error).hint("Choose another --port, or 0 for any.")
-            })?;
+            let bound = listen(SocketAddr::new(flags.host, flags.port))
+                .await
+                .map_err(|error| {
+                    Error::from_anyhow(Code::IoError, error)
+                        .hint("Choose another --port, or 0 for any.")
+                })?;
             listener = Some(bound);
         }
         let store = tokio::select! {
@@ -136,7 +153,12 @@ impl Node {
             }
         };
         let runner = Arc::new(runner.for_store(&store)?);
-        Ok(Self { config, listener, store, runner })
+        Ok(Self {
+            config,
+            listener,
+            store,
+            runner,
+        })
     }
 
     /// Returns the fields of the result that says that the node is ready.
@@ -155,22 +177,40 @@ impl Node {
     /// Serves and works until the first signal, and then goes through the phases of a shutdown. A
     /// second signal cancels the running jobs at once.
     async fn run(self, concurrency: usize, mut signals: UnboundedReceiver<i32>) {
-        let Self { config, listener, store, runner } = self;
+        let Self {
+            config,
+            listener,
+            store,
+            runner,
+        } = self;
         let shutdown = Shutdown::default();
         let limits = config.limits;
         let server = listener.map(|(listener, _)| {
-            tokio::spawn(api::serve(listener, config, store.clone(), shutdown.clone()))
+            tokio::spawn(api::serve(
+                listener,
+                config,
+                store.clone(),
+                shutdown.clone(),
+            ))
         });
         let folder = runner.folder().to_owned();
         let sweeper = tokio::spawn(jobs::sweep(store.clone(), folder, limits.retention_ms));
-        let mut worker =
-            pin!(jobs::work(store.clone(), runner, shutdown.clone(), concurrency, limits.worker_timeout_ms));
+        let mut worker = pin!(jobs::work(
+            store.clone(),
+            runner,
+            shutdown.clone(),
+            concurrency,
+            limits.worker_timeout_ms
+        ));
 
         tokio::select! {
             _ = signals.recv() => {}
             () = &mut worker => unreachable!("the worker runs until the process drains"),
         }
-        log(format_args!("stopping; running jobs have {} ms, or until the next signal", limits.shutdown_ms));
+        log(format_args!(
+            "stopping; running jobs have {} ms, or until the next signal",
+            limits.shutdown_ms
+        ));
         shutdown.enter(Phase::Draining);
         let drained = tokio::select! {
             ended = timeout(Duration::from_millis(limits.shutdown_ms), &mut worker) => ended.is_ok(),
@@ -178,7 +218,9 @@ impl Node {
         };
         shutdown.enter(Phase::Cancelling);
         if !drained && timeout(CANCEL_TIMEOUT, worker).await.is_err() {
-            log("some jobs could not be handed back; they are treated as those of a worker that died");
+            log(
+                "some jobs could not be handed back; they are treated as those of a worker that died",
+            );
         }
         shutdown.enter(Phase::Closed);
         sweeper.abort();
@@ -191,8 +233,12 @@ impl Node {
 
 /// Listens on an address. Also returns the actual one, which differs if the port is 0.
 async fn listen(address: SocketAddr) -> anyhow::Result<(TcpListener, SocketAddr)> {
-    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    let bound = listener.local_addr().context("cannot read the server's port")?;
+    let listener = TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}"))?;
+    let bound = listener
+        .local_addr()
+        .context("cannot read the server's port")?;
     Ok((listener, bound))
 }
 

@@ -31,6 +31,10 @@ impl Shutdown {
 
     /// Waits until the process is in this phase or a later one.
     pub async fn reached(&self, phase: Phase) {
-        let _ = self.0.subscribe().wait_for(|current| *current >= phase).await;
+        let _ = self
+            .0
+            .subscribe()
+            .wait_for(|current| *current >= phase)
+            .await;
     }
 }

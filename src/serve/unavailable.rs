@@ -11,8 +11,17 @@ use crate::error::{Error, Result};
 
 impl Serve {
     /// Returns an error that says how to build the server.
-    pub fn run(&self, _: Settings, _: &Secrets, _: fn() -> Receiver<i32>, _: impl FnOnce(Value) -> bool) -> Result<()> {
-        Err(Error::invalid("this browse was built without the serve feature")
-            .hint("In the source folder, run: cargo install --locked --path . --features serve"))
+    pub fn run(
+        &self,
+        _: Settings,
+        _: &Secrets,
+        _: fn() -> Receiver<i32>,
+        _: impl FnOnce(Value) -> bool,
+    ) -> Result<()> {
+        Err(
+            Error::invalid("this browse was built without the serve feature").hint(
+                "In the source folder, run: cargo install --locked --path . --features serve",
+            ),
+        )
     }
 }

@@ -53,7 +53,9 @@ fn preflight(headers: &HeaderMap) -> Response {
     ];
     let mut response = (StatusCode::NO_CONTENT, allowed).into_response();
     if let Some(names) = headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
-        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_HEADERS, names.clone());
+        response
+            .headers_mut()
+            .insert(header::ACCESS_CONTROL_ALLOW_HEADERS, names.clone());
     }
     response
 }

@@ -20,8 +20,12 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The fields that the last event copies from a job's result, each with its name in the event.
-const FAILURE_FIELDS: [(&str, &str); 4] =
-    [("error", "error"), ("code", "code"), ("hint", "hint"), ("step", "failedStep")];
+const FAILURE_FIELDS: [(&str, &str); 4] = [
+    ("error", "error"),
+    ("code", "code"),
+    ("hint", "hint"),
+    ("step", "failedStep"),
+];
 
 /// An event of a job, as it is sent to a subscriber.
 pub struct JobEvent {
@@ -42,17 +46,26 @@ impl JobEvent {
         json["step"] = step.id.into();
         json["attempt"] = step.attempt.into();
         json["done"] = false.into();
-        Self { seq, json, is_last: false }
+        Self {
+            seq,
+            json,
+            is_last: false,
+        }
     }
 
     fn of_end(id: &str, job: &StoredJob, result: &Value) -> Self {
-        let mut json = json!({"done": true, "jobId": id, "status": job.status, "attempt": job.attempt});
+        let mut json =
+            json!({"done": true, "jobId": id, "status": job.status, "attempt": job.attempt});
         for (result_key, event_key) in FAILURE_FIELDS {
             if let Some(value) = result.get(result_key) {
                 json[event_key] = value.clone();
             }
         }
-        Self { seq: job.events + 1, json, is_last: true }
+        Self {
+            seq: job.events + 1,
+            json,
+            is_last: true,
+        }
     }
 }
 
@@ -89,7 +102,13 @@ pub async fn wait_for_end(store: &Store, id: &str) {
 
 /// Sends a job's events after the one numbered `after`, until the last one or until the server
 /// closes. Spawn it as a separate task, so that a slow subscriber cannot stall a query midway.
-pub async fn follow(store: Store, shutdown: Shutdown, id: String, mut after: i64, subscriber: mpsc::Sender<JobEvent>) {
+pub async fn follow(
+    store: Store,
+    shutdown: Shutdown,
+    id: String,
+    mut after: i64,
+    subscriber: mpsc::Sender<JobEvent>,
+) {
     let mut changes = store.changes();
     while !subscriber.is_closed() {
         // This is read first, so that events stored just before the server closed are still sent.
@@ -158,11 +177,19 @@ pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> 
     if json["outputs"].is_null() {
         json["outputs"] = latest_outputs(store, id, &job).await?.into();
     }
-    Ok(Some(JobReport { queue: job.queue, status: job.status, json }))
+    Ok(Some(JobReport {
+        queue: job.queue,
+        status: job.status,
+        json,
+    }))
 }
 
 /// Returns the outputs of the steps that a job's latest attempt has finished, by step id.
-async fn latest_outputs(store: &Store, id: &str, job: &StoredJob) -> sqlx::Result<Map<String, Value>> {
+async fn latest_outputs(
+    store: &Store,
+    id: &str,
+    job: &StoredJob,
+) -> sqlx::Result<Map<String, Value>> {
     let mut outputs = Map::new();
     let mut after = 0;
     while after < job.events {

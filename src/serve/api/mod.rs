@@ -31,14 +31,23 @@ pub async fn serve(listener: TcpListener, config: Config, store: Store, shutdown
     let router = Router::new()
         .route("/health", get(health))
         .route("/queues/{queue}/jobs/{id}", get(subscribe::poll))
-        .route("/queues/{queue}/jobs/{id}/subscribe", get(subscribe::event_stream))
+        .route(
+            "/queues/{queue}/jobs/{id}/subscribe",
+            get(subscribe::event_stream),
+        )
         .route("/ws", get(websocket::upgrade))
         .method_not_allowed_fallback(async || ApiError::method_not_allowed("GET"))
         .fallback(routes::call)
-        .layer(middleware::from_fn_with_state(api.clone(), cors::middleware))
+        .layer(middleware::from_fn_with_state(
+            api.clone(),
+            cors::middleware,
+        ))
         .with_state(api.clone());
     let closed = async move { shutdown.reached(Phase::Closed).await };
-    if let Err(cause) = axum::serve(listener, router).with_graceful_shutdown(closed).await {
+    if let Err(cause) = axum::serve(listener, router)
+        .with_graceful_shutdown(closed)
+        .await
+    {
         log(format_args!("cannot serve: {cause}"));
     }
     // axum's graceful shutdown does not wait for WebSockets.
@@ -49,5 +58,7 @@ pub async fn serve(listener: TcpListener, config: Config, store: Store, shutdown
 async fn health(State(api): ApiState) -> Result<Json<Value>, ApiError> {
     api.check_serving()?;
     let (queued, running) = api.store.count_active().await?;
-    Ok(Json(json!({"status": "ok", "queued": queued, "running": running})))
+    Ok(Json(
+        json!({"status": "ok", "queued": queued, "running": running}),
+    ))
 }

@@ -20,14 +20,18 @@ const DISCARD_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Returns a header's value. One that is not ASCII is returned as empty, and not as absent.
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
 }
 
 /// Returns the token in `Authorization: Bearer TOKEN`.
 pub fn bearer_token(headers: &HeaderMap) -> Result<&str, Denial> {
     match header_text(headers, "authorization").and_then(|value| value.split_once(' ')) {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
-        _ => Err(Denial::BadToken("this route needs the header Authorization: Bearer TOKEN".into())),
+        _ => Err(Denial::BadToken(
+            "this route needs the header Authorization: Bearer TOKEN".into(),
+        )),
     }
 }
 
@@ -42,9 +46,14 @@ pub fn query_parameters(uri: &Uri) -> Map<String, Value> {
 pub async fn read_json_body(body: Body, max_bytes: u64) -> Result<Value, ApiError> {
     let Ok(bytes) = timeout(BODY_TIMEOUT, read_bytes(body, max_bytes)).await else {
         let message = format!("the body did not arrive within {BODY_TIMEOUT:?}");
-        return Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", message));
+        return Err(ApiError::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "TIMEOUT",
+            message,
+        ));
     };
-    let text = read_limited(&bytes?[..], "the body").map_err(|error| ApiError::invalid(error.message))?;
+    let text =
+        read_limited(&bytes?[..], "the body").map_err(|error| ApiError::invalid(error.message))?;
     if text.trim().is_empty() {
         return Ok(json!({}));
     }
@@ -55,7 +64,9 @@ async fn read_bytes(body: Body, max_bytes: u64) -> Result<Vec<u8>, ApiError> {
     let mut chunks = body.into_data_stream();
     let mut bytes = Vec::new();
     while let Some(chunk) = chunks.next().await {
-        bytes.extend(chunk.map_err(|cause| ApiError::invalid(format!("cannot read the body: {cause}")))?);
+        bytes.extend(
+            chunk.map_err(|cause| ApiError::invalid(format!("cannot read the body: {cause}")))?,
+        );
         if bytes.len() as u64 > max_bytes {
             // Unless the rest is read, a client that is still sending sees a broken connection
             // instead of the error.
@@ -63,7 +74,11 @@ async fn read_bytes(body: Body, max_bytes: u64) -> Result<Vec<u8>, ApiError> {
                 while let Some(Ok(_)) = chunks.next().await {}
             }));
             let message = format!("the body is over {max_bytes} bytes, which is limits.bodyBytes");
-            return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "BODY_TOO_LARGE", message));
+            return Err(ApiError::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "BODY_TOO_LARGE",
+                message,
+            ));
         }
     }
     Ok(bytes)

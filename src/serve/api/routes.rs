@@ -36,7 +36,9 @@ pub async fn call(State(api): ApiState, request: Request) -> Result<Response, Ap
     };
     let body = read_json_body(body, api.config.limits.body_bytes).await?;
     let sources = json!({"body": body, "query": query_parameters(&head.uri), "auth": claims});
-    let inputs = route.inputs(&sources).map_err(|error| ApiError::invalid(error.message))?;
+    let inputs = route
+        .inputs(&sources)
+        .map_err(|error| ApiError::invalid(error.message))?;
     api.check_serving()?;
 
     let spec = JobSpec {
@@ -81,11 +83,18 @@ fn find_route(routes: &[Route], method: &Method, path: &str) -> Result<usize, Ap
 async fn submit(api: Arc<Api>, route_index: usize, spec: JobSpec) -> Result<String, ApiError> {
     let limits = api.config.limits;
     let task = tokio::spawn(async move {
-        api.store.submit(&api.config.routes[route_index], &spec, &limits).await
+        api.store
+            .submit(&api.config.routes[route_index], &spec, &limits)
+            .await
     });
-    let id = task.await.map_err(|_| ApiError::unavailable("the job could not be stored"))??;
+    let id = task
+        .await
+        .map_err(|_| ApiError::unavailable("the job could not be stored"))??;
     id.ok_or_else(|| {
-        let message = format!("{} jobs are waiting, which is limits.queueDepth", limits.queue_depth);
+        let message = format!(
+            "{} jobs are waiting, which is limits.queueDepth",
+            limits.queue_depth
+        );
         ApiError::new(StatusCode::TOO_MANY_REQUESTS, "QUEUE_FULL", message).retry_later()
     })
 }
@@ -104,7 +113,10 @@ fn subscription_links(route: &Route, id: &str) -> Value {
 /// has a status that invites a retry, because a second run could repeat a write.
 async fn reply_when_ended(api: &Api, route: &Route, id: &str) -> Result<Response, ApiError> {
     let reply_time_ms = api.config.limits.reply_time_ms;
-    let end = timeout(Duration::from_millis(reply_time_ms), feed::wait_for_end(&api.store, id));
+    let end = timeout(
+        Duration::from_millis(reply_time_ms),
+        feed::wait_for_end(&api.store, id),
+    );
     let ended = tokio::select! {
         outcome = end => outcome.is_ok(),
         () = api.shutdown.reached(Phase::Closed) => false,
@@ -122,7 +134,9 @@ async fn reply_when_ended(api: &Api, route: &Route, id: &str) -> Result<Response
     }
     let (status, reply) = match feed::report(&api.store, id).await {
         Ok(Some(report)) if report.status == JobStatus::Succeeded => (StatusCode::OK, report.json),
-        Ok(Some(report)) if report.status == JobStatus::Failed => (StatusCode::UNPROCESSABLE_ENTITY, report.json),
+        Ok(Some(report)) if report.status == JobStatus::Failed => {
+            (StatusCode::UNPROCESSABLE_ENTITY, report.json)
+        }
         _ => {
             let message = format!(
                 "{cause} before the job's end was known; it goes on, and \"subscribe\" says where \

@@ -44,12 +44,17 @@ impl Api {
     pub fn admit_subscriber(&self) -> Result<OwnedSemaphorePermit, ApiError> {
         self.subscribers.clone().try_acquire_owned().map_err(|_| {
             let limit = self.config.limits.subscribers;
-            ApiError::unavailable(format!("{limit} subscribers are connected, which is limits.subscribers"))
+            ApiError::unavailable(format!(
+                "{limit} subscribers are connected, which is limits.subscribers"
+            ))
         })
     }
 
     /// Waits until every subscriber has disconnected.
     pub async fn subscribers_gone(&self) {
-        let _ = self.subscribers.acquire_many(self.config.limits.subscribers as u32).await;
+        let _ = self
+            .subscribers
+            .acquire_many(self.config.limits.subscribers as u32)
+            .await;
     }
 }

@@ -24,7 +24,10 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 type JobPath = Path<(String, String)>;
 
 /// Handles `GET /queues/QUEUE/jobs/ID`.
-pub async fn poll(State(api): ApiState, Path((queue, id)): JobPath) -> Result<Json<Value>, ApiError> {
+pub async fn poll(
+    State(api): ApiState,
+    Path((queue, id)): JobPath,
+) -> Result<Json<Value>, ApiError> {
     match feed::report(&api.store, &id).await? {
         Some(report) if report.queue == queue => Ok(Json(report.json)),
         _ => Err(ApiError::no_job()),
@@ -46,7 +49,9 @@ pub async fn event_stream(
     // An error status stops an `EventSource` for good, so if the database is down, the stream is
     // opened anyway and waits for it.
     if let Ok(job) = api.store.job(&id).await {
-        let job = job.filter(|job| job.queue == queue).ok_or_else(ApiError::no_job)?;
+        let job = job
+            .filter(|job| job.queue == queue)
+            .ok_or_else(ApiError::no_job)?;
         if job.result.is_some() && after > job.events {
             // The client has seen the last event, and this status stops it from reconnecting.
             return Ok(StatusCode::NO_CONTENT.into_response());
@@ -54,14 +59,22 @@ pub async fn event_stream(
     }
     let permit = api.admit_subscriber()?;
     let (sender, receiver) = mpsc::channel(1);
-    tokio::spawn(feed::follow(api.store.clone(), api.shutdown.clone(), id, after, sender));
+    tokio::spawn(feed::follow(
+        api.store.clone(),
+        api.shutdown.clone(),
+        id,
+        after,
+        sender,
+    ));
     // The stream owns the permit, so that it is released when the client disconnects.
     let events = stream::unfold((receiver, permit), |(mut receiver, permit)| async {
         let JobEvent { seq, json, .. } = receiver.recv().await?;
         let event = Event::default().id(seq.to_string()).data(json.to_string());
         Some((event, (receiver, permit)))
     });
-    let stream = stream::iter([Event::default().retry(RECONNECT_DELAY)]).chain(events).map(Ok::<_, Infallible>);
+    let stream = stream::iter([Event::default().retry(RECONNECT_DELAY)])
+        .chain(events)
+        .map(Ok::<_, Infallible>);
     let body = Sse::new(stream).keep_alive(KeepAlive::default());
     // The header keeps nginx from buffering the events.
     Ok(([("x-accel-buffering", "no")], body).into_response())

@@ -39,18 +39,33 @@ pub async fn upgrade(
     uri: Uri,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, ApiError> {
-    let upgrade = upgrade
-        .map_err(|cause| ApiError::invalid(format!("this path takes a WebSocket: {}", cause.body_text())))?;
+    let upgrade = upgrade.map_err(|cause| {
+        ApiError::invalid(format!(
+            "this path takes a WebSocket: {}",
+            cause.body_text()
+        ))
+    })?;
     let permit = api.admit_subscriber()?;
     let query = query_parameters(&uri);
-    let first_request = query.contains_key("channel").then_some(Value::Object(query));
+    let first_request = query
+        .contains_key("channel")
+        .then_some(Value::Object(query));
     let serve = move |socket| async move {
         let (sender, events) = mpsc::channel(1);
-        let subscriber = Subscriber { api, socket, sender, channels: HashMap::new(), _permit: permit };
+        let subscriber = Subscriber {
+            api,
+            socket,
+            sender,
+            channels: HashMap::new(),
+            _permit: permit,
+        };
         // An error means that the client has gone, so there is nobody to report it to.
         let _ = subscriber.run(first_request, events).await;
     };
-    Ok(upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).on_upgrade(serve))
+    Ok(upgrade
+        .max_message_size(MAX_MESSAGE_BYTES)
+        .max_frame_size(MAX_MESSAGE_BYTES)
+        .on_upgrade(serve))
 }
 
 /// One client's socket and its subscriptions.
@@ -67,7 +82,11 @@ struct Subscriber {
 impl Subscriber {
     /// Handles requests and forwards events until the client leaves, the socket is idle or the
     /// server closes.
-    async fn run(mut self, first_request: Option<Value>, mut events: mpsc::Receiver<JobEvent>) -> Result<(), axum::Error> {
+    async fn run(
+        mut self,
+        first_request: Option<Value>,
+        mut events: mpsc::Receiver<JobEvent>,
+    ) -> Result<(), axum::Error> {
         if let Some(request) = first_request {
             self.handle_request(&request).await?;
         }
@@ -107,7 +126,10 @@ impl Subscriber {
     }
 
     async fn close(&mut self, code: u16, reason: &str) -> Result<(), axum::Error> {
-        let frame = CloseFrame { code, reason: reason.into() };
+        let frame = CloseFrame {
+            code,
+            reason: reason.into(),
+        };
         self.socket.send(Message::Close(Some(frame))).await
     }
 
@@ -134,7 +156,11 @@ impl Subscriber {
         let channel = request["channel"].as_str().unwrap_or_default();
         let id = match channel.strip_prefix("job:") {
             Some(id) if matches!(action, "subscribe" | "unsubscribe") => id,
-            _ => return Err(ApiError::invalid(r#"send {"type": "subscribe", "channel": "job:ID"}"#)),
+            _ => {
+                return Err(ApiError::invalid(
+                    r#"send {"type": "subscribe", "channel": "job:ID"}"#,
+                ));
+            }
         };
         self.channels.retain(|_, task| !task.is_finished());
         if let Some(task) = self.channels.remove(id) {
@@ -144,7 +170,9 @@ impl Subscriber {
             return Ok(());
         }
         if self.channels.len() >= MAX_CHANNELS {
-            return Err(ApiError::invalid(format!("a socket follows at most {MAX_CHANNELS} jobs at once")));
+            return Err(ApiError::invalid(format!(
+                "a socket follows at most {MAX_CHANNELS} jobs at once"
+            )));
         }
         let after = parse_event_number(&request["after"])?;
         if self.api.store.job(id).await?.is_none() {

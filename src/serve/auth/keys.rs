@@ -111,8 +111,7 @@ struct CachedKeys {
 }
 
 fn is_on_loopback(url: &Url) -> bool {
-    url.host()
-        .is_some_and(|host| http::is_loopback(&host))
+    url.host().is_some_and(|host| http::is_loopback(&host))
 }
 
 /// Returns the keys that have this id. A missing id, on either side, matches any.
@@ -126,9 +125,9 @@ fn matching(keys: &[Key], id: Option<&str>) -> Vec<Key> {
 impl Keys {
     /// Returns keys that will be fetched from a URL when they are first needed.
     pub fn at_url(url: &str, parse: KeyParser) -> Result<Self> {
-        let url = Url::parse(url)
-            .ok()
-            .filter(|url| url.scheme() == "https" || (url.scheme() == "http" && is_on_loopback(url)));
+        let url = Url::parse(url).ok().filter(|url| {
+            url.scheme() == "https" || (url.scheme() == "http" && is_on_loopback(url))
+        });
         let url = url.ok_or_else(|| {
             Error::invalid("the URL of the keys must be https, or http on loopback")
         })?;
@@ -198,19 +197,27 @@ impl KeyEndpoint {
     }
 
     fn fetch(&self) -> anyhow::Result<CachedKeys> {
-        let mut client = http::client().timeout_global(Some(FETCH_TIMEOUT)).https_only(self.url.scheme() == "https");
+        let mut client = http::client()
+            .timeout_global(Some(FETCH_TIMEOUT))
+            .https_only(self.url.scheme() == "https");
         if is_on_loopback(&self.url) {
             client = client.proxy(None);
         }
         let mut response = client.build().new_agent().get(self.url.as_str()).call()?;
         let json = serde_json::from_slice(&response.body_mut().read_to_vec()?)?;
         let keys = (self.parse)(&json);
-        ensure!(!keys.is_empty(), "the reply has no public key for signatures");
+        ensure!(
+            !keys.is_empty(),
+            "the reply has no public key for signatures"
+        );
         // The keys must not expire before they may be fetched again.
         let cache_time = max_age(response.headers())
             .unwrap_or(DEFAULT_CACHE_TIME)
             .clamp(2 * MIN_FETCH_INTERVAL, MAX_CACHE_TIME);
-        Ok(CachedKeys { keys, expires: Instant::now() + cache_time })
+        Ok(CachedKeys {
+            keys,
+            expires: Instant::now() + cache_time,
+        })
     }
 }
 

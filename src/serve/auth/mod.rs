@@ -86,7 +86,9 @@ pub struct Providers(Vec<(String, Arc<Provider>)>);
 impl Providers {
     /// Reads the config's `auth` section. Paths in it are relative to `folder`.
     pub fn read(json: &Value, folder: &Path) -> Result<Self> {
-        let sections = json.as_object().ok_or_else(|| Error::invalid("expected a JSON object"))?;
+        let sections = json
+            .as_object()
+            .ok_or_else(|| Error::invalid("expected a JSON object"))?;
         let mut providers = Vec::new();
         for (name, section) in sections {
             let provider = match name.as_str() {
@@ -110,8 +112,12 @@ impl Providers {
         let Some(name) = name else {
             return match &self.0[..] {
                 [(_, only)] => Ok(only.clone()),
-                [] => Err(Error::invalid("it requires auth, and \"auth\" configures no provider")),
-                _ => Err(Error::invalid("several providers are configured, so it needs an \"authProvider\"")),
+                [] => Err(Error::invalid(
+                    "it requires auth, and \"auth\" configures no provider",
+                )),
+                _ => Err(Error::invalid(
+                    "several providers are configured, so it needs an \"authProvider\"",
+                )),
             };
         };
         if !PROVIDER_NAMES.contains(&name) {
@@ -119,7 +125,9 @@ impl Providers {
         }
         match self.0.iter().find(|(configured, _)| configured == name) {
             Some((_, provider)) => Ok(provider.clone()),
-            None => Err(Error::invalid(format!("it needs the provider {name:?}, which \"auth\" does not configure"))),
+            None => Err(Error::invalid(format!(
+                "it needs the provider {name:?}, which \"auth\" does not configure"
+            ))),
         }
     }
 }
@@ -156,7 +164,7 @@ impl Provider {
     }
 
     fn jwt(section: &Value, folder: &Path) -> Result<Self> {
-let jwt: JwtConfig = parse_section(section)?;
+        let jwt: JwtConfig = parse_section(section)?;
         let keys = match (jwt.jwks_url, jwt.jwks_file) {
             (Some(url), None) => Keys::at_url(&url, keys::from_jwks)?,
             (None, Some(file)) => Keys::in_file(&folder.join(file))?,
@@ -176,7 +184,10 @@ let jwt: JwtConfig = parse_section(section)?;
     }
 
     fn firebase(section: &Value) -> Result<Self> {
-let FirebaseConfig { project_id, certificates_url } = parse_section(section)?;
+        let FirebaseConfig {
+            project_id,
+            certificates_url,
+        } = parse_section(section)?;
         if project_id.is_empty() {
             return Err(Error::invalid("\"projectId\" cannot be empty"));
         }
@@ -222,7 +233,7 @@ impl Issuer {
         validation.set_audience(&[&self.audience]);
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         validation.leeway = LEEWAY_SECONDS;
-validation.validate_nbf = true;
+        validation.validate_nbf = true;
 
         let keys = self
             .keys
@@ -236,7 +247,7 @@ validation.validate_nbf = true;
             {
                 Ok(decoded) if self.is_firebase => {
                     check_firebase(&decoded.claims)?;
-return Ok(decoded.claims);
+                    return Ok(decoded.claims);
                 }
                 Ok(decoded) => return Ok(decoded.claims),
                 Err(ErrorKind::ExpiredSignature) => return Err(denied("has expired")),

@@ -71,7 +71,9 @@ impl Limits {
         ];
         for (name, value, min, max) in ranges {
             if !(min..=max).contains(&value) {
-                return Err(Error::invalid(format!("{name} is {value}, not from {min} to {max}")));
+                return Err(Error::invalid(format!(
+                    "{name} is {value}, not from {min} to {max}"
+                )));
             }
         }
         Ok(limits)

@@ -62,7 +62,9 @@ impl Config {
             config.limits = Limits::read(limits).map_err(|error| error.context("limits"))?;
         }
         for text in &file.allow_private {
-            let rule = text.parse().map_err(|cause| Error::invalid(format!("allowPrivate: {text:?}: {cause}")))?;
+            let rule = text
+                .parse()
+                .map_err(|cause| Error::invalid(format!("allowPrivate: {text:?}: {cause}")))?;
             config.allow_private.push(rule);
         }
         for text in &file.allow_origins {
@@ -84,7 +86,9 @@ fn parse_origin(text: &str) -> Result<String> {
         Ok(url) if url.origin().is_tuple() && url.path() == "/" && !text.contains('*') => {
             Ok(url.origin().ascii_serialization())
         }
-        _ => Err(Error::invalid(format!("allowOrigins: {text:?} is not an origin such as https://app.example.com"))),
+        _ => Err(Error::invalid(format!(
+            "allowOrigins: {text:?} is not an origin such as https://app.example.com"
+        ))),
     }
 }
 
@@ -92,7 +96,9 @@ fn parse_origin(text: &str) -> Result<String> {
 fn parse_host(text: &str) -> Result<String> {
     match Host::parse(text) {
         Ok(host) if !text.contains('*') => Ok(host.to_string()),
-        _ => Err(Error::invalid(format!("allowHosts: {text:?} is not a host name without a port"))),
+        _ => Err(Error::invalid(format!(
+            "allowHosts: {text:?} is not a host name without a port"
+        ))),
     }
 }
 
@@ -102,7 +108,11 @@ fn read_workflows(files: &[PathBuf], folder: &Path) -> Result<Vec<Workflow>> {
     for file in files {
         let workflow = Workflow::read(&folder.join(file))?;
         if workflows.iter().any(|other| other.id == workflow.id) {
-            return Err(Error::invalid(format!("{}: another workflow has the id {:?}", file.display(), workflow.id)));
+            return Err(Error::invalid(format!(
+                "{}: another workflow has the id {:?}",
+                file.display(),
+                workflow.id
+            )));
         }
         workflows.push(workflow);
     }
@@ -122,9 +132,16 @@ fn read_routes(file: &ConfigFile, folder: &Path) -> Result<Vec<Route>> {
             Some(path) => format!("the route {path}"),
             None => format!("routes[{index}]"),
         };
-        let route = Route::read(json, &workflows, &providers).map_err(|error| error.context(name))?;
-        if routes.iter().any(|other| other.path == route.path && other.method == route.method) {
-            return Err(Error::invalid(format!("two routes are {} {}", route.method, route.path)));
+        let route =
+            Route::read(json, &workflows, &providers).map_err(|error| error.context(name))?;
+        if routes
+            .iter()
+            .any(|other| other.path == route.path && other.method == route.method)
+        {
+            return Err(Error::invalid(format!(
+                "two routes are {} {}",
+                route.method, route.path
+            )));
         }
         routes.push(route);
     }

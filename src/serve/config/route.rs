@@ -112,7 +112,9 @@ impl Route {
         check_sources(&action.input)?;
         workflow.check_inputs(action.workflow_name.as_deref(), &action.input)?;
 
-        let subscribable = config.subscribable.filter(|section| section.enabled != Some(false));
+        let subscribable = config
+            .subscribable
+            .filter(|section| section.enabled != Some(false));
         let queue = subscribable
             .as_ref()
             .and_then(|section| section.queue_name.clone())
@@ -127,7 +129,11 @@ impl Route {
             .require_auth
             .unwrap_or(config.auth_provider.is_some() || !providers.is_empty());
         let method = known_method.ok_or_else(|| unknown("method", &method, METHODS))?;
-        let provider = if requires_auth { Some(providers.choose(config.auth_provider.as_deref())?) } else { None };
+        let provider = if requires_auth {
+            Some(providers.choose(config.auth_provider.as_deref())?)
+        } else {
+            None
+        };
         Ok(Self {
             path: config.path,
             method,
@@ -161,10 +167,15 @@ impl Route {
             }
         }
         let missing = missing.take();
-        match self.workflow.check_inputs(self.workflow_name.as_deref(), &inputs) {
+        match self
+            .workflow
+            .check_inputs(self.workflow_name.as_deref(), &inputs)
+        {
             Ok(()) => Ok(inputs),
             Err(error) if missing.is_empty() => Err(error),
-            Err(error) => Err(error.context(format_args!("the request has no {}", missing.join(", ")))),
+            Err(error) => {
+                Err(error.context(format_args!("the request has no {}", missing.join(", "))))
+            }
         }
     }
 }

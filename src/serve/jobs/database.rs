@@ -135,8 +135,14 @@ fn create_private_file(file: &Path) -> anyhow::Result<()> {
     {
         unix::create_private_folder(folder).context("cannot create its folder")?;
     }
-    let created = OpenOptions::new().create(true).append(true).open(file).context("cannot create the file")?;
-    created.set_permissions(Access::Private.permissions()).context("cannot make the file private")
+    let created = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(file)
+        .context("cannot create the file")?;
+    created
+        .set_permissions(Access::Private.permissions())
+        .context("cannot make the file private")
 }
 
 impl Pool {
@@ -149,7 +155,11 @@ impl Pool {
             Location::Server(options) => Self::connect_postgres(options).await,
         };
         let pool = connected.with_context(context)?;
-        let (version, name) = pool.read_format().await.map_err(without_source).with_context(context)?;
+        let (version, name) = pool
+            .read_format()
+            .await
+            .map_err(without_source)
+            .with_context(context)?;
         if version != FORMAT_VERSION {
             pool.close().await;
             let message = format!(
@@ -160,7 +170,10 @@ impl Pool {
             bail!(Error::new(Code::IoError, message).hint(hint));
         }
         pool.create_queue_tables().await.with_context(context)?;
-        pool.create_job_tables().await.map_err(without_source).with_context(context)?;
+        pool.create_job_tables()
+            .await
+            .map_err(without_source)
+            .with_context(context)?;
         Ok((pool, name))
     }
 
@@ -175,7 +188,11 @@ impl Pool {
             .journal_mode(SqliteJournalMode::Wal)
             .busy_timeout(DATABASE_TIMEOUT);
         // SQLite has one writer at a time, and waiting in the pool is fairer than its busy retries.
-        let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await.map_err(without_source)?;
+        let pool = SqlitePoolOptions::new()
+            .max_connections(1)
+            .connect_with(options)
+            .await
+            .map_err(without_source)?;
         Ok(Self::Sqlite(pool))
     }
 
@@ -208,7 +225,7 @@ impl Pool {
     async fn read_format(&self) -> sqlx::Result<(i64, String)> {
         with_pool!(self, |pool| {
             let mut transaction = pool.begin_with(self.begin_exclusive()).await?;
-            let create = "CREATE TABLE IF NOT EXISTS browse_format
+            let create = "CREATE TABLE IF NOT EXISTS browse_format \
                 (version BIGINT NOT NULL, name TEXT NOT NULL)";
             sqlx::query(create).execute(&mut *transaction).await?;
             let insert = "INSERT INTO browse_format SELECT $1, $2
@@ -230,7 +247,10 @@ impl Pool {
     async fn create_queue_tables(&self) -> anyhow::Result<()> {
         match self {
             // `SqliteStorage::setup` is avoided, because it would also turn off syncing to disk.
-            Self::Sqlite(pool) => SqliteStorage::migrations().run(pool).await.map_err(without_source),
+            Self::Sqlite(pool) => SqliteStorage::migrations()
+                .run(pool)
+                .await
+                .map_err(without_source),
             Self::Postgres(pool) => PostgresStorage::setup(pool).await.map_err(without_source),
         }
     }
@@ -247,8 +267,10 @@ impl Pool {
                 }
                 Self::Postgres(_) => "SELECT count(to_regclass('browse_events'))",
             };
-let found: i64 = sqlx::query_scalar(find).fetch_one(&mut *transaction).await?;
-if found == 0 {
+            let found: i64 = sqlx::query_scalar(find)
+                .fetch_one(&mut *transaction)
+                .await?;
+            if found == 0 {
                 sqlx::raw_sql(include_str!("schema.sql"))
                     .execute(&mut *transaction)
                     .await?;

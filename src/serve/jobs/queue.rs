@@ -57,7 +57,7 @@ pub async fn work(
     }
     while !shutdown.has_reached(Phase::Draining) {
         let name = format!("browse-{:.16}", new_id());
-let (alive, mut running) = mpsc::channel(1);
+        let (alive, mut running) = mpsc::channel(1);
         let worker = Worker {
             name: name.clone(),
             store: store.clone(),
@@ -82,9 +82,13 @@ let (alive, mut running) = mpsc::channel(1);
 
 impl Worker {
     /// Runs the apalis worker, which returns only on an error.
-    async fn take_jobs(self, concurrency: usize, worker_timeout_ms: u64) -> Result<(), WorkerError> {
+    async fn take_jobs(
+        self,
+        concurrency: usize,
+        worker_timeout_ms: u64,
+    ) -> Result<(), WorkerError> {
         let name = self.name.clone();
-let pool = self.store.pool.clone();
+        let pool = self.store.pool.clone();
         let wakeups = stream::unfold(self.store.queued.clone(), |queued| async {
             let _ = timeout(POLL_INTERVAL, queued.notified()).await;
             Some(((), queued))

@@ -9,8 +9,8 @@ use apalis::prelude::BoxDynError;
 use serde_json::Value;
 use tokio::runtime::Handle;
 
-use super::store::{Claim, failure};
-use super::{Order, Phase, Stage, Step, Store, log_job};
+use super::records::{Claim, JobSpec, StoredStep, failure};
+use super::store::Store;
 use crate::commands::Secrets;
 use crate::config::Settings;
 use crate::deadline::Cancel;
@@ -19,6 +19,8 @@ use crate::error::{Code, Error, Result};
 use crate::platform::unix;
 use crate::security::PrivateAddressRule;
 use crate::security::{Mask, PathAllowlist};
+use crate::serve::log::log_job;
+use crate::serve::shutdown::{Phase, Shutdown};
 use crate::workflow::{Run, Workflow};
 
 /// How long a run waits for a database that is away, before it gives the job up.
@@ -122,7 +124,7 @@ impl Runner {
     pub(super) async fn run(
         self: &Arc<Self>,
         store: &Store,
-        stage: &Stage,
+        stage: &Shutdown,
         id: &str,
         worker: &str,
     ) -> Result<(), BoxDynError> {
@@ -188,7 +190,7 @@ impl Runner {
     }
 
     fn perform(&self, order: &str, link: &Link) -> Result<Value> {
-        let order: Order = serde_json::from_str(order).map_err(|cause| {
+        let order: JobSpec = serde_json::from_str(order).map_err(|cause| {
             Error::new(
                 Code::Internal,
                 format!("the stored job cannot be read: {cause}"),
@@ -211,7 +213,7 @@ impl Runner {
         let mut on_step = |id: &str, output: &Value| {
             // A step that was interrupted did not finish.
             if !(link.cancel.is_cancelled() && output["success"] == false) {
-                let step = Step {
+                let step = StoredStep {
                     id: id.into(),
                     attempt: link.claim.attempt,
                     output: output.clone(),

@@ -49,7 +49,12 @@ impl Store {
     /// Opens the database, and creates its tables if it is new.
     pub async fn open(location: &Location) -> anyhow::Result<Self> {
         let (pool, name) = Pool::open(location).await?;
-        Ok(Self { pool, name, queued: Arc::default(), changed: watch::Sender::default() })
+        Ok(Self {
+            pool,
+            name,
+            queued: Arc::default(),
+            changed: watch::Sender::default(),
+        })
     }
 
     pub async fn close(&self) {
@@ -63,7 +68,12 @@ impl Store {
     }
 
     /// Queues a job and returns its id, or `None` if the queue is full.
-    pub async fn submit(&self, route: &Route, spec: &JobSpec, limits: &Limits) -> Result<Option<String>> {
+    pub async fn submit(
+        &self,
+        route: &Route,
+        spec: &JobSpec,
+        limits: &Limits,
+    ) -> Result<Option<String>> {
         let id = new_id();
         let spec = json!(spec).to_string();
         let task = TaskBuilder::new(json!(id).to_string().into_bytes())
@@ -115,7 +125,10 @@ impl Store {
             }
         }
         self.queued.notify_one();
-        log_job(&id, format_args!("queued by {} {}", route.method, route.path));
+        log_job(
+            &id,
+            format_args!("queued by {} {}", route.method, route.path),
+        );
         Ok(Some(id))
     }
 
@@ -126,9 +139,14 @@ impl Store {
         }
         let select = "SELECT queue, status, attempt, events, result FROM browse_jobs
             WHERE id = $1 AND (expires IS NULL OR expires > $2)";
-        let row: Option<(String, String, i64, i64, Option<String>)> = with_pool!(&self.pool, |pool| {
-            sqlx::query_as(select).bind(id).bind(now_ms()).fetch_optional(pool).await?
-        });
+        let row: Option<(String, String, i64, i64, Option<String>)> =
+            with_pool!(&self.pool, |pool| {
+                sqlx::query_as(select)
+                    .bind(id)
+                    .bind(now_ms())
+                    .fetch_optional(pool)
+                    .await?
+            });
         let Some((queue, status, attempt, events, result)) = row else {
             return Ok(None);
         };
@@ -152,18 +170,28 @@ impl Store {
 
     /// Returns the next few steps after the one numbered `after`, each with its number.
     pub async fn steps(&self, id: &str, after: i64) -> Result<Vec<(i64, StoredStep)>> {
-        let select = "SELECT seq, json FROM browse_events WHERE job = $1 AND seq > $2 ORDER BY seq LIMIT $3";
+        let select =
+            "SELECT seq, json FROM browse_events WHERE job = $1 AND seq > $2 ORDER BY seq LIMIT $3";
         let rows: Vec<(i64, String)> = with_pool!(&self.pool, |pool| {
-            sqlx::query_as(select).bind(id).bind(after).bind(STEPS_PER_QUERY).fetch_all(pool).await?
+            sqlx::query_as(select)
+                .bind(id)
+                .bind(after)
+                .bind(STEPS_PER_QUERY)
+                .fetch_all(pool)
+                .await?
         });
-        rows.into_iter().map(|(seq, json)| Ok((seq, decode(&json)?))).collect()
+        rows.into_iter()
+            .map(|(seq, json)| Ok((seq, decode(&json)?)))
+            .collect()
     }
 
     /// Returns how many jobs are queued, and how many are running.
     pub async fn count_active(&self) -> Result<(i64, i64)> {
         let select = "SELECT (SELECT count(*) FROM browse_jobs WHERE status = 'queued'),
             (SELECT count(*) FROM browse_jobs WHERE status = 'running')";
-        with_pool!(&self.pool, |pool| { sqlx::query_as(select).fetch_one(pool).await })
+        with_pool!(&self.pool, |pool| {
+            sqlx::query_as(select).fetch_one(pool).await
+        })
     }
 
     /// Starts an attempt at a job that apalis has delivered to `worker`, and returns the claim and
@@ -177,10 +205,17 @@ impl Store {
                 WHERE job_type = 'browse' AND idempotency_key = $1 AND lock_by = $2)",
         );
         let orphaned_attempt = with_pool!(&self.pool, |pool| {
-            sqlx::query_scalar(select).bind(id).bind(worker).fetch_optional(pool).await?
+            sqlx::query_scalar(select)
+                .bind(id)
+                .bind(worker)
+                .fetch_optional(pool)
+                .await?
         });
         if let Some(attempt) = orphaned_attempt {
-            let orphan = Claim { id: id.into(), attempt };
+            let orphan = Claim {
+                id: id.into(),
+                attempt,
+            };
             self.abandon(&orphan, "its worker died").await?;
         }
         let update = self.pool.with_table_names(
@@ -191,12 +226,19 @@ impl Store {
             RETURNING attempt, request",
         );
         let mut rows: Vec<(i64, String)> = with_pool!(&self.pool, |pool| {
-            sqlx::query_as(update).bind(id).bind(worker).fetch_all(pool).await?
+            sqlx::query_as(update)
+                .bind(id)
+                .bind(worker)
+                .fetch_all(pool)
+                .await?
         });
         let Some((attempt, spec)) = rows.pop() else {
             return Ok(None);
         };
-        let claim = Claim { id: id.into(), attempt };
+        let claim = Claim {
+            id: id.into(),
+            attempt,
+        };
         Ok(Some((claim, spec)))
     }
 
@@ -212,7 +254,10 @@ impl Store {
         }
         let select = "SELECT wrote = 1, idempotent = 1 FROM browse_jobs WHERE id = $1";
         let row: Option<(bool, bool)> = with_pool!(&self.pool, |pool| {
-            sqlx::query_as(select).bind(&claim.id).fetch_optional(pool).await?
+            sqlx::query_as(select)
+                .bind(&claim.id)
+                .fetch_optional(pool)
+                .await?
         });
         let (wrote, idempotent) = row.unwrap_or_default();
         let message = if wrote && !idempotent {
@@ -221,7 +266,10 @@ impl Store {
                  was not run again"
             )
         } else {
-            format!("{cause} during attempt {}, the last that limits.attempts allows", claim.attempt)
+            format!(
+                "{cause} during attempt {}, the last that limits.attempts allows",
+                claim.attempt
+            )
         };
         let mut result = failure(Code::Interrupted, &message);
         result["wrote"] = wrote.into();
@@ -256,7 +304,9 @@ impl Store {
             if count.execute(&mut *transaction).await?.rows_affected() == 0 {
                 return Ok(false);
             }
-            let insert = sqlx::query(insert).bind(&claim.id).bind(json!(step).to_string());
+            let insert = sqlx::query(insert)
+                .bind(&claim.id)
+                .bind(json!(step).to_string());
             insert.execute(&mut *transaction).await?;
             transaction.commit().await?;
         });
@@ -271,7 +321,10 @@ impl Store {
 
     /// Fails a job that no worker has started. Returns false if one has.
     pub async fn withdraw(&self, id: &str, message: &str) -> Result<bool> {
-        let unstarted = Claim { id: id.into(), attempt: 0 };
+        let unstarted = Claim {
+            id: id.into(),
+            attempt: 0,
+        };
         let result = failure(Code::Interrupted, message);
         self.end(&unstarted, JobStatus::Queued, &result).await
     }
@@ -279,7 +332,11 @@ impl Store {
     /// Moves a job from the status `from` to its final one, which nothing else does. Returns false
     /// if the job has another status or attempt.
     async fn end(&self, claim: &Claim, from: JobStatus, result: &Value) -> Result<bool> {
-        let status = if result["success"] == true { JobStatus::Succeeded } else { JobStatus::Failed };
+        let status = if result["success"] == true {
+            JobStatus::Succeeded
+        } else {
+            JobStatus::Failed
+        };
         let update = "UPDATE browse_jobs
             SET status = $1, result = $2, request = '', expires = retention + $3
             WHERE id = $4 AND attempt = $5 AND status = $6";
