@@ -1,71 +1,69 @@
-//! One request with its response, and how the steps show it.
+//! The record of one HTTP request and its response, built from the protocol's `Network` events.
 
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::charset;
-use crate::error::shorten;
-use crate::security::Mask;
-use crate::security::redact;
-
-/// The most bytes of one body that are kept.
+/// The size in bytes of the largest body that is stored.
 pub const LARGEST_BODY: usize = 4 << 20;
 
-/// How many characters of a body `request` shows.
-const SHOWN: usize = 20_000;
-
+/// The body of a request or a response.
 #[derive(Clone)]
 pub enum Body {
     Empty,
+    /// Valid UTF-8 with no NUL.
     Text(Arc<str>),
+    /// Anything else, including text in another encoding.
     Binary(Arc<[u8]>),
-    /// Why we do not have it.
+    /// There may be a body, but it is not available for the given reason.
     Missing(&'static str),
 }
 
 impl Body {
     pub const TOO_LARGE: Self = Self::Missing("it is larger than 4 MiB");
-    const UNKEPT: Self = Self::Missing("the browser did not keep it");
+    const UNAVAILABLE: Self = Self::Missing("the browser did not keep it");
 
+    /// Reads a body as the protocol returns it. `base64` is the reply's `base64Encoded`.
     pub fn decode(data: &str, base64: bool) -> Self {
         if base64 {
-            BASE64_STANDARD.decode(data).map_or(Self::UNKEPT, Self::of)
+            BASE64_STANDARD
+                .decode(data)
+                .map_or(Self::UNAVAILABLE, Self::from_bytes)
         } else {
-            Self::of(data.into())
+            Self::from_bytes(data.into())
         }
     }
 
-    fn of(bytes: Vec<u8>) -> Self {
+    fn from_bytes(bytes: Vec<u8>) -> Self {
+        if bytes.len() > LARGEST_BODY {
+            return Self::TOO_LARGE;
+        }
         match std::str::from_utf8(&bytes) {
-            _ if bytes.len() > LARGEST_BODY => Self::TOO_LARGE,
             Ok("") => Self::Empty,
             Ok(text) if !text.contains('\0') => Self::Text(text.into()),
             _ => Self::Binary(bytes.into()),
         }
     }
 
-    /// The body that came with a request's announcement. Files and large bodies do not.
-    fn announced(request: &mut Value) -> Self {
-        let (text, parts) = (
-            request["postData"].take(),
-            request["postDataEntries"].take(),
-        );
-        let bytes = |part: &Value| BASE64_STANDARD.decode(part["bytes"].as_str()?).ok();
-        let parts = parts.as_array().filter(|parts| !parts.is_empty());
-        match (
-            parts.and_then(|parts| parts.iter().map(bytes).collect::<Option<Vec<_>>>()),
-            text.as_str(),
-        ) {
-            (Some(parts), _) => Self::of(parts.concat()),
-            (None, Some(text)) => Self::of(text.into()),
-            (None, None) if request["hasPostData"] == true => Self::UNKEPT,
-            (None, None) => Self::Empty,
+    /// Takes the body out of the protocol's `Request`. The browser leaves files and large bodies
+    /// out of that, so those are `Missing` until they are asked for.
+    fn take_from_request(request: &mut Value) -> Self {
+        let text = request["postData"].take();
+        let entries = request["postDataEntries"].take();
+        if let Some(bytes) = join_post_data_entries(&entries) {
+            Self::from_bytes(bytes)
+        } else if let Value::String(text) = text {
+            Self::from_bytes(text.into())
+        } else if request["hasPostData"] == true {
+            Self::UNAVAILABLE
+        } else {
+            Self::Empty
         }
     }
 
+    /// Returns the number of bytes that are stored.
     pub fn size(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
@@ -73,94 +71,87 @@ impl Body {
             Self::Empty | Self::Missing(_) => 0,
         }
     }
-
-    /// Adds it to one side of `request`'s value. Masking comes first: a secret that is cut in two would be missed.
-    fn show(&self, message: &Value, side: &mut Value, mask: &Mask) {
-        let mut put = |text: &str| {
-            let text = redact::body(&mask.text(text));
-            side["body"] = shorten(&text, SHOWN).into();
-            let rest = text
-                .chars()
-                .count()
-                .checked_sub(SHOWN)
-                .filter(|rest| *rest > 0)?;
-            Some(format!("{rest} more characters, which a HAR would hold"))
-        };
-        let omitted = match self {
-            Self::Empty => None,
-            Self::Missing(reason) => Some((*reason).to_owned()),
-            Self::Text(text) => put(text),
-            Self::Binary(bytes) => {
-                match charset::decode(bytes, message).filter(charset::Decoded::looks_like_text) {
-                    Some(decoded) => put(&decoded.text)
-                        .into_iter()
-                        .chain(decoded.loss)
-                        .reduce(|cut, loss| format!("{cut}, and {loss}")),
-                    None => Some(format!("it is {} bytes that are not text", bytes.len())),
-                }
-            }
-        };
-        if let Some(omitted) = omitted {
-            side["body_omitted"] = omitted.into();
-        }
-    }
 }
 
+/// Returns the bytes of a request's `postDataEntries`, or `None` if there are no entries or one of
+/// them lacks its bytes.
+fn join_post_data_entries(entries: &Value) -> Option<Vec<u8>> {
+    let entries = entries.as_array().filter(|entries| !entries.is_empty())?;
+    let mut bytes = Vec::new();
+    for entry in entries {
+        bytes.extend(BASE64_STANDARD.decode(entry["bytes"].as_str()?).ok()?);
+    }
+    Some(bytes)
+}
+
+/// Returns the value of a header in the protocol's `Headers` object, whatever the case of its name.
+pub fn header<'a>(headers: &'a Value, name: &str) -> Option<&'a str> {
+    let (_, value) = headers
+        .as_object()?
+        .iter()
+        .find(|(other, _)| other.eq_ignore_ascii_case(name))?;
+    value.as_str()
+}
+
+/// One request and its response. Each hop of a redirect is an exchange of its own.
 #[derive(Clone)]
 pub struct Exchange {
+    /// Its number in the log, from 1.
     pub number: usize,
+    /// The browser's request id, which all hops of a redirect share.
     pub id: String,
-    /// How many earlier hops of its redirects reached the network, and whether it did.
+    /// How many earlier hops with this id reached the network.
     pub hop: usize,
+    /// Whether it reached the network, as opposed to being answered within the browser.
     pub on_wire: bool,
+    /// The id of the tab that made the request.
     pub tab: String,
+    /// The resource type in lower case, such as `document` or `fetch`.
     pub kind: String,
-    /// As the protocol gives them. The response is null until there is one.
+    /// The protocol's `Request`.
     pub request: Value,
+    /// The protocol's `Response`, or null until there is one.
     pub response: Value,
-    /// Both as JSON text, once it has ended: a fifth of the memory. They then keep only what a summary shows.
+    /// The whole request and response as JSON text, after [`Self::pack`].
     packed: Option<Box<str>>,
+    /// The request's body.
     pub sent: Body,
+    /// The response's body.
     pub received: Body,
+    /// Why the request failed, if it did.
     pub error: Option<String>,
-    /// Milliseconds since 1970.
+    /// When the request was made, in milliseconds since 1970.
     pub started: f64,
-    /// Seconds on the browser's own clock.
+    /// When the request was made, in seconds on the browser's monotonic clock.
     pub began: f64,
+    /// When the response's headers arrived, on the same clock as `began`.
     pub answered: Option<f64>,
+    /// When the request finished or failed, on the same clock as `began`.
     pub ended: Option<f64>,
-    /// Bytes of the response's body, and bytes of the whole response on the wire.
+    /// The size in bytes of the response's decoded body.
     pub size: usize,
+    /// The size in bytes of the whole response on the network.
     pub transferred: Option<f64>,
 }
 
-/// The value of a header in the protocol's map of them.
-pub fn header<'a>(headers: &'a Value, name: &str) -> Option<&'a str> {
-    headers
-        .as_object()?
-        .iter()
-        .find(|(other, _)| other.eq_ignore_ascii_case(name))?
-        .1
-        .as_str()
-}
-
 impl Exchange {
-    pub fn begin(number: usize, id: String, hop: usize, tab: &str, mut news: Value) -> Self {
+    /// Starts a record from a `Network.requestWillBeSent` event.
+    pub fn begin(number: usize, id: String, hop: usize, tab: &str, mut event: Value) -> Self {
         Self {
             number,
             id,
             hop,
             on_wire: true,
             tab: tab.into(),
-            kind: news["type"].as_str().unwrap_or("other").to_lowercase(),
-            sent: Body::announced(&mut news["request"]),
-            request: news["request"].take(),
+            kind: event["type"].as_str().unwrap_or("other").to_lowercase(),
+            sent: Body::take_from_request(&mut event["request"]),
+            request: event["request"].take(),
             response: Value::Null,
             packed: None,
-            received: Body::UNKEPT,
+            received: Body::UNAVAILABLE,
             error: None,
-            started: news["wallTime"].as_f64().unwrap_or_default() * 1000.0,
-            began: news["timestamp"].as_f64().unwrap_or_default(),
+            started: event["wallTime"].as_f64().unwrap_or_default() * 1000.0,
+            began: event["timestamp"].as_f64().unwrap_or_default(),
             answered: None,
             ended: None,
             size: 0,
@@ -168,52 +159,46 @@ impl Exchange {
         }
     }
 
-    pub fn fail(&mut self, news: &Value) {
-        self.ended = news["timestamp"].as_f64();
-        // The browser calls it aborted when an answer has no body to wait for.
-        if news["canceled"] == true
-            && (self.status() == Some(204) || (self.status().is_some() && self.method() == "HEAD"))
-        {
+    /// Records a `Network.loadingFailed` event.
+    pub fn fail(&mut self, event: &Value) {
+        self.ended = event["timestamp"].as_f64();
+        // The browser reports a request as cancelled when its response has no body to wait for.
+        let has_no_body = self
+            .status()
+            .is_some_and(|status| status == 204 || self.method() == "HEAD");
+        if event["canceled"] == true && has_no_body {
             self.received = Body::Empty;
-            return;
+        } else if let Some(reason) = event["corsErrorStatus"]["corsError"].as_str() {
+            self.error = Some(format!("CORS: {reason}"));
+        } else if let Some(reason) = event["blockedReason"].as_str() {
+            self.error = Some(format!("blocked: {reason}"));
+        } else {
+            self.error = event["errorText"].as_str().map(Into::into);
         }
-        let cors = news["corsErrorStatus"]["corsError"]
-            .as_str()
-            .map(|reason| format!("CORS: {reason}"));
-        let blocked = news["blockedReason"]
-            .as_str()
-            .map(|reason| format!("blocked: {reason}"));
-        self.error = cors
-            .or(blocked)
-            .or(news["errorText"].as_str().map(Into::into));
     }
 
+    /// Stores a finished exchange's request and response as JSON text, which takes a fifth of the
+    /// memory. Only the URL, the method and the status stay readable without [`Self::unpacked`].
     pub fn pack(&mut self) {
         if self.packed.is_none() {
             self.packed = serde_json::to_string(&[&self.request, &self.response])
                 .ok()
                 .map(Into::into);
-            (self.request, self.response) = (
-                json!({"url": self.url(), "method": self.method()}),
-                json!({"status": self.status()}),
-            );
+            self.request = json!({"url": self.url(), "method": self.method()});
+            self.response = json!({"status": self.status()});
         }
     }
 
+    /// Returns a copy with the whole request and response.
     pub fn unpacked(&self) -> Self {
-        let both = self
-            .packed
-            .as_ref()
-            .and_then(|packed| serde_json::from_str(packed).ok());
-        both.map_or_else(
-            || self.clone(),
-            |[request, response]: [Value; 2]| Self {
-                request,
-                response,
-                packed: None,
-                ..self.clone()
-            },
-        )
+        let mut copy = self.clone();
+        if let Some(packed) = copy.packed.take()
+            && let Ok([request, response]) = serde_json::from_str::<[Value; 2]>(&packed)
+        {
+            copy.request = request;
+            copy.response = response;
+        }
+        copy
     }
 
     pub fn url(&self) -> &str {
@@ -228,47 +213,10 @@ impl Exchange {
         self.response["status"].as_u64()
     }
 
-    /// Milliseconds to its end, or to its headers if the end was not reported.
+    /// Returns the milliseconds until the request ended or, if no end was reported, until the
+    /// response's headers arrived.
     pub fn duration(&self) -> Option<f64> {
-        self.ended
-            .or(self.answered)
-            .map(|end| ((end - self.began) * 1000.0).max(0.0))
-    }
-
-    pub fn summary(&self, mask: &Mask) -> Value {
-        let url = shorten(&redact::url(&mask.text(self.url())), 300);
-        let mut line = json!({"n": self.number, "method": self.method(), "url": url, "status": self.status(), "type": self.kind});
-        if let Some(duration) = self.duration() {
-            line["ms"] = (duration.round() as u64).into();
-        }
-        if let Some(error) = &self.error {
-            line["error"] = error.as_str().into();
-        }
-        line
-    }
-
-    pub fn details(&self, mask: &Mask) -> Value {
-        let side = |message: &Value, body: &Body| {
-            let mut headers = Map::new();
-            for (name, value) in redact::headers(&message["headers"]) {
-                let joined = |earlier: &mut Value| {
-                    *earlier = format!("{}\n{value}", earlier.as_str().unwrap_or_default()).into()
-                };
-                headers
-                    .entry(name.to_lowercase())
-                    .and_modify(joined)
-                    .or_insert_with(|| value.as_str().into());
-            }
-            let mut side = json!({"headers": headers});
-            body.show(message, &mut side, mask);
-            side
-        };
-        let mut details = self.summary(mask);
-        details["url"] = redact::url(&mask.text(self.url())).into();
-        details["request"] = side(&self.request, &self.sent);
-        if !self.response.is_null() {
-            details["response"] = side(&self.response, &self.received);
-        }
-        details
+        let end = self.ended.or(self.answered)?;
+        Some(((end - self.began) * 1000.0).max(0.0))
     }
 }

@@ -1,12 +1,25 @@
-//! URL patterns, as Playwright reads them.
+//! URL patterns in Playwright's glob syntax, compiled to regular expressions.
 
 use std::fmt;
 use std::str::FromStr;
 
 use regex::Regex;
+use url::Host;
 
-/// `**` is any text, `*` any text without a slash, and `{a,b}` either. The rest is literal, `?` included.
-/// A pattern with no wildcard and no scheme matches anywhere in the URL. A character also matches as a URL spells it.
+/// The flag that lets `.` match any character. JavaScript has no such inline syntax.
+const DOT_ALL: &str = "(?s)";
+
+/// Matches the scheme and host of any URL.
+const ANY_ORIGIN: &str = "[a-z]+://[^/]*";
+
+/// A URL pattern.
+///
+/// `**` matches any text, `*` any text without a slash, and `{a,b}` either alternative. A backslash
+/// escapes the next character. Everything else is literal, including `?`, and also matches its
+/// percent-encoded or Punycode form.
+///
+/// A pattern with a wildcard or a scheme must match the whole URL. Any other pattern may match
+/// anywhere in it.
 #[derive(Clone, Debug)]
 pub struct Glob {
     source: String,
@@ -14,98 +27,84 @@ pub struct Glob {
 }
 
 impl Glob {
-    /// The source of a JavaScript regular expression that matches the same URLs.
-    pub fn to_javascript(&self) -> String {
-        let source = self.regex.as_str().trim_start_matches("(?s)");
-        source
-            .strip_suffix('$')
-            .filter(|_| self.is_whole_url())
-            .map_or(source.into(), |exact| format!("{exact}/?$"))
+    pub fn matches(&self, url: &str) -> bool {
+        if self.regex.is_match(url) {
+            return true;
+        }
+        // The browser adds a slash to a bare origin, so an exact URL may leave out the last one.
+        self.is_exact_url()
+            && url
+                .strip_suffix('/')
+                .is_some_and(|url| self.regex.is_match(url))
     }
 
-    fn is_whole_url(&self) -> bool {
+    /// Returns the source of a JavaScript regular expression that matches the same URLs.
+    pub fn to_javascript(&self) -> String {
+        let source = self.regex.as_str().trim_start_matches(DOT_ALL);
+        match source.strip_suffix('$') {
+            Some(exact) if self.is_exact_url() => format!("{exact}/?$"),
+            _ => source.into(),
+        }
+    }
+
+    /// Returns true if the pattern has a scheme and no wildcard.
+    fn is_exact_url(&self) -> bool {
         !self.source.contains('*') && self.source.contains("://")
     }
-
-    pub fn matches(&self, url: &str) -> bool {
-        // The browser writes a bare origin with a slash.
-        self.regex.is_match(url)
-            || url
-                .strip_suffix('/')
-                .is_some_and(|bare| self.is_whole_url() && self.regex.is_match(bare))
-    }
-}
-
-/// A character as it is, or percent-encoded if the browser does that to it in some part of a URL.
-fn literal(character: char) -> String {
-    let text = character.to_string();
-    if character.is_ascii_graphic() && !"\"'<>^`{|}".contains(character) {
-        return regex::escape(&text);
-    }
-    let encoded: String = text.bytes().map(|byte| format!("%{byte:02X}")).collect();
-    format!(
-        "(?:{}|{encoded}|{})",
-        regex::escape(&text),
-        encoded.to_lowercase()
-    )
-}
-
-/// A word that may be a part of a host's name, where the browser writes it in Punycode.
-fn label(word: &str) -> String {
-    let spelt: String = word.chars().map(literal).collect();
-    match (!word.is_ascii()).then(|| url::Host::parse(word)) {
-        Some(Ok(host)) => format!("(?:{spelt}|{})", regex::escape(&host.to_string())),
-        _ => spelt,
-    }
-}
-
-fn is_in_label(character: &char) -> bool {
-    !character.is_ascii() || character.is_ascii_alphanumeric() || *character == '-'
 }
 
 impl FromStr for Glob {
     type Err = String;
 
     fn from_str(source: &str) -> Result<Self, String> {
-        let (mut pattern, mut depth, mut wild) = (String::new(), 0, false);
-        let mut rest = source.chars().peekable();
-        while let Some(next) = rest.next() {
-            wild |= next == '*';
-            match next {
-                '*' if rest.next_if_eq(&'*').is_some() => pattern.push_str(".*"),
-                '*' => pattern.push_str("[^/]*"),
-                '{' => (pattern, depth) = (pattern + "(?:", depth + 1),
-                '}' if depth > 0 => (pattern, depth) = (pattern + ")", depth - 1),
-                ',' if depth > 0 => pattern.push('|'),
-                '\\' => pattern.push_str(&literal(rest.next().unwrap_or('\\'))),
-                first if is_in_label(&first) => {
-                    let word: String = [first]
-                        .into_iter()
-                        .chain(std::iter::from_fn(|| rest.next_if(is_in_label)))
-                        .collect();
-                    pattern.push_str(&label(&word));
+        let mut pattern = String::new();
+        let mut open_braces = 0;
+        let mut has_wildcard = false;
+        let mut chars = source.chars().peekable();
+        while let Some(c) = chars.next() {
+            match c {
+                '*' => {
+                    has_wildcard = true;
+                    let is_double = chars.next_if_eq(&'*').is_some();
+                    pattern += if is_double { ".*" } else { "[^/]*" };
                 }
-                other => pattern.push_str(&literal(other)),
+                '{' => {
+                    open_braces += 1;
+                    pattern += "(?:";
+                }
+                '}' if open_braces > 0 => {
+                    open_braces -= 1;
+                    pattern += ")";
+                }
+                ',' if open_braces > 0 => pattern += "|",
+                '\\' => pattern += &char_regex(chars.next().unwrap_or('\\')),
+                _ if is_word_char(c) => {
+                    let mut word = String::from(c);
+                    while let Some(next) = chars.next_if(|next| is_word_char(*next)) {
+                        word.push(next);
+                    }
+                    pattern += &word_regex(&word);
+                }
+                _ => pattern += &char_regex(c),
             }
         }
-        if depth > 0 {
+        if open_braces > 0 {
             return Err("a { is never closed".into());
         }
-        // A path alone, such as /api/*, is on any site.
-        let site = if source.starts_with('/') {
-            "[a-z]+://[^/]*"
-        } else {
-            ""
-        };
-        let pattern = if wild || source.contains("://") {
-            format!("(?s)^{site}{pattern}$")
-        } else {
-            pattern
-        };
+        if has_wildcard || source.contains("://") {
+            // A pattern that is only a path, such as `/api/*`, matches on any site.
+            let origin = if source.starts_with('/') {
+                ANY_ORIGIN
+            } else {
+                ""
+            };
+            pattern = format!("{DOT_ALL}^{origin}{pattern}$");
+        }
+        let regex =
+            Regex::new(&pattern).map_err(|_| "the pattern is too long or too deeply nested")?;
         Ok(Self {
             source: source.into(),
-            regex: Regex::new(&pattern)
-                .map_err(|_| "the pattern is too long or too deeply nested")?,
+            regex,
         })
     }
 }
@@ -114,6 +113,35 @@ impl fmt::Display for Glob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.source)
     }
+}
+
+/// Returns a regular expression for a literal character. If the browser percent-encodes the
+/// character in some part of a URL, the encoded form matches too.
+fn char_regex(c: char) -> String {
+    let text = c.to_string();
+    let literal = regex::escape(&text);
+    if c.is_ascii_graphic() && !"\"'<>^`{|}".contains(c) {
+        return literal;
+    }
+    let encoded: String = text.bytes().map(|byte| format!("%{byte:02X}")).collect();
+    format!("(?:{literal}|{encoded}|{})", encoded.to_lowercase())
+}
+
+/// Returns a regular expression for a literal word. A word that is not ASCII may be part of a host
+/// name, where the browser writes it in Punycode, so that form matches too.
+fn word_regex(word: &str) -> String {
+    let literal: String = word.chars().map(char_regex).collect();
+    if !word.is_ascii()
+        && let Ok(host) = Host::parse(word)
+    {
+        return format!("(?:{literal}|{})", regex::escape(&host.to_string()));
+    }
+    literal
+}
+
+/// Returns true if a character can be in a host name, between its dots.
+fn is_word_char(c: char) -> bool {
+    !c.is_ascii() || c.is_ascii_alphanumeric() || c == '-'
 }
 
 #[cfg(test)]
@@ -144,7 +172,7 @@ mod tests {
     }
 
     #[test]
-    fn a_character_matches_as_a_url_spells_it() {
+    fn a_character_also_matches_its_encoded_form() {
         let cases = [
             ("**/api/é*", "https://a.test/api/%C3%A9t%C3%A9"),
             ("/my é?q='", "https://a.test/my%20%c3%a9?q=%27"),
@@ -157,14 +185,32 @@ mod tests {
     }
 
     crate::property! {
-        fn any_pattern_parses_or_is_refused(pattern in r"[*{},\\/a?.\[(é]{0,12}") {
-            let _ = pattern.parse::<Glob>().map(|glob| glob.matches("https://a/"));
+        fn a_pattern_is_refused_only_for_an_unclosed_brace(pattern in r"[*{},\\/a?.\[(é]{0,12}") {
+            let unescaped = Regex::new(r"\\.").unwrap().replace_all(&pattern, "");
+            let open_braces = unescaped.chars().fold(0_usize, |open, c| match c {
+                '{' => open + 1,
+                '}' => open.saturating_sub(1),
+                _ => open,
+            });
+            let expected = match open_braces {
+                0 => Ok(pattern.clone()),
+                _ => Err("a { is never closed".to_owned()),
+            };
+            assert_eq!(pattern.parse::<Glob>().map(|glob| glob.to_string()), expected);
+        }
+
+        fn only_a_double_star_matches_a_slash(text in r"[a/.?é]{0,8}") {
+            let url = format!("https://a/{text}.js");
+            let matches = |pattern: &str| pattern.parse::<Glob>().unwrap().matches(&url);
+            assert!(matches("https://a/**.js"));
+            assert_eq!(matches("https://a/*.js"), !text.contains('/'));
         }
 
         fn an_escaped_url_matches_itself_alone(path in r"\PC{0,20}") {
             let escaped: String = path.chars().flat_map(|next| ['\\', next]).collect();
             let glob: Glob = format!("https://a/{escaped}").parse().unwrap();
-            assert!(glob.matches(&format!("https://a/{path}")) && !glob.matches(&format!("https://a/{path}x")));
+            assert!(glob.matches(&format!("https://a/{path}")));
+            assert!(!glob.matches(&format!("https://a/{path}x")));
         }
     }
 }

@@ -117,7 +117,10 @@ fn post_data(exchange: &Exchange, mask: &Mask) -> Option<Value> {
     let mime_type =
         header(&exchange.request["headers"], "content-type").unwrap_or("application/octet-stream");
     let included = |text: &str| json!({"mimeType": mime_type, "text": masked_body(text, mask)});
-    let omitted = |reason: &str| json!({"mimeType": mime_type, "text": "", "comment": format!("Omitted: {reason}")});
+    let omitted = |reason: &str| {
+        let comment = format!("Omitted: {reason}");
+        json!({"mimeType": mime_type, "text": "", "comment": comment})
+    };
     Some(match &exchange.sent {
         Body::Empty => return None,
         Body::Text(text) => included(text),

@@ -7,6 +7,7 @@ pub mod glob;
 pub mod har;
 pub mod markdown;
 pub mod mp4;
+mod request_report;
 pub mod table;
 pub mod trace;
 

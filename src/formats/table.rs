@@ -1,4 +1,4 @@
-//! A table as JSON objects and as CSV.
+//! Writes a table from a page as JSON objects or as CSV.
 
 use std::collections::HashSet;
 
@@ -8,77 +8,105 @@ use serde_json::Value;
 use crate::error::{Code, Error, Result};
 use crate::security::Mask;
 
+/// The text of a table's cells, as the page script reports it.
 #[derive(Deserialize)]
 pub struct Table {
+    /// The header of each column. It may be empty, or the same as another.
     heads: Vec<String>,
     rows: Vec<Vec<String>>,
 }
 
 impl Table {
-    /// A name of its own for each column.
-    fn keys(&self) -> Vec<String> {
+    /// Returns a unique name for each column. An empty header becomes `colN`, and a repeated one
+    /// gets a suffix such as `_2`.
+    fn column_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
         let mut taken = HashSet::new();
-        let key = |(index, head): (usize, &String)| {
-            let name = if head.is_empty() {
+        for (index, head) in self.heads.iter().enumerate() {
+            let base = if head.is_empty() {
                 format!("col{}", index + 1)
             } else {
                 head.clone()
             };
-            let (mut key, mut number) = (name.clone(), 1);
-            // A made-up name gives way to a real header, wherever that stands.
-            while taken.contains(&key) || (key != *head && self.heads.contains(&key)) {
-                number += 1;
-                key = format!("{name}_{number}");
+            let mut name = base.clone();
+            let mut suffix = 1;
+            // A generated name must also differ from the real headers of later columns.
+            while taken.contains(&name) || (name != *head && self.heads.contains(&name)) {
+                suffix += 1;
+                name = format!("{base}_{suffix}");
             }
-            taken.insert(key.clone());
-            key
-        };
-        self.heads.iter().enumerate().map(key).collect()
+            taken.insert(name.clone());
+            names.push(name);
+        }
+        names
     }
 
+    /// Returns an array with an object for each row, keyed by column name.
     pub fn objects(&self) -> Value {
-        let keys = self.keys();
-        self.rows
-            .iter()
-            .map(|row| {
-                keys.iter()
-                    .cloned()
-                    .zip(row.iter().cloned())
-                    .collect::<Value>()
-            })
-            .collect()
+        let names = self.column_names();
+        let object = |row: &Vec<String>| {
+            names
+                .iter()
+                .cloned()
+                .zip(row.iter().cloned())
+                .collect::<Value>()
+        };
+        self.rows.iter().map(object).collect()
     }
 
-    /// Cells are masked first: once a quote in a secret is doubled, the mask would not know it.
+    /// Returns the table as CSV with a header row. Cells are masked before they are quoted, because
+    /// the mask would not recognize a secret whose quotes have been doubled.
     pub fn csv(&self, mask: &Mask) -> Result<String> {
-        let failed = |cause: String| {
+        self.write_csv(mask).map_err(|cause| {
             Error::new(
                 Code::Internal,
                 format!("cannot write the table as CSV: {cause}"),
             )
-        };
+        })
+    }
+
+    fn write_csv(&self, mask: &Mask) -> csv::Result<String> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        for row in [&self.keys()].into_iter().chain(&self.rows) {
-            writer
-                .write_record(row.iter().map(|cell| inert(&mask.text(cell))))
-                .map_err(|cause| failed(cause.to_string()))?;
+        for row in [&self.column_names()].into_iter().chain(&self.rows) {
+            writer.write_record(row.iter().map(|cell| escape_formula(&mask.text(cell))))?;
         }
-        let bytes = writer
-            .into_inner()
-            .map_err(|cause| failed(cause.to_string()))?;
-        Ok(String::from_utf8_lossy(&bytes).into())
+        writer.flush()?;
+        Ok(String::from_utf8_lossy(writer.get_ref()).into())
     }
 }
 
-/// Keeps a spreadsheet from running a cell as a formula. A negative number is none.
-fn inert(cell: &str) -> String {
-    let is_number = cell.strip_prefix('-').is_some_and(|rest| {
-        rest.chars()
-            .all(|char| char.is_ascii_digit() || ".,".contains(char))
-    });
-    if cell.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number {
+/// Puts an apostrophe before a cell that a spreadsheet would run as a formula. A negative number is
+/// left as it is.
+fn escape_formula(cell: &str) -> String {
+    let is_negative_number = cell
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || ".,".contains(c)));
+    if cell.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_negative_number {
         format!("'{cell}")
     } else {
         cell.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn table(heads: &[&str], row: &[&str]) -> Table {
+        serde_json::from_value(json!({"heads": heads, "rows": [row]})).unwrap()
+    }
+
+    #[test]
+    fn a_generated_column_name_never_takes_a_real_one() {
+        let names = table(&["a", "a", "", "a_2", "col3"], &[]).column_names();
+        assert_eq!(names, ["a", "a_3", "col3_2", "a_2", "col3"]);
+    }
+
+    #[test]
+    fn csv_escapes_formulas_but_not_negative_numbers() {
+        let csv = table(&["a", "b", "c"], &["=1+1", "-1.5", "x,y"]).csv(&Mask::default());
+        assert_eq!(csv.unwrap(), "a,b,c\n'=1+1,-1.5,\"x,y\"\n");
     }
 }

@@ -1,13 +1,6 @@
-//! Writes traces in version 8 of Playwright's format. That version is frozen, and later viewers
-//! upgrade it as they read.
-//!
-//! A trace is a ZIP archive. `trace.trace` holds steps, frames and console messages, and
-//! `trace.network` holds HAR entries, each as one JSON object a line. Images and response bodies
-//! are files under `resources/`. All text passes through the secret mask and, unless the trace
-//! keeps values, through a filter that removes what steps entered into the page.
+//! Turns a recording into the events and resources of a trace's archive.
 
 use std::io::{Cursor, Write};
-use std::time::UNIX_EPOCH;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -16,10 +9,11 @@ use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::console::Message;
-use super::exchange::{Body, Exchange};
-use super::har;
+use super::recording::{Frame, Moment, Trace, TracedStep, now};
 use crate::error::{Code, Error, Result, shorten};
+use crate::formats::console::Message;
+use crate::formats::exchange::{Body, Exchange};
+use crate::formats::har;
 use crate::security::entered_values::{Entered, Filter};
 use crate::security::{Mask, StepLabel, redact};
 
@@ -31,57 +25,6 @@ const MAX_ARGUMENTS_CHARS: usize = 2000;
 
 /// The headers whose value is a URL, which may hold entered text.
 const URL_HEADERS: [&str; 3] = ["referer", "location", ":path"];
-
-/// Returns the milliseconds since 1970. Every time in a [`Trace`] is on this clock, which the
-/// browser's events use too.
-pub fn now() -> f64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1000.0
-}
-
-/// Everything that was recorded for a trace.
-pub struct Trace {
-    /// When recording started.
-    pub began: f64,
-    /// Whether entered text and request bodies are written to the trace.
-    pub keep_values: bool,
-    /// The width and height in CSS pixels.
-    pub viewport: (u32, u32),
-    /// The device scale factor.
-    pub scale: f64,
-    pub mobile: bool,
-    pub steps: Vec<TracedStep>,
-    pub frames: Vec<Frame>,
-    /// Console messages. Those from before `began` are left out.
-    pub messages: Vec<Message>,
-    pub exchanges: Vec<Exchange>,
-    /// The text that steps entered, which is removed everywhere unless `keep_values` is set.
-    pub entered: Entered,
-}
-
-/// A step that ran while the trace was recording.
-pub struct TracedStep {
-    pub label: StepLabel,
-    pub before: Moment,
-    /// `None` while the step is still running, as the step that stops the trace is.
-    pub after: Option<Moment>,
-    pub failure: Option<Error>,
-}
-
-/// The current tab, its URL and its viewport at one time.
-pub struct Moment {
-    pub at: f64,
-    pub tab: String,
-    pub url: String,
-    pub viewport: (u32, u32),
-}
-
-/// One image of a tab's screencast.
-pub struct Frame {
-    pub tab: String,
-    pub at: f64,
-    /// A JPEG image in base64.
-    pub data: String,
-}
 
 impl Trace {
     /// Returns the trace as a ZIP archive, with secrets masked.
