@@ -1,224 +1,257 @@
-//! Reads and checks a schema: which data to take from a page, and in what shape.
+//! Parses and checks an extraction schema, which says what data to take from a page and in what
+//! shape.
+//!
+//! In a schema, a string is a selector for one value, `["SELECTOR"]` is a list of values, an object
+//! with `each` and `fields` is a list of objects, and any other object is a group of named fields.
+//! A selector that ends in `@NAME` reads that attribute and not the text.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use crate::error::{Code, Error, Result, shorten, unknown};
 use crate::files::{parse_json, read_text};
-use crate::page::Target;
-use crate::page::target::parse::{Part, Query};
+use crate::page::target::parse::{Part, Query, Target};
 use crate::security::PathAllowlist;
 
-/// The answer nests three times as deep as its schema, and has to stay within what the JSON reader takes.
-const DEEPEST: usize = 32;
+/// How deeply a schema may nest. The page script's reply nests three times as deeply, and has to
+/// stay within the JSON parser's recursion limit.
+const MAX_DEPTH: usize = 32;
 
+/// A schema that has been checked.
 #[derive(Clone, Debug)]
 pub struct Schema {
-    /// `None` if the file lies outside the fence, and so was not read.
+    /// `None` if the file is outside the allowed paths, and so was not read.
     rule: Option<Rule>,
+    /// The file that holds the schema, unless it was given as JSON.
     file: Option<PathBuf>,
 }
 
 impl Schema {
+    /// Returns the top-level rule, or `POLICY_DENIED` if the schema's file may not be read.
     pub(in crate::page) fn rule(&self, allowlist: &PathAllowlist) -> Result<&Rule> {
-        self.file
-            .as_deref()
-            .map(|file| allowlist.admit(file))
-            .transpose()?;
+        if let Some(file) = &self.file {
+            allowlist.admit(file)?;
+        }
         self.rule
             .as_ref()
             .ok_or_else(|| Error::new(Code::PolicyDenied, "the schema's file may not be read"))
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-pub(in crate::page) struct Rule {
-    /// Where the caller wrote it, as `schema.items.fields.name`.
-    pub place: String,
-    /// Queries and `nth=` numbers. Without any, the rule is about the element that it is given.
-    path: Vec<Value>,
-    attribute: Option<String>,
-    pub many: bool,
-    pub fields: Option<Vec<(String, Rule)>>,
-}
-
-/// JSON, or the name of a file that holds it.
 impl FromStr for Schema {
     type Err = Error;
 
+    /// Parses JSON, or reads it from the file with the given name.
     fn from_str(given: &str) -> Result<Self> {
-        let file =
-            (!given.trim_start().starts_with(['{', '[', '"'])).then(|| Path::new(given).to_owned());
-        let value = match file.as_deref().map(PathAllowlist::admit_parsed) {
-            None => parse_json(given, "the schema")?,
-            Some(Some(path)) => parse_json(&read_text(&path)?, given)?,
-            Some(None) => return Ok(Self { rule: None, file }),
-        };
-        if !value.is_object() && !value.is_array() {
-            return Err(Error::invalid(
-                r#"a schema is an object, such as {"title":"h1"}"#,
-            ));
-        }
-        Ok(Self {
-            rule: Some(rule(&value, "schema", 0)?),
-            file,
-        })
-    }
-}
-
-fn wrong(place: &str, fault: impl Into<String>) -> Error {
-    Error::invalid(fault).context(place)
-}
-
-fn rule(value: &Value, place: &str, depth: usize) -> Result<Rule> {
-    if depth > DEEPEST {
-        return Err(wrong(
-            place,
-            format!("a schema is nested at most {DEEPEST} deep"),
-        ));
-    }
-    match value {
-        Value::String(text) => selector(text, place),
-        Value::Array(items) => match items.as_slice() {
-            [Value::String(text)] => Ok(Rule {
-                many: true,
-                ..selector(text, place)?
-            }),
-            _ => Err(wrong(
-                place,
-                r#"a list holds one selector, as ["li"]; for objects, use "each" and "fields""#,
-            )),
-        },
-        Value::Object(keys)
-            if keys.contains_key("each") || keys.get("fields").is_some_and(Value::is_object) =>
-        {
-            list(keys, place, depth)
-        }
-        Value::Object(keys) => Ok(Rule {
-            place: place.into(),
-            fields: Some(fields(keys, place, depth)?),
-            ..Rule::default()
-        }),
-        other => Err(wrong(
-            place,
-            format!("expected a selector, a list or an object, not {other}"),
-        )),
-    }
-}
-
-fn fields(keys: &Map<String, Value>, place: &str, depth: usize) -> Result<Vec<(String, Rule)>> {
-    if keys.is_empty() {
-        return Err(wrong(place, "it names no field"));
-    }
-    keys.iter()
-        .map(|(name, value)| {
-            Ok((
-                name.clone(),
-                rule(value, &format!("{place}.{name}"), depth + 1)?,
-            ))
-        })
-        .collect()
-}
-
-fn list(keys: &Map<String, Value>, place: &str, depth: usize) -> Result<Rule> {
-    const KEYS: [&str; 2] = ["each", "fields"];
-    if let Some(key) = keys.keys().find(|key| !KEYS.contains(&key.as_str())) {
-        return Err(unknown("key", key, KEYS).context(place));
-    }
-    let each = keys
-        .get("each")
-        .and_then(Value::as_str)
-        .ok_or_else(|| wrong(place, r#""each" must be the items' selector"#))?;
-    let each = Rule {
-        many: true,
-        ..selector(each, &format!("{place}.each"))?
-    };
-    match keys.get("fields") {
-        None => Ok(each),
-        Some(_) if each.attribute.is_some() => {
-            Err(wrong(&each.place, "an attribute has no fields"))
-        }
-        Some(Value::Object(keys)) => Ok(Rule {
-            fields: Some(fields(keys, &format!("{place}.fields"), depth)?),
-            ..each
-        }),
-        Some(_) => Err(wrong(place, r#""fields" must be an object"#)),
-    }
-}
-
-fn selector(text: &str, place: &str) -> Result<Rule> {
-    let is_name = |name: &str| {
-        !name.is_empty()
-            && name
-                .chars()
-                .all(|char| char.is_alphanumeric() || "-_:".contains(char))
-    };
-    let (target, attribute) = match text.trim().rsplit_once('@') {
-        Some((target, name)) if is_name(name) && !target.ends_with('\\') => {
-            (target.trim().trim_end_matches('/'), Some(name.into()))
-        }
-        Some((_, "")) => return Err(wrong(place, "an attribute's name must follow the @")),
-        _ if text.trim().is_empty() => {
-            return Err(wrong(
-                place,
-                r#"the selector is empty; "." is the item itself"#,
-            ));
-        }
-        _ => (text.trim(), None),
-    };
-    let mut path = Vec::new();
-    if !matches!(target, "" | ".") {
-        let Ok(target) = target.parse::<Target>();
-        for part in target
-            .parts()
-            .map_err(|error| wrong(place, error.message))?
-        {
-            path.push(match part {
-                Part::Query(Query::Css { source }) if !is_balanced(&source) => {
-                    return Err(wrong(
-                        place,
-                        format!(
-                            "{} has an unmatched bracket or quote",
-                            shorten(&source, 200)
-                        ),
-                    ));
-                }
-                Part::Query(query) => json!(query),
-                Part::Nth(index) => json!(index),
-                Part::Line(line) => json!(Query::Line {
-                    role: line.role,
-                    name: line.name,
-                    row: line.row
-                }),
-                Part::Ref(_) => return Err(wrong(place, "a schema takes selectors, not refs")),
+        if given.trim_start().starts_with(['{', '[', '"']) {
+            let rule = parse_root(&parse_json(given, "the schema")?)?;
+            return Ok(Self {
+                rule: Some(rule),
+                file: None,
             });
         }
+        let file = PathBuf::from(given);
+        let rule = match PathAllowlist::admit_parsed(&file) {
+            Some(path) => Some(parse_root(&parse_json(&read_text(&path)?, given)?)?),
+            None => None,
+        };
+        Ok(Self {
+            rule,
+            file: Some(file),
+        })
     }
+}
+
+/// How to extract one value of the result. The page script receives it as JSON.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(in crate::page) struct Rule {
+    /// Where the rule is in the schema, such as `schema.items.fields.name`, for messages.
+    pub place: String,
+    /// The parts of the selector. If there are none, the rule applies to the enclosing element.
+    path: Vec<SelectorPart>,
+    /// The attribute to read in place of the text.
+    attribute: Option<String>,
+    /// Whether the value is a list, with an entry for each match.
+    pub many: bool,
+    /// The name and rule of each field, if the value is an object.
+    pub fields: Option<Vec<(String, Rule)>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+enum SelectorPart {
+    Query(Query),
+    Nth(isize),
+}
+
+/// Returns an `INVALID_REQUEST` error about a place in the schema.
+fn invalid_at(place: &str, message: impl Into<String>) -> Error {
+    Error::invalid(message).context(place)
+}
+
+fn parse_root(value: &Value) -> Result<Rule> {
+    if !value.is_object() && !value.is_array() {
+        return Err(Error::invalid(
+            r#"a schema is an object, such as {"title":"h1"}"#,
+        ));
+    }
+    parse_rule(value, "schema", 0)
+}
+
+fn parse_rule(value: &Value, place: &str, depth: usize) -> Result<Rule> {
+    if depth > MAX_DEPTH {
+        let message = format!("a schema is nested at most {MAX_DEPTH} deep");
+        return Err(invalid_at(place, message));
+    }
+    match value {
+        Value::String(text) => parse_selector(text, place),
+        Value::Array(items) => {
+            let [Value::String(text)] = items.as_slice() else {
+                let message =
+                    r#"a list holds one selector, as ["li"]; for objects, use "each" and "fields""#;
+                return Err(invalid_at(place, message));
+            };
+            Ok(Rule {
+                many: true,
+                ..parse_selector(text, place)?
+            })
+        }
+        Value::Object(object) if object.contains_key("each") || value["fields"].is_object() => {
+            parse_list(object, place, depth)
+        }
+        Value::Object(object) => Ok(Rule {
+            place: place.into(),
+            fields: Some(parse_fields(object, place, depth)?),
+            ..Rule::default()
+        }),
+        other => {
+            let message = format!("expected a selector, a list or an object, not {other}");
+            Err(invalid_at(place, message))
+        }
+    }
+}
+
+fn parse_fields(
+    object: &Map<String, Value>,
+    place: &str,
+    depth: usize,
+) -> Result<Vec<(String, Rule)>> {
+    if object.is_empty() {
+        return Err(invalid_at(place, "it names no field"));
+    }
+    let mut fields = Vec::new();
+    for (name, value) in object {
+        let rule = parse_rule(value, &format!("{place}.{name}"), depth + 1)?;
+        fields.push((name.clone(), rule));
+    }
+    Ok(fields)
+}
+
+/// Parses an object with `each` and, optionally, `fields`.
+fn parse_list(object: &Map<String, Value>, place: &str, depth: usize) -> Result<Rule> {
+    const KEYS: [&str; 2] = ["each", "fields"];
+    if let Some(key) = object.keys().find(|key| !KEYS.contains(&key.as_str())) {
+        return Err(unknown("key", key, KEYS).context(place));
+    }
+    let Some(Value::String(each)) = object.get("each") else {
+        return Err(invalid_at(place, r#""each" must be the items' selector"#));
+    };
+    let mut rule = parse_selector(each, &format!("{place}.each"))?;
+    rule.many = true;
+    if let Some(fields) = object.get("fields") {
+        if rule.attribute.is_some() {
+            return Err(invalid_at(&rule.place, "an attribute has no fields"));
+        }
+        let Value::Object(fields) = fields else {
+            return Err(invalid_at(place, r#""fields" must be an object"#));
+        };
+        rule.fields = Some(parse_fields(fields, &format!("{place}.fields"), depth)?);
+    }
+    Ok(rule)
+}
+
+/// Parses a target that may be followed by `@ATTRIBUTE`.
+fn parse_selector(text: &str, place: &str) -> Result<Rule> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(invalid_at(
+            place,
+            r#"the selector is empty; "." is the item itself"#,
+        ));
+    }
+    let (target, attribute) = match text.rsplit_once('@') {
+        Some((_, "")) => return Err(invalid_at(place, "an attribute's name must follow the @")),
+        // The slash is that of XPath's `a/@href`. After a backslash, the `@` is part of a CSS name.
+        Some((target, name)) if is_attribute_name(name) && !target.ends_with('\\') => {
+            (target.trim().trim_end_matches('/'), Some(name.into()))
+        }
+        _ => (text, None),
+    };
     Ok(Rule {
         place: place.into(),
-        path,
+        path: parse_path(target, place)?,
         attribute,
         ..Rule::default()
     })
 }
 
-/// The browser closes what CSS leaves open, so a slip would pass for a field that is missing.
+fn is_attribute_name(name: &str) -> bool {
+    name.chars()
+        .all(|c| c.is_alphanumeric() || "-_:".contains(c))
+}
+
+/// Parses a selector's target. An empty one, or `.`, stands for the enclosing element.
+fn parse_path(target: &str, place: &str) -> Result<Vec<SelectorPart>> {
+    let mut path = Vec::new();
+    if matches!(target, "" | ".") {
+        return Ok(path);
+    }
+    let parts = Target::from(target)
+        .parts()
+        .map_err(|error| invalid_at(place, error.message))?;
+    for part in parts {
+        path.push(match part {
+            Part::Query(Query::Css { source }) if !is_balanced(&source) => {
+                let css = shorten(&source, 200);
+                let message = format!("{css} has an unmatched bracket or quote");
+                return Err(invalid_at(place, message));
+            }
+            Part::Query(query) => SelectorPart::Query(query),
+            Part::Nth(index) => SelectorPart::Nth(index),
+            Part::Line(line) => SelectorPart::Query(Query::Line {
+                role: line.role,
+                name: line.name,
+                row: line.row,
+            }),
+            Part::Ref(_) => return Err(invalid_at(place, "a schema takes selectors, not refs")),
+        });
+    }
+    Ok(path)
+}
+
+/// Returns true if every bracket and quote in a CSS selector is closed. The browser silently closes
+/// those that are left open, so such a typo would otherwise look like a field that the page lacks.
 fn is_balanced(css: &str) -> bool {
-    let (mut due, mut chars) = (Vec::new(), css.chars());
-    while let Some(char) = chars.next() {
-        match char {
-            '\\' => drop(chars.next()),
-            _ if due.last() == Some(&char) => drop(due.pop()),
-            _ if matches!(due.last(), Some('"' | '\'')) => {}
-            '"' | '\'' => due.push(char),
-            '(' => due.push(')'),
-            '[' => due.push(']'),
-            ')' | ']' => return false,
-            _ => {}
+    let mut expected_closers = Vec::new();
+    let mut chars = css.chars();
+    while let Some(c) = chars.next() {
+        let in_string = matches!(expected_closers.last(), Some('"' | '\''));
+        if c == '\\' {
+            chars.next();
+        } else if expected_closers.last() == Some(&c) {
+            expected_closers.pop();
+        } else if !in_string {
+            match c {
+                '"' | '\'' => expected_closers.push(c),
+                '(' => expected_closers.push(')'),
+                '[' => expected_closers.push(']'),
+                ')' | ']' => return false,
+                _ => {}
+            }
         }
     }
-    due.is_empty()
+    expected_closers.is_empty()
 }

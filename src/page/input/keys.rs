@@ -1,59 +1,12 @@
-//! Names of keys, on a US keyboard.
+//! Parses the names of keys and key combinations, and maps them to a US keyboard.
 
+use std::fmt;
 use std::str::FromStr;
 
 use crate::error::closest;
 
-/// The modifier keys that are down, in the protocol's bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Modifiers(pub u32);
-
-impl Modifiers {
-    pub(in crate::page) const ALT: u32 = 1;
-    pub(in crate::page) const CONTROL: u32 = 2;
-    pub(in crate::page) const META: u32 = 4;
-    pub(in crate::page) const SHIFT: u32 = 8;
-
-    pub fn names(self) -> Vec<&'static str> {
-        let all = [
-            ("Alt", Self::ALT),
-            ("Control", Self::CONTROL),
-            ("Meta", Self::META),
-            ("Shift", Self::SHIFT),
-        ];
-        all.into_iter()
-            .filter(|(_, bit)| self.0 & bit != 0)
-            .map(|(name, _)| name)
-            .collect()
-    }
-}
-
-impl FromStr for Modifiers {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        text.split(['+', ',']).try_fold(Self(0), |held, name| {
-            match name.trim().parse::<Key>()?.modifier() {
-                0 => Err(format!("{name:?} is not Alt, Control, Meta or Shift")),
-                bit => Ok(Self(held.0 | bit)),
-            }
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Key {
-    /// The event's `key`, `code` and `keyCode`.
-    pub(in crate::page) name: String,
-    pub(in crate::page) code: String,
-    pub(in crate::page) number: u32,
-    /// What it types.
-    pub(in crate::page) text: Option<char>,
-    /// The character is typed with Shift.
-    pub(in crate::page) shifted: bool,
-}
-
-const NAMED: [(&str, u32); 21] = [
+/// The name and `keyCode` of each key that is known by a name, apart from F1 to F24.
+const NAMED_KEYS: [(&str, u32); 21] = [
     ("Backspace", 8),
     ("Tab", 9),
     ("Enter", 13),
@@ -77,8 +30,9 @@ const NAMED: [(&str, u32); 21] = [
     ("ContextMenu", 93),
 ];
 
-/// The keys beside the letters and digits: character, character with Shift, `code`, `keyCode`.
-const SIGNS: [(char, char, &str, u32); 12] = [
+/// The punctuation keys and the space bar. Each row has the character, the character with Shift,
+/// the `code` and the `keyCode`.
+const PUNCTUATION_KEYS: [(char, char, &str, u32); 12] = [
     (' ', ' ', "Space", 32),
     (';', ':', "Semicolon", 186),
     ('=', '+', "Equal", 187),
@@ -93,41 +47,113 @@ const SIGNS: [(char, char, &str, u32); 12] = [
     ('\'', '"', "Quote", 222),
 ];
 
+/// What the digit keys, from 0 to 9, type with Shift.
 const SHIFTED_DIGITS: &str = ")!@#$%^&*(";
 
-impl Key {
-    /// The key that types a character. One that the keyboard lacks still types it, with no code.
-    pub(in crate::page) fn typing(character: char) -> Self {
-        let digit = SHIFTED_DIGITS.find(character).map(|digit| digit as u32);
-        let sign = SIGNS
-            .iter()
-            .find(|sign| sign.0 == character || sign.1 == character);
-        let (code, number, shifted) = match (character, digit, sign) {
-            ('\n' | '\r', ..) => return Self::named("Enter", 13),
-            ('a'..='z' | 'A'..='Z', ..) => {
-                let upper = character.to_ascii_uppercase();
-                (format!("Key{upper}"), upper.into(), upper == character)
+/// The `keyCode` of F1. Those of F2 to F24 follow it.
+const F1_KEY_CODE: u32 = 112;
+
+/// A set of modifier keys, as the protocol's bit mask.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Modifiers(pub u32);
+
+impl Modifiers {
+    pub(in crate::page) const ALT: u32 = 1;
+    pub(in crate::page) const CONTROL: u32 = 2;
+    pub(in crate::page) const META: u32 = 4;
+    pub(in crate::page) const SHIFT: u32 = 8;
+
+    /// The name of each modifier key, with its bit.
+    const BY_NAME: [(&str, u32); 4] = [
+        ("Alt", Self::ALT),
+        ("Control", Self::CONTROL),
+        ("Meta", Self::META),
+        ("Shift", Self::SHIFT),
+    ];
+
+    /// Returns the names of the keys in the set.
+    pub fn names(self) -> Vec<&'static str> {
+        Self::BY_NAME
+            .into_iter()
+            .filter(|(_, bit)| self.0 & bit != 0)
+            .map(|(name, _)| name)
+            .collect()
+    }
+}
+
+impl FromStr for Modifiers {
+    type Err = String;
+
+    /// Parses names that are separated by `+` or `,`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut bits = 0;
+        for name in text.split(['+', ',']) {
+            let bit = name.trim().parse::<Key>()?.modifier();
+            if bit == 0 {
+                return Err(format!("{name:?} is not Alt, Control, Meta or Shift"));
             }
-            ('0'..='9', ..) => (format!("Digit{character}"), character.into(), false),
-            (_, Some(digit), _) => (format!("Digit{digit}"), 48 + digit, true),
-            (_, _, Some(&(plain, _, code, number))) => (code.into(), number, plain != character),
-            _ => (String::new(), 0, false),
-        };
-        Self {
-            name: character.into(),
-            code,
-            number,
-            text: Some(character),
-            shifted,
+            bits |= bit;
         }
+        Ok(Self(bits))
+    }
+}
+
+/// A key, with what a `KeyboardEvent` says about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    /// The event's `key`, such as `a` or `Enter`.
+    pub(in crate::page) name: String,
+    /// The event's `code`, which names the physical key, such as `KeyA`.
+    pub(in crate::page) code: String,
+    /// The event's `keyCode`.
+    pub(in crate::page) number: u32,
+    /// The character that the key types, if any.
+    pub(in crate::page) text: Option<char>,
+    /// Whether Shift is needed to type the character.
+    pub(in crate::page) shifted: bool,
+}
+
+impl Key {
+    /// Returns the key that types a character. For a character that a US keyboard lacks, the key
+    /// types it all the same, but has no `code` or `keyCode`.
+    pub(in crate::page) fn typing(character: char) -> Self {
+        if matches!(character, '\n' | '\r') {
+            return Self::named("Enter", 13);
+        }
+        let mut key = Self {
+            name: character.into(),
+            code: String::new(),
+            number: 0,
+            text: Some(character),
+            shifted: false,
+        };
+        if character.is_ascii_alphabetic() {
+            let upper = character.to_ascii_uppercase();
+            key.code = format!("Key{upper}");
+            key.number = upper.into();
+            key.shifted = character == upper;
+        } else if character.is_ascii_digit() {
+            key.code = format!("Digit{character}");
+            key.number = character.into();
+        } else if let Some(digit) = SHIFTED_DIGITS.find(character) {
+            key.code = format!("Digit{digit}");
+            key.number = u32::from('0') + digit as u32;
+            key.shifted = true;
+        } else if let Some(&(plain, _, code, number)) = PUNCTUATION_KEYS
+            .iter()
+            .find(|(plain, shifted, ..)| character == *plain || character == *shifted)
+        {
+            key.code = code.into();
+            key.number = number;
+            key.shifted = character != plain;
+        }
+        key
     }
 
+    /// Returns the key with this name and `keyCode`. Of a modifier's two keys it is the left one.
     pub(in crate::page) fn named(name: &str, number: u32) -> Self {
-        let side = if matches!(number, 16..=18 | 91) {
-            "Left"
-        } else {
-            ""
-        };
+        let is_modifier = matches!(number, 16..=18 | 91);
+        let side = if is_modifier { "Left" } else { "" };
         Self {
             name: name.into(),
             code: format!("{name}{side}"),
@@ -137,103 +163,116 @@ impl Key {
         }
     }
 
-    /// The key as it is while Shift is down.
+    /// Returns the key as it is while Shift is down.
     pub(in crate::page) fn with_shift(&self) -> Self {
-        let shifted = self.text.filter(|_| self.name != "Enter").map(|plain| {
-            let digit = plain
-                .to_digit(10)
-                .and_then(|digit| SHIFTED_DIGITS.chars().nth(digit as usize));
-            digit
-                .or(SIGNS.iter().find(|sign| sign.0 == plain).map(|sign| sign.1))
-                .unwrap_or(plain.to_ascii_uppercase())
-        });
-        shifted.map_or_else(|| self.clone(), Self::typing)
+        match self.text {
+            Some(character) if self.name != "Enter" => Self::typing(shifted_character(character)),
+            _ => self.clone(),
+        }
     }
 
+    /// Returns the key's bit in [`Modifiers`], or 0 if it is not a modifier.
     pub(in crate::page) fn modifier(&self) -> u32 {
-        match self.name.as_str() {
-            "Alt" => Modifiers::ALT,
-            "Control" => Modifiers::CONTROL,
-            "Meta" => Modifiers::META,
-            "Shift" => Modifiers::SHIFT,
-            _ => 0,
-        }
+        let found = Modifiers::BY_NAME
+            .iter()
+            .find(|(name, _)| *name == self.name);
+        found.map_or(0, |(_, bit)| *bit)
+    }
+}
+
+/// Returns what the key for a character types with Shift.
+fn shifted_character(character: char) -> char {
+    if let Some(digit) = character.to_digit(10) {
+        return SHIFTED_DIGITS.as_bytes()[digit as usize].into();
+    }
+    match PUNCTUATION_KEYS
+        .iter()
+        .find(|(plain, ..)| *plain == character)
+    {
+        Some((_, shifted, ..)) => *shifted,
+        None => character.to_ascii_uppercase(),
     }
 }
 
 impl FromStr for Key {
     type Err = String;
 
+    /// Parses a character, a key's name, a `code` or a common alias. Only for a single character
+    /// does case matter.
     fn from_str(text: &str) -> Result<Self, String> {
-        let single = |text: &str| text.parse::<char>().ok();
-        let lower = text.to_lowercase();
-        let name = match lower.as_str() {
-            "ctrl" | "controlleft" | "controlright" => "control",
-            "cmd" | "command" | "super" | "metaleft" | "metaright" => "meta",
-            "controlormeta" | "mod" => {
-                if cfg!(target_os = "macos") {
-                    "meta"
-                } else {
-                    "control"
-                }
-            }
-            "option" | "altleft" | "altright" => "alt",
-            "shiftleft" | "shiftright" => "shift",
-            "return" | "numpadenter" => "enter",
-            "esc" => "escape",
-            "del" => "delete",
-            "plus" => "+",
-            "up" | "down" | "left" | "right" => &format!("arrow{lower}"),
-            other => other,
-        };
-        let by_code = || {
-            ["key", "digit", "numpad"]
-                .iter()
-                .find_map(|kind| single(name.strip_prefix(kind)?))
-        };
-        let by_sign = || {
-            SIGNS
-                .iter()
-                .find(|sign| sign.2.eq_ignore_ascii_case(name))
-                .map(|sign| sign.0)
-        };
-        if let Some(character) = single(text)
-            .or_else(|| single(name))
-            .or_else(by_code)
-            .or_else(by_sign)
-        {
+        if let Ok(character) = text.parse::<char>() {
             return Ok(Self::typing(character));
         }
-        if let Some(number @ 1..=24) = name
-            .strip_prefix('f')
-            .and_then(|number| number.parse::<u32>().ok())
-        {
-            return Ok(Self::named(&format!("F{number}"), 111 + number));
+        let lowercase = text.to_lowercase();
+        let name = resolve_alias(&lowercase);
+        if let Some(character) = character_named(name) {
+            return Ok(Self::typing(character));
         }
-        NAMED.iter().find(|key| key.0.eq_ignore_ascii_case(name)).map(|key| Self::named(key.0, key.1)).ok_or_else(
-            || match closest(text, NAMED.map(|key| key.0)) {
-                Some(near) => format!("unknown key {text:?}; did you mean {near:?}?"),
-                None => format!("unknown key {text:?}; a key is one character or a name such as Enter, and `type` types text"),
-            },
-        )
+        if let Some(digits) = name.strip_prefix('f')
+            && let Ok(number @ 1..=24) = digits.parse::<u32>()
+        {
+            return Ok(Self::named(&format!("F{number}"), F1_KEY_CODE + number - 1));
+        }
+        if let Some(&(name, number)) = NAMED_KEYS
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+        {
+            return Ok(Self::named(name, number));
+        }
+        Err(match closest(text, NAMED_KEYS.map(|(name, _)| name)) {
+            Some(near) => format!("unknown key {text:?}; did you mean {near:?}?"),
+            None => format!(
+                "unknown key {text:?}; a key is one character or a name such as Enter, and `type` \
+                 types text"
+            ),
+        })
     }
 }
 
-/// Keys pressed together, as `Control+Shift+k`.
+/// Returns the standard name for another name of a key. Both are in lower case.
+fn resolve_alias(name: &str) -> &str {
+    match name {
+        "controlormeta" | "mod" if cfg!(target_os = "macos") => "meta",
+        "controlormeta" | "mod" | "ctrl" | "controlleft" | "controlright" => "control",
+        "cmd" | "command" | "super" | "metaleft" | "metaright" => "meta",
+        "option" | "altleft" | "altright" => "alt",
+        "shiftleft" | "shiftright" => "shift",
+        "return" | "numpadenter" => "enter",
+        "esc" => "escape",
+        "del" => "delete",
+        "plus" => "+",
+        "up" => "arrowup",
+        "down" => "arrowdown",
+        "left" => "arrowleft",
+        "right" => "arrowright",
+        other => other,
+    }
+}
+
+/// Returns the character that a name in lower case stands for, such as `+`, `keya` or `slash`.
+fn character_named(name: &str) -> Option<char> {
+    for prefix in ["", "key", "digit", "numpad"] {
+        if let Some(rest) = name.strip_prefix(prefix)
+            && let Ok(character) = rest.parse()
+        {
+            return Some(character);
+        }
+    }
+    let (character, ..) = PUNCTUATION_KEYS
+        .iter()
+        .find(|(_, _, code, _)| code.eq_ignore_ascii_case(name))?;
+    Some(*character)
+}
+
+/// Keys that are pressed together, such as `Control+Shift+k`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chord(pub(in crate::page) Vec<Key>);
 
-/// With each key under its standard name.
-impl std::fmt::Display for Chord {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(
-            &self
-                .0
-                .iter()
-                .map(|key| key.name.as_str())
-                .collect::<Vec<_>>()
-                .join("+"),
-        )
+impl fmt::Display for Chord {
+    /// Writes each key under its standard name.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.0.iter().map(|key| key.name.as_str()).collect();
+        f.write_str(&names.join("+"))
     }
 }
 
@@ -241,16 +280,22 @@ impl FromStr for Chord {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let plus = text == "+" || text.ends_with("++");
-        let names = text
-            .strip_suffix('+')
-            .filter(|_| plus)
-            .unwrap_or(text)
-            .split('+');
-        let mut keys: Vec<Key> = names
-            .map(|name| if name.is_empty() && plus { "+" } else { name }.parse())
-            .collect::<Result<_, _>>()?;
-        // Control+A means the key that says A, not Shift as well.
+        // In `+` and `Control++`, the last plus sign is a key and not a separator.
+        let ends_with_plus_key = text == "+" || text.ends_with("++");
+        let names = if ends_with_plus_key {
+            &text[..text.len() - 1]
+        } else {
+            text
+        };
+        let mut keys = Vec::new();
+        for name in names.split('+') {
+            if name.is_empty() && ends_with_plus_key {
+                keys.push(Key::typing('+'));
+            } else {
+                keys.push(name.parse()?);
+            }
+        }
+        // `Control+A` means the key that is labelled A, without Shift.
         if let [_, .., last] = &mut keys[..]
             && let Some(letter) = last.text.filter(char::is_ascii_uppercase)
         {

@@ -1,101 +1,150 @@
-//! Judges what a field holds against what was entered.
+//! Decides whether a field kept the text that was entered into it.
+//!
+//! Pages often reformat input: an input mask turns `2025550143` into `(202) 555-0143`. That is not
+//! a failure, but dropping or changing part of the text is. So the two texts are compared without
+//! their case and separators, with stricter rules where a separator has a meaning, as in a number
+//! or an email address.
 
+/// The most characters that an input mask may add, such as a country code or a unit.
+const MAX_ADDED_CHARS: usize = 3;
+
+/// The fewest digits in a number that may be a telephone number.
+const MIN_PHONE_DIGITS: usize = 7;
+
+/// Characters that editors insert and that are not visible.
+const ZERO_WIDTH: [char; 2] = ['\u{200b}', '\u{feff}'];
+
+/// How much of the entered text a field kept.
 #[derive(Debug, PartialEq)]
 pub(in crate::page) enum Kept {
     Exactly,
-    /// The page changed only the form: spacing, case, separators, a prefix.
+    /// The page changed only the formatting: spacing, case, separators, or a short prefix or suffix.
     Reformatted,
+    /// The field holds something else.
     Lost,
 }
 
-/// Characters that masks add, drop and swap.
-fn is_separator(character: char) -> bool {
-    character.is_whitespace() || "-–()/.,:_+$€£¥%'’\u{200b}\u{feff}".contains(character)
-}
-
-fn substance(text: &str) -> String {
-    text.chars()
-        .filter(|character| !is_separator(*character))
-        .flat_map(char::to_lowercase)
-        .collect()
-}
-
-/// `before` is what the field held, which must be gone.
+/// Compares the `entered` text with the text that the field `held` afterwards. `before` is the
+/// field's earlier content, which must be gone.
 pub(in crate::page) fn compare(entered: &str, held: &str, before: &str) -> Kept {
     if entered == held {
         return Kept::Exactly;
     }
-    let (want, got) = (substance(entered), substance(held));
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let cut_short = entered.starts_with(held) && squeezed(entered) != squeezed(held);
-    if let (Ok(want), Some(got)) = (entered.trim().parse::<f64>(), amounts(held))
-        && (entered.contains('.') || want < 0.0 || got.contains(&want))
-    {
-        // 1.5 is not 15, and -3 is not 3.
-        return if got.contains(&want)
-            && substance(entered).len() <= substance(held).len() + 2
-            && !entered.starts_with("00")
-        {
-            Kept::Reformatted
-        } else {
-            Kept::Lost
-        };
-    }
-    // 5 is not 50, though a telephone number may gain a country code.
-    let is_number = |text: &str| text.trim().replace(',', "").parse::<f64>().is_ok();
-    if is_number(entered) && is_number(held) && want != got && want.len() < 7 {
-        return Kept::Lost;
-    }
-    // A mask may add a country code or a unit, but not keep the old content.
-    let added = got.replacen(&want, "", 1);
-    let decorated = !want.is_empty()
-        && got.contains(&want)
-        && added.chars().count() <= 3
-        && added != substance(before);
-    // An email address or a name without its dot is another one.
-    let words = entered.contains(char::is_alphabetic)
-        && entered.matches(['.', '_', '+', '/', ':']).count() > held.matches(is_separator).count();
-    if !cut_short && !words && (want == got || decorated) {
+    let is_equivalent =
+        is_same_number(entered, held).unwrap_or_else(|| is_same_text(entered, held, before));
+    if is_equivalent {
         Kept::Reformatted
     } else {
         Kept::Lost
     }
 }
 
-/// Whether typed keys show in a field, wherever its caret was and whatever an editor added around them.
+/// Returns whether a field holds the number that was entered, or `None` if the two should be
+/// compared as text.
+fn is_same_number(entered: &str, held: &str) -> Option<bool> {
+    let entered_digits = normalize(entered);
+    let held_digits = normalize(held);
+    let amounts = possible_amounts(held);
+    if let Ok(number) = entered.trim().parse::<f64>()
+        && !amounts.is_empty()
+    {
+        if amounts.contains(&number) {
+            // Leading zeros are part of a code such as 007, and only a few other zeros may go.
+            return Some(
+                !entered.starts_with("00") && entered_digits.len() <= held_digits.len() + 2,
+            );
+        }
+        // As text, 1.5 would equal 15, and -3 would equal 3.
+        if entered.contains('.') || number < 0.0 {
+            return Some(false);
+        }
+    }
+    // 5 is not 50, although a telephone number may gain a country code.
+    let is_number = |text: &str| text.trim().replace(',', "").parse::<f64>().is_ok();
+    let is_short = entered_digits.len() < MIN_PHONE_DIGITS;
+    if is_number(entered) && is_number(held) && is_short && entered_digits != held_digits {
+        return Some(false);
+    }
+    None
+}
+
+/// Returns true if a field holds the entered text, apart from its formatting.
+fn is_same_text(entered: &str, held: &str, before: &str) -> bool {
+    let is_truncated = entered
+        .strip_prefix(held)
+        .is_some_and(|rest| !rest.trim().is_empty());
+    // An email address or a file name without its dot is a different one.
+    let lost_punctuation = entered.contains(char::is_alphabetic)
+        && entered.matches(['.', '_', '+', '/', ':']).count() > held.matches(is_separator).count();
+    if is_truncated || lost_punctuation {
+        return false;
+    }
+    let entered = normalize(entered);
+    let held = normalize(held);
+    if entered == held {
+        return true;
+    }
+    if entered.is_empty() || !held.contains(&entered) {
+        return false;
+    }
+    // A mask may add a little, but what it adds must not be the field's earlier content.
+    let added = held.replacen(&entered, "", 1);
+    added.chars().count() <= MAX_ADDED_CHARS && added != normalize(before)
+}
+
+/// Returns true if typed text shows in a field, wherever the caret was and whatever an editor added
+/// around it.
 pub(in crate::page) fn gained(before: &str, after: &str, typed: &str) -> bool {
-    let (typed, had, has) = (substance(typed), substance(before), substance(after));
-    let mut rest = has.chars();
-    // Typing over a selection may leave the field no longer than it was, or even the same.
-    has == typed
-        || (after != before
-            && typed.chars().all(|wanted| rest.any(|held| held == wanted))
-            && (has.contains(&typed) || has.len() >= had.len() + typed.len()))
+    let typed = normalize(typed);
+    let held = normalize(after);
+    // Typing over a selection may leave the field no longer than it was, or even unchanged.
+    if held == typed {
+        return true;
+    }
+    let mut rest = held.chars();
+    let appears_in_order = typed.chars().all(|wanted| rest.any(|c| c == wanted));
+    let grew_enough = held.len() >= normalize(before).len() + typed.len();
+    after != before && appears_in_order && (held.contains(&typed) || grew_enough)
 }
 
-/// The numbers that a formatted amount may mean, with a point or a comma for decimals.
-fn amounts(text: &str) -> Option<[f64; 2]> {
-    let read = |decimal: char| {
-        let kept = text.chars().filter(|character| {
-            character.is_ascii_digit() || *character == decimal || *character == '-'
-        });
-        kept.collect::<String>()
-            .replace(decimal, ".")
-            .parse()
-            .unwrap_or(f64::NAN)
-    };
-    Some([read('.'), read(',')]).filter(|both| both.iter().any(|amount: &f64| !amount.is_nan()))
-}
-
-/// An editor has its own ideas about blank lines, indentation and spaces.
+/// Returns the lines of a text in a form that can be compared with a rich text editor's content.
+/// Editors change blank lines, indentation and spacing, so those are removed.
 pub(in crate::page) fn lines_of(text: &str) -> Vec<String> {
-    let lines = text.lines().map(|line| {
-        line.split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .replace(['\u{200b}', '\u{feff}'], "")
-    });
-    lines.filter(|line| !line.is_empty()).collect()
+    text.lines()
+        .map(|line| {
+            line.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .replace(ZERO_WIDTH, "")
+        })
+        .filter(|line| !line.is_empty())
+        .collect()
+}
+
+/// Returns true for the characters that input masks add, remove and replace.
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || ZERO_WIDTH.contains(&c) || "-–()/.,:_+$€£¥%'’".contains(c)
+}
+
+/// Returns the text in lower case and without separators.
+fn normalize(text: &str) -> String {
+    text.chars()
+        .filter(|c| !is_separator(*c))
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// Returns the numbers that a formatted amount may mean, with a point or a comma as its decimal
+/// separator.
+fn possible_amounts(text: &str) -> Vec<f64> {
+    let parse = |decimal: char| {
+        let number: String = text
+            .chars()
+            .filter(|c| c.is_ascii_digit() || *c == decimal || *c == '-')
+            .collect();
+        number.replace(decimal, ".").parse().ok()
+    };
+    ['.', ','].into_iter().filter_map(parse).collect()
 }
 
 #[cfg(test)]
@@ -103,7 +152,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_change_of_form_is_not_a_loss() {
+    fn a_change_of_formatting_is_not_a_loss() {
         let cases = [
             ("2025550143", "(202) 555-0143"),
             ("202-555-0143", "2025550143"),
@@ -124,7 +173,7 @@ mod tests {
     }
 
     #[test]
-    fn a_change_of_meaning_is() {
+    fn a_change_of_meaning_is_a_loss() {
         let cases = [
             ("abcdef", "abc"),
             ("1.5", "15"),

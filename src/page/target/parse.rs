@@ -1,4 +1,8 @@
-//! The ways to name an element.
+//! Parses targets, which are how a step names an element.
+//!
+//! A target is one or more parts joined by `>>`, and each part searches within the matches of the
+//! part before it. A part is a ref (`@e3`), a line of a snapshot (`[button] Save`), CSS, XPath, or
+//! a selector with a prefix, such as `text=` or `role=`.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -10,21 +14,31 @@ use serde::Serialize;
 use crate::error::{Code, Error, Result, shorten};
 use crate::page::outline::line::{Description, json_string, ref_number};
 
-/// A target as the caller wrote it. Only the browser can judge CSS, so every fault shows at its step, as `INVALID_SELECTOR`.
+/// The attributes that `role=` accepts besides `name`.
+const ROLE_STATES: [&str; 6] = [
+    "checked", "disabled", "expanded", "level", "pressed", "selected",
+];
+
+/// A target as the caller wrote it.
+///
+/// It is parsed only when its step runs. Only the browser can tell whether CSS is valid, so this way
+/// every syntax error is reported at the same time and as `INVALID_SELECTOR`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target(String);
 
-/// One link of `A >> B`.
+/// One part of a target such as `A >> B`.
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::page) enum Part {
+    /// The number in a ref such as `@e3`.
     Ref(usize),
+    /// A line of a snapshot.
     Line(Description),
-    /// Negative counts from the end.
+    /// The index of one of the matches so far. A negative index counts from the end.
     Nth(isize),
     Query(Query),
 }
 
-/// A search that `find.js` carries out.
+/// A search that the page script carries out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(in crate::page) enum Query {
@@ -58,45 +72,31 @@ pub(in crate::page) enum Query {
     },
 }
 
-/// A case-blind substring, or when `exact` the whole text as written.
+/// The text that a query looks for. By default it matches a substring, ignoring case.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(in crate::page) struct Pattern {
     pub text: String,
+    /// Whether the whole text must match, with the same case.
     pub exact: bool,
-    /// With these, the text is a regular expression.
+    /// If set, `text` is a regular expression with these flags.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flags: Option<String>,
 }
 
 impl Pattern {
-    fn plain(text: &str, exact: bool) -> Self {
+    fn substring(text: &str) -> Self {
         Self {
             text: text.into(),
-            exact,
+            exact: false,
             flags: None,
         }
     }
 
-    /// Splits `/source/flags` at the start of `text` from what follows it, which is nothing or one of `ends`.
-    fn expression<'a>(text: &'a str, ends: &[char]) -> Option<(Self, &'a str)> {
-        let body = text.strip_prefix('/')?;
-        body.match_indices('/')
-            .filter(|(at, _)| *at > 0)
-            .find_map(|(at, _)| {
-                let tail = &body[at + 1..];
-                let after = tail.trim_start_matches(['i', 'm', 's', 'u']);
-                let flags = Some(tail[..tail.len() - after.len()].into());
-                (after.is_empty() || after.starts_with(ends)).then(|| {
-                    (
-                        Self {
-                            text: body[..at].into(),
-                            exact: false,
-                            flags,
-                        },
-                        after,
-                    )
-                })
-            })
+    fn whole(text: &str) -> Self {
+        Self {
+            exact: true,
+            ..Self::substring(text)
+        }
     }
 }
 
@@ -125,10 +125,14 @@ impl Target {
         &self.0
     }
 
+    /// Parses the target into its parts, of which there is at least one.
     pub(in crate::page) fn parts(&self) -> Result<Vec<Part>> {
         parse(&self.0).map_err(|reason| {
-            Error::new(Code::InvalidSelector, format!("{self} is not a valid target: {reason}"))
-                .hint("A target is a ref (@e3), a snapshot line ([button] Save), CSS, XPath, or text=, label=, placeholder=, testid= or role=.")
+            let message = format!("{self} is not a valid target: {reason}");
+            Error::new(Code::InvalidSelector, message).hint(
+                "A target is a ref (@e3), a snapshot line ([button] Save), CSS, XPath, or text=, \
+                 label=, placeholder=, testid= or role=.",
+            )
         })
     }
 }
@@ -136,18 +140,12 @@ impl Target {
 fn parse(mut rest: &str) -> Result<Vec<Part>, String> {
     let mut parts = Vec::new();
     loop {
-        let (part, after) = match Description::read(rest) {
-            Some(line) => line.map(|(line, after)| (Part::Line(line), after))?,
-            None => {
-                let (text, after) = rest.split_at(part_length(rest));
-                (parse_part(text.trim())?, after)
-            }
-        };
-        match (&part, parts.is_empty()) {
-            (Part::Nth(_), true) => {
+        let (part, after) = split_part(rest)?;
+        match part {
+            Part::Nth(_) if parts.is_empty() => {
                 return Err("nth= picks among the matches of what comes before it".into());
             }
-            (Part::Ref(_), false) => return Err("a ref can only come first".into()),
+            Part::Ref(_) if !parts.is_empty() => return Err("a ref can only come first".into()),
             _ => parts.push(part),
         }
         if after.trim().is_empty() {
@@ -160,61 +158,99 @@ fn parse(mut rest: &str) -> Result<Vec<Part>, String> {
     }
 }
 
-/// Up to the first `>>` that is outside quotes and has something after it.
+/// Parses the first part of `text`, and also returns what follows it.
+fn split_part(text: &str) -> Result<(Part, &str), String> {
+    if let Some(line) = Description::read(text) {
+        let (line, after) = line?;
+        return Ok((Part::Line(line), after));
+    }
+    let (part, after) = text.split_at(part_length(text));
+    Ok((parse_part(part.trim())?, after))
+}
+
+/// Returns the length of `text` up to the first `>>` that is outside quotes and has something after
+/// it.
 fn part_length(text: &str) -> usize {
-    let (mut at, mut previous) = (0, '=');
-    while let Some(next) = text[at..].chars().next() {
-        let rest = &text[at..];
+    let mut rest = text;
+    // A quote opens a string only where a value can begin, so the apostrophe in "Don't" does not.
+    let mut may_open_string = true;
+    while let Some(next) = rest.chars().next() {
         if rest.starts_with(">>") && !rest.trim_matches(['>', ' ']).is_empty() {
             break;
         }
-        // An apostrophe within words opens nothing.
-        let quote = unquote(rest).filter(|_| "=([,".contains(previous));
-        at += quote.map_or(next.len_utf8(), |(_, after)| rest.len() - after.len());
-        previous = if next == ' ' { previous } else { next };
+        rest = match split_quoted(rest) {
+            Some((_, after)) if may_open_string => after,
+            _ => &rest[next.len_utf8()..],
+        };
+        if next != ' ' {
+            may_open_string = "=([,".contains(next);
+        }
     }
-    at
+    text.len() - rest.len()
 }
 
-/// Splits a quoted string at the start of `text` from what follows it.
-fn unquote(text: &str) -> Option<(String, &str)> {
-    let plain = |quote| {
-        text.strip_prefix(quote)?
-            .split_once(quote)
-            .map(|(inside, after)| (inside.to_owned(), after))
+/// Returns the content of the quoted string at the start of `text`, and what follows the string.
+fn split_quoted(text: &str) -> Option<(String, &str)> {
+    let without_escapes = |quote| {
+        let (inside, after) = text.strip_prefix(quote)?.split_once(quote)?;
+        Some((inside.to_owned(), after))
     };
     json_string(text)
-        .or_else(|| plain('"'))
-        .or_else(|| plain('\''))
+        .or_else(|| without_escapes('"'))
+        .or_else(|| without_escapes('\''))
 }
 
-fn pattern(text: &str) -> Result<Pattern, String> {
-    match unquote(text) {
-        Some((text, "")) => Ok(Pattern::plain(&text, true)),
-        _ if text.is_empty() => Err("there is nothing after the =".into()),
-        _ => Ok(Pattern::expression(text, &[])
-            .map_or_else(|| Pattern::plain(text, false), |(pattern, _)| pattern)),
+/// Returns the regular expression, written `/source/flags`, at the start of `text`, and what follows
+/// it. That must be nothing, or begin with one of `terminators`.
+fn split_regex<'a>(text: &'a str, terminators: &[char]) -> Option<(Pattern, &'a str)> {
+    let body = text.strip_prefix('/')?;
+    for (slash, _) in body.match_indices('/') {
+        let source = &body[..slash];
+        let tail = &body[slash + 1..];
+        let after = tail.trim_start_matches(['i', 'm', 's', 'u']);
+        if !source.is_empty() && (after.is_empty() || after.starts_with(terminators)) {
+            let flags = Some(tail[..tail.len() - after.len()].into());
+            return Some((
+                Pattern {
+                    flags,
+                    ..Pattern::substring(source)
+                },
+                after,
+            ));
+        }
+    }
+    None
+}
+
+/// Parses the value of `text=` and its like: a quoted string, a regular expression or a substring.
+fn parse_pattern(text: &str) -> Result<Pattern, String> {
+    if text.is_empty() {
+        Err("there is nothing after the =".into())
+    } else if let Some((quoted, "")) = split_quoted(text) {
+        Ok(Pattern::whole(&quoted))
+    } else if let Some((regex, _)) = split_regex(text, &[]) {
+        Ok(regex)
+    } else {
+        Ok(Pattern::substring(text))
     }
 }
 
+/// Parses any part but a snapshot line.
 fn parse_part(text: &str) -> Result<Part, String> {
-    let bare = text
+    let in_brackets = text
         .strip_prefix("[@")
-        .and_then(|rest| rest.strip_suffix(']'))
-        .or(text.strip_prefix("ref="))
-        .unwrap_or(text);
-    if let Some(number) = ref_number(bare) {
+        .and_then(|rest| rest.strip_suffix(']'));
+    if let Some(number) = ref_number(in_brackets.or(text.strip_prefix("ref=")).unwrap_or(text)) {
         return Ok(Part::Ref(number));
     }
-    let (engine, value) = text
-        .split_once('=')
-        .map_or(("", text), |(engine, value)| (engine, value.trim()));
-    Ok(Part::Query(match engine {
+    let (prefix, value) = text.split_once('=').unwrap_or_default();
+    let value = value.trim();
+    let query = match prefix {
         "nth" => {
-            return value
+            let index = value
                 .parse()
-                .map(Part::Nth)
-                .map_err(|_| "nth= takes a whole number, from 0".into());
+                .map_err(|_| "nth= takes a whole number, from 0")?;
+            return Ok(Part::Nth(index));
         }
         "css" => Query::Css {
             source: value.into(),
@@ -223,87 +259,92 @@ fn parse_part(text: &str) -> Result<Part, String> {
             source: value.into(),
         },
         "testid" | "data-testid" => Query::Testid {
-            source: pattern(value)?.text,
+            source: parse_pattern(value)?.text,
         },
         "text" => Query::Text {
-            pattern: pattern(value)?,
+            pattern: parse_pattern(value)?,
         },
         "label" => Query::Label {
-            pattern: pattern(value)?,
+            pattern: parse_pattern(value)?,
         },
         "placeholder" => Query::Placeholder {
-            pattern: pattern(value)?,
+            pattern: parse_pattern(value)?,
         },
         "role" => parse_role(value)?,
-        _ if text.is_empty() => return Err("it is empty".into()),
-        _ if unquote(text).is_some_and(|(_, after)| after.is_empty()) => Query::Text {
-            pattern: pattern(text)?,
-        },
-        _ if ["/", "./", ".."]
-            .iter()
-            .any(|start| text.trim_start_matches('(').starts_with(start)) =>
-        {
-            Query::Xpath {
-                source: text.into(),
-            }
-        }
-        _ => Query::Css {
-            source: text.into(),
-        },
-    }))
+        _ => parse_unprefixed(text)?,
+    };
+    Ok(Part::Query(query))
 }
 
-/// `button[name="Go"][checked]`
+/// Parses a selector that has no prefix: a quoted text, XPath, or else CSS.
+fn parse_unprefixed(text: &str) -> Result<Query, String> {
+    let path = text.trim_start_matches('(');
+    if text.is_empty() {
+        Err("it is empty".into())
+    } else if let Some((quoted, "")) = split_quoted(text) {
+        Ok(Query::Text {
+            pattern: Pattern::whole(&quoted),
+        })
+    } else if ["/", "./", ".."]
+        .iter()
+        .any(|start| path.starts_with(start))
+    {
+        Ok(Query::Xpath {
+            source: text.into(),
+        })
+    } else {
+        Ok(Query::Css {
+            source: text.into(),
+        })
+    }
+}
+
+/// Parses the value of `role=`, such as `button[name="Go"][checked]`.
 fn parse_role(text: &str) -> Result<Query, String> {
-    const STATES: [&str; 6] = [
-        "checked", "disabled", "expanded", "level", "pressed", "selected",
-    ];
     let (role, mut rest) = text.split_at(text.find('[').unwrap_or(text.len()));
     let role = role.trim().to_lowercase();
     if role.is_empty() || !role.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Err("expected a role, as in role=button[name=\"Go\"]".into());
     }
-    let (mut name, mut states) = (None, BTreeMap::new());
+    let mut name = None;
+    let mut states = BTreeMap::new();
     while !rest.is_empty() {
         let inside = rest.strip_prefix('[').ok_or("expected [ after the role")?;
-        let (key, value) = inside.split_at(inside.find(['=', ']']).ok_or("a [ is never closed")?);
-        let value = value.strip_prefix('=').unwrap_or(value).trim_start();
-        let quoted = unquote(value).map(|(text, after)| {
-            (
-                Pattern::plain(&text, !after.trim_start().starts_with('i')),
-                after,
-            )
-        });
-        let delimited = quoted.or_else(|| Pattern::expression(value, &[']']));
-        let (tail, after) = delimited
-            .as_ref()
-            .map_or(value, |(_, after)| after)
-            .split_once(']')
-            .ok_or("a [ is never closed")?;
-        let wanted = delimited.map_or_else(
-            || Pattern::plain(tail.trim(), false),
-            |(pattern, _)| pattern,
-        );
-        match key.trim() {
-            "name" => name = Some(wanted),
-            key if STATES.contains(&key) => drop(states.insert(
-                key.into(),
-                if wanted.text.is_empty() {
-                    "true".into()
-                } else {
-                    wanted.text
-                },
-            )),
-            key => {
-                return Err(format!(
-                    "a role takes name, {}, not {key:?}",
-                    STATES.join(", ")
-                ));
-            }
+        let (key, value, after) = split_attribute(inside).ok_or("a [ is never closed")?;
+        if key == "name" {
+            name = Some(value);
+        } else if !ROLE_STATES.contains(&key) {
+            let known = ROLE_STATES.join(", ");
+            return Err(format!("a role takes name, {known}, not {key:?}"));
+        } else if value.text.is_empty() {
+            states.insert(key.into(), "true".into());
+        } else {
+            states.insert(key.into(), value.text);
         }
         rest = after.trim_start();
     }
     Ok(Query::Role { role, name, states })
+}
+
+/// Splits `KEY]REST` or `KEY=VALUE]REST` into its three pieces. Returns `None` without the `]`.
+fn split_attribute(text: &str) -> Option<(&str, Pattern, &str)> {
+    let (key, rest) = text.split_at(text.find(['=', ']'])?);
+    let rest = rest.strip_prefix('=').unwrap_or(rest).trim_start();
+    let (value, rest) = if let Some((quoted, after)) = split_quoted(rest) {
+        // An `i` after the quotes asks to ignore case.
+        if after.trim_start().starts_with('i') {
+            (Pattern::substring(&quoted), after)
+        } else {
+            (Pattern::whole(&quoted), after)
+        }
+    } else if let Some(regex) = split_regex(rest, &[']']) {
+        regex
+    } else {
+        let (bare, after) = rest.split_at(rest.find(']')?);
+        (Pattern::substring(bare.trim()), after)
+    };
+    let (_, after) = rest.split_once(']')?;
+    Some((key.trim(), value, after))
 }
 
 #[cfg(test)]
@@ -349,7 +390,12 @@ mod tests {
             parsed("[dialog] >> [@e2] [button] Save {disabled, in=Ann}"),
             json!([[null, "dialog", "", null], [2, "button", "Save", "Ann"]])
         );
-        let role = json!([{"kind": "role", "role": "tab", "name": {"text": "a]b", "exact": true}, "states": {"selected": "true"}}]);
+        let role = json!([{
+            "kind": "role",
+            "role": "tab",
+            "name": {"text": "a]b", "exact": true},
+            "states": {"selected": "true"},
+        }]);
         assert_eq!(parsed(r#"role=tab[name="a]b"][selected]"#), role);
     }
 
@@ -375,7 +421,10 @@ mod tests {
 
     crate::property! {
         fn any_text_parses_or_is_refused(text in r#"(role=|text=|nth=|\[button\]|\[@e1\]| >> |[\[\]{}"'=\\é a]){0,10}"#) {
-            assert!(parse(&text).map_or_else(|reason| !reason.is_empty(), |parts| !parts.is_empty()));
+            match parse(&text) {
+                Ok(parts) => assert!(!parts.is_empty()),
+                Err(reason) => assert!(!reason.is_empty()),
+            }
         }
     }
 }
