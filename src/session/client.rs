@@ -1,4 +1,4 @@
-//! Takes a call to its session, which it starts if need be.
+//! The client's end of the protocol: sends a call to its session, starting the daemon if need be.
 
 use std::io::BufReader;
 use std::net::Shutdown;
@@ -7,174 +7,209 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::registry::{Entry, Trace};
-use super::wire;
-use super::wire::{BEGUN, Call, HELD, Request, VERSION};
+use super::registry::{SessionFiles, SessionState};
+use super::wire::{self, BEGUN, CallRequest, DaemonRequest, MANUAL_CONTROL, VERSION};
 use crate::config::Settings;
-use crate::deadline;
-use crate::deadline::{Deadline, limit};
+use crate::deadline::{self, Deadline, limit};
 use crate::engine::Response;
 use crate::error::{Code, Error, Result};
 use crate::files;
 use crate::platform::unix::Socket;
 use crate::profile::Name;
 
-/// How long a daemon gets to say what became of a call that was given up, and to exit after its last answer.
-const LAST_WORD: Duration = Duration::from_secs(15);
+/// How long a daemon may take to report on a cancelled call, and to hang up after a result.
+const DAEMON_CLEANUP_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// A daemon that is ending turns calls away. More than this many in a row are failing to start.
-const ATTEMPTS: usize = 20;
+/// How long to keep listening after cancelling a queued call, in case it began at that moment.
+const QUEUED_CANCEL_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// One request to a daemon, and its answers.
-pub(super) struct Exchange {
+/// How many times a call is sent. A daemon that is exiting drops its queued calls, so a few
+/// attempts are normal. This many in a row mean that the daemon cannot start.
+const MAX_ATTEMPTS: usize = 20;
+
+/// A request that has been sent to a daemon, and the replies to it.
+pub(super) struct PendingRequest {
     socket: Socket,
-    answers: Receiver<Value>,
+    replies: Receiver<Value>,
 }
 
-impl Exchange {
-    pub fn begin(socket: Socket, request: &Request) -> Result<Self> {
-        let line = json!(request);
-        let mut own = socket
+impl PendingRequest {
+    /// Sends the request. The I/O is on another thread, because a write to a stopped daemon can
+    /// block, and a signal must still be able to end the call.
+    pub fn send(socket: Socket, request: &DaemonRequest) -> Result<Self> {
+        let request = json!(request);
+        let mut stream = socket
             .try_clone()
             .map_err(|cause| Error::new(Code::IoError, cause.to_string()))?;
-        let (sender, answers) = mpsc::channel();
-        // A stopped daemon blocks a long write, and a signal must still end the call.
+        let (sender, replies) = mpsc::channel();
         std::thread::spawn(move || {
-            let _ = wire::send(&mut own, &line);
-            let mut reader = BufReader::new(own);
-            while wire::receive(&mut reader).is_some_and(|answer| sender.send(answer).is_ok()) {
+            let _ = wire::send(&mut stream, &request);
+            let mut reader = BufReader::new(stream);
+            while let Some(reply) = wire::receive(&mut reader) {
+                if sender.send(reply).is_err() {
+                    break;
+                }
                 deadline::notify_waiters();
             }
+            // The channel must be closed before the waiter wakes to look at it.
             drop(sender);
             deadline::notify_waiters();
         });
-        Ok(Self { socket, answers })
+        Ok(Self { socket, replies })
     }
 
-    /// `None` once the daemon has hung up.
-    pub fn next(
+    /// Waits for the next reply. Returns `None` once the daemon has hung up.
+    pub fn next_reply(
         &self,
         deadline: &Deadline,
-        silent: impl FnOnce() -> Error,
+        on_timeout: impl FnOnce() -> Error,
     ) -> Result<Option<Value>> {
-        deadline.wait_for(silent, || match self.answers.try_recv() {
+        deadline.wait_for(on_timeout, || match self.replies.try_recv() {
             Err(TryRecvError::Empty) => None,
-            answer => Some(answer.ok()),
+            reply => Some(reply.ok()),
         })
     }
 
-    /// The result, once the daemon has hung up, which one that is ending does by exiting. `None`: nothing was run.
+    /// Waits for the result. Returns `None` if the daemon hung up without running the request.
+    ///
+    /// `queue_deadline` limits the wait until the request begins, and `call_deadline` the rest.
     pub fn result(
         &self,
-        entry: &Entry,
-        turn: &Deadline,
-        whole: &Deadline,
+        session: &SessionFiles,
+        queue_deadline: &Deadline,
+        call_deadline: &Deadline,
     ) -> Result<Option<Value>> {
-        let (mut begun, mut result, mut given_up) = (false, None, None);
-        let mut held = false;
+        let mut begun = false;
+        let mut manual_control = false;
+        // Why we cancelled the request, once we have.
+        let mut cancelled = None;
         loop {
-            let parting = Deadline::cleanup(if begun {
-                LAST_WORD
-            } else {
-                Duration::from_millis(500)
-            });
-            let deadline = match (&result, &given_up) {
-                (Some(_), _) => &Deadline::cleanup(LAST_WORD),
-                (_, Some(_)) => &parting,
-                _ if begun => whole,
-                _ => turn,
+            let deadline = match (&cancelled, begun) {
+                (None, false) => queue_deadline,
+                (None, true) => call_deadline,
+                (Some(_), false) => &Deadline::cleanup(QUEUED_CANCEL_TIMEOUT),
+                (Some(_), true) => &Deadline::cleanup(DAEMON_CLEANUP_TIMEOUT),
             };
-            let silent = || {
+            let on_timeout = || {
                 if begun {
                     unknown_outcome("has stopped answering")
+                } else if manual_control {
+                    session.under_manual_control()
                 } else {
-                    entry.no_turn(held)
+                    session.not_answering()
                 }
             };
-            match self.next(deadline, silent) {
-                Ok(Some(answer)) if answer == BEGUN => begun = true,
-                Ok(Some(answer)) if answer == HELD => held = true,
-                Ok(Some(answer)) => result = Some(answer),
-                Err(error) if result.is_none() && given_up.is_none() => {
-                    let _ = self.socket.shutdown(Shutdown::Write);
-                    given_up = Some(error);
+            match self.next_reply(deadline, on_timeout) {
+                Ok(Some(reply)) if reply == BEGUN => begun = true,
+                Ok(Some(reply)) if reply == MANUAL_CONTROL => manual_control = true,
+                Ok(Some(result)) => {
+                    self.wait_for_hangup(session);
+                    return Ok(Some(result));
                 }
-                _ if result.is_some() => return Ok(result),
-                _ if begun => return Err(given_up.unwrap_or_else(|| unknown_outcome("died"))),
-                _ => return given_up.map_or(Ok(None), Err),
+                Err(error) if cancelled.is_none() => {
+                    let _ = self.socket.shutdown(Shutdown::Write);
+                    cancelled = Some(error);
+                }
+                Ok(None) | Err(_) => break,
             }
+        }
+        match cancelled {
+            Some(error) => Err(error),
+            None if begun => Err(unknown_outcome("died")),
+            None => Ok(None),
+        }
+    }
+
+    /// Waits until the daemon hangs up. A daemon that is ending does so by exiting, so the caller
+    /// does not return while the session's process is still there.
+    fn wait_for_hangup(&self, session: &SessionFiles) {
+        let deadline = Deadline::cleanup(DAEMON_CLEANUP_TIMEOUT);
+        while let Ok(Some(_)) = self.next_reply(&deadline, || session.not_answering()) {}
+    }
+}
+
+/// Returns the error for a call that began but has no result.
+fn unknown_outcome(what_happened: &str) -> Error {
+    let message = format!("the session's process {what_happened} during the call");
+    Error::new(Code::BrowserCrashed, message)
+        .hint("The call may have been done in part. Look at the site before you repeat it.")
+}
+
+/// Connects to a session that must be running already.
+pub(super) fn connect(session: &SessionFiles) -> Result<Socket> {
+    if let Some(socket) = session.connect() {
+        return Ok(socket);
+    }
+    let _lock = session.lock_if_present()?;
+    if let Some(socket) = session.connect() {
+        return Ok(socket);
+    }
+    let reason = remove_ended(session)?;
+    Err(session.not_found(reason.as_deref()))
+}
+
+/// Connects to a session, and starts it if it is not running. Adds a warning if that replaces a
+/// session that ended by itself.
+fn connect_or_start(session: &SessionFiles, warnings: &mut Vec<String>) -> Result<Socket> {
+    if let Some(socket) = session.connect() {
+        return Ok(socket);
+    }
+    let _lock = session.lock()?;
+    // Another call may have started it while we waited for the lock.
+    if let Some(socket) = session.connect() {
+        return Ok(socket);
+    }
+    if let Some(reason) = remove_ended(session)? {
+        warnings.push(format!(
+            "This is a new session. The last one of its name ended: {reason}"
+        ));
+    }
+    session.start_daemon()?;
+    session.connect().ok_or_else(|| session.not_answering())
+}
+
+/// Removes the files of a session that refuses connections, and returns why it ended. Returns
+/// `None` if there was no such session, and fails if its process is still alive.
+fn remove_ended(session: &SessionFiles) -> Result<Option<String>> {
+    match session.state() {
+        SessionState::Running { .. } => Err(session.not_answering()),
+        SessionState::Absent => Ok(None),
+        SessionState::Ended { reason } => {
+            session.remove();
+            files::sweep();
+            Ok(Some(reason))
         }
     }
 }
 
-fn unknown_outcome(what: &str) -> Error {
-    Error::new(
-        Code::BrowserCrashed,
-        format!("the session's process {what} during the call"),
-    )
-    .hint("The call may have been done in part. Look at the site before you repeat it.")
-}
-
-/// Connects to a session. One that has ended is cleared away, and if the call `starts` one, its end is a warning.
-pub(super) fn connect(entry: &Entry, starts: bool, warnings: &mut Vec<String>) -> Result<Socket> {
-    if let Some(socket) = entry.connect() {
-        return Ok(socket);
-    }
-    let _lock = entry.lock(starts)?;
-    if let Some(socket) = entry.connect() {
-        return Ok(socket);
-    }
-    let reason = match entry.trace() {
-        Trace::Running { .. } => return Err(entry.not_answering()),
-        Trace::Ended { reason } => Some(reason),
-        Trace::None => None,
+/// Runs a call in the named session, and returns its result.
+pub fn call(name: &Name, call: &CallRequest, settings: &Settings) -> Result<Response> {
+    let request = DaemonRequest::Call {
+        version: VERSION.into(),
+        call: serde_json::to_value(call)
+            .map_err(|_| Error::invalid("the working folder's path is not UTF-8"))?,
     };
-    if reason.is_some() {
-        entry.remove();
-        files::sweep();
-    }
-    if !starts {
-        return Err(entry.not_found(reason.as_deref()));
-    }
-    warnings.extend(
-        reason.map(|reason| {
-            format!("This is a new session. The last one of its name ended: {reason}")
-        }),
-    );
-    entry.start()?;
-    entry.connect().ok_or_else(|| entry.not_answering())
-}
-
-pub fn call(name: &Name, call: &Call, settings: &Settings) -> Result<Response> {
-    let call_json = serde_json::to_value(call)
-        .map_err(|_| Error::invalid("the working folder's path is not UTF-8"))?;
-    let (entry, request) = (
-        Entry::of(name)?,
-        Request::Call {
-            version: VERSION.into(),
-            call: call_json,
-        },
-    );
-    let limit = limit(settings.deadline.unwrap_or(0));
-    // The daemon keeps the call's own limits. These are for one that no longer does.
-    let (turn, whole) = (
-        Deadline::call(limit).step(settings.launch_timeout()),
-        Deadline::call(limit + LAST_WORD),
-    );
+    let session = SessionFiles::of(name)?;
+    // The daemon enforces the call's own time limits. These are for a daemon that has hung.
+    let time_limit = limit(settings.deadline.unwrap_or(0));
+    let queue_deadline = Deadline::call(time_limit).step(settings.launch_timeout());
+    let call_deadline = Deadline::call(time_limit + DAEMON_CLEANUP_TIMEOUT);
     let mut warnings = Vec::new();
-    for _ in 0..ATTEMPTS {
-        let exchange = Exchange::begin(connect(&entry, call.starts, &mut warnings)?, &request)?;
-        if let Some(result) = exchange.result(&entry, &turn, &whole)? {
+    for _ in 0..MAX_ATTEMPTS {
+        let socket = if call.starts {
+            connect_or_start(&session, &mut warnings)?
+        } else {
+            connect(&session)?
+        };
+        let pending = PendingRequest::send(socket, &request)?;
+        if let Some(result) = pending.result(&session, &queue_deadline, &call_deadline)? {
             let mut response = Response::relayed(result);
             response.warn(warnings);
             return Ok(response);
         }
+        tracing::debug!("the session {name} hung up before the call began");
     }
-    Err(Error::new(
-        Code::LaunchFailed,
-        format!(
-            "the session's process keeps ending. {}",
-            warnings.pop().unwrap_or_default()
-        ),
-    ))
+    let last_reason = warnings.pop().unwrap_or_default();
+    let message = format!("the session's process keeps ending. {last_reason}");
+    Err(Error::new(Code::LaunchFailed, message))
 }

@@ -1,13 +1,12 @@
-//! `browse session`: listing and ending sessions.
+//! `browse session`: lists and ends sessions.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::client;
-use super::client::Exchange;
-use super::registry::{Entry, Trace};
-use super::wire::Request;
+use super::client::{self, PendingRequest};
+use super::registry::{SessionFiles, SessionState};
+use super::wire::DaemonRequest;
 use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::engine::Response;
@@ -17,8 +16,11 @@ use crate::platform::unix;
 use crate::profile::Name;
 use crate::security::Mask;
 
-/// How long a daemon gets to tell its status, or to end after a signal.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long a daemon may take to report its status.
+const STATUS_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// How long a daemon may take to exit after each signal.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Manage {
@@ -37,104 +39,99 @@ pub enum Manage {
 
 impl Manage {
     pub fn run(&self, settings: &Settings, mask: &Mask) -> Result<Response> {
-        let done = |fields, error| Ok(Response::plain("session", fields, error, mask));
-        let count = |what: &str, all: &[Value]| {
-            format!(
-                "{what}{} session{}",
-                all.len(),
-                if all.len() == 1 { "" } else { "s" }
-            )
-        };
         match self {
-            Self::List => {
-                let sessions: Vec<_> = Entry::all()?.iter().filter_map(status).collect();
-                done(
-                    json!({"summary": count("", &sessions), "sessions": sessions}),
-                    None,
-                )
-            }
+            Self::List => list(mask),
             Self::Close { name } => {
-                let name = name
-                    .as_ref()
-                    .or(settings.session.as_ref())
-                    .ok_or_else(|| Error::invalid("a session's name is needed"))?;
-                close(&Entry::of(name)?, settings).map(Response::relayed)
+                let Some(name) = name.as_ref().or(settings.session.as_ref()) else {
+                    return Err(Error::invalid("a session's name is needed"));
+                };
+                close(&SessionFiles::of(name)?, settings)
             }
-            Self::CloseAll | Self::KillAll => {
-                let (mut closed, mut failure) = (Vec::new(), None);
-                for entry in Entry::all()? {
-                    let ended = if matches!(self, Self::KillAll) {
-                        kill(&entry)
-                    } else {
-                        close(&entry, settings).and_then(succeeded)
-                    };
-                    match ended {
-                        Ok(()) => closed.push(json!(entry.name.to_string())),
-                        Err(error) if error.code == Code::SessionNotFound => {}
-                        Err(error) => failure = failure.or(Some(error.context(&entry.name))),
-                    }
-                }
-                done(
-                    json!({"summary": count("Ended ", &closed), "closed": closed}),
-                    failure,
-                )
-            }
+            Self::CloseAll => end_all(mask, |session| match close(session, settings)?.error() {
+                Some(error) => Err(Error::new(error.code, &error.message)),
+                None => Ok(()),
+            }),
+            Self::KillAll => end_all(mask, kill),
         }
     }
 }
 
-/// `None` for a session that has ended.
-fn status(entry: &Entry) -> Option<Value> {
-    let Trace::Running { process } = entry.trace() else {
+/// Returns "1 session", "2 sessions" and so on.
+fn count_sessions(count: usize) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} session{plural}")
+}
+
+fn list(mask: &Mask) -> Result<Response> {
+    let sessions: Vec<_> = SessionFiles::all()?.iter().filter_map(status).collect();
+    let fields = json!({"summary": count_sessions(sessions.len()), "sessions": sessions});
+    Ok(Response::plain("session", fields, None, mask))
+}
+
+/// Returns a session's entry in the list, or `None` if it has ended. The entry stays JSON, because
+/// the daemon may be another version with other fields.
+fn status(session: &SessionFiles) -> Option<Value> {
+    let SessionState::Running { pid } = session.state() else {
         return None;
     };
-    let asked = entry
-        .connect()
-        .and_then(|socket| Exchange::begin(socket, &Request::Status).ok());
-    let told = asked.and_then(|exchange| {
-        exchange
-            .next(&Deadline::call(PATIENCE), || entry.not_answering())
-            .ok()
-            .flatten()
-    });
-    Some(told.unwrap_or_else(
-        || json!({"name": entry.name.to_string(), "pid": process, "answering": false}),
-    ))
+    let unanswered = || json!({"name": session.name.to_string(), "pid": pid, "answering": false});
+    Some(request_status(session).unwrap_or_else(unanswered))
 }
 
-fn close(entry: &Entry, settings: &Settings) -> Result<Value> {
+fn request_status(session: &SessionFiles) -> Option<Value> {
+    let pending = PendingRequest::send(session.connect()?, &DaemonRequest::Status).ok()?;
+    let deadline = Deadline::call(STATUS_TIMEOUT);
+    pending.next_reply(&deadline, || session.not_answering()).ok()?
+}
+
+/// Calls `end` for every session, and reports the first failure.
+fn end_all(mask: &Mask, end: impl Fn(&SessionFiles) -> Result<()>) -> Result<Response> {
+    let mut closed = Vec::new();
+    let mut first_error = None;
+    for session in SessionFiles::all()? {
+        match end(&session) {
+            Ok(()) => closed.push(session.name.to_string()),
+            Err(error) if error.code == Code::SessionNotFound => {}
+            Err(error) => {
+                first_error.get_or_insert(error.context(&session.name));
+            }
+        }
+    }
+    let summary = format!("Ended {}", count_sessions(closed.len()));
+    let fields = json!({"summary": summary, "closed": closed});
+    Ok(Response::plain("session", fields, first_error, mask))
+}
+
+/// Asks a session to end, and returns the daemon's result.
+fn close(session: &SessionFiles, settings: &Settings) -> Result<Response> {
     let deadline = Deadline::call(Duration::MAX).step(settings.launch_timeout());
-    let exchange = Exchange::begin(
-        client::connect(entry, false, &mut Vec::new())?,
-        &Request::Close,
-    )?;
-    exchange
-        .result(entry, &deadline, &deadline)?
-        .ok_or_else(|| entry.not_found(None))
+    let pending = PendingRequest::send(client::connect(session)?, &DaemonRequest::Close)?;
+    match pending.result(session, &deadline, &deadline)? {
+        Some(result) => Ok(Response::relayed(result)),
+        None => Err(session.not_found(None)),
+    }
 }
 
-fn succeeded(result: Value) -> Result<()> {
-    let said = result["error"].as_str().unwrap_or_default().to_owned();
-    Response::relayed(result)
-        .code()
-        .map_or(Ok(()), |code| Err(Error::new(code, said)))
-}
-
-/// A daemon that is asked to stop ends its browser. One that has to be killed closes the browser's pipe, which ends it too.
-fn kill(entry: &Entry) -> Result<()> {
-    let _lock = entry.lock(false)?;
-    let outcome = match entry.trace() {
-        Trace::Running { process } => [false, true]
-            .into_iter()
-            .find(|at_once| {
-                unix::stop_process(process, *at_once);
-                entry.await_exit(PATIENCE)
-            })
-            .map(drop)
-            .ok_or_else(|| entry.not_answering()),
-        _ => Err(entry.not_found(None)),
+/// Ends a session with signals, and removes its files.
+fn kill(session: &SessionFiles) -> Result<()> {
+    let _lock = session.lock_if_present()?;
+    let outcome = match session.state() {
+        SessionState::Running { pid } => stop_daemon(session, pid),
+        _ => Err(session.not_found(None)),
     };
-    entry.remove();
+    session.remove();
     files::sweep();
     outcome
+}
+
+/// Asks the daemon's process to stop, and kills it if it does not. The browser ends either way:
+/// the daemon shuts it down, or the daemon's death closes the browser's pipe.
+fn stop_daemon(session: &SessionFiles, pid: u32) -> Result<()> {
+    for force in [false, true] {
+        unix::stop_process(pid, force);
+        if session.wait_for_exit(EXIT_TIMEOUT) {
+            return Ok(());
+        }
+    }
+    Err(session.not_answering())
 }

@@ -1,64 +1,72 @@
 //! The files by which sessions are found, in a folder that only the user can enter.
 //!
-//! `NAME.sock` is the socket. `NAME.log` is the daemon's stderr: its first line is the process's id, and it is locked for
-//! as long as that process lives, so the id is never another's. A daemon that ends unasked leaves its reason there.
+//! `NAME.sock` is the daemon's socket. `NAME.log` is its stderr, and its first line is the daemon's
+//! process id. The daemon holds a lock on the log for as long as it lives, so a locked log proves
+//! that the id has not passed to another process. A daemon that ends without being asked to leaves
+//! the log behind with the reason in it, for the next call to report.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::DAEMON_FLAG;
+use anyhow::Context;
+
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, shorten};
 use crate::files::data_folder;
-use crate::platform::unix;
-use crate::platform::unix::{Listener, Socket};
+use crate::platform::unix::{self, Access, Listener, Socket};
 use crate::profile::Name;
 
-const ENDED: &str = "ended: ";
+/// The flag that makes `browse` a session's daemon. Only `browse` itself passes it.
+pub const DAEMON_FLAG: &str = "--session-daemon";
 
-pub struct Entry {
+/// Starts the line of the log that says why the daemon ended.
+const ENDED_PREFIX: &str = "ended: ";
+
+/// How much of a dead daemon's log an error quotes.
+const MAX_QUOTED_CHARS: usize = 500;
+
+/// The socket and the log of one session. They need not exist.
+pub struct SessionFiles {
     pub name: Name,
     folder: PathBuf,
 }
 
-/// What the files say of a session.
-pub enum Trace {
-    None,
-    Running { process: u32 },
+/// The state of a session, as its log shows it.
+pub enum SessionState {
+    Absent,
+    Running { pid: u32 },
     Ended { reason: String },
 }
 
-fn folder() -> Result<PathBuf> {
+fn sessions_folder() -> Result<PathBuf> {
     Ok(data_folder()?.join("sessions"))
 }
 
-impl Entry {
+impl SessionFiles {
     pub fn of(name: &Name) -> Result<Self> {
         Ok(Self {
             name: name.clone(),
-            folder: folder()?,
+            folder: sessions_folder()?,
         })
     }
 
+    /// Returns every session that has a log, running or not, sorted by name.
     pub fn all() -> Result<Vec<Self>> {
-        let files = fs::read_dir(folder()?).into_iter().flatten().flatten();
-        let mut names: Vec<Name> = files
-            .filter_map(|file| {
-                file.file_name()
-                    .to_str()?
-                    .strip_suffix(".log")?
-                    .parse()
-                    .ok()
-            })
+        let Ok(entries) = fs::read_dir(sessions_folder()?) else {
+            return Ok(Vec::new());
+        };
+        let mut names: Vec<Name> = entries
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.strip_suffix(".log")?.parse().ok())
             .collect();
         names.sort_by_key(ToString::to_string);
         names.iter().map(Self::of).collect()
     }
 
-    fn log(&self) -> PathBuf {
+    fn log_path(&self) -> PathBuf {
         self.folder.join(format!("{}.log", self.name))
     }
 
@@ -66,119 +74,138 @@ impl Entry {
         format!("{}.sock", self.name)
     }
 
-    pub fn connect(&self) -> Option<Socket> {
-        // In a folder of someone else's, the socket could be theirs too.
-        unix::is_own_folder(&self.folder).then_some(())?;
-        unix::at_socket(&self.folder, &self.socket_name(), |path| {
-            Socket::connect(path)
-        })
-        .ok()
+    fn socket_path(&self) -> PathBuf {
+        self.folder.join(self.socket_name())
     }
 
-    /// Keeps other calls from starting a session or clearing one away. `None`: there has never been any.
-    pub fn lock(&self, create: bool) -> Result<Option<File>> {
+    /// Connects to the daemon, if it is listening.
+    pub fn connect(&self) -> Option<Socket> {
+        // If the folder belongs to another user, the socket could be theirs too.
+        if !unix::is_own_folder(&self.folder) {
+            return None;
+        }
+        unix::at_socket(&self.folder, &self.socket_name(), |path| Socket::connect(path)).ok()
+    }
+
+    /// Creates the sessions folder and locks it. No other call starts or removes a session until
+    /// the returned file is dropped.
+    pub fn lock(&self) -> Result<File> {
         let failed = |cause| Error::io("lock", &self.folder, cause);
-        if create {
-            unix::create_private_folder(&self.folder).map_err(failed)?;
-        } else if !self.folder.exists() {
+        unix::create_private_folder(&self.folder).map_err(failed)?;
+        if !unix::is_own_folder(&self.folder) {
+            let error = Error::io("use", &self.folder, "it is not a folder of this user's");
+            return Err(error.hint("Set BROWSE_HOME."));
+        }
+        fs::set_permissions(&self.folder, Access::PrivateFolder.permissions()).map_err(failed)?;
+        let folder = File::open(&self.folder).map_err(failed)?;
+        folder.lock().map_err(failed)?;
+        Ok(folder)
+    }
+
+    /// Like [`Self::lock`], but returns `None` if the sessions folder does not exist.
+    pub fn lock_if_present(&self) -> Result<Option<File>> {
+        if !self.folder.exists() {
             return Ok(None);
         }
-        if !unix::is_own_folder(&self.folder) {
-            return Err(
-                Error::io("use", &self.folder, "it is not a folder of this user's")
-                    .hint("Set BROWSE_HOME."),
-            );
-        }
-        fs::set_permissions(&self.folder, unix::Access::PrivateFolder.permissions())
-            .map_err(failed)?;
-        File::open(&self.folder)
-            .and_then(|folder| folder.lock().map(|()| Some(folder)))
-            .map_err(failed)
+        self.lock().map(Some)
     }
 
-    pub fn trace(&self) -> Trace {
-        let Ok(text) = fs::read_to_string(self.log()) else {
-            return Trace::None;
+    pub fn state(&self) -> SessionState {
+        let Ok(text) = fs::read_to_string(self.log_path()) else {
+            return SessionState::Absent;
         };
-        let (process, said) = text.split_once('\n').unwrap_or((&text, ""));
-        let held = File::open(self.log())
-            .is_ok_and(|log| matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock)));
-        match (
-            said.lines().find_map(|line| line.strip_prefix(ENDED)),
-            process.parse(),
-        ) {
-            (Some(reason), _) => Trace::Ended {
+        let (pid, output) = text.split_once('\n').unwrap_or((&text, ""));
+        if let Some(reason) = output.lines().find_map(|line| line.strip_prefix(ENDED_PREFIX)) {
+            return SessionState::Ended {
                 reason: reason.into(),
-            },
-            (None, Ok(process)) if held => Trace::Running { process },
-            _ if said.trim().is_empty() => Trace::Ended {
-                reason: "its process was killed".into(),
-            },
-            _ => Trace::Ended {
-                reason: format!("its process died, saying: {}", shorten(said.trim(), 500)),
-            },
+            };
         }
+        if let Ok(pid) = pid.parse()
+            && self.is_log_locked()
+        {
+            return SessionState::Running { pid };
+        }
+        let reason = match output.trim() {
+            "" => "its process was killed".into(),
+            output => format!("its process died, saying: {}", shorten(output, MAX_QUOTED_CHARS)),
+        };
+        SessionState::Ended { reason }
     }
 
-    /// Whether the daemon's process is gone within `patience`.
-    pub fn await_exit(&self, patience: Duration) -> bool {
-        let Ok(log) = File::open(self.log()) else {
+    fn is_log_locked(&self) -> bool {
+        File::open(self.log_path())
+            .is_ok_and(|log| matches!(log.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Returns true if the daemon's process is gone within `timeout`.
+    pub fn wait_for_exit(&self, timeout: Duration) -> bool {
+        let Ok(log) = File::open(self.log_path()) else {
             return true;
         };
-        Deadline::cleanup(patience)
+        Deadline::cleanup(timeout)
             .wait_on(|| self.not_answering(), move || log.lock_shared().is_ok())
             .unwrap_or(false)
     }
 
-    /// Starts the daemon. The socket listens before that runs, so a call need not wait to connect. Needs the lock.
-    pub fn start(&self) -> Result<()> {
+    /// Starts the daemon. The caller must hold [`Self::lock`].
+    pub fn start_daemon(&self) -> Result<()> {
         self.remove();
-        let start = || {
-            let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| {
-                Listener::bind(path)
-            })?;
-            fs::set_permissions(
-                self.folder.join(self.socket_name()),
-                unix::Access::Private.permissions(),
-            )?;
-            let mut log = File::options()
-                .append(true)
-                .create_new(true)
-                .open(self.log())?;
-            log.lock()?;
-            let mut daemon = Command::new(std::env::current_exe()?);
-            daemon.args([DAEMON_FLAG, &self.name.to_string()]);
-            daemon
-                .stdin(unix::as_stdin(listener))
-                .stdout(Stdio::null())
-                .stderr(log.try_clone()?);
-            writeln!(log, "{}", unix::spawn_detached(&mut daemon)?)
-        };
-        start().map_err(|cause| {
+        if let Err(cause) = self.spawn_daemon() {
             self.remove();
-            Error::io("start a session in", &self.folder, cause)
-                .hint("Point BROWSE_HOME at a local folder with a short path.")
-        })
+            let cause = cause.context(format!("cannot start a session in {}", self.folder.display()));
+            return Err(Error::from_anyhow(Code::IoError, cause)
+                .hint("Point BROWSE_HOME at a local folder with a short path."));
+        }
+        Ok(())
     }
 
-    /// The socket goes last: until then no other call starts a session of this name.
+    /// Binds the socket here and passes it to the daemon as its stdin, so that a client can
+    /// connect at once instead of waiting for the daemon to listen.
+    fn spawn_daemon(&self) -> anyhow::Result<()> {
+        let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| Listener::bind(path))
+            .context("binding its socket")?;
+        fs::set_permissions(self.socket_path(), Access::Private.permissions())
+            .context("making its socket private")?;
+        let mut log = File::options()
+            .append(true)
+            .create_new(true)
+            .open(self.log_path())
+            .context("creating its log")?;
+        log.lock().context("locking its log")?;
+        let mut daemon = Command::new(std::env::current_exe().context("finding this program")?);
+        daemon
+            .args([DAEMON_FLAG, &self.name.to_string()])
+            .stdin(unix::as_stdin(listener))
+            .stdout(Stdio::null())
+            .stderr(log.try_clone().context("sharing its log")?);
+        let pid = unix::spawn_detached(&mut daemon).context("starting its process")?;
+        writeln!(log, "{pid}").context("writing its log")
+    }
+
+    /// Removes both files. The socket goes last, because while it exists no other call starts a
+    /// session of this name.
     pub fn remove(&self) {
-        let _ = fs::remove_file(self.log());
-        let _ = fs::remove_file(self.folder.join(self.socket_name()));
+        let _ = fs::remove_file(self.log_path());
+        let _ = fs::remove_file(self.socket_path());
     }
 
-    /// Called by the daemon as it ends. The `reason` is for the next call, if none asked for the end.
+    /// Stops new calls from finding this daemon, which is ending. With a `reason`, the log stays so
+    /// that the next call can report it.
     pub fn unregister(&self, reason: Option<&str>) {
+        // The files may have been removed and then made again by a newer session of this name.
+        if !unix::is_stderr(&self.log_path()) {
+            return;
+        }
         match reason {
-            _ if !unix::is_stderr(&self.log()) => {}
             Some(reason) => {
-                let _ = writeln!(std::io::stderr(), "{ENDED}{reason}");
-                let _ = fs::remove_file(self.folder.join(self.socket_name()));
+                let _ = writeln!(io::stderr(), "{ENDED_PREFIX}{reason}");
+                let _ = fs::remove_file(self.socket_path());
             }
             None => self.remove(),
         }
     }
 
+    /// Returns the error for a session that is not running. `reason` says why it ended, if known.
     pub fn not_found(&self, reason: Option<&str>) -> Error {
         let name = self.name.to_string();
         let message = match reason {
@@ -190,29 +217,19 @@ impl Entry {
         ))
     }
 
-    /// Why a call's turn never came. `held`: a person had control meanwhile.
-    pub fn no_turn(&self, held: bool) -> Error {
-        if !held {
-            return self.not_answering();
-        }
-        Error::new(
-            Code::Timeout,
-            format!(
-                "a person has control of the session {:?}, so nothing was run",
-                self.name.to_string()
-            ),
-        )
-        .hint("Try again later. They give it back with Escape in `browse show`.")
+    /// Returns the error for a call that timed out in the queue while a person had control.
+    pub fn under_manual_control(&self) -> Error {
+        let name = self.name.to_string();
+        let message = format!("a person has control of the session {name:?}, so nothing was run");
+        Error::new(Code::Timeout, message)
+            .hint("Try again later. They give it back with Escape in `browse show`.")
     }
 
+    /// Returns the error for a request that the daemon never began.
     pub fn not_answering(&self) -> Error {
-        Error::new(
-            Code::Timeout,
-            format!(
-                "the session {:?} is busy or not answering, so nothing was run",
-                self.name.to_string()
-            ),
-        )
-        .hint("Wait for the other call, or end the session with `browse session kill-all`.")
+        let name = self.name.to_string();
+        let message = format!("the session {name:?} is busy or not answering, so nothing was run");
+        Error::new(Code::Timeout, message)
+            .hint("Wait for the other call, or end the session with `browse session kill-all`.")
     }
 }

@@ -1,4 +1,5 @@
-//! Watching a session and taking control of it: both ends of those two conversations.
+//! Both ends of the `Watch` and `Control` connections, which the dashboard uses to show a session
+//! and to let a person operate it.
 
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::sync::mpsc::{Receiver, TryRecvError};
@@ -6,86 +7,87 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::registry::{Entry, Trace};
-use super::wire;
-use super::wire::Request;
+use super::registry::{SessionFiles, SessionState};
+use super::wire::{self, DaemonRequest};
 use crate::deadline::{Cancel, Deadline};
 use crate::engine::{Engine, LiveView};
 use crate::platform::unix::Socket;
 
-/// The browser stops making pictures for a viewer that has asked for none in this long.
-const ATTENTION: Duration = Duration::from_secs(3);
+/// How long a viewer may ask for nothing before the browser stops capturing frames for it.
+const VIEWER_IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The sessions that are running, each with its process: one may follow another under the same name.
+/// Returns the name and the process id of each running session. The id tells a session from an
+/// earlier one of the same name.
 pub fn running() -> Vec<(String, u32)> {
-    let describe = |entry: Entry| match entry.trace() {
-        Trace::Running { process } => Some((entry.name.to_string(), process)),
-        _ => None,
-    };
-    Entry::all()
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(describe)
-        .collect()
+    let mut sessions = Vec::new();
+    for session in SessionFiles::all().unwrap_or_default() {
+        if let SessionState::Running { pid } = session.state() {
+            sessions.push((session.name.to_string(), pid));
+        }
+    }
+    sessions
 }
 
-/// A viewer's line to a session. Dropping it gives control back.
-pub struct Line(BufReader<Socket>);
+/// What a viewer connects for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ViewerMode {
+    Watch,
+    Control,
+}
 
-impl Line {
-    pub fn open(name: &str, control: bool) -> Option<Self> {
-        let socket = Entry::of(&name.parse().ok()?).ok()?.connect()?;
-        wire::send(
-            &socket,
-            &if control {
-                Request::Control
-            } else {
-                Request::Watch
-            },
-        )
-        .ok()?;
+/// A viewer's connection to a session. Dropping it gives up control.
+pub struct ViewerConnection(BufReader<Socket>);
+
+impl ViewerConnection {
+    /// Connects to the named session. Returns `None` if it is not running.
+    pub fn open(name: &str, mode: ViewerMode) -> Option<Self> {
+        let socket = SessionFiles::of(&name.parse().ok()?).ok()?.connect()?;
+        let request = match mode {
+            ViewerMode::Watch => DaemonRequest::Watch,
+            ViewerMode::Control => DaemonRequest::Control,
+        };
+        wire::send(&socket, &request).ok()?;
         Some(Self(BufReader::new(socket)))
     }
 
+    /// Sends a message. Returns `None` if the session has hung up.
     pub fn send(&self, message: &Value) -> Option<()> {
         wire::send(self.0.get_ref(), message).ok()
     }
 
-    /// The next answer, as JSON text. `None` once the session has hung up.
+    /// Returns the next reply as JSON text, or `None` if the session has hung up.
     pub fn receive(&mut self) -> Option<String> {
         let mut line = String::new();
-        self.0
-            .read_line(&mut line)
-            .ok()
-            .filter(|_| line.ends_with('\n'))
-            .map(|_| line)
+        self.0.read_line(&mut line).ok()?;
+        line.ends_with('\n').then_some(line)
     }
 }
 
-/// Answers each message with a view. Nothing is sent unasked, so nothing piles up for a slow viewer.
-pub(super) fn show(
+/// Replies to each of a viewer's messages with the current view, until it hangs up. Nothing is
+/// sent unasked, so frames never pile up for a slow viewer.
+pub(super) fn send_views(
     mut reader: BufReader<Socket>,
     live_view: &LiveView,
-    is_held: impl Fn() -> bool,
+    is_under_manual_control: impl Fn() -> bool,
 ) -> Option<()> {
-    reader.get_ref().set_read_timeout(Some(ATTENTION)).ok()?;
+    reader.get_ref().set_read_timeout(Some(VIEWER_IDLE_TIMEOUT)).ok()?;
     let mut watcher = live_view.watch();
     loop {
-        if reader
-            .fill_buf()
-            .is_err_and(|cause| matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
+        if let Err(cause) = reader.fill_buf()
+            && matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
         {
+            // Dropping the old watcher stops the capture. A new one starts it only when asked.
             watcher = live_view.watch();
             continue;
         }
         wire::receive::<Value>(&mut reader)?;
         let mut view = watcher.look();
-        view["held"] = is_held().into();
+        view["held"] = is_under_manual_control().into();
         wire::send(reader.get_ref(), &view).ok()?;
     }
 }
 
-/// Applies a person's inputs until they leave. Gives the warnings for the next call.
+/// Applies a person's inputs until they leave. Returns the warnings for the next call's result.
 pub(super) fn apply_inputs(
     engine: &mut Engine,
     socket: &Socket,
@@ -99,14 +101,12 @@ pub(super) fn apply_inputs(
             return Vec::new();
         }
     };
-    let next = || match inputs.try_recv() {
+    let next_input = || match inputs.try_recv() {
         Err(TryRecvError::Empty) => None,
         input => Some(input.ok()),
     };
-    while let Ok(Some(input)) = Deadline::call(Duration::MAX)
-        .cancelled_by(cancel)
-        .wait(next)
-    {
+    let until_cancelled = Deadline::call(Duration::MAX).cancelled_by(cancel);
+    while let Ok(Some(input)) = until_cancelled.wait(next_input) {
         let reply = match serde_json::from_value(input) {
             Ok(input) => takeover.apply(input),
             Err(cause) => json!({"error": format!("that is not an input: {cause}")}),
@@ -116,6 +116,8 @@ pub(super) fn apply_inputs(
         }
     }
     let mut warnings = takeover.end();
-    warnings.extend(engine.keep_login().err().map(|error| error.message));
+    if let Err(error) = engine.keep_login() {
+        warnings.push(error.message);
+    }
     warnings
 }
