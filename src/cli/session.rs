@@ -14,7 +14,7 @@ use crate::engine::{Operation, Response};
 use crate::error::{Error, Result};
 use crate::model::Variables;
 use crate::session;
-use crate::session::{Call, Work};
+use crate::session::{CallRequest, Work};
 
 /// What a session is asked to do.
 #[derive(Debug)]
@@ -94,7 +94,7 @@ impl SessionCall {
             };
             session::call(
                 name,
-                &Call {
+                &CallRequest {
                     folder,
                     flags,
                     secrets,

@@ -6,8 +6,7 @@ use std::net::TcpStream;
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use crate::session;
-use crate::session::Line;
+use crate::session::{self, ViewerConnection, ViewerMode};
 
 type Socket = WebSocket<TcpStream>;
 
@@ -18,19 +17,17 @@ pub fn serve(mut socket: Socket, path: &str) -> Option<()> {
         None if path == "sessions" => {
             reply_to_requests(&mut socket, |_| Some(json!(session::running()).to_string()))
         }
-        Some((mode @ ("watch" | "control"), name)) => {
-            let takes_control = mode == "control";
-            relay_to_session(&mut socket, name, takes_control)
-        }
+        Some(("watch", name)) => relay_to_session(&mut socket, name, ViewerMode::Watch),
+        Some(("control", name)) => relay_to_session(&mut socket, name, ViewerMode::Control),
         _ => None,
     };
     socket.close(None).ok()
 }
 
 /// Passes the page's requests to a session, and its replies back.
-fn relay_to_session(socket: &mut Socket, name: &str, takes_control: bool) -> Option<()> {
-    let mut session = Line::open(name, takes_control)?;
-    if takes_control {
+fn relay_to_session(socket: &mut Socket, name: &str, mode: ViewerMode) -> Option<()> {
+    let mut session = ViewerConnection::open(name, mode)?;
+    if mode == ViewerMode::Control {
         // The session grants control once the call that it is running has ended.
         socket.send(Message::text(session.receive()?)).ok()?;
     }
