@@ -29,7 +29,7 @@ const FIRST_CALL_TIMEOUT: Duration = Duration::from_secs(10);
 struct Daemon {
     files: SessionFiles,
     shared: Arc<Mutex<SharedState>>,
-    /// Hides the secrets of every call so far, in results and in the log.
+    /// Hides the secrets of every call so far.
     mask: Mask,
     /// `None` until the first call.
     engine: Option<Engine>,
@@ -43,12 +43,13 @@ struct Daemon {
 }
 
 /// Runs this process as the daemon of the named session, and returns when the session has ended.
-///
-/// `mask` must be the one that the log uses, so that the log hides each call's secrets.
-pub fn serve(name: &str, mask: Mask) -> Result<()> {
+pub fn serve(name: &str) -> Result<()> {
     let files = SessionFiles::of(&name.parse().map_err(Error::invalid)?)?;
     let listener = unix::inherited_listener()
-        .map_err(|_| Error::invalid(format!("{DAEMON_FLAG} is for browse's own use")))?;
+        .with_context(|| {
+            format!("{DAEMON_FLAG} is for browse's own use, and stdin is not a socket")
+        })
+        .map_err(|cause| Error::from_anyhow(Code::InvalidRequest, cause))?;
     let shared = Arc::new(Mutex::new(SharedState::new(SessionStatus {
         name: name.into(),
         pid: std::process::id(),
@@ -65,7 +66,7 @@ pub fn serve(name: &str, mask: Mask) -> Result<()> {
     let daemon = Daemon {
         files,
         shared,
-        mask,
+        mask: Mask::default(),
         engine: None,
         session_flags: None,
         idle_timeout: FIRST_CALL_TIMEOUT,
@@ -92,7 +93,10 @@ impl Daemon {
             if queued.cancel.is_cancelled() || wire::send(&socket, &BEGUN).is_err() {
                 continue;
             }
-            if self.run_task(queued.task, &socket, &queued.cancel).is_break() {
+            if self
+                .run_task(queued.task, &socket, &queued.cancel)
+                .is_break()
+            {
                 // The client waits for the socket to close. Leaving that to the exit of this
                 // process means that the client never returns before the process is gone.
                 mem::forget(socket);
@@ -206,7 +210,9 @@ impl Daemon {
                 engine.update_settings(settings);
                 engine
             }
-            slot => slot.insert(Engine::long_lived(settings, self.mask.clone()).shown_in(&live_view)),
+            slot => {
+                slot.insert(Engine::long_lived(settings, self.mask.clone()).shown_in(&live_view))
+            }
         };
         run_work(engine, call.work, &call.secrets, &live_view, cancel)
     }
@@ -215,10 +221,10 @@ impl Daemon {
     fn call_finished(&self, response: &Response) {
         let mut shared = lock(&self.shared);
         shared.task_finished();
-        if let Some(url) = response.url() {
+        if let Some(url) = response.json()["url"].as_str() {
             shared.status.url = Some(url.into());
         }
-        if let Some(title) = response.title() {
+        if let Some(title) = response.json()["title"].as_str() {
             shared.status.title = Some(title.into());
         }
     }

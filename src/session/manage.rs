@@ -81,7 +81,9 @@ fn status(session: &SessionFiles) -> Option<Value> {
 fn request_status(session: &SessionFiles) -> Option<Value> {
     let pending = PendingRequest::send(session.connect()?, &DaemonRequest::Status).ok()?;
     let deadline = Deadline::call(STATUS_TIMEOUT);
-    pending.next_reply(&deadline, || session.not_answering()).ok()?
+    pending
+        .next_reply(&deadline, || session.not_answering())
+        .ok()?
 }
 
 /// Calls `end` for every session, and reports the first failure.

@@ -1,9 +1,12 @@
 //! The files by which sessions are found, in a folder that only the user can enter.
 //!
-//! `NAME.sock` is the daemon's socket. `NAME.log` is its stderr, and its first line is the daemon's
+//! `NAME.sock` is the daemon's socket. `NAME.log` is its stderr, and has a line with the daemon's
 //! process id. The daemon holds a lock on the log for as long as it lives, so a locked log proves
 //! that the id has not passed to another process. A daemon that ends without being asked to leaves
 //! the log behind with the reason in it, for the next call to report.
+//!
+//! The daemon inherits `BROWSE_LOG` from the call that starts it, so its diagnostics go to the log
+//! too. Such a log is kept as `NAME.log.old` when the session ends.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -12,6 +15,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Context;
+use chrono::NaiveTime;
 
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, shorten};
@@ -35,10 +39,48 @@ pub struct SessionFiles {
 }
 
 /// The state of a session, as its log shows it.
+#[derive(Debug, PartialEq)]
 pub enum SessionState {
     Absent,
     Running { pid: u32 },
     Ended { reason: String },
+}
+
+impl SessionState {
+    fn from_log(log: &str, is_locked: impl FnOnce() -> bool) -> Self {
+        let mut pid = None;
+        let mut output = Vec::new();
+        for line in log.lines().filter(|line| !is_diagnostic(line)) {
+            if let Some(reason) = line.strip_prefix(ENDED_PREFIX) {
+                return Self::Ended {
+                    reason: reason.into(),
+                };
+            }
+            // The daemon's parent writes the id, so the daemon's own output may come before it.
+            match line.parse() {
+                Ok(id) if pid.is_none() => pid = Some(id),
+                _ => output.push(line),
+            }
+        }
+        if let Some(pid) = pid
+            && is_locked()
+        {
+            return Self::Running { pid };
+        }
+        let reason = match output.join("\n").trim() {
+            "" => "its process was killed".into(),
+            output => format!(
+                "its process died, saying: {}",
+                shorten(output, MAX_QUOTED_CHARS)
+            ),
+        };
+        Self::Ended { reason }
+    }
+}
+
+/// Returns true for a line that `BROWSE_LOG` wrote. Those start with the time of day.
+fn is_diagnostic(line: &str) -> bool {
+    NaiveTime::parse_and_remainder(line, "%H:%M:%S").is_ok()
 }
 
 fn sessions_folder() -> Result<PathBuf> {
@@ -60,7 +102,14 @@ impl SessionFiles {
         };
         let mut names: Vec<Name> = entries
             .flatten()
-            .filter_map(|entry| entry.file_name().to_str()?.strip_suffix(".log")?.parse().ok())
+            .filter_map(|entry| {
+                entry
+                    .file_name()
+                    .to_str()?
+                    .strip_suffix(".log")?
+                    .parse()
+                    .ok()
+            })
             .collect();
         names.sort_by_key(ToString::to_string);
         names.iter().map(Self::of).collect()
@@ -68,6 +117,10 @@ impl SessionFiles {
 
     fn log_path(&self) -> PathBuf {
         self.folder.join(format!("{}.log", self.name))
+    }
+
+    fn old_log_path(&self) -> PathBuf {
+        self.folder.join(format!("{}.log.old", self.name))
     }
 
     fn socket_name(&self) -> String {
@@ -84,7 +137,10 @@ impl SessionFiles {
         if !unix::is_own_folder(&self.folder) {
             return None;
         }
-        unix::at_socket(&self.folder, &self.socket_name(), |path| Socket::connect(path)).ok()
+        unix::at_socket(&self.folder, &self.socket_name(), |path| {
+            Socket::connect(path)
+        })
+        .ok()
     }
 
     /// Creates the sessions folder and locks it. No other call starts or removes a session until
@@ -111,25 +167,10 @@ impl SessionFiles {
     }
 
     pub fn state(&self) -> SessionState {
-        let Ok(text) = fs::read_to_string(self.log_path()) else {
-            return SessionState::Absent;
-        };
-        let (pid, output) = text.split_once('\n').unwrap_or((&text, ""));
-        if let Some(reason) = output.lines().find_map(|line| line.strip_prefix(ENDED_PREFIX)) {
-            return SessionState::Ended {
-                reason: reason.into(),
-            };
+        match fs::read_to_string(self.log_path()) {
+            Ok(log) => SessionState::from_log(&log, || self.is_log_locked()),
+            Err(_) => SessionState::Absent,
         }
-        if let Ok(pid) = pid.parse()
-            && self.is_log_locked()
-        {
-            return SessionState::Running { pid };
-        }
-        let reason = match output.trim() {
-            "" => "its process was killed".into(),
-            output => format!("its process died, saying: {}", shorten(output, MAX_QUOTED_CHARS)),
-        };
-        SessionState::Ended { reason }
     }
 
     fn is_log_locked(&self) -> bool {
@@ -152,7 +193,10 @@ impl SessionFiles {
         self.remove();
         if let Err(cause) = self.spawn_daemon() {
             self.remove();
-            let cause = cause.context(format!("cannot start a session in {}", self.folder.display()));
+            let cause = cause.context(format!(
+                "cannot start a session in {}",
+                self.folder.display()
+            ));
             return Err(Error::from_anyhow(Code::IoError, cause)
                 .hint("Point BROWSE_HOME at a local folder with a short path."));
         }
@@ -162,8 +206,10 @@ impl SessionFiles {
     /// Binds the socket here and passes it to the daemon as its stdin, so that a client can
     /// connect at once instead of waiting for the daemon to listen.
     fn spawn_daemon(&self) -> anyhow::Result<()> {
-        let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| Listener::bind(path))
-            .context("binding its socket")?;
+        let listener = unix::at_socket(&self.folder, &self.socket_name(), |path| {
+            Listener::bind(path)
+        })
+        .context("binding its socket")?;
         fs::set_permissions(self.socket_path(), Access::Private.permissions())
             .context("making its socket private")?;
         let mut log = File::options()
@@ -185,7 +231,12 @@ impl SessionFiles {
     /// Removes both files. The socket goes last, because while it exists no other call starts a
     /// session of this name.
     pub fn remove(&self) {
-        let _ = fs::remove_file(self.log_path());
+        let _ = if tracing::enabled!(tracing::Level::DEBUG) {
+            // A session whose browser does not start ends at once, and its log says why.
+            fs::rename(self.log_path(), self.old_log_path())
+        } else {
+            fs::remove_file(self.log_path())
+        };
         let _ = fs::remove_file(self.socket_path());
     }
 
@@ -231,5 +282,37 @@ impl SessionFiles {
         let message = format!("the session {name:?} is busy or not answering, so nothing was run");
         Error::new(Code::Timeout, message)
             .hint("Wait for the other call, or end the session with `browse session kill-all`.")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ended(reason: &str) -> SessionState {
+        SessionState::Ended {
+            reason: reason.into(),
+        }
+    }
+
+    #[test]
+    fn diagnostics_in_the_log_do_not_change_the_state() {
+        let log = "10:00:00.001Z session: started\n42\n10:00:00.002Z cdp: send {}\n";
+        assert_eq!(
+            SessionState::from_log(log, || true),
+            SessionState::Running { pid: 42 }
+        );
+        assert_eq!(
+            SessionState::from_log(log, || false),
+            ended("its process was killed")
+        );
+        assert_eq!(
+            SessionState::from_log(&format!("{log}it panicked\n"), || false),
+            ended("its process died, saying: it panicked")
+        );
+        assert_eq!(
+            SessionState::from_log(&format!("{log}ended: idle\n"), || true),
+            ended("idle")
+        );
     }
 }

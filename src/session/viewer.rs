@@ -70,7 +70,10 @@ pub(super) fn send_views(
     live_view: &LiveView,
     is_under_manual_control: impl Fn() -> bool,
 ) -> Option<()> {
-    reader.get_ref().set_read_timeout(Some(VIEWER_IDLE_TIMEOUT)).ok()?;
+    reader
+        .get_ref()
+        .set_read_timeout(Some(VIEWER_IDLE_TIMEOUT))
+        .ok()?;
     let mut watcher = live_view.watch();
     loop {
         if let Err(cause) = reader.fill_buf()
