@@ -1,47 +1,52 @@
-//! Waiting, with a time limit and a record of what for.
+//! Waits with a time limit, and timeout errors that say what was being waited for.
 //!
-//! Every wait in the process sleeps on one bell. Whoever changes something that a waiter may care
-//! about rings it, so nothing polls, and a signal ends every wait at once.
+//! Every wait in the process sleeps on one condition variable. Code that changes something that a
+//! waiter may care about calls [`notify_waiters`], and each waiter then checks its own condition
+//! again. That lets one wait depend on several sources, and lets a signal end every wait at once.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Cause, Code, Error, Result};
 
+/// Counts the notifications, so that a waiter sees one that came while it checked its condition.
 static WAKEUP_COUNT: Mutex<u64> = Mutex::new(0);
 static WAKEUP: Condvar = Condvar::new();
+
+/// The signal that interrupted the process, or 0.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
 
 /// Stands for "no limit".
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// A reason older than this was not why the time ran out: the page stopped answering after it.
-const FRESH: Duration = Duration::from_millis(1500);
+/// How long a noted reason can still explain a timeout. If the last attempt failed longer ago than
+/// this, the real cause is that the page stopped answering.
+const MAX_REASON_AGE: Duration = Duration::from_millis(1500);
 
-/// Locks a mutex, poisoned or not: a panic elsewhere must not stop the clean-up.
+/// Locks a mutex even if it is poisoned, because a panic elsewhere must not stop the clean-up.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Makes every waiter look again.
+/// Wakes every waiter, so that it checks its condition again.
 pub fn notify_waiters() {
     *lock(&WAKEUP_COUNT) += 1;
     WAKEUP.notify_all();
 }
 
-/// Fails every wait from now on with `INTERRUPTED`.
+/// Makes every current and later wait fail with `INTERRUPTED`, except those for clean-up.
 pub fn interrupt(signal: i32) {
     SIGNAL.store(signal, Ordering::SeqCst);
     notify_waiters();
 }
 
-/// The signal that interrupted the process, if one has.
+/// Returns the signal that interrupted the process, if one has.
 pub fn interruption() -> Option<i32> {
     Some(SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
 }
 
-/// A limit in milliseconds as callers give it, where 0 means none.
+/// Converts a caller's time limit in milliseconds, where 0 means no limit.
 pub fn limit(millis: u64) -> Duration {
     if millis == 0 {
         FOREVER
@@ -50,7 +55,7 @@ pub fn limit(millis: u64) -> Duration {
     }
 }
 
-/// Interrupts one call of a process that serves many. Clones are the same switch.
+/// A flag that interrupts one call in a process that serves many. Clones share the flag.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
@@ -65,6 +70,7 @@ impl Cancel {
     }
 }
 
+/// What a deadline limits. It decides the timeout's wording, and whether a signal ends the wait.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Scope {
     Call,
@@ -72,13 +78,22 @@ enum Scope {
     Cleanup,
 }
 
+/// Why the last attempt failed, and when.
+#[derive(Debug)]
+struct LastFailure {
+    error: Error,
+    /// `None` for a reason that stays valid however old it is.
+    at: Option<Instant>,
+}
+
+/// The time by which some work must end.
 #[derive(Debug)]
 pub struct Deadline {
     at: Instant,
     limit: Duration,
     scope: Scope,
     cancel: Option<Cancel>,
-    reason: Mutex<Option<(Error, Option<Instant>)>>,
+    reason: Mutex<Option<LastFailure>>,
 }
 
 impl Deadline {
@@ -93,11 +108,12 @@ impl Deadline {
         }
     }
 
-    /// The limit on a whole call.
+    /// Returns the deadline of a whole call.
     pub fn call(limit: Duration) -> Self {
         Self::new(limit, Scope::Call)
     }
 
+    /// Makes waits on this deadline, and on its steps, fail once `cancel` is set.
     pub fn cancelled_by(self, cancel: &Cancel) -> Self {
         Self {
             cancel: Some(cancel.clone()),
@@ -105,21 +121,18 @@ impl Deadline {
         }
     }
 
-    /// Time to put things in order, which a signal does not cut short.
+    /// Returns a deadline for clean-up, which a signal does not interrupt.
     pub fn cleanup(limit: Duration) -> Self {
         Self::new(limit, Scope::Cleanup)
     }
 
-    /// The limit on a part of the work: `limit` from now, or this one if it comes sooner.
+    /// Returns the deadline of a part of the work: `limit` from now, or this deadline if sooner.
     pub fn step(&self, limit: Duration) -> Self {
-        let own = Self::new(
-            limit,
-            if self.scope == Scope::Cleanup {
-                Scope::Cleanup
-            } else {
-                Scope::Step
-            },
-        );
+        let scope = match self.scope {
+            Scope::Call | Scope::Step => Scope::Step,
+            Scope::Cleanup => Scope::Cleanup,
+        };
+        let own = Self::new(limit, scope);
         let sooner = if own.at <= self.at { &own } else { self };
         Self {
             cancel: self.cancel.clone(),
@@ -134,10 +147,13 @@ impl Deadline {
 
     /// Records why the last attempt failed. It becomes the error if the time runs out.
     pub fn note(&self, reason: Error) {
-        *lock(&self.reason) = Some((reason, Some(Instant::now())));
+        *lock(&self.reason) = Some(LastFailure {
+            error: reason,
+            at: Some(Instant::now()),
+        });
     }
 
-    /// Waits until `check` gives something, and blames `reason` if it never does.
+    /// Like [`Self::wait`], but a timeout is reported with the error that `reason` returns.
     pub fn wait_for<T>(
         &self,
         reason: impl FnOnce() -> Error,
@@ -146,31 +162,35 @@ impl Deadline {
         match self.wait_until(self.at, check)? {
             Some(found) => Ok(found),
             None => {
-                *lock(&self.reason) = Some((reason(), None));
+                *lock(&self.reason) = Some(LastFailure {
+                    error: reason(),
+                    at: None,
+                });
                 Err(self.expired())
             }
         }
     }
 
-    /// Waits until `check` gives something. It is asked again at each ring of the bell.
+    /// Waits until `check` returns a value. It is called again after each [`notify_waiters`].
     pub fn wait<T>(&self, check: impl FnMut() -> Option<T>) -> Result<T> {
         self.wait_until(self.at, check)?
             .ok_or_else(|| self.expired())
     }
 
-    /// Like `wait`, but gives `None` once `patience` has passed.
+    /// Like [`Self::wait`], but returns `None` if `timeout` passes before the deadline does.
     pub fn wait_at_most<T>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         check: impl FnMut() -> Option<T>,
     ) -> Result<Option<T>> {
-        if patience >= self.remaining() {
+        if timeout >= self.remaining() {
             return self.wait(check).map(Some);
         }
-        self.wait_until(Instant::now() + patience, check)
+        self.wait_until(Instant::now() + timeout, check)
     }
 
-    /// Waits for work that blocks, such as a connection being made. If the time runs out it is left to end by itself.
+    /// Runs blocking work, such as making a connection, on a thread and waits for its result. If
+    /// the time runs out, the thread is left to finish by itself.
     pub fn wait_on<T: Send + 'static>(
         &self,
         reason: impl FnOnce() -> Error,
@@ -178,20 +198,22 @@ impl Deadline {
     ) -> Result<T> {
         let (sender, outcome) = std::sync::mpsc::channel();
         std::thread::spawn(move || {
-            drop(sender.send(work()));
+            // If nobody is waiting any more, the result is dropped here.
+            let _ = sender.send(work());
             notify_waiters();
         });
         self.wait_for(reason, || outcome.try_recv().ok())
     }
 
-    /// Lets time pass that the caller asked for.
+    /// Sleeps for `length`. Fails if the deadline or an interruption comes first.
     pub fn pause(&self, length: Duration) -> Result<()> {
-        self.wait_at_most(length, || None::<()>).map(drop)
+        self.wait_at_most(length, || None::<()>)?;
+        Ok(())
     }
 
-    /// Fails if the time is up or a signal came.
+    /// Fails if the time is up, or the call has been interrupted or cancelled.
     pub fn check(&self) -> Result<()> {
-        self.check_signal()?;
+        self.check_interrupted()?;
         if self.remaining().is_zero() {
             Err(self.expired())
         } else {
@@ -199,7 +221,7 @@ impl Deadline {
         }
     }
 
-    fn check_signal(&self) -> Result<()> {
+    fn check_interrupted(&self) -> Result<()> {
         match interruption() {
             Some(signal) if self.scope != Scope::Cleanup => Err(Error::new(
                 Code::Interrupted,
@@ -212,14 +234,15 @@ impl Deadline {
         }
     }
 
+    /// Waits until `check` returns a value, or returns `None` at `end`.
     fn wait_until<T>(
         &self,
         end: Instant,
         mut check: impl FnMut() -> Option<T>,
     ) -> Result<Option<T>> {
         loop {
-            let heard = *lock(&WAKEUP_COUNT);
-            self.check_signal()?;
+            let count_before = *lock(&WAKEUP_COUNT);
+            self.check_interrupted()?;
             if let Some(found) = check() {
                 return Ok(Some(found));
             }
@@ -227,15 +250,19 @@ impl Deadline {
             if left.is_zero() {
                 return Ok(None);
             }
-            drop(WAKEUP.wait_timeout_while(lock(&WAKEUP_COUNT), left, |rings| *rings == heard));
+            let count = lock(&WAKEUP_COUNT);
+            let _count = WAKEUP.wait_timeout_while(count, left, |count| *count == count_before);
         }
     }
 
+    /// Returns the error for running out of time, with the last reason if that is still valid.
     fn expired(&self) -> Error {
-        let reason = lock(&self.reason)
-            .clone()
-            .filter(|(_, at)| at.is_none_or(|at| at.elapsed() < FRESH));
-        let error = reason.map_or_else(unresponsive, |(reason, _)| reason.permanent());
+        let error = match &*lock(&self.reason) {
+            Some(last) if last.at.is_none_or(|at| at.elapsed() < MAX_REASON_AGE) => {
+                last.error.clone().permanent()
+            }
+            _ => unresponsive(),
+        };
         let millis = self.limit.as_millis();
         if self.scope == Scope::Call {
             let error = Error {
@@ -250,10 +277,14 @@ impl Deadline {
     }
 }
 
+/// Returns the error for a timeout that no recent failure explains.
 fn unresponsive() -> Error {
     Error::new(Code::Timeout, "the page is not responding")
-        .hint("A script may be stuck in a loop or waiting for ever. If the page is only slow, raise --timeout.")
-        .caused_by(crate::error::Cause::Unresponsive)
+        .hint(
+            "A script may be stuck in a loop or waiting for ever. \
+             If the page is only slow, raise --timeout.",
+        )
+        .caused_by(Cause::Unresponsive)
 }
 
 #[cfg(test)]

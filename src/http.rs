@@ -1,4 +1,4 @@
-//! What `browse` needs for HTTP of its own, and not through a browser: a client, and what its servers check.
+//! Helpers for the HTTP that does not go through a browser: our own client and servers.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,8 +11,10 @@ use url::Host;
 
 use crate::error::{Code, Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a server may take to accept a connection, and then to start its response.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Returns the cryptography for every TLS connection that we make.
 #[expect(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds in a fraction of the time"
@@ -21,18 +23,18 @@ pub fn cryptography() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// It follows the usual proxy variables.
+/// Returns the base configuration of an HTTP client. It obeys `HTTPS_PROXY` and its relatives.
 pub fn client() -> ConfigBuilder<AgentScope> {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(cryptography())
         .build();
     ureq::Agent::config_builder()
         .tls_config(tls)
-        .timeout_connect(Some(PATIENCE))
-        .timeout_recv_response(Some(PATIENCE))
+        .timeout_connect(Some(RESPONSE_TIMEOUT))
+        .timeout_recv_response(Some(RESPONSE_TIMEOUT))
 }
 
-/// Whether a host can only be this machine.
+/// Returns true if the host can only mean this machine.
 pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
     match host {
         Host::Domain(name) => name.as_ref() == "localhost",
@@ -41,7 +43,7 @@ pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
     }
 }
 
-/// Text that cannot be guessed, and so can grant access.
+/// Returns this many random bytes in hex, for use as an access token.
 pub fn token(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];
     SystemRandom::new()
@@ -50,6 +52,7 @@ pub fn token(bytes: usize) -> Result<String> {
     Ok(hex(&random))
 }
 
+/// Returns the bytes as lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,40 +1,62 @@
-//! A SOCKS5 proxy on loopback that connects only to public addresses.
+//! A SOCKS5 proxy on loopback that keeps the browser away from private addresses.
 //!
-//! It resolves each name itself and connects to the address that it judged, so no redirect, WebSocket or name that changes
-//! its answer gets round it.
+//! The proxy resolves each name itself and connects to the very address that it checked. A
+//! redirect, a WebSocket or a name that resolves differently the second time cannot get round it.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::Duration;
 
-use super::OriginRules;
+use url::Url;
+
+use super::origins::OriginRules;
 use super::private_addresses::{PrivateAddressRule, is_public};
 use crate::deadline::lock;
 use crate::error::{Code, Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(15);
+/// How long the browser may take over the SOCKS handshake, and a server to accept a connection.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// How many failures are remembered between two calls.
-const MOST_FAILURES: usize = 100;
+/// The most failed connections that are remembered until someone asks for them.
+const MAX_FAILURES: usize = 100;
 
-struct Rules {
-    allowed: Vec<PrivateAddressRule>,
+/// The most refusals that are reported at once.
+const MAX_REPORTED_REFUSALS: usize = 10;
+
+/// The numbers that RFC 1928 defines.
+mod socks {
+    pub const VERSION: u8 = 5;
+    pub const NO_AUTHENTICATION: u8 = 0;
+    pub const CONNECT: u8 = 1;
+    pub const IPV4: u8 = 1;
+    pub const DOMAIN: u8 = 3;
+    pub const IPV6: u8 = 4;
+    pub const SUCCEEDED: u8 = 0;
+    pub const NOT_ALLOWED: u8 = 2;
+}
+
+/// What the proxy allows, and which connections have failed.
+struct Policy {
+    allowed_private: Vec<PrivateAddressRule>,
     origins: OriginRules,
-    /// By `HOST:PORT`.
+    /// Why each `HOST:PORT` failed. SOCKS has no way to tell the browser.
     failures: Mutex<BTreeMap<String, Error>>,
 }
 
-/// It stops listening when it is dropped.
+/// A running proxy. It stops listening when it is dropped.
 pub struct EgressProxy {
     address: SocketAddr,
-    rules: Option<Arc<Rules>>,
+    /// `None` only while the proxy is being dropped.
+    policy: Option<Arc<Policy>>,
 }
 
 impl EgressProxy {
-    pub fn open(allowed: Vec<PrivateAddressRule>, origins: OriginRules) -> Result<Self> {
+    /// Starts a proxy on a free port. It enforces `origins`, and connects only to public addresses
+    /// and those in `allowed_private`.
+    pub fn open(allowed_private: Vec<PrivateAddressRule>, origins: OriginRules) -> Result<Self> {
         let failed = |cause| {
             Error::new(
                 Code::LaunchFailed,
@@ -42,27 +64,19 @@ impl EgressProxy {
             )
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
-        let (address, rules) = (
-            listener.local_addr().map_err(failed)?,
-            Arc::new(Rules {
-                allowed,
-                origins,
-                failures: Mutex::default(),
-            }),
-        );
-        let alive = Arc::downgrade(&rules);
-        let accept = move || {
-            for (client, rules) in listener
-                .incoming()
-                .map_while(|client| Some((client, alive.upgrade()?)))
-            {
-                let _ = thread::Builder::new().spawn(move || serve(&client?, rules));
-            }
-        };
-        thread::Builder::new().spawn(accept).map_err(failed)?;
+        let address = listener.local_addr().map_err(failed)?;
+        let policy = Arc::new(Policy {
+            allowed_private,
+            origins,
+            failures: Mutex::default(),
+        });
+        let weak_policy = Arc::downgrade(&policy);
+        thread::Builder::new()
+            .spawn(move || accept_clients(&listener, &weak_policy))
+            .map_err(failed)?;
         Ok(Self {
             address,
-            rules: Some(rules),
+            policy: Some(policy),
         })
     }
 
@@ -70,140 +84,166 @@ impl EgressProxy {
         self.address
     }
 
-    /// Why a URL's host was not reached, if it was not.
+    /// Returns and forgets the reason why the proxy did not connect to a URL's host, if it did not.
     pub fn failure_of(&self, url: &str) -> Option<Error> {
-        let url = url::Url::parse(url).ok()?;
-        lock(&self.rules.as_ref()?.failures).remove(&format!(
-            "{}:{}",
-            url.host_str()?,
-            url.port_or_known_default()?
-        ))
+        let url = Url::parse(url).ok()?;
+        let destination = format!("{}:{}", url.host_str()?, url.port_or_known_default()?);
+        lock(&self.policy.as_ref()?.failures).remove(&destination)
     }
 
-    /// What has been refused since the last time.
+    /// Returns the connections that the policy has refused, and forgets every failure.
     pub fn take_refusals(&self) -> Vec<Error> {
-        let failures = self
-            .rules
-            .iter()
-            .flat_map(|rules| std::mem::take(&mut *lock(&rules.failures)).into_values());
+        let Some(policy) = &self.policy else {
+            return Vec::new();
+        };
+        let failures = std::mem::take(&mut *lock(&policy.failures));
         failures
+            .into_values()
             .filter(|error| error.code == Code::PolicyDenied)
-            .take(10)
+            .take(MAX_REPORTED_REFUSALS)
             .collect()
     }
 }
 
 impl Drop for EgressProxy {
     fn drop(&mut self) {
-        self.rules = None;
-        // The listening thread notices at its next connection.
+        self.policy = None;
+        // This wakes the listening thread, which then finds the policy gone and exits.
         let _ = TcpStream::connect(self.address);
     }
 }
 
-impl Rules {
-    /// `place` is `HOST:PORT`.
-    fn connect(&self, place: &str) -> Result<TcpStream> {
-        if !["http", "https"]
-            .iter()
-            .any(|scheme| self.origins.allows(&format!("{scheme}://{place}")))
-        {
+impl Policy {
+    /// Connects to a `HOST:PORT` if the policy allows it.
+    fn connect(&self, destination: &str) -> Result<TcpStream> {
+        // The proxy cannot see which scheme a connection is for.
+        let allows = |scheme| self.origins.allows(&format!("{scheme}://{destination}"));
+        if !allows("http") && !allows("https") {
             return Err(Error::new(
                 Code::PolicyDenied,
-                format!("the origin rules do not allow {place}"),
+                format!("the origin rules do not allow {destination}"),
             ));
         }
         let unreachable = |cause| {
             Error::new(
                 Code::NavigationFailed,
-                format!("cannot reach {place}: {cause}"),
+                format!("cannot reach {destination}: {cause}"),
             )
             .hint("Check the URL, and that its server is running.")
         };
-        let host = place.rsplit_once(':').map_or(place, |(host, _)| host);
-        let admitted = |address: &SocketAddr| {
-            is_public(address.ip()) || self.allowed.iter().any(|rule| rule.admits(host, *address))
-        };
+        let host = destination
+            .rsplit_once(':')
+            .map_or(destination, |(host, _)| host);
         let mut failure = Error::new(
             Code::PolicyDenied,
-            format!("{place} is a loopback, private or link-local address, which is not allowed"),
+            format!(
+                "{destination} is a loopback, private or link-local address, which is not allowed"
+            ),
         );
-        for address in place
-            .to_socket_addrs()
-            .map_err(unreachable)?
-            .filter(admitted)
-        {
-            match TcpStream::connect_timeout(&address, PATIENCE) {
+        for address in destination.to_socket_addrs().map_err(unreachable)? {
+            if !self.allows_address(host, address) {
+                continue;
+            }
+            match TcpStream::connect_timeout(&address, CONNECT_TIMEOUT) {
                 Ok(server) => return Ok(server),
                 Err(cause) => failure = unreachable(cause),
             }
         }
         Err(failure)
     }
+
+    fn allows_address(&self, host: &str, address: SocketAddr) -> bool {
+        is_public(address.ip())
+            || self
+                .allowed_private
+                .iter()
+                .any(|rule| rule.admits(host, address))
+    }
+
+    fn record_failure(&self, destination: String, error: Error) {
+        let mut failures = lock(&self.failures);
+        if failures.len() < MAX_FAILURES {
+            failures.insert(destination, error);
+        }
+    }
 }
 
-fn bytes<const N: usize>(mut client: &TcpStream) -> io::Result<[u8; N]> {
-    let mut read = [0; N];
-    client.read_exact(&mut read).map(|()| read)
+/// Serves each client on a thread of its own, until the proxy has been dropped.
+fn accept_clients(listener: &TcpListener, policy: &Weak<Policy>) {
+    for client in listener.incoming() {
+        let Some(policy) = policy.upgrade() else {
+            return;
+        };
+        if let Ok(client) = client {
+            let _ = thread::Builder::new().spawn(move || serve(&client, policy));
+        }
+    }
 }
 
-/// As many bytes as the first one says.
-fn counted(mut client: &TcpStream) -> io::Result<Vec<u8>> {
-    let mut read = vec![0; bytes::<1>(client)?[0].into()];
-    client.read_exact(&mut read).map(|()| read)
+/// Handles one connection from the browser, from the handshake until either side closes.
+fn serve(mut client: &TcpStream, policy: Arc<Policy>) -> io::Result<()> {
+    let reply = |status| [socks::VERSION, status, 0, socks::IPV4, 0, 0, 0, 0, 0, 0];
+    client.set_read_timeout(Some(CONNECT_TIMEOUT))?;
+    let destination = read_destination(client)?;
+    let server = match policy.connect(&destination) {
+        Ok(server) => server,
+        Err(error) => {
+            policy.record_failure(destination, error);
+            drop(policy);
+            return client.write_all(&reply(socks::NOT_ALLOWED));
+        }
+    };
+    // An open connection must not keep the listener alive after the proxy has been dropped.
+    drop(policy);
+    client.write_all(&reply(socks::SUCCEEDED))?;
+    client.set_read_timeout(None)?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    thread::scope(|scope| {
+        thread::Builder::new().spawn_scoped(scope, || relay(client, &server))?;
+        relay(&server, client);
+        Ok(())
+    })
 }
 
-/// The `HOST:PORT` that a client wants to connect to, by RFC 1928.
-fn negotiate(mut client: &TcpStream) -> io::Result<String> {
-    let (_version, _methods) = (bytes::<1>(client)?, counted(client)?);
-    client.write_all(&[5, 0])?;
-    let host = match bytes(client)? {
-        [5, 1, _, 1] => IpAddr::from(bytes::<4>(client)?).to_string(),
-        [5, 1, _, 3] => String::from_utf8_lossy(&counted(client)?).into_owned(),
-        [5, 1, _, 4] => IpAddr::from(bytes::<16>(client)?).to_string(),
+/// Copies one direction of a connection, then closes both. A browser never closes only half.
+fn relay(mut from: &TcpStream, mut to: &TcpStream) {
+    let _ = io::copy(&mut from, &mut to);
+    let _ = to.shutdown(Shutdown::Both);
+}
+
+/// Performs the handshake up to the client's request, and returns the `HOST:PORT` that it wants.
+fn read_destination(mut client: &TcpStream) -> io::Result<String> {
+    let [_version] = read_array(client)?;
+    let _methods = read_length_prefixed(client)?;
+    client.write_all(&[socks::VERSION, socks::NO_AUTHENTICATION])?;
+    let [socks::VERSION, socks::CONNECT, _, address_type] = read_array(client)? else {
+        return Err(io::ErrorKind::Unsupported.into());
+    };
+    let host = match address_type {
+        socks::IPV4 => IpAddr::from(read_array::<4>(client)?).to_string(),
+        socks::DOMAIN => String::from_utf8_lossy(&read_length_prefixed(client)?).into_owned(),
+        socks::IPV6 => IpAddr::from(read_array::<16>(client)?).to_string(),
         _ => return Err(io::ErrorKind::Unsupported.into()),
     };
-    let port = u16::from_be_bytes(bytes(client)?);
-    Ok(if host.contains(':') && !host.starts_with('[') {
-        format!("[{host}]:{port}")
+    let port = u16::from_be_bytes(read_array(client)?);
+    if host.contains(':') && !host.starts_with('[') {
+        Ok(format!("[{host}]:{port}"))
     } else {
-        format!("{host}:{port}")
-    })
+        Ok(format!("{host}:{port}"))
+    }
 }
 
-fn serve(mut client: &TcpStream, rules: Arc<Rules>) -> io::Result<()> {
-    client.set_read_timeout(Some(PATIENCE))?;
-    let place = negotiate(client)?;
-    let server = rules.connect(&place).map_err(|error| {
-        let mut failures = lock(&rules.failures);
-        (failures.len() < MOST_FAILURES).then(|| failures.insert(place, error));
-    });
-    drop(rules);
-    client.write_all(&[
-        5,
-        if server.is_ok() { 0 } else { 2 },
-        0,
-        1,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    ])?;
-    let Ok(server) = server else { return Ok(()) };
-    client
-        .set_read_timeout(None)
-        .and(client.set_nodelay(true))
-        .and(server.set_nodelay(true))?;
-    // A browser never closes half of a connection, so either side's end is the end of both.
-    let pass = |mut from: &TcpStream, mut to: &TcpStream| {
-        let _ = io::copy(&mut from, &mut to);
-        let _ = to.shutdown(Shutdown::Both);
-    };
-    thread::scope(|scope| {
-        thread::Builder::new()
-            .spawn_scoped(scope, || pass(client, &server))
-            .map(|_| pass(&server, client))
-    })
+fn read_array<const N: usize>(mut client: &TcpStream) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    client.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a length byte, then that many bytes.
+fn read_length_prefixed(mut client: &TcpStream) -> io::Result<Vec<u8>> {
+    let [length] = read_array(client)?;
+    let mut bytes = vec![0; length.into()];
+    client.read_exact(&mut bytes)?;
+    Ok(bytes)
 }

@@ -1,4 +1,4 @@
-//! What steps entered in forms, which a trace leaves out.
+//! Tracks the values that steps enter in forms, so that a trace can leave them out.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,9 @@ use super::Mask;
 use super::redact;
 use super::redact::MASKED;
 
-/// A shorter value is masked only where it stands alone, since it is part of many words.
-const SHORTEST_IN_TEXT: usize = 4;
+/// The shortest value that is masked inside other text. A shorter one is part of many words, so it
+/// is masked only where it stands alone.
+const MIN_CHARS_IN_TEXT: usize = 4;
 
 /// How much care one argument of a step needs in a trace or a recording.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,10 +45,12 @@ impl StepLabel {
     }
 }
 
+/// The values that steps have entered so far.
 #[derive(Clone, Default)]
 pub struct Entered(BTreeSet<String>);
 
 impl Entered {
+    /// Records the text that a step enters.
     pub fn note(&mut self, step: &StepLabel) {
         for (text, sensitivity) in &step.arguments {
             if *sensitivity == Sensitivity::Entered && !text.trim().is_empty() {
@@ -56,12 +59,14 @@ impl Entered {
         }
     }
 
+    /// Returns a filter that masks the recorded values.
     pub fn into_filter(self) -> Filter {
         let mask = Mask::default();
-        self.0
-            .iter()
-            .filter(|value| value.trim().chars().count() >= SHORTEST_IN_TEXT)
-            .for_each(|value| mask.add(value, MASKED));
+        for value in &self.0 {
+            if value.trim().chars().count() >= MIN_CHARS_IN_TEXT {
+                mask.add(value, MASKED);
+            }
+        }
         Filter {
             values: self.0,
             mask,
@@ -69,34 +74,36 @@ impl Entered {
     }
 }
 
-/// Takes entered values out of what the page made of them.
+/// Masks entered values wherever a page or an error repeats them.
 pub struct Filter {
     values: BTreeSet<String>,
     mask: Mask,
 }
 
 impl Filter {
+    /// Masks the values that are long enough to be recognised inside other text.
     pub fn text(&self, text: &str) -> String {
         self.mask.text(text).into_owned()
     }
 
-    /// An error quotes the value that it is about, however short.
+    /// Masks an error message. A value that the message quotes is masked however short it is.
     pub fn message(&self, message: &str) -> String {
-        self.values
-            .iter()
-            .fold(self.text(message), |message, value| {
-                message.replace(&format!("{value:?}"), MASKED)
-            })
+        let mut masked = self.text(message);
+        for value in &self.values {
+            masked = masked.replace(&format!("{value:?}"), MASKED);
+        }
+        masked
     }
 
-    /// A form that is sent with GET puts its values in the query. The host is never one.
+    /// Masks a URL's path and query, where a form that is sent with GET puts its values. The
+    /// origin is left alone.
     pub fn url(&self, url: &str) -> String {
-        let host = url.find("://").map_or(0, |scheme| scheme + 3);
-        let (site, rest) = url.split_at(
-            url[host..]
-                .find('/')
-                .map_or(url.len(), |slash| host + slash),
-        );
-        site.to_owned() + &self.text(&redact::pairs(rest, |_, value| self.values.contains(value)))
+        let host_start = url.find("://").map_or(0, |scheme_end| scheme_end + 3);
+        let path_start = url[host_start..]
+            .find('/')
+            .map_or(url.len(), |slash| host_start + slash);
+        let (origin, rest) = url.split_at(path_start);
+        let rest = redact::pairs(rest, |_, value| self.values.contains(value));
+        origin.to_owned() + &self.text(&rest)
     }
 }

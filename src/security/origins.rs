@@ -1,22 +1,37 @@
-//! Which sites a browser may reach. The rules are launch switches: interception in the page misses sockets and workers.
+//! Limits the sites that a browser may reach.
+//!
+//! The rules become launch switches, because intercepting requests in a page would miss WebSockets
+//! and workers. An allow list sends every other host to a proxy that does not exist. A block list
+//! makes its hosts bypass any proxy and then fail to resolve. [`OriginRules::allows`] gives the
+//! same answers in this process.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::str::FromStr;
 
 use url::{Host, Url};
 
 use crate::error::{Code, Error, Result, shorten};
 
-/// Nothing can listen on port 0.
+/// A proxy that refuses every connection, since nothing can listen on port 0.
 const DEAD_PROXY: &str = "--proxy-server=http://127.0.0.1:0";
 
-/// An origin, a host with or without a port, or `*.host` for the hosts below one.
+/// The bypass rule that sends loopback through the proxy too. By default the browser does not.
+const PROXY_LOOPBACK: &str = "<-loopback>";
+
+/// The error for a pattern that does not parse.
+const EXPECTED_PATTERN: &str = "expected an origin (https://a.example), a host (a.example, \
+    localhost:3000) or *.example, with no path";
+
+/// An origin, a host with or without a port, or `*.host` for a host's subdomains.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OriginPattern {
-    /// True for https and wss, false for http and ws.
+    /// True for https and wss, false for http and ws, and `None` for all four.
     secure: Option<bool>,
-    below: bool,
+    /// Whether the pattern stands for the subdomains of `host`, and not for `host` itself.
+    subdomains: bool,
     host: String,
+    /// `None` for any port.
     port: Option<u16>,
 }
 
@@ -24,66 +39,78 @@ impl FromStr for OriginPattern {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORMS: &str = "expected an origin (https://a.example), a host (a.example, localhost:3000) or *.example, with no path";
         let text = text.trim().to_lowercase();
         let (secure, rest) = match text.split_once("://") {
             Some(("https" | "wss", rest)) => (Some(true), rest),
             Some(("http" | "ws", rest)) => (Some(false), rest),
-            Some(_) => return Err(FORMS),
+            Some(_) => return Err(EXPECTED_PATTERN),
             None => (None, text.as_str()),
         };
         let rest = rest.strip_suffix('/').unwrap_or(rest);
-        let (below, rest) = rest
-            .strip_prefix("*.")
-            .map_or((false, rest), |rest| (true, rest));
-        let (host, port) = match rest.rsplit_once(':').filter(|_| !rest.ends_with(']')) {
-            Some((host, port)) => (
-                host,
-                Some(port.parse().ok().filter(|port| *port > 0).ok_or(FORMS)?),
-            ),
-            None => (rest, secure.map(|secure| if secure { 443 } else { 80 })),
+        let subdomains = rest.starts_with("*.");
+        let rest = rest.strip_prefix("*.").unwrap_or(rest);
+        let (host, port) = match rest.rsplit_once(':') {
+            Some((host, port)) if !rest.ends_with(']') => match port.parse() {
+                Ok(0) | Err(_) => return Err(EXPECTED_PATTERN),
+                Ok(port) => (host, Some(port)),
+            },
+            _ => (rest, secure.map(|secure| if secure { 443 } else { 80 })),
         };
-        let host = Host::parse(host.trim_end_matches('.')).map_err(|_| FORMS)?;
-        // The host goes into a list on the browser's command line.
-        let odd = matches!(&host, Host::Domain(name) if name.starts_with('.') || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)));
-        if odd || (below && !matches!(host, Host::Domain(_))) {
-            return Err(FORMS);
+        let host = Host::parse(host.trim_end_matches('.')).map_err(|_| EXPECTED_PATTERN)?;
+        let is_valid = match &host {
+            Host::Domain(name) => is_plain_domain(name),
+            Host::Ipv4(_) | Host::Ipv6(_) => !subdomains,
+        };
+        if !is_valid {
+            return Err(EXPECTED_PATTERN);
         }
         Ok(Self {
             secure,
-            below,
+            subdomains,
             host: host.to_string(),
             port,
         })
     }
 }
 
+/// Returns true if the name is safe in a list on the browser's command line, where a separator or
+/// a wildcard would add a rule of its own.
+fn is_plain_domain(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+    !name.starts_with('.') && name.bytes().all(is_plain)
+}
+
 impl fmt::Display for OriginPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scheme = self
-            .secure
-            .map_or("", |secure| if secure { "https://" } else { "http://" });
-        write!(f, "{scheme}{}", self.address(""))
+        write!(f, "{}{}", self.scheme_prefixes()[0], self.address(""))
     }
 }
 
 impl OriginPattern {
-    fn address(&self, dot: &str) -> String {
-        format!(
-            "{}{}{dot}{}",
-            if self.below { "*." } else { "" },
-            self.host,
-            self.port.map(|port| format!(":{port}")).unwrap_or_default()
-        )
+    /// Returns how a URL that the pattern matches may start, the HTTP form first.
+    fn scheme_prefixes(&self) -> &'static [&'static str] {
+        match self.secure {
+            Some(true) => &["https://", "wss://"],
+            Some(false) => &["http://", "ws://"],
+            None => &[""],
+        }
     }
 
+    /// Returns the pattern without its scheme, with `host_suffix` between the host and the port.
+    fn address(&self, host_suffix: &str) -> String {
+        let wildcard = if self.subdomains { "*." } else { "" };
+        let port = self.port.map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{wildcard}{}{host_suffix}{port}", self.host)
+    }
+
+    /// Like [`Self::covers`], but ignores the schemes.
     fn covers_address(&self, other: &Self) -> bool {
-        let host = (self.below == other.below && self.host == other.host)
-            || (self.below && other.host.ends_with(&format!(".{}", self.host)));
-        host && self.port.is_none_or(|port| other.port == Some(port))
+        let is_same = self.subdomains == other.subdomains && self.host == other.host;
+        let is_subdomain = self.subdomains && other.host.ends_with(&format!(".{}", self.host));
+        (is_same || is_subdomain) && self.port.is_none_or(|port| other.port == Some(port))
     }
 
-    /// Whether everything that `other` stands for is among what this does.
+    /// Returns true if this pattern matches every origin that `other` does.
     pub fn covers(&self, other: &Self) -> bool {
         self.covers_address(other)
             && self
@@ -92,9 +119,12 @@ impl OriginPattern {
     }
 }
 
+/// The origins that a browser may and may not reach.
 #[derive(Clone, Debug, Default)]
 pub struct OriginRules {
+    /// If there are any, every other origin is refused.
     pub allowed: Vec<OriginPattern>,
+    /// These are refused under any scheme, even if they are also allowed.
     pub blocked: Vec<OriginPattern>,
 }
 
@@ -103,18 +133,19 @@ impl OriginRules {
         self.allowed.is_empty() && self.blocked.is_empty()
     }
 
+    /// Fails with `POLICY_DENIED` unless the rules allow the URL.
     pub fn check(&self, url: &str) -> Result<()> {
         if self.allows(url) {
-            Ok(())
-        } else {
-            Err(Error::new(
-                Code::PolicyDenied,
-                format!("the origin rules do not allow {}", shorten(url, 200)),
-            ))
+            return Ok(());
         }
+        Err(Error::new(
+            Code::PolicyDenied,
+            format!("the origin rules do not allow {}", shorten(url, 200)),
+        ))
     }
 
-    /// The same answer as the switches give, for refusing early and for reporting.
+    /// Returns true if the rules allow the URL. The switches enforce them; this is for refusing a
+    /// URL early and for explaining a failed request.
     pub fn allows(&self, url: &str) -> bool {
         if self.is_empty() {
             return true;
@@ -125,25 +156,31 @@ impl OriginRules {
         let secure = match url.scheme() {
             "https" | "wss" => true,
             "http" | "ws" => false,
-            // These reach nothing by themselves. `file:`, `view-source:` and the browser's own pages do.
+            // These load nothing by themselves, unlike `file:`, `view-source:` and `chrome:`.
             "about" => return ["blank", "srcdoc"].contains(&url.path()),
             scheme => return ["data", "blob", "javascript"].contains(&scheme),
         };
         let host = url.host_str().unwrap_or_default();
-        let origin = |host: &str| OriginPattern {
+        let origin = OriginPattern {
             secure: Some(secure),
-            below: false,
+            subdomains: false,
             host: host.into(),
             port: url.port_or_known_default(),
         };
-        (self.allowed.is_empty() || self.allowed.iter().any(|rule| rule.covers(&origin(host))))
-            && !self
-                .blocked
-                .iter()
-                .any(|rule| rule.covers_address(&origin(host.trim_end_matches('.'))))
+        if !self.allowed.is_empty() && !self.allowed.iter().any(|rule| rule.covers(&origin)) {
+            return false;
+        }
+        let without_final_dot = OriginPattern {
+            host: host.trim_end_matches('.').into(),
+            ..origin
+        };
+        !self
+            .blocked
+            .iter()
+            .any(|rule| rule.covers_address(&without_final_dot))
     }
 
-    /// A name may be written with a dot at its end.
+    /// Returns each blocked address with and without a final dot, since both reach the same host.
     fn blocked_addresses(&self) -> impl Iterator<Item = String> {
         self.blocked
             .iter()
@@ -151,77 +188,67 @@ impl OriginRules {
             .filter(|address| !address.contains("]."))
     }
 
-    /// The rules that keep blocked hosts from resolving, then the caller's own. The first that fits a host wins.
-    pub fn resolver_rules<'a>(&self, theirs: impl Iterator<Item = &'a str>) -> Vec<String> {
-        // The resolver writes an IPv6 address without brackets unless a port follows.
-        let bare = |address: String| {
+    /// Returns the rules for `--host-resolver-rules`: those that keep blocked hosts from resolving,
+    /// then the caller's. The browser uses the first rule that matches a host.
+    pub fn resolver_rules<'a>(&self, caller_rules: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut rules = Vec::new();
+        for mut address in self.blocked_addresses() {
+            // The resolver writes an IPv6 address without brackets unless a port follows.
             if address.ends_with(']') {
-                address.replace(['[', ']'], "")
-            } else {
-                address
+                address = address.replace(['[', ']'], "");
             }
-        };
-        let mut rules: Vec<_> = self
-            .blocked_addresses()
-            .map(|address| format!("MAP {} ~NOTFOUND", bare(address)))
-            .collect();
-        // An EXCLUDE beats every MAP wherever it stands, so it would lift a block. A host mapped to itself does not.
-        let (excluded, others): (Vec<_>, Vec<_>) = theirs
+            rules.push(format!("MAP {address} ~NOTFOUND"));
+        }
+        // An EXCLUDE overrides every MAP wherever it stands, so it would lift a block. Mapping the
+        // host to itself, after our rules, does the same for the caller and leaves the block.
+        let (exclusions, others): (Vec<_>, Vec<_>) = caller_rules
             .partition(|rule| !rules.is_empty() && rule.to_lowercase().starts_with("exclude"));
-        let hosts = excluded
-            .iter()
-            .filter_map(|rule| rule.split_whitespace().nth(1))
-            .filter(|host| !host.contains(['*', '?']));
-        rules.extend(
-            hosts
-                .map(|host| format!("MAP {host} {host}"))
-                .chain(others.into_iter().map(Into::into)),
-        );
+        for exclusion in exclusions {
+            if let Some(host) = exclusion.split_whitespace().nth(1)
+                && !host.contains(['*', '?'])
+            {
+                rules.push(format!("MAP {host} {host}"));
+            }
+        }
+        rules.extend(others.into_iter().map(String::from));
         rules
     }
 
-    /// An allow list sends all else to a dead proxy. A blocked host goes direct, and then does not resolve.
-    pub fn switches(
-        &self,
-        proxy: Option<&str>,
-        egress_proxy: Option<std::net::SocketAddr>,
-    ) -> Vec<String> {
-        let allowed = self.allowed.iter().flat_map(|rule| {
-            let schemes: &[&str] = rule.secure.map_or(&[""], |secure| {
-                if secure {
-                    &["https://", "wss://"]
-                } else {
-                    &["http://", "ws://"]
-                }
-            });
-            schemes
-                .iter()
-                .map(|scheme| format!("{scheme}{}", rule.address("")))
-        });
-        let direct: Vec<_> = ["<-loopback>".into()]
-            .into_iter()
-            .chain(allowed)
-            .chain(self.blocked_addresses())
-            .collect();
-        let bypass = format!("--proxy-bypass-list={}", direct.join(";"));
+    /// Returns the proxy and WebRTC switches that enforce the rules. `proxy` is the caller's. An
+    /// egress proxy checks the rules itself, so with one all traffic goes there.
+    pub fn switches(&self, proxy: Option<&str>, egress_proxy: Option<SocketAddr>) -> Vec<String> {
         let mut switches = match (egress_proxy, proxy) {
             (Some(egress_proxy), _) => vec![
                 format!("--proxy-server=socks5://{egress_proxy}"),
-                "--proxy-bypass-list=<-loopback>".into(),
+                format!("--proxy-bypass-list={PROXY_LOOPBACK}"),
             ],
-            _ if !self.allowed.is_empty() => vec![DEAD_PROXY.into(), bypass],
-            (_, Some(proxy)) => vec![format!("--proxy-server={proxy}"), bypass],
-            // The system's proxy would resolve a blocked host for us.
+            _ if !self.allowed.is_empty() => vec![DEAD_PROXY.into(), self.bypass_switch()],
+            (_, Some(proxy)) => vec![format!("--proxy-server={proxy}"), self.bypass_switch()],
+            // The system's proxy would resolve a blocked host on the browser's behalf.
             _ if !self.is_empty() => vec!["--no-proxy-server".into()],
             _ => Vec::new(),
         };
         if !self.is_empty() || egress_proxy.is_some() {
-            switches.extend(
-                ["force-webrtc", "webrtc"]
-                    .map(|name| format!("--{name}-ip-handling-policy=disable_non_proxied_udp")),
-            );
+            // WebRTC would otherwise send UDP past the proxy. Browsers differ in the switch's name.
+            for name in ["force-webrtc", "webrtc"] {
+                switches.push(format!(
+                    "--{name}-ip-handling-policy=disable_non_proxied_udp"
+                ));
+            }
         }
         switches
+    }
+
+    /// Returns the switch that makes allowed and blocked hosts bypass the proxy.
+    fn bypass_switch(&self) -> String {
+        let mut direct = vec![PROXY_LOOPBACK.to_owned()];
+        for rule in &self.allowed {
+            for scheme in rule.scheme_prefixes() {
+                direct.push(format!("{scheme}{}", rule.address("")));
+            }
+        }
+        direct.extend(self.blocked_addresses());
+        format!("--proxy-bypass-list={}", direct.join(";"))
     }
 }
 

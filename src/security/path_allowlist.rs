@@ -1,4 +1,4 @@
-//! Which local files a caller without a shell may use.
+//! Limits the local files that a caller without a shell may use, such as an MCP client or a model.
 
 use std::cell::RefCell;
 use std::fs;
@@ -9,99 +9,103 @@ use url::Url;
 use crate::error::{Code, Error, Result, shorten};
 
 thread_local! {
-    static PARSING: RefCell<PathAllowlist> = RefCell::default();
+    /// The allowlist that applies to the arguments that this thread is parsing.
+    static PARSER_ALLOWLIST: RefCell<PathAllowlist> = RefCell::default();
 }
 
-/// The default is no fence at all. A refusal is the same whether or not the file exists.
+/// The files and folders that may be read and written. The default allows every path.
+///
+/// A refusal is the same whether or not the file exists, so it reveals nothing about other files.
 #[derive(Clone, Debug, Default)]
 pub struct PathAllowlist {
     roots: Option<Vec<PathBuf>>,
 }
 
 impl PathAllowlist {
-    /// Admits these files and folders, and what lies under them.
+    /// Returns an allowlist of these files and folders, and everything under them.
     pub fn around<'a>(roots: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         Self {
             roots: Some(roots.into_iter().filter_map(|root| resolve(root)).collect()),
         }
     }
 
+    /// Returns false if every path is allowed.
     pub fn is_restricted(&self) -> bool {
         self.roots.is_some()
     }
 
-    /// Where a path leads, if that is inside. Use the answer: the path as given may pass through folders that are not.
+    /// Returns the real path if it is allowed. Open the returned path and not the given one, which
+    /// may pass through folders that are not allowed.
     pub fn admit(&self, path: &Path) -> Result<PathBuf> {
         let Some(roots) = &self.roots else {
             return Ok(path.into());
         };
         resolve(path)
             .filter(|real| roots.iter().any(|root| real.starts_with(root)))
-            .ok_or_else(|| outside(path))
+            .ok_or_else(|| not_allowed(path))
     }
 
-    /// Like `admit`, and for a folder also checks the links in it, which the browser would follow.
+    /// Like [`Self::admit`], but also checks everything in a folder. The browser follows symbolic
+    /// links when it uploads one.
     pub fn admit_tree(&self, path: &Path) -> Result<PathBuf> {
         let real = self.admit(path)?;
-        for entry in self
-            .is_restricted()
-            .then(|| fs::read_dir(&real))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .flatten()
+        if self.is_restricted()
+            && let Ok(entries) = fs::read_dir(&real)
         {
-            let inner = entry.path();
-            if inner.is_symlink() && inner.is_dir() {
-                return Err(Error::new(
-                    Code::PolicyDenied,
-                    format!("{} is a link to a folder", inner.display()),
-                ));
+            for entry in entries.flatten() {
+                let inner = entry.path();
+                if inner.is_symlink() && inner.is_dir() {
+                    let message = format!("{} is a link to a folder", inner.display());
+                    return Err(Error::new(Code::PolicyDenied, message));
+                }
+                self.admit_tree(&inner)?;
             }
-            self.admit_tree(&inner)?;
         }
         Ok(real)
     }
 
-    /// `view-source:` and the browser's own pages can show any file, so only the schemes that cannot are let through.
+    /// Fails if opening the URL could show a file that is not allowed. `view-source:` and the
+    /// browser's own pages can show any file, so only schemes that are known to be safe pass.
     pub fn check_url(&self, url: &Url) -> Result<()> {
-        let refused = |why: &str| {
-            Error::new(
-                Code::PolicyDenied,
-                format!("{} {why}", shorten(url.as_str(), 200)),
-            )
+        if !self.is_restricted() {
+            return Ok(());
+        }
+        let refused = |reason: &str| {
+            let url = shorten(url.as_str(), 200);
+            Error::new(Code::PolicyDenied, format!("{url} {reason}"))
         };
         match url.scheme() {
-            _ if !self.is_restricted() => Ok(()),
             "http" | "https" | "data" | "blob" | "javascript" => Ok(()),
             "about" if url.path() == "blank" => Ok(()),
-            "file" => self
-                .admit(
-                    &url.to_file_path()
-                        .map_err(|()| refused("is not under an --allow-path"))?,
-                )
-                .map(drop),
+            "file" => {
+                let path = url
+                    .to_file_path()
+                    .map_err(|()| refused("is not under an --allow-path"))?;
+                self.admit(&path)?;
+                Ok(())
+            }
             _ => Err(refused(
                 "is neither a web page nor a file under an --allow-path",
             )),
         }
     }
 
-    /// Keeps the parsers that `parse` calls from looking outside. clap gives a value's parser no context, so it is the thread's.
+    /// Runs `parse` with this allowlist in force for [`Self::admit_parsed`]. It is passed through a
+    /// thread-local because clap gives a value parser no context.
     pub fn while_parsing<T>(&self, parse: impl FnOnce() -> T) -> T {
-        let outer = PARSING.replace(self.clone());
+        let outer = PARSER_ALLOWLIST.replace(self.clone());
         let parsed = parse();
-        PARSING.set(outer);
+        PARSER_ALLOWLIST.set(outer);
         parsed
     }
 
-    /// `admit`, for a value's parser.
+    /// Like [`Self::admit`], for a value parser that runs inside [`Self::while_parsing`].
     pub fn admit_parsed(path: &Path) -> Option<PathBuf> {
-        PARSING.with_borrow(|allowlist| allowlist.admit(path).ok())
+        PARSER_ALLOWLIST.with_borrow(|allowlist| allowlist.admit(path).ok())
     }
 }
 
-fn outside(path: &Path) -> Error {
+fn not_allowed(path: &Path) -> Error {
     let name = shorten(&path.to_string_lossy(), 200);
     Error::new(
         Code::PolicyDenied,
@@ -109,13 +113,15 @@ fn outside(path: &Path) -> Error {
     )
 }
 
-/// The path without links or `..`, even if its end does not exist yet. `None` for a link that leads nowhere.
+/// Returns the absolute path without links or `..`, or `None` if it has a dangling link. Unlike
+/// `canonicalize`, it accepts a path that does not exist yet.
 fn resolve(path: &Path) -> Option<PathBuf> {
     let mut real = PathBuf::new();
     for part in std::path::absolute(path).ok()?.components() {
-        match part {
-            Component::ParentDir => drop(real.pop()),
-            part => real.push(part),
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
         }
         if real.is_symlink() {
             real = real.canonicalize().ok()?;

@@ -1,4 +1,6 @@
-//! Masks what is a credential by its name, in headers, URLs and bodies.
+//! Masks credentials that are recognised by their names, in headers, URLs and bodies.
+//!
+//! Everything else stays exactly as it was written, so that a recording still shows what was sent.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,56 +9,57 @@ use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+/// The text that replaces a credential.
 pub const MASKED: &str = "***";
 
-/// How the names of credentials end, without case or punctuation.
-const ENDINGS: &str = "token secret password passwd pwd passphrase passwordconfirmation apikey accesskey privatekey secretkey \
-    auth authorization authentication csrf xsrf jwt session sessionid signature credential credentials assertion cookie";
+/// How the names of credentials end, in lower case and without punctuation.
+const CREDENTIAL_SUFFIXES: &str = "token secret password passwd pwd passphrase \
+    passwordconfirmation apikey accesskey privatekey secretkey auth authorization authentication \
+    csrf xsrf jwt session sessionid signature credential credentials assertion cookie";
 
-/// How many times over a URL may be encoded inside another, and still be looked into.
-const DEEPEST: usize = 4;
+/// Names of credentials that count only as a whole name, because ordinary words end in them too.
+const CREDENTIAL_NAMES: [&str; 5] = ["pass", "otp", "sig", "cvv", "cvc"];
 
-fn is_credential(name: &str) -> bool {
-    let plain: String = name
+/// How many levels deep a URL that is encoded inside another is still searched.
+const MAX_URL_NESTING: usize = 4;
+
+/// The characters that end a `name=value` pair in a URL.
+const PAIR_SEPARATORS: [char; 3] = ['?', '&', '#'];
+
+/// Returns true if a header, parameter or field with this name usually holds a credential.
+pub fn is_credential(name: &str) -> bool {
+    let letters: String = name
         .chars()
         .filter(char::is_ascii_alphabetic)
         .map(|letter| letter.to_ascii_lowercase())
         .collect();
-    ["pass", "otp", "sig", "cvv", "cvc"].contains(&plain.as_str())
-        || ENDINGS.split(' ').any(|ending| plain.ends_with(ending))
+    CREDENTIAL_NAMES.contains(&letters.as_str())
+        || CREDENTIAL_SUFFIXES
+            .split(' ')
+            .any(|suffix| letters.ends_with(suffix))
 }
 
-/// The protocol's map of headers as a list, with a pair for each line of a repeated one.
+/// Returns the protocol's map of headers as a masked list. The protocol joins the values of a
+/// repeated header with newlines, and each of them gets a pair of its own.
 pub fn headers(headers: &Value) -> Vec<(String, String)> {
-    let lines = |(name, value): (&String, &Value)| -> Vec<_> {
-        value
-            .as_str()
-            .unwrap_or_default()
-            .split('\n')
-            .map(|line| (name.clone(), header(&name.to_lowercase(), line)))
-            .collect()
-    };
-    headers
-        .as_object()
-        .into_iter()
-        .flatten()
-        .flat_map(lines)
-        .collect()
+    let mut masked = Vec::new();
+    for (name, value) in headers.as_object().into_iter().flatten() {
+        for line in value.as_str().unwrap_or_default().split('\n') {
+            masked.push((name.clone(), header(&name.to_lowercase(), line)));
+        }
+    }
+    masked
 }
 
-/// A cookie's name and attributes and an authorization's scheme stay: they are what one debugs with.
+/// Masks the value of a header whose name is in lower case. A cookie's name and attributes and an
+/// authorization's scheme stay, because they are needed for debugging.
 fn header(name: &str, value: &str) -> String {
-    let cookie = |pair: &str| {
-        pair.split_once('=').map_or(MASKED.into(), |(name, _)| {
-            format!("{}={MASKED}", name.trim())
-        })
-    };
     match name {
         "cookie" => value.split(';').map(cookie).collect::<Vec<_>>().join("; "),
-        "set-cookie" => value.split_once(';').map_or_else(
-            || cookie(value),
-            |(pair, rest)| format!("{};{rest}", cookie(pair)),
-        ),
+        "set-cookie" => match value.split_once(';') {
+            Some((pair, attributes)) => format!("{};{attributes}", cookie(pair)),
+            None => cookie(value),
+        },
         "authorization" | "proxy-authorization" => match value.split_once(' ') {
             Some((scheme, _))
                 if scheme.len() <= 10 && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) =>
@@ -74,104 +77,139 @@ fn header(name: &str, value: &str) -> String {
     }
 }
 
+/// Masks the value in a cookie's `name=value`.
+fn cookie(pair: &str) -> String {
+    match pair.split_once('=') {
+        Some((name, _)) => format!("{}={MASKED}", name.trim()),
+        None => MASKED.into(),
+    }
+}
+
+/// Masks a URL's user and password, and the credentials in its query and fragment.
 pub fn url(url: &str) -> String {
-    let url = blank(url, user(url));
-    let (place, rest) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
-    place.to_owned() + &pairs(rest, |name, _| is_credential(name) || name == "key")
+    let url = mask_spans(url, userinfo_span(url));
+    let (base, rest) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
+    base.to_owned() + &pairs(rest, |name, _| is_credential(name) || name == "key")
 }
 
-/// Where a URL's user and password are.
-fn user(url: &str) -> Option<Range<usize>> {
-    static USER: LazyLock<Option<Regex>> =
+/// Returns the position of a URL's `user:password`, if it has one.
+fn userinfo_span(url: &str) -> Option<Range<usize>> {
+    static USERINFO: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new("^[a-z]+://([^/?#]*)@").ok());
-    Some(USER.as_ref()?.captures(url)?.get(1)?.range())
+    Some(USERINFO.as_ref()?.captures(url)?.get(1)?.range())
 }
 
-/// Masks the values that `hidden` picks by name and value, in a query or an encoded form, and in the URLs that these carry.
-pub fn pairs(query: &str, hidden: impl Fn(&str, &str) -> bool) -> String {
-    blank(query, hidden_values(query, &hidden, DEEPEST))
+/// Masks values in a query or a URL-encoded form, and in any URLs that are encoded inside it.
+/// `is_secret` is given each decoded name and value.
+pub fn pairs(query: &str, is_secret: impl Fn(&str, &str) -> bool) -> String {
+    mask_spans(query, secret_spans(query, &is_secret, MAX_URL_NESTING))
 }
 
-fn hidden_values(
+/// Returns the positions of the values to mask, looking `depth` levels into encoded values.
+fn secret_spans(
     query: &str,
-    hidden: &dyn Fn(&str, &str) -> bool,
+    is_secret: &dyn Fn(&str, &str) -> bool,
     depth: usize,
 ) -> Vec<Range<usize>> {
-    let decode = |part: &str| {
-        percent_decode_str(&part.replace('+', " "))
-            .decode_utf8_lossy()
-            .into_owned()
-    };
-    let (mut found, mut end) = (Vec::new(), 0);
-    for piece in query.split_inclusive(['?', '&', '#']) {
-        let pair = piece.trim_end_matches(['?', '&', '#']);
+    let mut spans = Vec::new();
+    let mut piece_start = 0;
+    for piece in query.split_inclusive(PAIR_SEPARATORS) {
+        let pair = piece.trim_end_matches(PAIR_SEPARATORS);
         let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-        let start = end + pair.len() - value.len();
-        end += piece.len();
-        if pair.contains('=') && !value.is_empty() && hidden(&decode(name), &decode(value)) {
-            found.push(start..start + value.len());
+        let start = piece_start + pair.len() - value.len();
+        piece_start += piece.len();
+        if pair.contains('=')
+            && !value.is_empty()
+            && is_secret(&form_decode(name), &form_decode(value))
+        {
+            spans.push(start..start + value.len());
         } else if depth > 0 && value.contains('%') {
-            let (inner, places) = unescape(value);
-            let spans = user(&inner)
-                .into_iter()
-                .chain(hidden_values(&inner, hidden, depth - 1));
-            found.extend(spans.map(|span| start + places[span.start]..start + places[span.end]));
+            let (inner, offsets) = unescape(value);
+            let inner_spans = secret_spans(&inner, is_secret, depth - 1);
+            for span in userinfo_span(&inner).into_iter().chain(inner_spans) {
+                spans.push(start + offsets[span.start]..start + offsets[span.end]);
+            }
         }
     }
-    found
+    spans
 }
 
-/// The text with its ASCII escapes undone once, and where each of its bytes, and its end, was before.
+fn form_decode(text: &str) -> String {
+    percent_decode_str(&text.replace('+', " "))
+        .decode_utf8_lossy()
+        .into_owned()
+}
+
+/// Decodes one level of percent escapes, for ASCII characters only. Also returns the offset in
+/// `text` of each byte of the result, and of its end.
 fn unescape(text: &str) -> (String, Vec<usize>) {
-    let (mut plain, mut places, mut characters) = (String::new(), Vec::new(), text.char_indices());
-    while let Some((at, character)) = characters.next() {
-        let escape = text
-            .get(at..at + 3)
-            .and_then(|three| percent_decode_str(three).next());
-        let escaped = escape.filter(|byte| {
-            character == '%' && byte.is_ascii() && (*byte != b'%' || text[at..].starts_with("%25"))
-        });
-        if escaped.is_some() {
+    let mut decoded = String::new();
+    let mut offsets = Vec::new();
+    let mut characters = text.char_indices();
+    while let Some((offset, character)) = characters.next() {
+        if let Some(escaped) = leading_ascii_escape(&text[offset..]) {
+            decoded.push(escaped);
+            // Skip the two hex digits.
             characters.nth(1);
+        } else {
+            decoded.push(character);
         }
-        plain.push(escaped.map_or(character, char::from));
-        places.resize(plain.len(), at);
+        offsets.resize(decoded.len(), offset);
     }
-    places.push(text.len());
-    (plain, places)
+    offsets.push(text.len());
+    (decoded, offsets)
 }
 
-/// `spans` come in the order of their starts.
-fn blank(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
-    let (mut shown, mut end) = (String::new(), 0);
+/// Returns the ASCII character whose percent escape starts the text, if one does.
+fn leading_ascii_escape(text: &str) -> Option<char> {
+    let digits = text.strip_prefix('%')?.get(..2)?;
+    if !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+    let byte = u8::from_str_radix(digits, 16).ok()?;
+    byte.is_ascii().then_some(byte.into())
+}
+
+/// Replaces each span with [`MASKED`]. The spans must be sorted by their starts, and may overlap.
+fn mask_spans(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
+    let mut masked = String::new();
+    let mut end = 0;
     for span in spans {
-        if let Some(kept) = text.get(end..span.start) {
-            shown.extend([kept, MASKED]);
+        if let Some(between) = text.get(end..span.start) {
+            masked.push_str(between);
+            masked.push_str(MASKED);
         }
         end = end.max(span.end);
     }
-    shown + &text[end..]
+    masked + &text[end..]
 }
 
-/// Masks fields of JSON and of forms, and leaves the rest as it was written.
+/// Masks the credentials in a body that is JSON, a multipart form or a URL-encoded form. Any other
+/// body is returned as it is.
 pub fn body(text: &str) -> String {
-    const JSON: &str = r#"("([^"\\]{1,80})"\s*:\s*")(?:[^"\\]|\\.)+(")"#;
-    const MULTIPART: &str = r#"(; name="([^"]*)"\r\n\r\n)(?s:.*?)(\r\n--)"#;
-    static FIELDS: LazyLock<[Option<Regex>; 2]> =
-        LazyLock::new(|| [JSON, MULTIPART].map(|pattern| Regex::new(pattern).ok()));
-    let field = match text.trim_start().chars().next() {
-        Some('{' | '[') => &FIELDS[0],
-        Some('-') => &FIELDS[1],
-        _ if text.trim().contains([' ', '\n', '<', '{']) => return text.into(),
+    // Each pattern captures the text before a value, the field's name, and the text after it.
+    static JSON_FIELD: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"("([^"\\]{1,80})"\s*:\s*")(?:[^"\\]|\\.)+(")"#).ok());
+    static MULTIPART_FIELD: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(; name="([^"]*)"\r\n\r\n)(?s:.*?)(\r\n--)"#).ok());
+    let pattern = match text.trim_start().chars().next() {
+        Some('{' | '[') => JSON_FIELD.as_ref(),
+        Some('-') => MULTIPART_FIELD.as_ref(),
+        _ if text.trim().contains([' ', '\n', '<', '{']) => None,
         _ => return pairs(text, |name, _| is_credential(name)),
     };
-    let mask = |found: &Captures<'_>| match is_credential(&found[2]) {
-        true => format!("{}{MASKED}{}", &found[1], &found[3]),
-        false => found[0].to_owned(),
-    };
-    field
-        .as_ref()
-        .map_or(text.into(), |field| field.replace_all(text, mask).into())
+    match pattern {
+        Some(pattern) => pattern.replace_all(text, mask_field).into(),
+        None => text.into(),
+    }
+}
+
+fn mask_field(field: &Captures<'_>) -> String {
+    if is_credential(&field[2]) {
+        format!("{}{MASKED}{}", &field[1], &field[3])
+    } else {
+        field[0].to_owned()
+    }
 }
 
 #[cfg(test)]
