@@ -31,7 +31,7 @@ impl Page<'_> {
     pub fn jar(&self) -> Jar {
         Jar {
             root: self.tabs.root.clone(),
-            context: self.tabs.config.context.clone(),
+            context: self.tabs.config.context.as_deref().map(Into::into),
         }
     }
 
@@ -115,7 +115,7 @@ impl Page<'_> {
             Create {
                 url: "about:blank",
                 background: true,
-                browser_context_id: self.jar().context,
+                browser_context_id: self.tabs.config.context.clone(),
             },
             self.deadline,
         )?;

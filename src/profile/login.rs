@@ -1,56 +1,106 @@
-//! The window in which a person logs in. No tab of it is attached to, so it behaves as any browser does.
+//! The window in which a person logs in.
+//!
+//! We never attach to its tabs, so pages see an ordinary browser. We only watch tabs open and
+//! close, and save the cookies at short intervals until the last one has closed.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::{Jar, Lease};
+use super::jar::Jar;
+use super::lease::Lease;
 use crate::browser::Browser;
-use crate::cdp::{Done, method};
+use crate::cdp::commands::{CreateTarget, SetDiscoverTargets};
+use crate::cdp::replies::{DescribedTarget, TargetInfo};
+use crate::cdp::{Event, TabId};
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::write_atomic;
-use crate::platform::unix;
-use crate::platform::unix::Access;
+use crate::platform::unix::{self, Access};
 
-method!(Discover = "Target.setDiscoverTargets" { discover: bool } -> Done);
-method!(Create = "Target.createTarget" { url: String, new_window: bool } -> Done);
+/// How often the cookies are saved. They have to be polled: no event reports a changed cookie, and
+/// if the person quits the browser it is too late to ask.
+const SAVE_INTERVAL: Duration = Duration::from_millis(200);
 
-/// No event tells of a changed cookie, and quitting the browser takes those without an expiry with it.
-const CHECKPOINT: Duration = Duration::from_millis(200);
+/// How long the browser may take to list its cookies.
+const READ_COOKIES_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The tabs that the person has open, and the origins that they have visited.
 #[derive(Default)]
-struct Windows {
-    tabs: HashSet<String>,
+struct Activity {
+    open_tabs: HashSet<TabId>,
     visited: BTreeSet<String>,
 }
 
-pub fn check_display() -> Result<()> {
-    let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    if cfg!(target_os = "macos") || set("DISPLAY") || set("WAYLAND_DISPLAY") {
-        return Ok(());
-    }
-    Err(Error::new(Code::LaunchFailed, "there is no display for a login window").hint(
-        "Log in headless with --commands, or log in on a machine with a screen, run `browse profile export NAME FILE` there, \
-         and `browse profile import NAME FILE` here.",
-    ))
+/// The parameters of `Target.targetDestroyed`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TargetDestroyed {
+    target_id: TabId,
 }
 
-/// The browser drops the cookies without an expiry as its last window closes, unless it is set to continue where it
-/// left off. `--restore-last-session` does not have that effect.
+impl Activity {
+    fn on_event(&mut self, event: &Event<'_>) {
+        match event.method {
+            "Target.targetCreated" | "Target.targetInfoChanged" => {
+                if let Some(DescribedTarget { target_info }) = event.decode() {
+                    self.note_target(target_info);
+                }
+            }
+            "Target.targetDestroyed" => {
+                if let Some(TargetDestroyed { target_id }) = event.decode() {
+                    self.open_tabs.remove(&target_id);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_target(&mut self, target: TargetInfo) {
+        if target.url.starts_with("http")
+            && let Ok(url) = Url::parse(&target.url)
+        {
+            self.visited.insert(url.origin().ascii_serialization());
+        }
+        if target.kind == "page" {
+            self.open_tabs.insert(target.target_id);
+        }
+    }
+}
+
+/// Fails with `LAUNCH_FAILED` if there is no display to open a window on.
+pub fn check_display() -> Result<()> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
+        return Ok(());
+    }
+    Err(
+        Error::new(Code::LaunchFailed, "there is no display for a login window").hint(
+            "Log in headless with --commands, or log in on a machine with a screen, run \
+         `browse profile export NAME FILE` there, and `browse profile import NAME FILE` here.",
+        ),
+    )
+}
+
+/// Sets the profile's browser to "continue where you left off". Otherwise it drops the cookies
+/// without an expiry when its last window closes, even with `--restore-last-session`.
 pub fn prepare_window(lease: &Lease) -> Result<()> {
-    const CONTINUE: u8 = 1;
+    const RESTORE_LAST_SESSION: u8 = 1;
     let folder = lease.user_data.join("Default");
     let path = folder.join("Preferences");
-    let stored = fs::read(&path)
+    let mut preferences: Map<String, Value> = fs::read(&path)
         .ok()
-        .and_then(|bytes| serde_json::from_slice::<Map<_, _>>(&bytes).ok());
-    let mut preferences = stored.unwrap_or_default();
-    preferences.insert("session".into(), json!({"restore_on_startup": CONTINUE}));
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default();
+    preferences.insert(
+        "session".into(),
+        json!({"restore_on_startup": RESTORE_LAST_SESSION}),
+    );
     unix::create_private_folder(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
     write_atomic(
         &path,
@@ -59,75 +109,60 @@ pub fn prepare_window(lease: &Lease) -> Result<()> {
     )
 }
 
-/// Opens a window at `url`, and saves the profile until the last window has closed.
+/// Opens a window at `url`, and keeps saving the profile until the last window has closed. The
+/// window must open by `launch_deadline`, and close by `deadline`.
 pub fn wait_for_person(
     browser: &Browser,
     lease: &mut Lease,
     url: &str,
-    starting: &Deadline,
+    launch_deadline: &Deadline,
     deadline: &Deadline,
 ) -> Result<()> {
     let connection = browser.connection();
-    let windows = Arc::<Mutex<Windows>>::default();
-    let seen = Arc::clone(&windows);
-    let _listening = connection.listen(move |event| {
-        let news = event.decode::<Value>().unwrap_or_default();
-        let (mut seen, target) = (lock(&seen), &news["targetInfo"]);
-        if event.method == "Target.targetDestroyed" {
-            seen.tabs
-                .remove(news["targetId"].as_str().unwrap_or_default());
-        }
-        seen.tabs.extend(
-            target["targetId"]
-                .as_str()
-                .filter(|_| target["type"] == "page")
-                .map(Into::into),
-        );
-        let url = target["url"]
-            .as_str()
-            .filter(|url| url.starts_with("http"))
-            .and_then(|url| Url::parse(url).ok());
-        seen.visited
-            .extend(url.map(|url| url.origin().ascii_serialization()));
-    });
+    let root = connection.root();
+    let activity = Arc::<Mutex<Activity>>::default();
+    let listener_activity = Arc::clone(&activity);
+    let _listening = connection.listen(move |event| lock(&listener_activity).on_event(event));
     browser.greet(
-        connection.root().send(Discover { discover: true }),
-        starting,
+        root.send(SetDiscoverTargets { discover: true }),
+        launch_deadline,
     )?;
+
     let jar = Jar {
-        root: connection.root(),
+        root: root.clone(),
         context: None,
     };
-    jar.add(lease.cookies(), starting)?;
-    connection.root().call(
-        Create {
-            url: url.into(),
-            new_window: true,
-        },
-        starting,
-    )?;
-    starting.wait(|| (!lock(&windows).tabs.is_empty()).then_some(()))?;
+    jar.add(lease.cookies(), launch_deadline)?;
+    let open_window = CreateTarget {
+        url: url.into(),
+        browser_context_id: None,
+        new_window: Some(true),
+        background: None,
+    };
+    root.call(open_window, launch_deadline)?;
+    let has_tabs = || !lock(&activity).open_tabs.is_empty();
+    launch_deadline.wait(|| has_tabs().then_some(()))?;
 
-    let closed = || (lock(&windows).tabs.is_empty() || connection.is_closed()).then_some(());
     loop {
-        let waited = deadline.wait_at_most(CHECKPOINT, closed);
-        let Ok(cookies) = jar.all(&Deadline::cleanup(Duration::from_secs(5))) else {
-            return waited.map(drop);
-        };
-        let visited = lock(&windows).visited.clone();
-        lease.save(cookies, visited)?;
-        let still_open = |error: Error| {
-            if error.code == Code::Timeout {
-                Error::new(
-                    error.code,
-                    "the login window was still open at the deadline",
-                )
-            } else {
-                error
-            }
-        };
-        if waited.map_err(still_open)?.is_some() {
+        let closed = deadline.wait_at_most(SAVE_INTERVAL, || {
+            (!has_tabs() || connection.is_closed()).then_some(())
+        });
+        // The cookies are saved even after a timeout or a signal, so that a login is not lost.
+        let Ok(cookies) = jar.all(&Deadline::cleanup(READ_COOKIES_TIMEOUT)) else {
+            // The browser has quit, so the last save stands.
+            closed?;
             return Ok(());
+        };
+        let visited = lock(&activity).visited.clone();
+        lease.save(cookies, visited)?;
+        match closed {
+            Ok(Some(())) => return Ok(()),
+            Ok(None) => {}
+            Err(error) if error.code == Code::Timeout => {
+                let message = "the login window was still open at the deadline";
+                return Err(Error::new(Code::Timeout, message));
+            }
+            Err(error) => return Err(error),
         }
     }
 }

@@ -1,27 +1,27 @@
-//! Profiles on disk. `docs/profiles.md` describes the format.
+//! Creates, finds, locks and deletes the profiles on disk.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Cookie;
+use super::cookie::Cookie;
+use super::lease::{Lease, LeaseKind};
+use super::name::Name;
+use super::record::Record;
+use super::summary::{CookieSummary, ProfileDetails, ProfileSummary};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, closest};
-use crate::files::{TempFolder, data_folder, write_atomic};
+use crate::files::{TempFolder, data_folder};
 use crate::platform::unix;
-use crate::platform::unix::Access;
 
-const VERSION: u32 = 1;
-const RECORD: &str = "profile.json";
-const USER_DATA: &str = "browser";
+/// The name of the browser's user-data folder inside a profile's folder.
+const USER_DATA_FOLDER: &str = "browser";
 
-/// The browser's own claims on the folder, which ours replaces, and its cookie stores, which our record overrules.
-const OVERRULED: [&str; 7] = [
+/// The browser's files that are removed before each run. Our lock replaces its `Singleton` files,
+/// and our record replaces its cookie stores.
+const REPLACED_FILES: [&str; 7] = [
     "SingletonLock",
     "SingletonSocket",
     "SingletonCookie",
@@ -31,337 +31,229 @@ const OVERRULED: [&str; 7] = [
     "Default/Network/Cookies-journal",
 ];
 
-/// Where a full browser lists the tabs that it would reopen.
-const OPEN_TABS: [&str; 2] = ["Default/Sessions", "Default/Sessions_Encrypted"];
+/// The folders in which a full browser lists the tabs to reopen. They are removed before each run.
+const SAVED_TAB_FOLDERS: [&str; 2] = ["Default/Sessions", "Default/Sessions_Encrypted"];
 
-/// A profile's name: one plain folder name, so that it cannot point elsewhere.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Name(String);
+/// The folders in `Default` that hold what sites have stored. A copy of a profile needs only these.
+const SITE_STORAGE_FOLDERS: [&str; 4] = ["Local Storage", "IndexedDB", "WebStorage", "File System"];
 
-impl FromStr for Name {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let plain = name
-            .chars()
-            .all(|next| next.is_alphanumeric() || "-_.@".contains(next))
-            && name.starts_with(char::is_alphanumeric);
-        if plain && name.len() <= 64 {
-            Ok(Self(name.into()))
-        } else {
-            Err("a name is up to 64 letters, digits and - _ . @, and starts with a letter or digit")
-        }
-    }
-}
-
-impl std::fmt::Display for Name {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// What `profile.json` holds.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Record {
-    version: u32,
-    created: String,
-    /// Where `profile login` starts.
-    url: Option<String>,
-    /// The origins that have been visited, and so may have storage.
-    origins: BTreeSet<String>,
-    cookies: Vec<Cookie>,
-}
-
+/// A stored profile.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub name: Name,
     folder: PathBuf,
 }
 
-fn profiles_folder() -> Result<PathBuf> {
-    Ok(data_folder()?.join("profiles"))
-}
-
 impl Profile {
+    /// Returns the profile with this name, or fails with `PROFILE_NOT_FOUND`.
     pub fn find(name: &Name) -> Result<Self> {
-        let profile = Self {
-            name: name.clone(),
-            folder: profiles_folder()?.join(&name.0),
-        };
-        if profile.folder.is_dir() {
-            return Ok(profile);
+        let folder = profiles_folder()?.join(name.as_str());
+        if folder.is_dir() {
+            return Ok(Self {
+                name: name.clone(),
+                folder,
+            });
         }
-        let all = Self::all()?;
-        let near = closest(&name.0, all.iter().map(|other| other.name.0.as_str()))
-            .map(|near| format!("; did you mean {near:?}?"));
-        Err(Error::new(Code::ProfileNotFound, format!("there is no profile {:?}{}", name.0, near.unwrap_or_default())).hint(
-            format!("`browse profile list` shows them, and `browse profile create {name} --url URL` lets a person log in."),
-        ))
+        let mut message = format!("there is no profile {:?}", name.as_str());
+        let profiles = Self::all()?;
+        if let Some(near) = closest(
+            name.as_str(),
+            profiles.iter().map(|other| other.name.as_str()),
+        ) {
+            message += &format!("; did you mean {near:?}?");
+        }
+        Err(Error::new(Code::ProfileNotFound, message).hint(format!(
+            "`browse profile list` shows them, and `browse profile create {name} --url URL` lets a \
+             person log in."
+        )))
     }
 
+    /// Returns every profile, sorted by name.
     pub fn all() -> Result<Vec<Self>> {
-        let folders = fs::read_dir(profiles_folder()?)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.path().is_dir());
-        let mut all: Vec<_> = folders
-            .filter_map(|entry| {
-                Some(Self {
-                    name: entry.file_name().to_str()?.parse().ok()?,
-                    folder: entry.path(),
-                })
-            })
-            .collect();
-        all.sort_by(|a, b| a.name.0.cmp(&b.name.0));
-        Ok(all)
+        let Ok(entries) = fs::read_dir(profiles_folder()?) else {
+            return Ok(Vec::new());
+        };
+        let mut profiles = Vec::new();
+        for entry in entries.flatten() {
+            let folder = entry.path();
+            if folder.is_dir()
+                && let Ok(name) = entry.file_name().to_string_lossy().parse()
+            {
+                profiles.push(Self { name, folder });
+            }
+        }
+        profiles.sort_by(|a, b| a.name.as_str().cmp(b.name.as_str()));
+        Ok(profiles)
     }
 
-    /// The folder appears whole or not at all.
+    /// Creates an empty profile whose login starts at `url`. Its folder is built elsewhere and then
+    /// renamed, so it appears whole or not at all.
     pub fn create(name: &Name, url: Option<String>) -> Result<Self> {
         let parent = profiles_folder()?;
         unix::create_private_folder(&parent)
             .map_err(|cause| Error::io("create", &parent, cause))?;
         let staging = TempFolder::aside(&parent)?;
-        let (draft, folder) = (staging.path().join("new"), parent.join(&name.0));
+        let draft = staging.path().join("new");
         unix::create_private_folder(&draft).map_err(|cause| Error::io("create", &draft, cause))?;
-        let created = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Secs, true);
-        write_record(
-            &draft,
-            &Record {
-                version: VERSION,
-                created,
-                url,
-                origins: BTreeSet::new(),
-                cookies: Vec::new(),
-            },
-        )?;
+        Record::new(url).write(&draft)?;
+        let folder = parent.join(name.as_str());
         match fs::rename(&draft, &folder) {
             Ok(()) => Ok(Self {
                 name: name.clone(),
                 folder,
             }),
             Err(_) if folder.exists() => {
-                Err(
-                    Error::invalid(format!("the profile {:?} exists already", name.0)).hint(
-                        format!("Use `browse profile login {name}`, or delete it first."),
-                    ),
-                )
+                let message = format!("the profile {:?} exists already", name.as_str());
+                let hint = format!("Use `browse profile login {name}`, or delete it first.");
+                Err(Error::invalid(message).hint(hint))
             }
             Err(cause) => Err(Error::io("create", &folder, cause)),
         }
     }
 
-    /// Waits until `deadline` for a run that is using it.
+    /// Deletes the profile. If a run is using it, this waits for that run until `deadline`.
     pub fn delete(&self, deadline: &Deadline) -> Result<()> {
         let _lock = self.lock(deadline)?;
-        let bin = TempFolder::aside(&profiles_folder()?)?;
-        fs::rename(&self.folder, bin.path().join("old"))
+        let trash = TempFolder::aside(&profiles_folder()?)?;
+        fs::rename(&self.folder, trash.path().join("old"))
             .map_err(|cause| Error::io("delete", &self.folder, cause))
     }
 
-    fn record(&self) -> Result<Record> {
-        let path = self.folder.join(RECORD);
-        let unreadable = |cause: String| {
-            Error::io("read", &path, cause).hint(format!(
-                "It was left as it is. Restore it, or delete the profile with `browse profile delete {}`.",
-                self.name
-            ))
-        };
-        let bytes = fs::read(&path).map_err(|cause| unreadable(cause.to_string()))?;
-        let damaged = |cause: serde_json::Error| {
-            unreadable(format!("it is damaged at line {}", cause.line()))
-        };
-        let version = serde_json::from_slice::<Value>(&bytes).map_err(damaged)?["version"]
-            .as_u64()
-            .unwrap_or_default();
-        if version > VERSION.into() {
-            return Err(
-                Error::io("read", &path, format!("it has format version {version}"))
-                    .hint("A newer browse wrote it. Upgrade this one."),
-            );
-        }
-        serde_json::from_slice(&bytes).map_err(damaged)
+    /// Returns what `profile list` prints about the profile.
+    pub fn summary(&self) -> Result<ProfileSummary> {
+        Ok(self.details()?.summary)
     }
 
-    /// What `list` and `show` print: names and dates, never a cookie's value.
-    pub fn describe(&self, in_full: bool) -> Result<Value> {
-        let record = self.record()?;
-        let cookies: Vec<_> = record
+    /// Returns what `profile show` prints about the profile.
+    pub fn details(&self) -> Result<ProfileDetails> {
+        let record = Record::read(&self.folder, &self.name)?;
+        let cookies: Vec<&Cookie> = record
             .cookies
             .iter()
             .filter(|cookie| !cookie.is_expired())
             .collect();
-        let domains: BTreeSet<_> = cookies
+        let domains = cookies
             .iter()
-            .map(|cookie| cookie.domain.trim_start_matches('.'))
-            .collect();
-        let in_use = File::open(&self.folder)
-            .is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)));
-        let mut shown = json!({"name": self.name.0, "created": record.created, "domains": domains, "cookie_count": cookies.len(), "in_use": in_use});
-        if in_full {
-            let expiry = |cookie: &Cookie| {
-                chrono::DateTime::from_timestamp(cookie.expires as i64, 0)
-                    .filter(|_| cookie.has_expiry())
-                    .map(|at| at.to_rfc3339())
-            };
-            shown["cookies"] = cookies
-                .iter()
-                .map(|cookie| json!({"name": cookie.name, "domain": cookie.domain, "expires": expiry(cookie)}))
-                .collect();
-            (shown["url"], shown["origins"], shown["path"]) =
-                (json!(record.url), json!(record.origins), json!(self.folder));
-        }
-        Ok(shown)
-    }
-
-    /// An OS lock on the folder, which no dead run and no other host can leave behind.
-    fn lock(&self, deadline: &Deadline) -> Result<File> {
-        let failed = |cause| Error::io("lock", &self.folder, cause);
-        let folder = File::open(&self.folder).map_err(failed)?;
-        let folder = match folder.try_lock() {
-            Ok(()) => folder,
-            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-            Err(TryLockError::WouldBlock) => {
-                let busy = || {
-                    Error::new(
-                        Code::ProfileBusy,
-                        format!("another run is using the profile {:?}", self.name.0),
-                    )
-                    .hint("Wait for it, raise --timeout, or pass --read-only to run on a copy.")
-                };
-                // If we have given up by the time that its turn comes, the lock is dropped.
-                deadline
-                    .wait_on(busy, move || folder.lock().map(|()| folder))?
-                    .map_err(failed)?
-            }
-        };
-        // The run before ours may have been a delete.
-        Self::find(&self.name).map(|_| folder)
-    }
-
-    /// Takes the profile for a run, after any run that has it now.
-    pub fn lease(&self, deadline: &Deadline) -> Result<Lease> {
-        let lock = self.lock(deadline)?;
-        let (record, user_data) = (self.record()?, resolved(&self.folder)?.join(USER_DATA));
-        for name in OVERRULED {
-            let _ = fs::remove_file(user_data.join(name));
-        }
-        for name in OPEN_TABS {
-            let _ = fs::remove_dir_all(user_data.join(name));
-        }
-        Ok(Lease {
-            record,
-            user_data,
-            hold: Hold::Locked(lock, self.folder.clone()),
+            .map(|cookie| cookie.domain.trim_start_matches('.').to_owned());
+        Ok(ProfileDetails {
+            summary: ProfileSummary {
+                name: self.name.to_string(),
+                created: record.created,
+                domains: domains.collect(),
+                cookie_count: cookies.len(),
+                in_use: self.is_locked(),
+            },
+            cookies: cookies.into_iter().map(CookieSummary::from).collect(),
+            url: record.url,
+            origins: record.origins,
+            path: self.folder.clone(),
         })
     }
 
-    /// A private copy, which waits for nobody and saves nothing.
+    /// Returns [`Self::details`] or [`Self::summary`] as JSON.
+    pub fn describe(&self, in_full: bool) -> Result<Value> {
+        Ok(if in_full {
+            json!(self.details()?)
+        } else {
+            json!(self.summary()?)
+        })
+    }
+
+    /// Locks the profile for a run, after waiting for any run that is using it.
+    pub fn lease(&self, deadline: &Deadline) -> Result<Lease> {
+        let lock = self.lock(deadline)?;
+        let record = Record::read(&self.folder, &self.name)?;
+        let user_data = canonicalize(&self.folder)?.join(USER_DATA_FOLDER);
+        for name in REPLACED_FILES {
+            let _ = fs::remove_file(user_data.join(name));
+        }
+        for name in SAVED_TAB_FOLDERS {
+            let _ = fs::remove_dir_all(user_data.join(name));
+        }
+        let folder = self.folder.clone();
+        Ok(Lease {
+            user_data,
+            record,
+            kind: LeaseKind::Exclusive { lock, folder },
+        })
+    }
+
+    /// Returns a temporary copy of the profile. It needs no lock, and its changes are not saved.
     pub fn copy(&self) -> Result<Lease> {
-        let (record, scratch) = (self.record()?, TempFolder::on_disk()?);
-        let (source, user_data) = (
-            self.folder.join(USER_DATA).join("Default"),
-            resolved(scratch.path())?,
-        );
-        for part in ["Local Storage", "IndexedDB", "WebStorage", "File System"] {
-            copy_tree(&source.join(part), &user_data.join("Default").join(part))
+        let record = Record::read(&self.folder, &self.name)?;
+        let scratch = TempFolder::on_disk()?;
+        let user_data = canonicalize(scratch.path())?;
+        let source = self.folder.join(USER_DATA_FOLDER).join("Default");
+        for name in SITE_STORAGE_FOLDERS {
+            copy_if_present(&source.join(name), &user_data.join("Default").join(name))
                 .map_err(|cause| Error::io("copy", &source, cause))?;
         }
         Ok(Lease {
-            record,
             user_data,
-            hold: Hold::Copy { _folder: scratch },
+            record,
+            kind: LeaseKind::Copy { _folder: scratch },
         })
+    }
+
+    fn is_locked(&self) -> bool {
+        File::open(&self.folder)
+            .is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Takes an OS lock on the folder. Unlike a lock file, it cannot be left behind by a run that
+    /// died, on this host or another.
+    fn lock(&self, deadline: &Deadline) -> Result<File> {
+        let failed = |cause| Error::io("lock", &self.folder, cause);
+        let folder = File::open(&self.folder).map_err(failed)?;
+        let locked = match folder.try_lock() {
+            Ok(()) => folder,
+            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+            // If the deadline passes first, the waiting thread releases the lock once it has it.
+            Err(TryLockError::WouldBlock) => deadline
+                .wait_on(|| self.busy(), move || folder.lock().map(|()| folder))?
+                .map_err(failed)?,
+        };
+        // Whoever held the lock before may have deleted the profile.
+        Self::find(&self.name)?;
+        Ok(locked)
+    }
+
+    fn busy(&self) -> Error {
+        let message = format!("another run is using the profile {:?}", self.name.as_str());
+        Error::new(Code::ProfileBusy, message)
+            .hint("Wait for it, raise --timeout, or pass --read-only to run on a copy.")
     }
 }
 
-/// The browser keeps no storage under a path that has `..` in it, and does not say so.
-fn resolved(folder: &Path) -> Result<PathBuf> {
+fn profiles_folder() -> Result<PathBuf> {
+    Ok(data_folder()?.join("profiles"))
+}
+
+/// Returns the folder's real path. The browser silently keeps no storage under a path with `..`.
+fn canonicalize(folder: &Path) -> Result<PathBuf> {
     folder
         .canonicalize()
         .map_err(|cause| Error::io("open", folder, cause))
 }
 
-/// A file that a running browser has just removed is skipped.
-fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
-    let copied = fs::symlink_metadata(from).and_then(|found| match found.is_dir() {
-        true => fs::create_dir_all(to).and_then(|()| {
-            fs::read_dir(from)?
-                .flatten()
-                .try_for_each(|entry| copy_tree(&entry.path(), &to.join(entry.file_name())))
-        }),
-        false if found.is_file() => fs::copy(from, to).map(drop),
-        false => Ok(()),
-    });
-    copied.or_else(|cause| {
-        if cause.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(cause)
+/// Copies a file or a folder, without links. Whatever is missing is skipped, because a running
+/// browser may remove a file at any moment.
+fn copy_if_present(from: &Path, to: &Path) -> io::Result<()> {
+    match copy_entry(from, to) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
+fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(from)?;
+    if metadata.is_dir() {
+        fs::create_dir_all(to)?;
+        for entry in fs::read_dir(from)?.flatten() {
+            copy_if_present(&entry.path(), &to.join(entry.file_name()))?;
         }
-    })
-}
-
-fn write_record(folder: &Path, record: &Record) -> Result<()> {
-    write_atomic(
-        &folder.join(RECORD),
-        format!("{:#}\n", json!(record)).as_bytes(),
-        Access::Private,
-    )
-}
-
-enum Hold {
-    Locked(File, PathBuf),
-    Copy { _folder: TempFolder },
-}
-
-/// A profile for the length of one run.
-pub struct Lease {
-    record: Record,
-    pub user_data: PathBuf,
-    hold: Hold,
-}
-
-impl Lease {
-    pub fn cookies(&self) -> &[Cookie] {
-        &self.record.cookies
+    } else if metadata.is_file() {
+        fs::copy(from, to)?;
     }
-
-    pub fn origins(&self) -> &BTreeSet<String> {
-        &self.record.origins
-    }
-
-    pub fn url(&self) -> Option<&str> {
-        self.record.url.as_deref()
-    }
-
-    /// The lock, unless this is a copy. The browser shares it, so that it lasts until a killed run's browser has gone.
-    pub fn lock(&self) -> Option<&File> {
-        match &self.hold {
-            Hold::Locked(lock, _) => Some(lock),
-            Hold::Copy { .. } => None,
-        }
-    }
-
-    /// Replaces the stored cookies. Only a run that loaded them may call this.
-    pub fn save(
-        &mut self,
-        cookies: Vec<Cookie>,
-        visited: impl IntoIterator<Item = String>,
-    ) -> Result<()> {
-        let Hold::Locked(_, folder) = &self.hold else {
-            return Ok(());
-        };
-        let mut record = Record {
-            cookies,
-            ..self.record.clone()
-        };
-        record.origins.extend(visited);
-        if record != self.record {
-            write_record(folder, &record)?;
-            self.record = record;
-        }
-        Ok(())
-    }
+    Ok(())
 }
