@@ -1,28 +1,28 @@
 //! A browser context: a set of tabs with their own cookies and storage.
 
-use super::Browser;
-use crate::cdp::protocol::Target::{CreateBrowserContextReturnObject, DisposeBrowserContext};
-use crate::cdp::{Session, method};
+use super::process::Browser;
+use crate::cdp::commands::{CreateBrowserContext, DisposeBrowserContext};
+use crate::cdp::{ContextId, Session};
 use crate::deadline::Deadline;
 use crate::error::Result;
-
-method!(CreateContext = "Target.createBrowserContext" {} -> CreateBrowserContextReturnObject);
 
 /// A browser context. Dropping it closes its tabs and discards its cookies and storage.
 pub struct BrowserContext {
     root: Session,
-    id: String,
+    id: ContextId,
 }
 
 impl BrowserContext {
     /// Creates an empty context in `browser`.
     pub fn create(browser: &Browser, deadline: &Deadline) -> Result<Self> {
         let root = browser.connection().root();
-        let id = root.call(CreateContext {}, deadline)?.browser_context_id;
+        let id = root
+            .call(CreateBrowserContext {}, deadline)?
+            .browser_context_id;
         Ok(Self { root, id })
     }
 
-    pub fn id(&self) -> &String {
+    pub fn id(&self) -> &ContextId {
         &self.id
     }
 }

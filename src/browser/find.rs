@@ -1,132 +1,145 @@
-//! Picks the browser to run.
+//! Finds the browser to run.
+//!
+//! The headless shell is preferred unless a window is needed, because it starts in a third of the
+//! time that a full browser takes.
 
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
-use super::Launch;
+use super::launch::{Brand, Launch};
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
 use crate::platform::unix;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Brand {
-    Chromium,
-    Chrome,
-    Edge,
-    Brave,
-}
-
 /// The name of Chrome for Testing's headless shell.
 pub const INSTALLED_SHELL: &str = "chrome-headless-shell";
 
-/// The headless shell starts in a third of the time that a full browser takes.
-const SHELLS: [&str; 3] = [
+/// The names and paths under which systems install the headless shell.
+const SYSTEM_SHELLS: [&str; 3] = [
     "chromium-headless-shell",
     INSTALLED_SHELL,
     "/usr/lib64/chromium-browser/headless_shell",
 ];
 
-impl Brand {
-    /// Commands on `PATH`, then absolute paths.
-    fn programs(self) -> &'static [&'static str] {
-        match self {
-            Self::Chromium => &[
-                "chromium",
-                "chromium-browser",
-                "/Applications/Chromium.app/Contents/MacOS/Chromium",
-            ],
-            Self::Chrome => &[
-                "google-chrome-stable",
-                "google-chrome",
-                "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-            ],
-            Self::Edge => &[
-                "microsoft-edge-stable",
-                "microsoft-edge",
-                "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
-            ],
-            Self::Brave => &[
-                "brave-browser",
-                "brave",
-                "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser",
-            ],
-        }
+/// Returns the names and paths under which systems install a full browser, in order of preference.
+fn programs_of(brand: Brand) -> &'static [&'static str] {
+    match brand {
+        Brand::Chromium => &[
+            "chromium",
+            "chromium-browser",
+            "/Applications/Chromium.app/Contents/MacOS/Chromium",
+        ],
+        Brand::Chrome => &[
+            "google-chrome-stable",
+            "google-chrome",
+            "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        ],
+        Brand::Edge => &[
+            "microsoft-edge-stable",
+            "microsoft-edge",
+            "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+        ],
+        Brand::Brave => &[
+            "brave-browser",
+            "brave",
+            "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser",
+        ],
     }
 }
 
-pub fn find(launch: &Launch) -> Result<PathBuf> {
-    if let Some(path) = &launch.path {
-        return program(path).ok_or_else(|| {
-            Error::new(Code::BrowserNotFound, format!("there is no executable file at {}", path.display()))
-                .hint("Correct --browser-path (or BROWSE_BROWSER_PATH), or leave it out to search for a browser.")
-        });
+/// Returns the path of the browser that `launch` asks for, or fails with `BROWSER_NOT_FOUND`.
+pub(super) fn find(launch: &Launch) -> Result<PathBuf> {
+    match &launch.path {
+        Some(path) => find_executable(path).ok_or_else(|| no_such_file(path)),
+        None => search(launch).ok_or_else(|| not_installed(launch)),
     }
-    let first = |names: &[&str]| names.iter().find_map(|name| program(Path::new(name)));
-    let shell = || {
-        installed()
-            .or_else(|| first(&SHELLS))
-            .filter(|_| !launch.headed)
-    };
-    let found = match launch.brand {
-        Some(Brand::Chromium) => shell().or_else(|| first(Brand::Chromium.programs())),
-        Some(brand) => first(brand.programs()),
-        None => shell()
-            .or_else(|| headless_chrome::browser::default_executable().ok())
-            .or_else(|| first(Brand::Brave.programs())),
-    };
-    found.ok_or_else(|| {
-        let wanted = launch.brand.map_or("Chromium, Chrome, Edge or Brave".into(), |brand| format!("{brand:?}"));
-        Error::new(Code::BrowserNotFound, format!("cannot find {wanted}{}", if launch.headed { " with a window" } else { "" }))
-            .hint(
-                "Run `browse install` for the headless shell, install a browser (Debian: apt install chromium-headless-shell chromium; macOS: brew install --cask google-chrome), \
-             or name it with --browser-path.",
-            )
-    })
 }
 
-/// Holds a folder for each version that `browse install` fetched.
+/// Returns the folder in which `browse install` keeps each version that it has downloaded.
 pub fn browsers_folder() -> Result<PathBuf> {
     Ok(data_folder()?.join("browsers"))
 }
 
-fn installed() -> Option<PathBuf> {
-    let versioned = |entry: std::fs::DirEntry| {
-        let version: Vec<u32> = entry
-            .file_name()
-            .to_str()?
-            .split('.')
-            .map(|part| part.parse().ok())
-            .collect::<Option<_>>()?;
-        Some((version, program(&entry.path().join(INSTALLED_SHELL))?))
-    };
-    std::fs::read_dir(browsers_folder().ok()?)
-        .ok()?
-        .flatten()
-        .filter_map(versioned)
-        .max()
-        .map(|(_, path)| path)
+/// Returns true if the program is the headless shell, which cannot open windows.
+pub(super) fn is_shell(program: &Path) -> bool {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    name.replace('_', "-").contains("headless-shell")
 }
 
-/// A path as it is, or a bare name on `PATH`.
-fn program(name: &Path) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH")
-        .filter(|_| name.components().count() == 1)
-        .unwrap_or_default();
-    let on_path = std::env::split_paths(&folders)
+fn search(launch: &Launch) -> Option<PathBuf> {
+    let shell_will_do = !launch.headed && matches!(launch.brand, None | Some(Brand::Chromium));
+    if shell_will_do
+        && let Some(shell) = newest_installed_shell().or_else(|| first_found(&SYSTEM_SHELLS))
+    {
+        return Some(shell);
+    }
+    match launch.brand {
+        Some(brand) => first_found(programs_of(brand)),
+        // `headless_chrome` searches for every brand but Brave.
+        None => headless_chrome::browser::default_executable()
+            .ok()
+            .or_else(|| first_found(programs_of(Brand::Brave))),
+    }
+}
+
+fn first_found(programs: &[&str]) -> Option<PathBuf> {
+    programs
+        .iter()
+        .find_map(|program| find_executable(Path::new(program)))
+}
+
+/// Returns the newest shell that `browse install` has downloaded.
+fn newest_installed_shell() -> Option<PathBuf> {
+    let entries = fs::read_dir(browsers_folder().ok()?).ok()?;
+    let (_version, path) = entries.flatten().filter_map(installed_shell).max()?;
+    Some(path)
+}
+
+/// Returns the version that a folder is named after, and the shell in it.
+fn installed_shell(folder: DirEntry) -> Option<(Vec<u32>, PathBuf)> {
+    let mut version = Vec::new();
+    for part in folder.file_name().to_str()?.split('.') {
+        version.push(part.parse().ok()?);
+    }
+    Some((
+        version,
+        find_executable(&folder.path().join(INSTALLED_SHELL))?,
+    ))
+}
+
+/// Returns the absolute path of an executable. A bare name is looked up in the absolute folders of
+/// `PATH`, so it never means a file in the working folder.
+fn find_executable(program: &Path) -> Option<PathBuf> {
+    if program.components().count() > 1 {
+        let path = std::path::absolute(program).ok()?;
+        return unix::is_executable(&path).then_some(path);
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?)
         .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join(name));
-    let as_given = Some(name)
-        .filter(|name| name.components().count() > 1)
-        .and_then(|name| std::path::absolute(name).ok());
-    on_path
-        .chain(as_given)
+        .map(|folder| folder.join(program))
         .find(|path| unix::is_executable(path))
 }
 
-/// Whether the program is the headless shell, which has no windows.
-pub fn is_shell(program: &Path) -> bool {
-    program.file_name().is_some_and(|name| {
-        name.to_string_lossy()
-            .replace('_', "-")
-            .contains("headless-shell")
-    })
+fn no_such_file(path: &Path) -> Error {
+    let message = format!("there is no executable file at {}", path.display());
+    Error::new(Code::BrowserNotFound, message).hint(
+        "Correct --browser-path (or BROWSE_BROWSER_PATH), or leave it out to search for a browser.",
+    )
+}
+
+fn not_installed(launch: &Launch) -> Error {
+    let wanted = match launch.brand {
+        Some(brand) => format!("{brand:?}"),
+        None => "Chromium, Chrome, Edge or Brave".into(),
+    };
+    let window = if launch.headed { " with a window" } else { "" };
+    Error::new(
+        Code::BrowserNotFound,
+        format!("cannot find {wanted}{window}"),
+    )
+    .hint(
+        "Run `browse install` for the headless shell, install a browser (Debian: apt install \
+         chromium-headless-shell chromium; macOS: brew install --cask google-chrome), or name it \
+         with --browser-path.",
+    )
 }

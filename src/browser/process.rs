@@ -1,4 +1,4 @@
-//! A running browser, which ends when it is dropped.
+//! A browser process that we started.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -10,43 +10,55 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
+use tracing::debug;
 
-use super::{Launch, diagnose, find, switches};
+use super::find::{find, is_shell};
+use super::launch::Launch;
+use super::{diagnose, switches};
 use crate::cdp::protocol::Browser::Close;
 use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
 use crate::cdp::{Connection, Done, Reply};
-use crate::deadline;
-use crate::deadline::{Deadline, lock};
+use crate::deadline::{self, Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::files;
-use crate::files::TempFolder;
+use crate::files::{self, TempFolder};
 use crate::platform::unix;
 
-const STDERR_LINES: usize = 100;
+/// How many of the last lines of the browser's stderr are kept, to explain a failed launch.
+const MAX_STDERR_LINES: usize = 100;
 
-/// How long killed processes get to be gone.
+/// The length at which a line of stderr is split, so that an endless one cannot fill the memory.
+const MAX_STDERR_LINE_BYTES: u64 = 4096;
+
+/// How long to wait for killed processes to exit.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The end of the browser's stderr. Every process of the browser holds the pipe, so `ended` means that all are gone.
+/// How long a browser that failed to start gets to finish printing why.
+const FAILURE_OUTPUT_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// The last lines of the browser's stderr.
 #[derive(Default)]
-struct Stderr {
+struct StderrTail {
     lines: VecDeque<String>,
-    ended: bool,
+    /// Every process of the browser holds the pipe open, so this means that all have exited.
+    is_closed: bool,
 }
 
+/// A running browser. Dropping it kills the browser and removes its temporary folders.
 pub struct Browser {
     connection: Connection,
     program: PathBuf,
     child: Child,
-    stderr: Arc<Mutex<Stderr>>,
+    stderr: Arc<Mutex<StderrTail>>,
+    /// The thread that removes the temporary folders of killed calls while the browser starts.
     sweeper: Option<JoinHandle<()>>,
     temporary: TempFolder,
-    _user_data: TempFolder,
+    /// Holds a temporary profile, or a stored profile's cache.
+    _scratch: TempFolder,
 }
 
-/// Has a browser announce each tab, and hold a new one until it is set up.
+/// Asks a browser to attach us to each tab, and to pause a new tab until we have set it up.
 pub fn announce_tabs(connection: &Connection) -> Reply<Done> {
-    let pages = vec![FilterEntry {
+    let only_pages = vec![FilterEntry {
         Type: Some("page".into()),
         exclude: None,
     }];
@@ -54,30 +66,33 @@ pub fn announce_tabs(connection: &Connection) -> Reply<Done> {
         auto_attach: true,
         wait_for_debugger_on_start: true,
         flatten: Some(true),
-        filter: Some(pages),
+        filter: Some(only_pages),
     };
     connection.root().send(attach).done()
 }
 
 impl Browser {
-    /// Starts the process and returns at once. `attach` waits for it to answer.
+    /// Starts the process without waiting for it to answer, which [`Self::attach`] does.
     pub fn spawn(launch: &Launch, profile_lock: Option<&File>) -> Result<Self> {
         let program = find(launch)?;
-        if launch.headed && find::is_shell(&program) {
-            return Err(Error::new(
-                Code::LaunchFailed,
-                format!("{} cannot open a window", program.display()),
-            )
-            .hint("Leave out --headed, or name a full browser with --browser-path."));
+        if launch.headed && is_shell(&program) {
+            let message = format!("{} cannot open a window", program.display());
+            return Err(Error::new(Code::LaunchFailed, message)
+                .hint("Leave out --headed, or name a full browser with --browser-path."));
         }
-        let (temporary, user_data) = (TempFolder::on_disk()?, TempFolder::in_memory()?);
+        let temporary = TempFolder::on_disk()?;
+        let scratch = TempFolder::in_memory()?;
+        let switches = switches::for_launch(launch, &program, scratch.path());
+        debug!(
+            "starting {} {}",
+            program.display(),
+            switches::redacted(&switches)
+        );
         let mut command = Command::new(&program);
-        let switches = switches::switches(launch, find::is_shell(&program), user_data.path());
         command
+            .args(&switches)
             .envs(switches::environment(&switches))
-            .args(switches)
-            .env("TMPDIR", temporary.path());
-        command
+            .env("TMPDIR", temporary.path())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
@@ -90,43 +105,45 @@ impl Browser {
         let (mut child, from_browser, to_browser) =
             unix::spawn_with_pipes(command, profile_lock).map_err(failed)?;
         let connection = Connection::over_pipes(from_browser, to_browser).map_err(failed)?;
-        let stderr = Arc::<Mutex<Stderr>>::default();
+        let stderr = Arc::<Mutex<StderrTail>>::default();
         if let Some(pipe) = child.stderr.take() {
             let stderr = Arc::clone(&stderr);
-            thread::spawn(move || drain(pipe, &stderr));
+            thread::spawn(move || read_stderr(pipe, &stderr));
         }
-        let sweeper = Some(thread::spawn(files::sweep));
         Ok(Self {
             connection,
             program,
             child,
             stderr,
-            sweeper,
+            sweeper: Some(thread::spawn(files::sweep)),
             temporary,
-            _user_data: user_data,
+            _scratch: scratch,
         })
     }
 
-    /// Has the browser announce its tabs, and waits for its first answer.
+    /// Calls [`announce_tabs`], and waits for the browser to answer.
     pub fn attach(&self, deadline: &Deadline) -> Result<()> {
-        self.greet(announce_tabs(&self.connection), deadline)
-            .map(drop)
+        self.await_first_reply(announce_tabs(&self.connection), deadline)?;
+        Ok(())
     }
 
-    /// Waits for the reply to the first command. A browser that gives none has failed to launch.
-    pub fn greet<T: DeserializeOwned>(&self, reply: Reply<T>, deadline: &Deadline) -> Result<T> {
+    /// Waits for the reply to the first command. If there is none, the error says why the launch
+    /// failed.
+    pub fn await_first_reply<T: DeserializeOwned>(
+        &self,
+        reply: Reply<T>,
+        deadline: &Deadline,
+    ) -> Result<T> {
+        let unresponsive = || diagnose::unresponsive(&self.program, &self.stderr_lines());
         deadline
-            .wait_for(
-                || diagnose::silent(&self.program, &self.said()),
-                || reply.poll(),
-            )?
+            .wait_for(unresponsive, || reply.poll())?
             .map_err(|_| self.launch_failure())
     }
 
     /// Asks the browser to write its files and exit, and waits until it has.
-    pub fn close(&self, patience: Duration) -> Result<()> {
+    pub fn close(&self, timeout: Duration) -> Result<()> {
         self.connection.root().post(Close(None));
-        if self.await_end(patience) {
+        if self.exits_within(timeout) {
             return Ok(());
         }
         Err(Error::new(
@@ -135,68 +152,90 @@ impl Browser {
         ))
     }
 
-    /// Why a browser that closed the connection while starting did so.
+    /// Returns the error for a browser that closed the connection while it was starting.
     pub fn launch_failure(&self) -> Error {
-        self.await_end(Duration::from_millis(500));
-        diagnose::exited(&self.program, &self.said())
+        self.exits_within(FAILURE_OUTPUT_TIMEOUT);
+        diagnose::exited(&self.program, &self.stderr_lines())
     }
 
+    /// Returns true if this is the headless shell.
     pub fn is_shell(&self) -> bool {
-        find::is_shell(&self.program)
+        is_shell(&self.program)
+    }
+
+    /// Returns the path of the browser's executable.
+    pub fn program(&self) -> &Path {
+        &self.program
     }
 
     pub fn connection(&self) -> &Connection {
         &self.connection
     }
 
-    /// A folder on disk that goes with the browser.
+    /// Returns a folder on disk that is removed when the browser is dropped.
     pub fn temporary(&self) -> &Path {
         self.temporary.path()
     }
 
-    fn said(&self) -> Vec<String> {
+    fn stderr_lines(&self) -> Vec<String> {
         lock(&self.stderr).lines.iter().cloned().collect()
     }
 
-    fn await_end(&self, patience: Duration) -> bool {
-        Deadline::cleanup(patience)
-            .wait(|| lock(&self.stderr).ended.then_some(()))
+    /// Waits for every process of the browser to exit. Returns false if the time ran out.
+    fn exits_within(&self, timeout: Duration) -> bool {
+        Deadline::cleanup(timeout)
+            .wait(|| lock(&self.stderr).is_closed.then_some(()))
             .is_ok()
     }
 }
 
 impl Drop for Browser {
-    /// Nothing in a throwaway profile is worth an orderly exit. The folders go once no process can write to them.
+    /// Kills the browser, since a temporary profile has nothing to save. It waits for the processes
+    /// to exit, so that none can write to the folders while they are removed.
     fn drop(&mut self) {
         unix::kill_group(&self.child);
         let _ = self.child.wait();
         self.connection.close();
-        self.await_end(KILL_TIMEOUT);
+        if !self.exits_within(KILL_TIMEOUT) {
+            debug!("a process of the browser is still running after the kill");
+        }
         if let Some(sweeper) = self.sweeper.take() {
             let _ = sweeper.join();
         }
     }
 }
 
-/// Keeps reading, or the browser would block on a noisy page.
-fn drain(pipe: impl Read, stderr: &Mutex<Stderr>) {
+/// Reads the browser's stderr until it closes. If nothing read it, a page that logs a lot would
+/// fill the pipe and block the browser.
+fn read_stderr(pipe: impl Read, tail: &Mutex<StderrTail>) {
     let mut reader = BufReader::new(pipe);
-    let mut line = Vec::new();
-    while reader
+    let mut bytes = Vec::new();
+    while let Ok(1..) = reader
         .by_ref()
-        .take(4096)
-        .read_until(b'\n', &mut line)
-        .is_ok_and(|read| read > 0)
+        .take(MAX_STDERR_LINE_BYTES)
+        .read_until(b'\n', &mut bytes)
     {
-        let lines = &mut lock(stderr).lines;
-        lines.extend(
-            Some(String::from_utf8_lossy(&line).trim().to_owned()).filter(|line| !line.is_empty()),
-        );
-        if lines.len() > STDERR_LINES {
+        let line = String::from_utf8_lossy(&bytes).trim().to_owned();
+        bytes.clear();
+        if line.is_empty() {
+            continue;
+        }
+        if is_error_line(&line) {
+            debug!("the browser reports {line}");
+        }
+        let lines = &mut lock(tail).lines;
+        lines.push_back(line);
+        if lines.len() > MAX_STDERR_LINES {
             lines.pop_front();
         }
-        line.clear();
     }
-    lock(stderr).ended = true;
+    lock(tail).is_closed = true;
     deadline::notify_waiters();
+}
+
+/// Returns true for an error of the browser's own, as in `[…:ERROR:file.cc:1] text`. Other lines
+/// are not logged, because they include whatever a page writes to its console.
+fn is_error_line(line: &str) -> bool {
+    let (prefix, _) = line.split_once(']').unwrap_or_default();
+    prefix.contains(":ERROR:") || prefix.contains(":FATAL:")
 }

@@ -1,24 +1,45 @@
 //! A browser that someone else started, reached through its debugging port.
+//!
+//! An endpoint's path and query may hold an access key, so errors name only its origin.
 
 use std::str::FromStr;
 
-use serde_json::Value;
+use anyhow::{Context, anyhow};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tracing::debug;
 use url::Url;
 
-use crate::cdp::{Connection, method};
+use crate::cdp::commands::{GetBrowserContexts, GetTargets};
+use crate::cdp::{Connection, ContextId, TabId};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::TempFolder;
 use crate::http;
 
-method!(Targets = "Target.getTargets" {} -> Value);
-method!(Contexts = "Target.getBrowserContexts" {} -> Value);
-
+/// The address of a running browser.
 #[derive(Clone, Debug)]
 pub struct Endpoint {
     url: Url,
-    /// The tab of a paused Playwright test, or the start of its id.
+    /// The id of a paused Playwright test's tab, or the start of that id.
     test_tab: Option<String>,
+}
+
+/// What we use of the browser's `/json/version`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct VersionDocument {
+    web_socket_debugger_url: Option<String>,
+}
+
+/// An entry of the browser's `/json/list`.
+#[derive(Deserialize)]
+struct ListedTarget {
+    id: TabId,
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    url: String,
 }
 
 impl FromStr for Endpoint {
@@ -30,125 +51,139 @@ impl FromStr for Endpoint {
             Err(_) if text.contains("://") || !text.contains(':') => text.into(),
             Err(_) => format!("http://{text}"),
         };
-        let url = Url::parse(&url)
-            .ok()
-            .filter(|url| ["http", "https", "ws", "wss"].contains(&url.scheme()));
-        Ok(Self {
-            url: url.ok_or("expected a port, or an http:// or ws:// URL")?,
-            test_tab: None,
-        })
+        match Url::parse(&url) {
+            Ok(url) if ["http", "https", "ws", "wss"].contains(&url.scheme()) => Ok(Self {
+                url,
+                test_tab: None,
+            }),
+            _ => Err("expected a port, or an http:// or ws:// URL"),
+        }
     }
 }
 
 impl Endpoint {
-    /// From the `PORT-TAB` that the fixture prints.
+    /// Parses the `PORT-TAB` that a paused Playwright test prints.
     pub fn of_paused_test(id: &str) -> Result<Self, &'static str> {
-        let parts = id
-            .split_once('-')
-            .filter(|(port, tab)| port.parse::<u16>().is_ok() && !tab.is_empty());
-        let (port, tab) =
-            parts.ok_or("expected the id that the paused test printed, as 40123-9F3A61C2")?;
-        Ok(Self {
-            test_tab: Some(tab.into()),
-            ..port.parse()?
-        })
+        match id.split_once('-') {
+            Some((port, tab)) if port.parse::<u16>().is_ok() && !tab.is_empty() => Ok(Self {
+                test_tab: Some(tab.into()),
+                ..port.parse()?
+            }),
+            _ => Err("expected the id that the paused test printed, as 40123-9F3A61C2"),
+        }
     }
 
     pub fn is_paused_test(&self) -> bool {
         self.test_tab.is_some()
     }
 
-    /// The rest of the URL may be a key.
-    fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
-        let hint = match self.test_tab {
-            Some(_) => "The test may have gone on. Run it again with PWPAUSE=cli.",
-            None => {
-                "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own."
-            }
+    /// Returns the `BROWSER_NOT_FOUND` error for this endpoint.
+    fn not_found(&self, cause: anyhow::Error) -> Error {
+        let hint = if self.is_paused_test() {
+            "The test may have gone on. Run it again with PWPAUSE=cli."
+        } else {
+            "Start the browser with --remote-debugging-port=PORT and a --user-data-dir of its own."
         };
-        let message = format!(
-            "no browser answers at {}: {cause}",
-            self.url.origin().ascii_serialization()
-        );
-        Error::new(Code::BrowserNotFound, message).hint(hint)
+        let origin = self.url.origin().ascii_serialization();
+        let chain = cause.context(format!("no browser answers at {origin}"));
+        Error::from_anyhow(Code::BrowserNotFound, chain).hint(hint)
     }
 
-    /// One of the browser's JSON documents.
-    fn ask(&self, what: &str) -> Result<Value, Box<dyn std::error::Error>> {
-        let mut url = self.url.clone();
-        url.set_path(&format!(
-            "{}/json/{what}",
-            self.url
-                .path()
-                .trim_end_matches("/json/version")
-                .trim_end_matches('/')
-        ));
-        let text = http::client()
-            .proxy(None)
-            .build()
-            .new_agent()
-            .get(url.as_str())
-            .call()?
-            .body_mut()
-            .read_to_string()?;
-        serde_json::from_str(&text).map_err(|_| "something else is listening there".into())
+    /// Connects to the browser. Also returns the tab that was used last, if the browser says.
+    fn connect(&self) -> anyhow::Result<(Connection, Option<TabId>)> {
+        let (url, last_used) = if self.url.scheme().starts_with("ws") {
+            (self.url.clone(), None)
+        } else {
+            (self.discover_websocket()?, self.last_used_tab())
+        };
+        let connection = Connection::over_websocket(&url).context("cannot open its WebSocket")?;
+        Ok((connection, last_used))
     }
 
-    /// Also gives the id of the tab that was last used, where the browser tells it.
-    fn open(&self) -> Result<(Connection, Option<String>), Box<dyn std::error::Error>> {
-        if self.url.scheme().starts_with("ws") {
-            return Ok((Connection::over_websocket(&self.url)?, None));
-        }
-        let named: Url = self.ask("version")?["webSocketDebuggerUrl"]
-            .as_str()
-            .ok_or("it names no WebSocket")?
-            .parse()?;
-        // Behind a forwarded port, the browser does not know the address that it is reached at.
+    /// Asks an HTTP endpoint for the URL of its WebSocket.
+    fn discover_websocket(&self) -> anyhow::Result<Url> {
+        let version: VersionDocument = self.get_json("version")?;
+        let advertised: Url = version
+            .web_socket_debugger_url
+            .context("its /json/version names no WebSocket")?
+            .parse()
+            .context("the WebSocket in its /json/version is not a URL")?;
+        // Only the path and query are used. Behind a forwarded port, the browser does not know the
+        // address at which we reach it.
         let mut url = self.url.clone();
-        let _ = url.set_scheme(if self.url.scheme() == "https" {
+        let scheme = if self.url.scheme() == "https" {
             "wss"
         } else {
             "ws"
-        });
-        url.set_path(named.path());
-        url.set_query(named.query().or(self.url.query()));
-        let listed = self.ask("list").unwrap_or_default();
-        let latest = listed
-            .as_array()
+        };
+        let _ = url.set_scheme(scheme);
+        url.set_path(advertised.path());
+        url.set_query(advertised.query().or(self.url.query()));
+        Ok(url)
+    }
+
+    /// Returns the first tab in `/json/list`, which is ordered by last use. Some hosted browsers
+    /// have no such list, and any tab will then do.
+    fn last_used_tab(&self) -> Option<TabId> {
+        let targets: Vec<ListedTarget> = self
+            .get_json("list")
+            .inspect_err(|error| debug!("{error:#}"))
+            .ok()?;
+        let tab = targets
             .into_iter()
-            .flatten()
-            .find(|target| is_tab(target));
-        Ok((
-            Connection::over_websocket(&url)?,
-            latest.and_then(|tab| tab["id"].as_str()).map(Into::into),
-        ))
+            .find(|target| is_tab(&target.kind, &target.url))?;
+        Some(tab.id)
+    }
+
+    /// Fetches the browser's document `/json/NAME`.
+    fn get_json<T: DeserializeOwned>(&self, name: &str) -> anyhow::Result<T> {
+        let base = self
+            .url
+            .path()
+            .trim_end_matches("/json/version")
+            .trim_end_matches('/');
+        let mut url = self.url.clone();
+        url.set_path(&format!("{base}/json/{name}"));
+        let agent = http::client().proxy(None).build().new_agent();
+        let text = agent
+            .get(url.as_str())
+            .call()
+            .and_then(|mut response| response.body_mut().read_to_string())
+            .with_context(|| format!("cannot get /json/{name}"))?;
+        // The parser's error is left out, because it may quote another service's answer.
+        serde_json::from_str(&text).ok().with_context(|| {
+            format!("something else is listening there: its /json/{name} is not a browser's")
+        })
     }
 }
 
-fn is_tab(target: &Value) -> bool {
-    target["type"] == "page"
-        && !target["url"]
-            .as_str()
-            .is_some_and(|url| url.starts_with("devtools:"))
+/// Returns true if a target is a page, other than the browser's developer tools.
+fn is_tab(kind: &str, url: &str) -> bool {
+    kind == "page" && !url.starts_with("devtools:")
 }
 
-/// The connection closes when this is dropped, and the browser then forgets what was set through it.
+/// A connection to a running browser. Dropping it closes the connection, and the browser then
+/// undoes whatever was set through it.
 pub struct Remote {
     pub connection: Connection,
-    /// The tab to work in, unless a new one is to be opened.
-    pub tab: Option<String>,
+    /// The tab to work in, or `None` if a new one is to be opened.
+    pub tab: Option<TabId>,
     /// That tab's browser context, if it is not the default one.
-    pub context: Option<String>,
+    pub context: Option<ContextId>,
     pub temporary: TempFolder,
 }
 
 impl Remote {
-    pub fn connect(endpoint: &Endpoint, own_tab: bool, deadline: &Deadline) -> Result<Self> {
-        let (own, temporary) = (endpoint.clone(), TempFolder::on_disk()?);
-        let silent = || endpoint.unreachable("it is silent");
-        let (connection, latest) = deadline.wait_on(silent, move || {
-            own.open().map_err(|cause| own.unreachable(cause))
-        })??;
+    /// Connects to a browser and picks the tab to work in: a paused test's, or else the one that
+    /// was used last. With `wants_new_tab`, only a paused test's tab is picked.
+    pub fn connect(endpoint: &Endpoint, wants_new_tab: bool, deadline: &Deadline) -> Result<Self> {
+        let temporary = TempFolder::on_disk()?;
+        let silent = || endpoint.not_found(anyhow!("it is silent"));
+        let owned = endpoint.clone();
+        let (connection, last_used) = deadline
+            .wait_on(silent, move || owned.connect())?
+            .map_err(|cause| endpoint.not_found(cause))?;
+        // From here on, an early return closes the connection.
         let mut remote = Self {
             connection,
             tab: None,
@@ -156,36 +191,36 @@ impl Remote {
             temporary,
         };
         let root = remote.connection.root();
-        let (targets, contexts) = (root.send(Targets {}), root.send(Contexts {}));
+        let targets = root.send(GetTargets {});
+        let contexts = root.send(GetBrowserContexts {});
+        // Only the message is passed on, so that the code is `BROWSER_NOT_FOUND` here too.
         let targets = deadline
             .wait_for(silent, || targets.poll())?
-            .map_err(|error| endpoint.unreachable(error))?;
-        let wanted = endpoint.test_tab.clone().or(latest).unwrap_or_default();
-        let mut tabs = targets["targetInfos"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|target| is_tab(target));
-        let tab = tabs.find(|tab| {
-            tab["targetId"]
-                .as_str()
-                .is_some_and(|id| id.starts_with(&wanted))
+            .map_err(|error| {
+                endpoint.not_found(anyhow!(error.message).context("cannot list its tabs"))
+            })?;
+        if wants_new_tab && !endpoint.is_paused_test() {
+            return Ok(remote);
+        }
+
+        let id_prefix = match (&endpoint.test_tab, &last_used) {
+            (Some(test_tab), _) => test_tab.as_str(),
+            (None, Some(last_used)) => last_used.as_ref(),
+            (None, None) => "",
+        };
+        let tab = targets.target_infos.into_iter().find(|target| {
+            is_tab(&target.kind, &target.url) && target.target_id.as_ref().starts_with(id_prefix)
         });
-        match tab.filter(|_| !own_tab || endpoint.is_paused_test()) {
-            Some(tab) => {
-                let contexts = contexts.wait(deadline).unwrap_or_default();
-                let created = contexts["browserContextIds"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .find(|id| **id == tab["browserContextId"]);
-                remote.context = created.and_then(Value::as_str).map(Into::into);
-                remote.tab = tab["targetId"].as_str().map(Into::into);
+        if let Some(tab) = tab {
+            remote.tab = Some(tab.target_id);
+            // The default context has an id too, but it is not listed and commands refuse it.
+            if let Ok(listed) = contexts.wait(deadline) {
+                remote.context = tab
+                    .browser_context_id
+                    .filter(|id| listed.browser_context_ids.contains(id));
             }
-            None if endpoint.is_paused_test() => {
-                return Err(endpoint.unreachable("it no longer has the test's page"));
-            }
-            None => {}
+        } else if endpoint.is_paused_test() {
+            return Err(endpoint.not_found(anyhow!("it no longer has the test's page")));
         }
         Ok(remote)
     }

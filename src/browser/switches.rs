@@ -1,13 +1,17 @@
-//! The browser's command line. `docs/performance.md` has the measurements behind the switches for speed.
+//! Builds the browser's command line. `docs/performance.md` has the measurements behind the
+//! switches that are there for speed.
 
 use std::path::Path;
 
-use super::Launch;
+use super::find::is_shell;
+use super::launch::Launch;
 use crate::platform::unix;
+use crate::security::redact;
 
-const ALWAYS: &[&str] = &[
+/// The switches for every browser.
+const COMMON: &[&str] = &[
     "--remote-debugging-pipe",
-    // A quiet start, with no traffic of the browser's own.
+    // The browser starts without prompts, and sends no traffic of its own.
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-background-networking",
@@ -24,13 +28,14 @@ const ALWAYS: &[&str] = &[
     "--hide-crash-restore-bubble",
 ];
 
-const DRIVEN: &[&str] = &[
-    // A tab in the background runs as the one in front does.
+/// The switches for a browser that steps drive.
+const AUTOMATED: &[&str] = &[
+    // A tab in the background runs at the same speed as the one in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-ipc-flooding-protection",
-    // Nothing asks a question that no step could answer, or holds back input.
+    // The browser shows no prompt that a step could not answer, and does not hold back input.
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
     "--disable-hang-monitor",
@@ -38,16 +43,18 @@ const DRIVEN: &[&str] = &[
     "--force-color-profile=srgb",
 ];
 
+/// The switches for a browser in which a person logs in.
 const FOR_PERSON: &[&str] = &[
-    // The pipe alone would set navigator.webdriver, and some sites then refuse a login.
+    // The debugging pipe sets `navigator.webdriver`, and some sites then refuse a login.
     "--disable-blink-features=AutomationControlled",
-    // Without this, the switch above gets a warning bar.
+    // This hides the warning bar that the switch above causes.
     "--test-type",
-    // The browser then outlives its last window, so its cookies can still be read.
+    // The browser outlives its last window, so that its cookies can still be read.
     "--no-startup-window",
     "--disable-features=DestroyProfileOnBrowserClose",
 ];
 
+/// The switches for a browser without a window.
 const HEADLESS: &[&str] = &[
     "--headless",
     "--hide-scrollbars",
@@ -57,127 +64,198 @@ const HEADLESS: &[&str] = &[
     "--enable-unsafe-swiftshader",
     "--disable-smooth-scrolling",
     // Pages see a mouse that can hover, not a touch screen.
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2",
+    "--blink-settings=primaryPointerType=4,availablePointerTypes=4",
 ];
 
-const DISABLED_FEATURES: &str = "BackForwardCache,SpareRendererForSitePerProcess,PaintHolding,RenderDocument,DeferRendererTasksAfterInput,HttpsUpgrades,Translate,MediaRouter,\
-    OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,Prerender2";
+const DISABLED_FEATURES: &[&str] = &[
+    "BackForwardCache",
+    "SpareRendererForSitePerProcess",
+    "PaintHolding",
+    "RenderDocument",
+    "DeferRendererTasksAfterInput",
+    "HttpsUpgrades",
+    "Translate",
+    "MediaRouter",
+    "OptimizationHints",
+    "AutofillServerCommunication",
+    "NetworkTimeServiceQuerying",
+    "Prerender2",
+];
 
 const IN_PROCESS_GPU: &str = "--in-process-gpu";
 
-const RESOLVER: &str = "--host-resolver-rules=";
+const RESOLVER_RULES: &str = "--host-resolver-rules=";
 
-/// The browser reads only the last of a repeated switch, so a caller's list joins ours.
-const LISTS: [&str; 3] = [RESOLVER, "--enable-features=", "--disable-features="];
+/// The switches whose value is a comma-separated list. The browser reads only the last of a
+/// repeated switch, so all the lists for one of these, the caller's included, are joined.
+const LIST_SWITCHES: [&str; 4] = [
+    RESOLVER_RULES,
+    "--enable-features=",
+    "--disable-features=",
+    "--blink-settings=",
+];
 
-/// `scratch` goes with the browser. It holds all of a throwaway profile, and a lasting one's cache.
-pub(super) fn switches(launch: &Launch, is_shell: bool, scratch: &Path) -> Vec<String> {
-    let is_throwaway_shell = is_shell && launch.user_data.is_none();
-    let groups = [
-        ALWAYS,
-        if launch.for_person {
-            FOR_PERSON
-        } else {
-            DRIVEN
-        },
-        if launch.headed { &[] } else { HEADLESS },
-    ];
-    let mut all: Vec<String> = groups.concat().into_iter().map(Into::into).collect();
-    let without_tab = launch.for_person || (is_shell && launch.no_tab);
-    all.extend((!without_tab).then(|| "about:blank".into()));
-    all.push(format!(
-        "--user-data-dir={}",
-        launch.user_data.as_deref().unwrap_or(scratch).display()
-    ));
-    all.extend(
-        launch
-            .user_data
-            .iter()
-            .map(|_| format!("--disk-cache-dir={}", scratch.display())),
-    );
-    all.push(format!(
-        "--window-size={},{}",
-        launch.window.0, launch.window.1
-    ));
-    if launch.no_sandbox || unix::is_root() {
-        all.push("--no-sandbox".into());
-        // Drawing has a process of its own for the sake of that process's sandbox. Without it an orderly exit can crash,
-        // and a profile needs one.
-        all.extend(
-            [IN_PROCESS_GPU, "--no-unsandboxed-zygote"]
-                .iter()
-                .filter(|_| is_throwaway_shell)
-                .map(ToString::to_string),
-        );
-    }
-    if is_throwaway_shell {
-        // Nothing of a throwaway profile has to be written.
-        all.push("--incognito".into());
-    }
-    if cfg!(target_os = "linux") && unix::memory_folder().is_none() {
-        all.push("--disable-dev-shm-usage".into());
-    }
-    if launch.insecure {
-        all.push("--ignore-certificate-errors".into());
-    }
-    // These two reach service workers and a popup's first request, which the protocol's overrides do not.
-    all.extend(
-        launch
-            .user_agent
-            .iter()
-            .map(|agent| format!("--user-agent={agent}")),
-    );
-    all.extend(
-        launch
-            .locale
-            .iter()
-            .map(|locale| format!("--accept-lang={locale}")),
-    );
-    // On Linux the network service has no sandbox of its own to lose by sharing the browser's process.
-    let enabled = if cfg!(target_os = "linux") {
-        "CDPScreenshotNewSurface,NetworkServiceInProcess2"
+/// Returns the arguments to start `program` with. `scratch` is a temporary folder, which holds the
+/// whole of a temporary profile, or a stored profile's cache.
+pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec<String> {
+    let mut fixed = COMMON.to_vec();
+    fixed.extend(if launch.for_person {
+        FOR_PERSON
     } else {
-        "CDPScreenshotNewSurface"
-    };
-    all.extend([
-        format!("--enable-features={enabled}"),
-        format!("--disable-features={DISABLED_FEATURES}"),
-    ]);
-    // The last of a repeated switch wins, so the origin rules come after the caller's own.
-    all.extend(launch.args.iter().cloned());
-    let resolver: Vec<_> = all
-        .extract_if(.., |given| given.starts_with(RESOLVER))
-        .collect();
-    let theirs = resolver
+        AUTOMATED
+    });
+    if !launch.headed {
+        fixed.extend(HEADLESS);
+    }
+    let without_tab = launch.for_person || (launch.no_tab && is_shell(program));
+    if !without_tab {
+        fixed.push("about:blank");
+    }
+    fixed.extend(process_switches(launch, program));
+
+    let mut switches: Vec<String> = fixed.into_iter().map(String::from).collect();
+    let user_data = launch.user_data.as_deref().unwrap_or(scratch);
+    switches.push(format!("--user-data-dir={}", user_data.display()));
+    if launch.user_data.is_some() {
+        switches.push(format!("--disk-cache-dir={}", scratch.display()));
+    }
+    let (width, height) = launch.window;
+    switches.push(format!("--window-size={width},{height}"));
+    if launch.insecure {
+        switches.push("--ignore-certificate-errors".into());
+    }
+    // Unlike the protocol's overrides, these two reach service workers and a popup's first request.
+    if let Some(user_agent) = &launch.user_agent {
+        switches.push(format!("--user-agent={user_agent}"));
+    }
+    if let Some(locale) = &launch.locale {
+        switches.push(format!("--accept-lang={locale}"));
+    }
+    switches.push("--enable-features=CDPScreenshotNewSurface".into());
+    switches.push(format!(
+        "--disable-features={}",
+        DISABLED_FEATURES.join(",")
+    ));
+
+    // The last of a repeated switch wins, so the caller's override ours but not the origin rules.
+    switches.extend(launch.args.iter().cloned());
+    add_origin_rules(&mut switches, launch);
+    for prefix in LIST_SWITCHES {
+        let lists = take_values(&mut switches, prefix);
+        if !lists.is_empty() {
+            switches.push(format!("{prefix}{}", lists.join(",")));
+        }
+    }
+    switches
+}
+
+/// Returns the switches that decide which processes the browser has, and what they write.
+fn process_switches(launch: &Launch, program: &Path) -> Vec<&'static str> {
+    let mut switches = Vec::new();
+    let is_temporary_shell = is_shell(program) && launch.user_data.is_none();
+    if launch.no_sandbox || unix::is_root() {
+        switches.push("--no-sandbox");
+        // The GPU process exists for its sandbox, so without one it can be saved. But an orderly
+        // exit may then crash, and a stored profile needs an orderly exit.
+        if is_temporary_shell {
+            switches.extend([IN_PROCESS_GPU, "--no-unsandboxed-zygote"]);
+        }
+    }
+    if is_temporary_shell {
+        // This keeps the browser from writing a profile that nobody will read.
+        switches.push("--incognito");
+    }
+    if cfg!(target_os = "linux") {
+        // On Linux the network service has no sandbox to lose by running in the browser's process.
+        switches.push("--enable-features=NetworkServiceInProcess2");
+        if unix::memory_folder().is_none() {
+            switches.push("--disable-dev-shm-usage");
+        }
+    }
+    switches
+}
+
+/// Appends the switches for the proxy and the origin rules. The caller's resolver rules are
+/// rewritten so that they cannot lift a block.
+fn add_origin_rules(switches: &mut Vec<String>, launch: &Launch) {
+    let caller_lists = take_values(switches, RESOLVER_RULES);
+    let caller_rules = caller_lists
         .iter()
-        .flat_map(|given| given[RESOLVER.len()..].split(','))
+        .flat_map(|list| list.split(','))
         .map(str::trim);
-    all.extend(
-        launch
-            .origins
-            .resolver_rules(theirs)
-            .into_iter()
-            .map(|rule| format!("{RESOLVER}{rule}")),
-    );
-    all.extend(
+    for rule in launch.origins.resolver_rules(caller_rules) {
+        switches.push(format!("{RESOLVER_RULES}{rule}"));
+    }
+    switches.extend(
         launch
             .origins
             .switches(launch.proxy.as_deref(), launch.egress_proxy),
     );
-    for switch in LISTS {
-        let items: Vec<_> = all
-            .extract_if(.., |given| given.starts_with(switch))
-            .map(|given| given[switch.len()..].to_owned())
-            .collect();
-        all.extend((!items.is_empty()).then(|| format!("{switch}{}", items.join(","))));
-    }
-    all
 }
 
-/// The drawing thread sets this variable while other threads read the environment. Adding one moves the environment, which
-/// crashes about one start in some thousands. Replacing one does not.
+/// Removes every switch that starts with `prefix`, and returns their values in order.
+fn take_values(switches: &mut Vec<String>, prefix: &str) -> Vec<String> {
+    switches
+        .extract_if(.., |switch| switch.starts_with(prefix))
+        .map(|switch| switch[prefix.len()..].to_owned())
+        .collect()
+}
+
+/// Returns the environment variable that a browser with these switches needs, if it needs one.
+///
+/// An in-process GPU thread sets `VK_ICD_FILENAMES` while other threads read the environment.
+/// Adding a variable reallocates the environment, which crashes one start in a few thousand.
+/// Replacing a variable that is already set does not.
 pub(super) fn environment(switches: &[String]) -> Option<(&'static str, &'static str)> {
-    const DRIVERS: &str = "VK_ICD_FILENAMES";
-    (switches.iter().any(|switch| switch == IN_PROCESS_GPU) && std::env::var_os(DRIVERS).is_none())
-        .then_some((DRIVERS, "none"))
+    const VULKAN_DRIVERS: &str = "VK_ICD_FILENAMES";
+    let has_gpu_thread = switches.iter().any(|switch| switch == IN_PROCESS_GPU);
+    if has_gpu_thread && std::env::var_os(VULKAN_DRIVERS).is_none() {
+        return Some((VULKAN_DRIVERS, "none"));
+    }
+    None
+}
+
+/// Returns the switches as one line for the log, with the credentials in any URL masked.
+pub(super) fn redacted(switches: &[String]) -> String {
+    let mut shown = Vec::new();
+    for switch in switches {
+        shown.push(match switch.split_once('=') {
+            Some((name, value)) if name.starts_with('-') => {
+                format!("{name}={}", redact::url(value))
+            }
+            _ => redact::url(switch),
+        });
+    }
+    shown.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_callers_blink_settings_are_added_after_ours() {
+        let launch = Launch {
+            args: vec!["--blink-settings=imagesEnabled=false".into()],
+            ..Launch::default()
+        };
+        let mut switches = for_launch(&launch, Path::new("chromium"), Path::new("scratch"));
+        let lists = take_values(&mut switches, "--blink-settings=");
+        assert_eq!(lists.len(), 1);
+        assert!(lists[0].starts_with("primaryHoverType=2,"));
+        assert!(lists[0].ends_with(",imagesEnabled=false"));
+    }
+
+    #[test]
+    fn a_logged_switch_has_no_credentials() {
+        let switches = [
+            "--proxy-pac-url=http://ann:pw@a.test/?token=1",
+            "--headless",
+        ];
+        assert_eq!(
+            redacted(&switches.map(String::from)),
+            "--proxy-pac-url=http://***@a.test/?token=*** --headless"
+        );
+    }
 }

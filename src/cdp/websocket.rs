@@ -86,7 +86,7 @@ impl Link {
         for message in outbox {
             let mut outcome = lock(&self.websocket).send(Message::text(message));
             while would_block(&outcome) {
-                unix::await_socket(&self.socket, true);
+                unix::await_writable(&self.socket);
                 outcome = lock(&self.websocket).flush();
             }
         }
@@ -97,7 +97,7 @@ impl Link {
         loop {
             let outcome = lock(&self.websocket).read();
             match outcome {
-                _ if would_block(&outcome) => unix::await_socket(&self.socket, false),
+                _ if would_block(&outcome) => unix::await_readable(&self.socket),
                 Ok(Message::Text(text)) => connection.receive(&text),
                 Ok(Message::Close(_)) | Err(_) => return connection.close(),
                 Ok(_) => {}

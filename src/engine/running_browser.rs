@@ -203,11 +203,14 @@ impl RunningBrowser {
         let remote = Remote::connect(endpoint, engine.opens_page, deadline)?;
         let tabs = Tabs::watch(
             &remote.connection,
-            engine.page_config(remote.context.clone()),
+            engine.page_config(remote.context.as_ref().map(ToString::to_string)),
             remote.temporary.path().into(),
         );
         announce_tabs(&remote.connection).wait(deadline)?;
-        let begun = tabs.page(deadline).tabs().attach_to(remote.tab.as_deref());
+        let begun = tabs
+            .page(deadline)
+            .tabs()
+            .attach_to(remote.tab.as_ref().map(AsRef::as_ref));
         let host = Host::Attached {
             _remote: remote,
             is_paused_test: endpoint.is_paused_test() && begun.is_ok(),

@@ -1,4 +1,4 @@
-//! Files: the output folder, temporary folders, and text as people save it.
+//! Reading and writing files: the output folder, temporary folders, stored data and text input.
 
 mod home;
 mod output;

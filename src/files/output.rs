@@ -10,6 +10,10 @@ use crate::error::{Error, Result};
 use crate::platform::unix::Access;
 use crate::security::{Mask, PathAllowlist};
 
+/// The longest name of a saved download. File systems allow 255 bytes, and a number may be added.
+const MAX_NAME_BYTES: usize = 200;
+
+/// The folder that a call writes its files to, with the rules for what may be written.
 #[derive(Clone, Debug)]
 pub struct Output {
     folder: PathBuf,
@@ -26,7 +30,7 @@ impl Output {
         }
     }
 
-    /// The same folder, with every name that is read or written held to a fence.
+    /// Returns the same folder, but refusing to read or write any path outside `allowlist`.
     pub fn restricted_to(&self, allowlist: PathAllowlist) -> Self {
         Self {
             allowlist,
@@ -38,17 +42,17 @@ impl Output {
         &self.allowlist
     }
 
-    /// Where a file of the caller's name would be written.
+    /// Returns the path at which a file with the caller's name would be written.
     pub fn place(&self, name: &Path) -> Result<PathBuf> {
         self.allowlist.admit(&self.folder.join(name))
     }
 
-    /// What is kept out of text, on its way to a file or to the caller.
+    /// Returns the secrets to hide in text that goes to a file or to the caller.
     pub fn mask(&self) -> &Mask {
         &self.mask
     }
 
-    /// Like `save`, with secrets masked.
+    /// Like [`Self::save`], with secrets masked.
     pub fn save_text(
         &self,
         name: Option<&Path>,
@@ -59,14 +63,14 @@ impl Output {
         self.save(name, kind, extension, self.mask.text(text).as_bytes())
     }
 
-    /// Fails now, before any work is done, if the folder cannot take files.
+    /// Creates the folder and checks that it can be written, so that a call fails before its work.
     pub fn prepare(&self) -> Result<()> {
-        draft(&self.folder, Access::Shared, io::empty())
-            .map(drop)
-            .map_err(unwritable)
+        write_temporary(&self.folder, Access::Shared, io::empty()).map_err(with_output_hint)?;
+        Ok(())
     }
 
-    /// Writes under the caller's name, or under a generated one such as `browser_scrape_20250123T143005.json`.
+    /// Writes a file and returns its path. Without a `name` it gets a generated one, such as
+    /// `browser_scrape_20250123T143005.json` for the `kind` "scrape".
     pub fn save(
         &self,
         name: Option<&Path>,
@@ -74,54 +78,55 @@ impl Output {
         extension: &str,
         content: &[u8],
     ) -> Result<PathBuf> {
-        match name {
-            Some(name) => self.save_as(name, content, Access::Shared),
-            None => self.save_new(
-                &format!(
-                    "browser_{kind}_{}.{extension}",
-                    chrono::Local::now().format("%Y%m%dT%H%M%S")
-                ),
-                content,
-            ),
+        if let Some(name) = name {
+            return self.save_as(name, content, Access::Shared);
         }
+        let time = chrono::Local::now().format("%Y%m%dT%H%M%S");
+        self.save_new(&format!("browser_{kind}_{time}.{extension}"), content)
     }
 
-    /// Writes under the caller's name. A relative one lands in the folder.
+    /// Writes a file under the caller's name. A relative name is taken from the output folder.
     pub fn save_as(&self, name: &Path, content: &[u8], access: Access) -> Result<PathBuf> {
         let path = self.place(name)?;
-        write_atomic(&path, content, access).map_err(unwritable)?;
+        write_atomic(&path, content, access).map_err(with_output_hint)?;
         Ok(path)
     }
 
-    /// Takes in a download under the name that a page suggested, which cannot leave the folder.
+    /// Moves a download into the folder, under a safe form of the name that the page suggested.
     pub fn adopt(&self, source: &Path, suggested: &str) -> Result<PathBuf> {
         let content =
             File::open(source).map_err(|cause| Error::io("read the download", source, cause))?;
-        let path = self.save_new(&plain_name(suggested), content)?;
+        let path = self.save_new(&safe_file_name(suggested), content)?;
         let _ = fs::remove_file(source);
         Ok(path)
     }
 
-    /// A file to read: a relative name is sought in the working folder, then in this one.
+    /// Returns the absolute path of a file to read. A relative name is looked up in the working
+    /// folder first, then in the output folder.
     pub fn locate(&self, name: &Path) -> Result<PathBuf> {
-        let places =
-            [name.to_owned(), self.folder.join(name)].map(|path| self.allowlist.admit_tree(&path));
-        let found = places.iter().flatten().find(|path| path.exists()).cloned();
-        if let (None, [Err(refusal), _]) = (&found, places) {
-            return Err(refusal);
+        let in_working_folder = self.allowlist.admit_tree(name);
+        let in_output_folder = self.allowlist.admit_tree(&self.folder.join(name));
+        for path in [&in_working_folder, &in_output_folder]
+            .into_iter()
+            .flatten()
+        {
+            if path.exists() {
+                return std::path::absolute(path).map_err(|cause| Error::io("read", path, cause));
+            }
         }
-        let path = found.ok_or_else(|| {
-            Error::io(
-                "read",
-                name,
-                "no such file in the working folder or the output folder",
-            )
-        })?;
-        std::path::absolute(&path).map_err(|cause| Error::io("read", &path, cause))
+        // A path that is not allowed is reported as that, and not as missing.
+        in_working_folder?;
+        Err(Error::io(
+            "read",
+            name,
+            "no such file in the working folder or the output folder",
+        ))
     }
 
+    /// Writes a new file. If the name is taken, a number is added to it, as in `a-2.txt`.
     fn save_new(&self, name: &str, content: impl Read) -> Result<PathBuf> {
-        let mut file = draft(&self.folder, Access::Shared, content).map_err(unwritable)?;
+        let mut file =
+            write_temporary(&self.folder, Access::Shared, content).map_err(with_output_hint)?;
         let (stem, extension) =
             name.split_at(name.rfind('.').filter(|dot| *dot > 0).unwrap_or(name.len()));
         let mut path = self.folder.join(name);
@@ -129,7 +134,9 @@ impl Output {
             match file.persist_noclobber(&path) {
                 Ok(_) => break,
                 Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => file = taken.file,
-                Err(failed) => return Err(unwritable(Error::io("write", &path, failed.error))),
+                Err(failed) => {
+                    return Err(with_output_hint(Error::io("write", &path, failed.error)));
+                }
             }
             path = self.folder.join(format!("{stem}-{number}{extension}"));
         }
@@ -147,13 +154,14 @@ pub fn write_atomic(path: &Path, content: &[u8], access: Access) -> Result<()> {
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
-    draft(folder, access, content)?
+    write_temporary(folder, access, content)?
         .persist(path)
-        .map(drop)
-        .map_err(|failed| Error::io("write", path, failed.error))
+        .map_err(|failed| Error::io("write", path, failed.error))?;
+    Ok(())
 }
 
-fn draft(folder: &Path, access: Access, mut content: impl Read) -> Result<NamedTempFile> {
+/// Writes the content to a hidden file in `folder`, ready to be renamed into place.
+fn write_temporary(folder: &Path, access: Access, mut content: impl Read) -> Result<NamedTempFile> {
     let mut write = || {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new()
@@ -161,7 +169,7 @@ fn draft(folder: &Path, access: Access, mut content: impl Read) -> Result<NamedT
             .permissions(access.permissions())
             .tempfile_in(folder)?;
         io::copy(&mut content, file.as_file_mut())?;
-        // What is private is a login, which has to outlast a power cut.
+        // Private files hold logins, which must survive a power cut.
         if access == Access::Private {
             file.as_file().sync_all()?;
         }
@@ -170,19 +178,20 @@ fn draft(folder: &Path, access: Access, mut content: impl Read) -> Result<NamedT
     write().map_err(|cause| Error::io("write in", folder, cause))
 }
 
-fn unwritable(error: Error) -> Error {
+fn with_output_hint(error: Error) -> Error {
     error.hint("Choose another folder with --output-dir, or make room in this one.")
 }
 
-/// One visible file name, whatever the page suggested.
-fn plain_name(suggested: &str) -> String {
+/// Returns a page's suggested name as a single file name that is not hidden, does not look like an
+/// option, and is not too long. A long name loses its start, so that the extension stays.
+fn safe_file_name(suggested: &str) -> String {
     let name = suggested
         .rsplit(['/', '\\'])
         .next()
         .unwrap_or_default()
         .replace(char::is_control, "_");
     let mut name = name.trim().trim_start_matches(['.', '-']);
-    while name.len() > 200 {
+    while name.len() > MAX_NAME_BYTES {
         name = &name[name.chars().next().map_or(0, char::len_utf8)..];
     }
     if name.is_empty() {
@@ -204,7 +213,7 @@ mod tests {
             ("a\\b\n.txt", "b_.txt"),
             (".bashrc", "bashrc"),
         ] {
-            assert_eq!(plain_name(suggested), name);
+            assert_eq!(safe_file_name(suggested), name);
         }
     }
 

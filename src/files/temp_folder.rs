@@ -1,6 +1,7 @@
 //! Temporary folders that go away even when the process is killed.
 //!
-//! The owner holds an OS lock on its folder. A folder that can be locked has lost its owner, so the next call removes it.
+//! The process that creates a folder holds an OS lock on it. If a folder can be locked, its process
+//! has died, so the next call removes it.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -11,29 +12,36 @@ use crate::error::{Error, Result};
 use crate::platform::unix;
 use crate::platform::unix::Access;
 
+/// How the name of every temporary folder of ours starts.
 const PREFIX: &str = "browse-tmp.";
 
+/// A private folder that is removed, with its contents, when it is dropped.
 #[derive(Debug)]
 pub struct TempFolder {
-    // Dropped in this order, so that the folder is locked until it is gone.
+    // Fields are dropped in this order, so the folder stays locked until it is gone.
     folder: TempDir,
     _lock: File,
 }
 
 impl TempFolder {
+    /// Creates a folder in the system's temporary folder.
     pub fn on_disk() -> Result<Self> {
         Self::under(&std::env::temp_dir())
             .map_err(|error| error.hint("Point TMPDIR at a folder that can be written."))
     }
 
-    /// In memory where there is room, for files that nobody will want.
+    /// Creates a folder on a memory-backed file system if one has room, or else on disk.
     pub fn in_memory() -> Result<Self> {
-        unix::memory_folder()
-            .and_then(|parent| Self::under(&parent).ok())
-            .map_or_else(Self::on_disk, Ok)
+        if let Some(parent) = unix::memory_folder()
+            && let Ok(folder) = Self::under(&parent)
+        {
+            return Ok(folder);
+        }
+        Self::on_disk()
     }
 
-    /// Beside stored data, so that a rename moves something into place or out of it at once.
+    /// Creates a folder in `parent`. Being on the same file system, its contents can be moved into
+    /// or out of `parent` with one atomic rename.
     pub fn aside(parent: &Path) -> Result<Self> {
         sweep_in(parent);
         Self::under(parent)
@@ -50,8 +58,12 @@ impl TempFolder {
                 .permissions(Access::PrivateFolder.permissions())
                 .tempdir_in(&parent)
                 .map_err(failed)?;
-            let lock = File::open(folder.path()).inspect(|lock| drop(lock.lock()));
-            // Another call's sweep may have taken the folder before it was locked.
+            let lock = File::open(folder.path());
+            if let Ok(lock) = &lock {
+                // A file system without locks is still usable, since a sweep cannot lock it either.
+                let _ = lock.lock();
+            }
+            // Another call's sweep may have removed the folder before it was locked.
             if folder.path().is_dir() {
                 return Ok(Self {
                     folder,
@@ -66,10 +78,10 @@ impl TempFolder {
     }
 }
 
-/// Removes what killed calls left.
+/// Removes the temporary folders that killed processes left behind.
 pub fn sweep() {
     sweep_in(&std::env::temp_dir());
-    sweep_in(Path::new("/dev/shm"));
+    sweep_in(Path::new(unix::SHARED_MEMORY));
 }
 
 fn sweep_in(parent: &Path) {

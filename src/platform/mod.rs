@@ -1,3 +1,3 @@
-//! What differs between operating systems.
+//! Code that depends on the operating system.
 
 pub mod unix;

@@ -1,4 +1,4 @@
-//! Everything that is particular to Unix: descriptors, sockets, process groups, signals and file modes.
+//! Unix system calls: descriptors, sockets, process groups, signals and file modes.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, PipeReader, PipeWriter};
@@ -17,18 +17,26 @@ use rustix::process::{Pid, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-/// Memory-backed storage is used only with this much to spare: a container's is 64 MB.
-const MEMORY_NEEDED: u64 = 1 << 30;
+/// The memory-backed file system on Linux.
+pub const SHARED_MEMORY: &str = "/dev/shm";
 
-/// Starts a browser as the leader of a new process group, with its protocol pipes on descriptors 3 and 4.
-/// It also gets `lock`, which is then held for as long as either of us lives.
+/// The free space that [`SHARED_MEMORY`] needs for us to use it. A container's has only 64 MB.
+const MIN_SHARED_MEMORY_BYTES: u64 = 1 << 30;
+
+/// A length of path that fits in a socket address on every system.
+const MAX_SOCKET_PATH_BYTES: usize = 99;
+
+/// Starts a browser as the leader of a new process group, with its protocol pipes on descriptors 3
+/// and 4. Returns the process and our ends of the pipes.
+///
+/// The browser inherits `lock`, which therefore stays locked for as long as either process lives.
 pub fn spawn_with_pipes(
     mut command: Command,
     lock: Option<&File>,
 ) -> io::Result<(Child, PipeReader, PipeWriter)> {
-    let (browser_reads, we_write) = io::pipe()?;
-    let (we_read, browser_writes) = io::pipe()?;
-    let mut pipes = vec![
+    let (browser_reads, to_browser) = io::pipe()?;
+    let (from_browser, browser_writes) = io::pipe()?;
+    let mut inherited = vec![
         FdMapping {
             parent_fd: browser_reads.into(),
             child_fd: 3,
@@ -38,29 +46,29 @@ pub fn spawn_with_pipes(
             child_fd: 4,
         },
     ];
-    pipes.extend(
-        lock.map(File::try_clone)
-            .transpose()?
-            .map(|lock| FdMapping {
-                parent_fd: lock.into(),
-                child_fd: 5,
-            }),
-    );
+    if let Some(lock) = lock {
+        inherited.push(FdMapping {
+            parent_fd: lock.try_clone()?.into(),
+            child_fd: 5,
+        });
+    }
     let child = command
         .process_group(0)
-        .fd_mappings(pipes)
+        .fd_mappings(inherited)
         .map_err(io::Error::other)?
         .spawn()?;
-    Ok((child, we_read, we_write))
+    Ok((child, from_browser, to_browser))
 }
 
-/// Starts a program that outlives this one, and that holds no descriptor of ours but its three streams.
+/// Starts a program that outlives this one, and returns its process id. It inherits only its three
+/// standard streams, so it cannot keep a pipe of our caller open.
 pub fn spawn_detached(command: &mut Command) -> io::Result<u32> {
     let open = fs::read_dir("/dev/fd")?
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse::<RawFd>().ok());
     for inherited in open.filter(|number| *number > 2).collect::<Vec<_>>() {
-        // SAFETY: only a flag is set, and a number that has been closed since the listing is refused by the system.
+        // SAFETY: this only sets a flag. If the descriptor has been closed since it was listed, the
+        // system refuses the call.
         let _ = rustix::io::fcntl_setfd(
             unsafe { BorrowedFd::borrow_raw(inherited) },
             FdFlags::CLOEXEC,
@@ -74,21 +82,20 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<u32> {
 /// Asks a process to stop, or with `at_once` kills it.
 pub fn stop_process(id: u32, at_once: bool) {
     if let Some(process) = i32::try_from(id).ok().and_then(Pid::from_raw) {
-        let _ = rustix::process::kill_process(
-            process,
-            if at_once { Signal::KILL } else { Signal::TERM },
-        );
+        let signal = if at_once { Signal::KILL } else { Signal::TERM };
+        let _ = rustix::process::kill_process(process, signal);
     }
 }
 
-/// Binds or connects to a socket in a folder. An address holds about 100 bytes, so Linux names a deep folder by descriptor.
+/// Calls `open` with a path at which to bind or connect to the socket `name` in `folder`. On Linux,
+/// a path that is too long for a socket address is shortened by going through `/proc/self/fd`.
 pub fn at_socket<T>(
     folder: &Path,
     name: &str,
     open: impl Fn(&Path) -> io::Result<T>,
 ) -> io::Result<T> {
     let path = folder.join(name);
-    if path.as_os_str().len() < 100 || !cfg!(target_os = "linux") {
+    if path.as_os_str().len() <= MAX_SOCKET_PATH_BYTES || !cfg!(target_os = "linux") {
         return open(&path);
     }
     let folder = File::open(folder)?;
@@ -99,17 +106,20 @@ pub fn at_socket<T>(
     )
 }
 
-/// The listening socket that this process was given as its stdin.
+/// Returns the listening socket that this process was given as its stdin.
 pub fn inherited_listener() -> io::Result<Listener> {
     let listener = Listener::from(io::stdin().as_fd().try_clone_to_owned()?);
-    listener.local_addr().map(|_| listener)
+    // This fails if stdin is not a socket.
+    listener.local_addr()?;
+    Ok(listener)
 }
 
+/// Converts a listening socket into a child's stdin, for [`inherited_listener`] to pick up.
 pub fn as_stdin(listener: Listener) -> Stdio {
     OwnedFd::from(listener).into()
 }
 
-/// Whether this process's stderr is still the file at a path.
+/// Returns true if this process's stderr is the file that is currently at `path`.
 pub fn is_stderr(path: &Path) -> bool {
     let own = io::stderr()
         .as_fd()
@@ -120,23 +130,18 @@ pub fn is_stderr(path: &Path) -> bool {
     })
 }
 
-/// Waits until a socket can be read, or written, or has closed.
-pub fn await_socket(socket: &TcpStream, writing: bool) {
-    let _ = rustix::event::poll(
-        &mut [PollFd::new(
-            socket,
-            if writing {
-                PollFlags::OUT
-            } else {
-                PollFlags::IN
-            },
-        )],
-        None,
-    );
+/// Blocks until a socket can be read or has closed.
+pub fn await_readable(socket: &TcpStream) {
+    let _ = rustix::event::poll(&mut [PollFd::new(socket, PollFlags::IN)], None);
 }
 
-/// Kills a child's whole group: a distribution's launcher is a shell script with the browser below it.
-/// The child must not have been waited for, or its number may be another's by now.
+/// Blocks until a socket can be written or has closed.
+pub fn await_writable(socket: &TcpStream) {
+    let _ = rustix::event::poll(&mut [PollFd::new(socket, PollFlags::OUT)], None);
+}
+
+/// Kills a child's whole process group, since the child may be a launcher script that started the
+/// real browser. The child must not have been waited for, or its id may have been reused.
 pub fn kill_group(leader: &Child) {
     let _ = rustix::process::kill_process_group(Pid::from_child(leader), Signal::KILL);
 }
@@ -144,16 +149,19 @@ pub fn kill_group(leader: &Child) {
 /// Calls `handler`, on a thread of its own, with each signal that asks the process to stop.
 pub fn on_stop_signal(mut handler: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    std::thread::Builder::new()
-        .spawn(move || signals.forever().for_each(&mut handler))
-        .map(drop)
+    std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            handler(signal);
+        }
+    })?;
+    Ok(())
 }
 
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-/// Whether the path is a folder of this user's, and not a link to one.
+/// Returns true if the path is a folder that this user owns, and not a link to one.
 pub fn is_own_folder(path: &Path) -> bool {
     fs::symlink_metadata(path)
         .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw())
@@ -163,32 +171,39 @@ pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0)
 }
 
-/// A memory-backed folder with room for a throwaway profile.
+/// Returns a memory-backed folder with room for a temporary profile, if there is one.
 pub fn memory_folder() -> Option<PathBuf> {
-    let path = Path::new("/dev/shm");
+    let path = Path::new(SHARED_MEMORY);
     let space = rustix::fs::statvfs(path).ok()?;
-    (space.f_bavail.saturating_mul(space.f_frsize) >= MEMORY_NEEDED).then(|| path.into())
+    (space.f_bavail.saturating_mul(space.f_frsize) >= MIN_SHARED_MEMORY_BYTES).then(|| path.into())
 }
 
-/// Creates a folder, and any missing above it, that only this user can enter.
+/// Creates a folder and any missing parents, so that only this user can enter them.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// Creates a file that does not exist yet.
-pub fn create_file(path: &Path, executable: bool) -> io::Result<File> {
+/// Creates a file, and fails if it exists already.
+pub fn create_file(path: &Path, access: Access) -> io::Result<File> {
     File::options()
         .write(true)
         .create_new(true)
-        .mode(if executable { 0o755 } else { 0o644 })
+        .mode(access.permissions().mode())
         .open(path)
 }
 
 /// Who may use a new file. The umask still applies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
+    /// A file that anyone may read and write.
     Shared,
+    /// A file that anyone may read, and only this user may write.
+    WorldReadable,
+    /// A file that anyone may read and run, and only this user may write.
+    Executable,
+    /// A file for this user only.
     Private,
+    /// A folder for this user only.
     PrivateFolder,
 }
 
@@ -196,6 +211,8 @@ impl Access {
     pub fn permissions(self) -> Permissions {
         Permissions::from_mode(match self {
             Self::Shared => 0o666,
+            Self::WorldReadable => 0o644,
+            Self::Executable => 0o755,
             Self::Private => 0o600,
             Self::PrivateFolder => 0o700,
         })

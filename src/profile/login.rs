@@ -123,7 +123,7 @@ pub fn wait_for_person(
     let activity = Arc::<Mutex<Activity>>::default();
     let listener_activity = Arc::clone(&activity);
     let _listening = connection.listen(move |event| lock(&listener_activity).on_event(event));
-    browser.greet(
+    browser.await_first_reply(
         root.send(SetDiscoverTargets { discover: true }),
         launch_deadline,
     )?;

@@ -1,139 +1,181 @@
-//! `browse doctor`: tries what a call needs, and says what to mend.
+//! `browse doctor`: tries everything that a call needs, and says how to fix what fails.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::{Value, json};
+use anyhow::Context;
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use crate::browser;
 use crate::browser::Browser;
-use crate::cdp::method;
+use crate::cdp::commands::GetVersion;
 use crate::config::Settings;
 use crate::deadline::Deadline;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::files::{TempFolder, data_folder};
 use crate::platform::unix;
 use crate::profile::Profile;
 
-method!(Version = "Browser.getVersion" {} -> Value);
-
-/// What a check found, and if all is not well, what to do.
-struct Finding(String, Option<&'static str>);
-
-/// The `checks` of the result, and the first failure among them.
-pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Value>, Option<Error>) {
-    let checks = [
-        ("browser", start_browser(settings, deadline)),
-        ("sandbox", Ok(sandbox(settings))),
-        (
-            "temporary folder",
-            TempFolder::on_disk()
-                .map(|_| Finding(std::env::temp_dir().display().to_string(), None)),
-        ),
-        ("output folder", writable(&settings.output_dir)),
-        (
-            "data folder",
-            data_folder().and_then(|folder| writable(&folder)),
-        ),
-        (
-            "profile",
-            settings
-                .profile
-                .as_ref()
-                .map_or(Ok(Finding("none is set".into(), None)), |name| {
-                    Profile::find(name)?
-                        .describe(false)
-                        .map(|_| Finding(name.to_string(), None))
-                }),
-        ),
-        ("command", Ok(command_on_path())),
-    ];
-    let report = checks.iter().map(|(name, outcome)| match outcome {
-        Ok(Finding(detail, None)) => json!({"name": name, "status": "ok", "detail": detail}),
-        Ok(Finding(detail, hint)) => {
-            json!({"name": name, "status": "warning", "detail": detail, "hint": hint})
-        }
-        Err(error) => {
-            json!({"name": name, "status": "failed", "detail": error.message, "hint": error.hint})
-        }
-    });
-    (
-        report.collect(),
-        checks.into_iter().find_map(|(_, outcome)| outcome.err()),
-    )
+/// One of the `checks` in the result.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Check {
+    name: &'static str,
+    #[serde(flatten)]
+    status: Status,
 }
 
-fn start_browser(settings: &Settings, deadline: &Deadline) -> Result<Finding> {
-    let launch = settings.launch();
-    let (program, browser) = (browser::find(&launch)?, Browser::spawn(&launch, None)?);
-    let version = browser.greet(
-        browser.connection().root().send(Version {}),
-        &deadline.step(settings.launch_timeout()),
-    )?;
-    let slow = !launch.headed && !browser::is_shell(&program);
-    let detail = format!(
-        "{} at {}",
-        version["product"].as_str().unwrap_or("a browser"),
-        program.display()
-    );
-    Ok(Finding(
-        detail,
-        slow.then_some("The headless shell starts several times faster: run `browse install`."),
-    ))
+/// What a check found and, unless all is well, what to do about it.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "lowercase")]
+enum Status {
+    Ok {
+        detail: String,
+    },
+    Warning {
+        detail: String,
+        hint: &'static str,
+    },
+    Failed {
+        detail: String,
+        hint: Option<String>,
+    },
 }
 
-/// A sandbox that the system refuses fails the browser's check, in the browser's words.
-fn sandbox(settings: &Settings) -> Finding {
-    match (
-        unix::is_root(),
-        settings.no_sandbox
-            || settings
-                .browser_arg
-                .iter()
-                .any(|switch| switch == "--no-sandbox"),
-    ) {
-        (true, _) => Finding(
-            "off, since the browser has none for root".into(),
-            Some("Open pages that you do not trust as another user."),
-        ),
-        (_, true) => Finding(
-            "off, as the settings ask".into(),
-            Some("Leave it on for pages that you do not trust."),
-        ),
-        _ => Finding("on".into(), None),
+impl Status {
+    fn ok(detail: impl ToString) -> Self {
+        Self::Ok {
+            detail: detail.to_string(),
+        }
+    }
+
+    fn warning(detail: impl ToString, hint: &'static str) -> Self {
+        Self::Warning {
+            detail: detail.to_string(),
+            hint,
+        }
     }
 }
 
-/// Tries the nearest folder that exists, so that the check creates nothing.
-fn writable(folder: &Path) -> Result<Finding> {
-    let folder = std::path::absolute(folder).map_err(|cause| Error::io("find", folder, cause))?;
+/// Runs every check. Returns them all, and the error of the first one that failed.
+pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Check>, Option<Error>) {
+    let outcomes = [
+        ("browser", check_browser(settings, deadline)),
+        ("sandbox", Ok(check_sandbox(settings))),
+        ("temporary folder", check_temporary_folder()),
+        ("output folder", check_writable(&settings.output_dir)),
+        (
+            "data folder",
+            data_folder().and_then(|folder| check_writable(&folder)),
+        ),
+        ("profile", check_profile(settings)),
+        ("command", Ok(check_command_on_path())),
+    ];
+    let mut checks = Vec::new();
+    let mut first_failure = None;
+    for (name, outcome) in outcomes {
+        let status = match outcome {
+            Ok(status) => status,
+            Err(error) => {
+                let status = Status::Failed {
+                    detail: error.message.clone(),
+                    hint: error.hint.clone(),
+                };
+                first_failure.get_or_insert(error);
+                status
+            }
+        };
+        checks.push(Check { name, status });
+    }
+    (checks, first_failure)
+}
+
+fn check_browser(settings: &Settings, deadline: &Deadline) -> Result<Status> {
+    let launch = settings.launch();
+    let browser = Browser::spawn(&launch, None)?;
+    let reply = browser.connection().root().send(GetVersion {});
+    let version = browser.await_first_reply(reply, &deadline.step(settings.launch_timeout()))?;
+    let detail = format!("{} at {}", version.product, browser.program().display());
+    if launch.headed || browser.is_shell() {
+        return Ok(Status::ok(detail));
+    }
+    Ok(Status::warning(
+        detail,
+        "The headless shell starts several times faster: run `browse install`.",
+    ))
+}
+
+/// Says whether the sandbox is on. If the system refuses it, the browser's check is the one that
+/// fails.
+fn check_sandbox(settings: &Settings) -> Status {
+    let launch = settings.launch();
+    if unix::is_root() {
+        Status::warning(
+            "off, since the browser has none for root",
+            "Open pages that you do not trust as another user.",
+        )
+    } else if launch.no_sandbox || launch.args.iter().any(|switch| switch == "--no-sandbox") {
+        Status::warning(
+            "off, as the settings ask",
+            "Leave it on for pages that you do not trust.",
+        )
+    } else {
+        Status::ok("on")
+    }
+}
+
+fn check_temporary_folder() -> Result<Status> {
+    TempFolder::on_disk()?;
+    Ok(Status::ok(std::env::temp_dir().display()))
+}
+
+fn check_writable(folder: &Path) -> Result<Status> {
+    try_writing(folder).map_err(|error| {
+        Error::from_anyhow(Code::IoError, error)
+            .hint("Choose another folder, or change its permissions.")
+    })
+}
+
+/// Writes a temporary file in the folder. If the folder does not exist, its nearest ancestor that
+/// does is tried, so that the check leaves nothing behind.
+fn try_writing(folder: &Path) -> anyhow::Result<Status> {
+    let folder =
+        std::path::absolute(folder).with_context(|| format!("cannot find {}", folder.display()))?;
     let nearest = folder
         .ancestors()
         .find(|path| path.exists())
         .unwrap_or(&folder);
-    tempfile::tempfile_in(nearest).map_err(|cause| {
-        Error::io("write in", nearest, cause)
-            .hint("Choose another folder, or change its permissions.")
-    })?;
-    Ok(Finding(folder.display().to_string(), None))
+    tempfile::tempfile_in(nearest)
+        .with_context(|| format!("cannot write in {}", nearest.display()))?;
+    Ok(Status::ok(folder.display()))
 }
 
-fn command_on_path() -> Finding {
-    let real = |path: &PathBuf| fs::canonicalize(path).ok();
-    let ours = std::env::current_exe().ok().and_then(|path| real(&path));
+/// Checks that the profile that the settings name exists and can be read.
+fn check_profile(settings: &Settings) -> Result<Status> {
+    let Some(name) = &settings.profile else {
+        return Ok(Status::ok("none is set"));
+    };
+    Profile::find(name)?.summary()?;
+    Ok(Status::ok(name))
+}
+
+/// Checks that the command `browse` runs this executable.
+fn check_command_on_path() -> Status {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    match std::env::split_paths(&path)
+    let first = std::env::split_paths(&path)
         .map(|folder| folder.join("browse"))
-        .find(|path| unix::is_executable(path))
-    {
-        Some(first) if real(&first) == ours => Finding(first.display().to_string(), None),
-        Some(first) => Finding(
-            format!("another `browse` comes first on PATH: {}", first.display()),
-            Some("Put this one's folder earlier on PATH."),
-        ),
-        None => Finding(
-            "`browse` is not on PATH".into(),
-            Some("Add its folder to PATH, so that agents can call it."),
-        ),
+        .find(|program| unix::is_executable(program));
+    let Some(first) = first else {
+        return Status::warning(
+            "`browse` is not on PATH",
+            "Add its folder to PATH, so that agents can call it.",
+        );
+    };
+    let this_executable = std::env::current_exe().and_then(fs::canonicalize);
+    if fs::canonicalize(&first).ok() == this_executable.ok() {
+        return Status::ok(first.display());
     }
+    Status::warning(
+        format!("another `browse` comes first on PATH: {}", first.display()),
+        "Put this one's folder earlier on PATH.",
+    )
 }

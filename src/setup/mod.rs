@@ -1,7 +1,8 @@
-//! Getting a machine ready: a browser, the skills, and a check of both.
+//! Sets a machine up: installs a browser or the agent skills, and checks that calls can work.
 
 mod doctor;
 mod install;
+mod shell_download;
 mod skills;
 
 pub use doctor::examine;

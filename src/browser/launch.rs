@@ -1,0 +1,46 @@
+//! The options that are fixed when a browser starts.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use crate::security::OriginRules;
+
+/// A browser of the Chromium family.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Brand {
+    Chromium,
+    Chrome,
+    Edge,
+    Brave,
+}
+
+/// How to start a browser.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// The browser to search for. Without one, any will do.
+    pub brand: Option<Brand>,
+    /// The executable to run, in place of a search.
+    pub path: Option<PathBuf>,
+    pub headed: bool,
+    pub no_sandbox: bool,
+    /// Whether to ignore certificate errors.
+    pub insecure: bool,
+    /// A proxy's URL, without credentials.
+    pub proxy: Option<String>,
+    pub locale: Option<String>,
+    pub user_agent: Option<String>,
+    /// The window's width and height.
+    pub window: (u32, u32),
+    /// The caller's own switches.
+    pub args: Vec<String>,
+    pub origins: OriginRules,
+    /// The address of an egress proxy. If there is one, it enforces `origins`.
+    pub egress_proxy: Option<SocketAddr>,
+    /// A profile's user-data folder. Without one, the browser gets a temporary folder.
+    pub user_data: Option<PathBuf>,
+    /// Whether to start without a blank tab. Only the headless shell can, so others ignore it.
+    pub no_tab: bool,
+    /// Whether a person will use the browser. It then behaves as an ordinary one does, and opens no
+    /// window until it is asked to.
+    pub for_person: bool,
+}
