@@ -26,6 +26,8 @@ const COMMON: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     "--hide-crash-restore-bubble",
+    // A page that declares no encoding is read as UTF-8, unless the browser detects another.
+    "--blink-settings=defaultTextEncodingName=UTF-8",
 ];
 
 /// The switches for a browser that steps drive.
@@ -243,7 +245,7 @@ mod tests {
         let mut switches = for_launch(&launch, Path::new("chromium"), Path::new("scratch"));
         let lists = take_values(&mut switches, "--blink-settings=");
         assert_eq!(lists.len(), 1);
-        assert!(lists[0].starts_with("primaryHoverType=2,"));
+        assert!(lists[0].starts_with("defaultTextEncodingName=UTF-8,primaryHoverType=2,"));
         assert!(lists[0].ends_with(",imagesEnabled=false"));
     }
 
