@@ -38,7 +38,7 @@ static SIGNALS: OnceLock<mpsc::Sender<i32>> = OnceLock::new();
 pub fn run() -> ExitCode {
     watch_signals();
     let mut context = ErrorContext::default();
-    crate::log::init(&context.mask);
+    crate::log::init();
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let [flag, name] = &words[..]
         && flag == DAEMON_FLAG

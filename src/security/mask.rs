@@ -1,133 +1,159 @@
 //! Keeps secrets and typed passwords out of text that is printed or saved.
+//!
+//! A [`Mask`] holds the values to hide. It compiles each into a pattern that also matches the value
+//! as a URL, JSON or HTML would encode it, because a page often repeats a value in those forms.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::cmp::Reverse;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use regex::Regex;
-use serde_json::Value;
+use regex::{NoExpand, Regex};
+use serde_json::{Number, Value};
 
 use crate::deadline::lock;
 
-/// Masking a shorter password would give it away, by blanking common words.
-const SHORTEST_PASSWORD: usize = 8;
+/// The shortest password that is masked. Masking a shorter one would give it away, because it
+/// would also blank out common words.
+const MIN_PASSWORD_CHARS: usize = 8;
 
-/// A shorter start of a value is as likely to be ordinary text.
-const SHORTEST_START: usize = 4;
+/// The shortest number, or truncated start of a secret, that is masked. A shorter one is as likely
+/// to be ordinary text.
+const MIN_FRAGMENT_BYTES: usize = 4;
 
-/// Clones share what they know.
+/// The most characters in one pattern. A longer secret, such as a key file, would exceed the size
+/// limit of a regex, so it is matched in parts.
+const MAX_PATTERN_CHARS: usize = 400;
+
+/// The mask that receives a copy of every secret, once [`Mask::process_wide`] has been called.
+static PROCESS_WIDE: OnceLock<Mask> = OnceLock::new();
+
+/// A set of secrets to hide. Clones share the set.
 #[derive(Clone, Debug, Default)]
-pub struct Mask(Arc<Mutex<Vec<Hidden>>>);
+pub struct Mask(Arc<Mutex<Vec<Secret>>>);
 
+/// One value to hide, and the text that stands in for it.
 #[derive(Debug)]
-struct Hidden {
+struct Secret {
     value: String,
-    spellings: Vec<Regex>,
-    shown: String,
+    patterns: Vec<Regex>,
+    replacement: String,
 }
 
-impl Hidden {
-    /// A long name or message is cut with an ellipsis, which may fall inside the value.
-    fn mask_cut<'a>(&self, piece: &'a str) -> Cow<'a, str> {
-        let Some(kept) = piece.strip_suffix('…') else {
+impl Secret {
+    fn new(value: &str, replacement: &str) -> Self {
+        let characters: Vec<char> = value.trim().chars().collect();
+        // The parts are of equal length, so that none is short enough to match ordinary text.
+        let part_count = characters.len().div_ceil(MAX_PATTERN_CHARS).max(1);
+        let part_length = characters.len().div_ceil(part_count).max(1);
+        let mut patterns = Vec::new();
+        for part in characters.chunks(part_length) {
+            let pattern: String = part.iter().copied().map(character_pattern).collect();
+            if let Ok(pattern) = Regex::new(&pattern) {
+                patterns.push(pattern);
+            }
+        }
+        Self {
+            value: value.into(),
+            patterns,
+            replacement: replacement.into(),
+        }
+    }
+
+    /// Masks the start of the secret where `piece` ends with it and an ellipsis. Long names and
+    /// messages are truncated, and the cut may fall inside the secret.
+    fn mask_truncated<'a>(&self, piece: &'a str) -> Cow<'a, str> {
+        let Some(text) = piece.strip_suffix('…') else {
             return piece.into();
         };
-        let ends = self
-            .value
-            .char_indices()
-            .map(|(end, _)| end)
-            .rev()
-            .take_while(|end| *end >= SHORTEST_START);
-        let before = ends
-            .filter_map(|end| kept.strip_suffix(&self.value[..end]))
-            .next();
-        before.map_or(piece.into(), |before| {
-            format!("{before}{}…", self.shown).into()
-        })
+        for (end, _) in self.value.char_indices().rev() {
+            if end >= MIN_FRAGMENT_BYTES
+                && let Some(before) = text.strip_suffix(&self.value[..end])
+            {
+                return format!("{before}{}…", self.replacement).into();
+            }
+        }
+        piece.into()
     }
 }
 
 impl Mask {
+    /// Returns a mask that hides whatever is added to any mask in this process from here on. The
+    /// log needs it, because each session and each job has a mask of its own.
+    pub fn process_wide() -> Self {
+        PROCESS_WIDE.get_or_init(Self::default).clone()
+    }
+
+    /// Hides a password, unless it is too short to be masked safely.
     pub fn add_password(&self, password: &str) {
-        if password.chars().count() >= SHORTEST_PASSWORD {
+        if password.chars().count() >= MIN_PASSWORD_CHARS {
             self.add(password, "***");
         }
     }
 
-    /// Replaces `value` with `shown` from now on.
-    pub fn add(&self, value: &str, shown: &str) {
-        let mut all = lock(&self.0);
-        if value.is_empty() || all.iter().any(|hidden| hidden.value == value) {
-            return;
+    /// Hides `value` behind `replacement` in all text that is masked afterwards.
+    pub fn add(&self, value: &str, replacement: &str) {
+        if let Some(process_wide) = PROCESS_WIDE.get() {
+            process_wide.insert(value, replacement);
         }
-        // A long value, such as a key file, is too much for one pattern.
-        let characters: Vec<char> = value.trim().chars().collect();
-        let parts = characters.len().div_ceil(400).max(1);
-        let pattern = |part: &[char]| {
-            Regex::new(
-                &part
-                    .iter()
-                    .map(|character| spellings(*character))
-                    .collect::<String>(),
-            )
-            .ok()
-        };
-        let spellings = characters
-            .chunks(characters.len().div_ceil(parts).max(1))
-            .filter_map(pattern)
-            .collect();
-        all.push(Hidden {
-            value: value.into(),
-            spellings,
-            shown: shown.into(),
-        });
-        // One secret may contain another.
-        all.sort_by_key(|hidden| std::cmp::Reverse(hidden.value.len()));
+        self.insert(value, replacement);
     }
 
+    fn insert(&self, value: &str, replacement: &str) {
+        let mut secrets = lock(&self.0);
+        if value.is_empty() || secrets.iter().any(|secret| secret.value == value) {
+            return;
+        }
+        secrets.push(Secret::new(value, replacement));
+        // The longest goes first, because one secret may contain another.
+        secrets.sort_by_key(|secret| Reverse(secret.value.len()));
+    }
+
+    /// Returns the text with every secret replaced.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::from(text);
-        for hidden in lock(&self.0).iter() {
-            for spelling in &hidden.spellings {
+        for secret in lock(&self.0).iter() {
+            for pattern in &secret.patterns {
                 if let Cow::Owned(masked) =
-                    spelling.replace_all(&text, regex::NoExpand(&hidden.shown))
+                    pattern.replace_all(&text, NoExpand(&secret.replacement))
                 {
                     text = masked.into();
                 }
             }
             if text.contains('…') {
-                text = text
-                    .split_inclusive('…')
-                    .map(|piece| hidden.mask_cut(piece))
-                    .collect::<String>()
-                    .into();
+                let pieces = text.split_inclusive('…');
+                let masked: String = pieces.map(|piece| secret.mask_truncated(piece)).collect();
+                text = masked.into();
             }
         }
         text
     }
 
-    /// Masks every string, key and number.
+    /// Masks every string, key and number in a JSON value.
     pub fn json(&self, value: &mut Value) {
         if lock(&self.0).is_empty() {
             return;
         }
         match value {
-            // A picture's bytes are exempt, and could spell anything.
-            Value::String(text) if text.starts_with("data:image/") && text.contains(";base64,") => {
-            }
+            Value::String(text) if is_inline_image(text) => {}
             Value::String(text) => *text = self.text(text).into_owned(),
             Value::Number(number) => {
-                if let Some(hidden) = lock(&self.0)
-                    .iter()
-                    .find(|hidden| hidden.value.len() > 3 && hidden.value == number.to_string())
-                {
-                    *value = hidden.shown.clone().into();
+                if let Some(replacement) = self.replacement_for_number(number) {
+                    *value = replacement.into();
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.json(item);
+                }
+            }
             Value::Object(fields) => {
-                fields.values_mut().for_each(|field| self.json(field));
-                let long = |key: &str| key.len() >= SHORTEST_PASSWORD && self.text(key) != key;
-                if fields.keys().any(|key| long(key)) {
+                for field in fields.values_mut() {
+                    self.json(field);
+                }
+                // A short key is left alone, so that a short secret cannot rename our own fields.
+                let holds_secret =
+                    |key: &str| key.len() >= MIN_PASSWORD_CHARS && self.text(key) != key;
+                if fields.keys().any(|key| holds_secret(key)) {
                     *fields = std::mem::take(fields)
                         .into_iter()
                         .map(|(key, field)| (self.text(&key).into_owned(), field))
@@ -137,10 +163,25 @@ impl Mask {
             _ => {}
         }
     }
+
+    fn replacement_for_number(&self, number: &Number) -> Option<String> {
+        let digits = number.to_string();
+        lock(&self.0)
+            .iter()
+            .find(|secret| secret.value.len() >= MIN_FRAGMENT_BYTES && secret.value == digits)
+            .map(|secret| secret.replacement.clone())
+    }
 }
 
-/// The ways that a URL, JSON or HTML may write one character. Encoders differ in which ones they escape.
-fn spellings(character: char) -> String {
+/// Returns true for an image in a `data:` URL. Its base64 could spell a secret by chance, and
+/// masking that would corrupt the image.
+fn is_inline_image(text: &str) -> bool {
+    text.starts_with("data:image/") && text.contains(";base64,")
+}
+
+/// Returns a regex for every way that a URL, JSON or HTML may write one character. It works a
+/// character at a time because encoders differ in which ones they escape.
+fn character_pattern(character: char) -> String {
     if character.is_ascii_alphanumeric() {
         return character.into();
     }
@@ -165,12 +206,12 @@ fn spellings(character: char) -> String {
         '"' => "|&quot;",
         _ => "",
     };
-    let (literal, code) = (regex::escape(&character.to_string()), character as u32);
-    // A snapshot folds white space.
+    let code = u32::from(character);
+    // A snapshot collapses white space, so any amount of it matches.
     let plain = if character.is_whitespace() {
         r"\s*".into()
     } else {
-        format!(r"\\*{literal}")
+        format!(r"\\*{}", regex::escape(&character.to_string()))
     };
     format!("(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}|{plain})")
 }
