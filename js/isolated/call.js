@@ -1,25 +1,35 @@
-// The way in for the Rust side, and what it may call once the scripts that only look are loaded. `api.js` adds the rest.
+// Dispatches the calls that Rust makes by function name.
+
+import { Refusal } from "./refusal.js";
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
-const api = {
-  adoptFrame, documentType, nextChange, snapshot,
-  identity: () => ({ url: location.href, title: mend(document.title) }),
-};
+const functions = {};
 
 /**
- * Answers as JSON text, which crosses the protocol far faster than a tree of objects.
- * @param {string} name @param {unknown[]} args
+ * Makes functions callable from Rust.
+ * @param {typeof functions} added
  */
-async function call(name, args) {
-  if (!api[name]) throw new Error(`api.js does not list ${name}`);
+export function registerFunctions(added) {
+  Object.assign(functions, added);
+}
+
+/**
+ * Runs a registered function, and returns `{value}` or `{refusal}` as JSON text. Text crosses the
+ * protocol far faster than a tree of objects.
+ * @param {string} name
+ * @param {unknown[]} args
+ */
+export async function call(name, args) {
+  if (!functions[name]) throw new Error(`js/isolated/api does not export ${name}`);
   try {
-    const value = await api[name](...args);
+    const value = await functions[name](...args);
     return JSON.stringify({ value: value ?? null });
   } catch (error) {
     if (error instanceof Refusal) return JSON.stringify(error);
     if (error instanceof RangeError && error.message.includes("stack")) {
+      const message = "the page is nested too deeply to be read";
       const hint = "Read a part of it with --selector, or use get html.";
-      return JSON.stringify(new Refusal("ACTION_FAILED", "the page is nested too deeply to be read", { permanent: true, hint }));
+      return JSON.stringify(new Refusal("ACTION_FAILED", message, { permanent: true, hint }));
     }
     throw error;
   }

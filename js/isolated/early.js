@@ -1,43 +1,81 @@
-// All that runs in this world before the page's own scripts: the listeners that have to be ahead of theirs.
+// The entry point of the only script that runs in this world before the page's own. It adds the
+// listeners that have to come before the page's, and keeps what they collect in the `browseEarly`
+// global for `early-state.js`.
 
-(() => {
-  // A popup's first page may take over the window of its empty document, script state and all.
-  if (Object.hasOwn(globalThis, "browseEarly")) return;
-  /** @type {typeof browseEarly} */
-  const early = (globalThis.browseEarly = { closedRoots: new WeakMap(), listening: new WeakSet(), onPointerEvent() {} });
-  const GUARDED = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu", "mousemove", "drop"];
+import { report } from "./report.js";
 
-  /** The main world names an element with a listener by firing this on it. @param {Event} event */
-  function onListenerFound(event) {
-    event.stopImmediatePropagation();
-    if (event instanceof CustomEvent && event.detail === "reset") early.listening = new WeakSet();
-    else early.listening.add(event.composedPath()[0]);
-  }
+/** The events that the click guard inspects. */
+const POINTER_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+  "mousemove",
+  "drop",
+];
 
-  /** The main world passes a courier element, and fires on it again once it is inside a closed root. @param {Event} event */
-  function onCourier(event) {
-    const courier = /** @type {FocusEvent} */ (event).relatedTarget;
-    if (!(courier instanceof Element)) return;
-    courier.addEventListener("browse:inside", () => {
-      const root = courier.getRootNode();
-      if (!(root instanceof ShadowRoot)) return;
-      early.closedRoots.set(root.host, root);
-      root.addEventListener("browse:listener", (inner) => early.listening.add(inner.composedPath()[0]), true);
-    });
-  }
+/**
+ * Records an element that has a click listener. `main/hooks/listeners.js` fires this event on each
+ * one, after a "reset" event that clears the list.
+ * @param {Event} event
+ */
+function onListenerFound(event) {
+  event.stopImmediatePropagation();
+  if (event instanceof CustomEvent && event.detail === "reset") {
+    browseEarly.listening = new WeakSet();
+  } else browseEarly.listening.add(event.composedPath()[0]);
+}
 
-  /** @param {Event} event */
-  const onPointer = (event) => early.onPointerEvent(event);
+/**
+ * Receives a closed shadow root from `main/hooks/shadow-roots.js`. The event carries a marker
+ * element, which gets a second event once it is inside the root.
+ * @param {Event} event
+ */
+function onMarker(event) {
+  const marker = /** @type {FocusEvent} */ (event).relatedTarget;
+  if (!(marker instanceof Element)) return;
+  marker.addEventListener("browse:inside", () => {
+    const root = marker.getRootNode();
+    if (!(root instanceof ShadowRoot)) return;
+    browseEarly.closedRoots.set(root.host, root);
+    // A listener on the window cannot see which element in a closed root an event came from.
+    root.addEventListener(
+      "browse:listener",
+      (inner) => browseEarly.listening.add(inner.composedPath()[0]),
+      true,
+    );
+  });
+}
 
-  function listen() {
-    for (const type of GUARDED) addEventListener(type, onPointer, true);
-    addEventListener("browse:listener", onListenerFound, true);
-    addEventListener("browse:courier", onCourier, true);
-  }
+/** @param {Event} event */
+function onPointerEvent(event) {
+  browseEarly.onPointerEvent(event);
+}
 
-  listen();
-  // A link with `download` makes no request that the protocol reports, so its file would come unannounced.
-  navigation.addEventListener("navigate", (event) => event.downloadRequest !== null && globalThis.browseReport?.('{"kind":"download"}'));
-  // document.open() erases the window's listeners.
-  new MutationObserver(listen).observe(document, { childList: true });
-})();
+function addListeners() {
+  for (const type of POINTER_EVENTS) addEventListener(type, onPointerEvent, true);
+  addEventListener("browse:listener", onListenerFound, true);
+  addEventListener("browse:marker", onMarker, true);
+}
+
+// A popup's first page may reuse the window of its initial empty document, where this script has
+// run already.
+if (!Object.hasOwn(globalThis, "browseEarly")) {
+  globalThis.browseEarly = {
+    closedRoots: new WeakMap(),
+    listening: new WeakSet(),
+    onPointerEvent() {},
+  };
+  addListeners();
+  // `document.open()` removes the window's listeners, so add them again when the document is
+  // replaced.
+  new MutationObserver(addListeners).observe(document, { childList: true });
+  // The protocol reports no request for a link with `download`, so tell Rust to expect a file.
+  navigation.addEventListener("navigate", (event) => {
+    if (event.downloadRequest !== null) report({ kind: "download" });
+  });
+}

@@ -1,11 +1,11 @@
-/** The binding that `page/setup.rs` adds to this world. */
+/** The binding that Rust adds to this world. Use it through `report.js`. */
 declare var browseReport: ((json: string) => void) | undefined;
 
-/** What `early.js` shares with the scripts that are loaded later. */
+/** The state that `early.js` shares with the later bundles. Use it through `early-state.js`. */
 declare var browseEarly: {
-  /** Handed over by the main-world hooks. */
+  /** The closed shadow roots that the main-world hooks have passed on, by host. */
   closedRoots: WeakMap<Element, ShadowRoot>;
-  /** Elements with a click or press listener of their own, as those hooks last reported. */
+  /** The elements that have a click or press listener, as those hooks last reported. */
   listening: WeakSet<EventTarget>;
   onPointerEvent(event: Event): void;
 };

@@ -1,20 +1,40 @@
-// Runs in Node.js for `run-code`. Descriptor 3 brings the job and then the browser's messages; 4 takes ours, and last
-// the outcome. Every message ends in a NUL.
+// Runs a caller's Playwright code in Node.js, for `run-code`.
+//
+// Rust relays protocol messages between Playwright and the browser. File descriptor 3 delivers the
+// job and then the browser's messages. File descriptor 4 takes Playwright's messages and finally
+// the outcome, which starts with `=`. Every message ends in a NUL.
 
-const { createRequire } = require("node:module");
-const { Socket } = require("node:net");
-const path = require("node:path");
-const { format, stripVTControlCharacters } = require("node:util");
+import { createRequire } from "node:module";
+import { Socket } from "node:net";
+import path from "node:path";
+import { format, stripVTControlCharacters } from "node:util";
 
-/** @typedef {{code: string, tab: string, session: string, firstId: number}} Job */
+/**
+ * @typedef {object} Job
+ * @property {string} code
+ * @property {string} tab The target id of the current tab.
+ * @property {string} session The protocol session that Rust has opened for Playwright.
+ * @property {number} firstId The offset for Playwright's message ids, which keeps them apart from
+ *   Rust's.
+ */
+
 /** @typedef {{id?: number, sessionId?: string}} Message */
 
 const input = new Socket({ fd: 3, readable: true, writable: false }).setEncoding("utf8");
 const output = new Socket({ fd: 4, readable: false, writable: true });
 
-/** @type {string[]} */
+/**
+ * The first lines that the code logs. They are returned with the outcome.
+ * @type {string[]}
+ */
 const printed = [];
-console.log = console.info = console.warn = console.error = (...items) => void (printed.length < 20 && printed.push(format(...items)));
+console.log =
+  console.info =
+  console.warn =
+  console.error =
+    (...items) => {
+      if (printed.length < 20) printed.push(format(...items));
+    };
 
 /** @param {object} outcome */
 function finish(outcome) {
@@ -26,7 +46,10 @@ function fail(error) {
   finish({ error: stripVTControlCharacters(String(error)) });
 }
 
-/** The project's own Playwright, or else one that was installed globally. @returns {typeof import("playwright-core") | undefined} */
+/**
+ * Loads the Playwright of the working folder, or else one that is installed globally.
+ * @returns {typeof import("playwright-core") | undefined}
+ */
 function findPlaywright() {
   for (const folder of [process.cwd(), path.join(process.execPath, "../../lib")]) {
     const load = createRequire(path.join(folder, "run-code.js"));
@@ -40,7 +63,11 @@ function findPlaywright() {
   }
 }
 
-/** An expression if it reads as one, and else statements. @param {string} code @returns {(...scope: unknown[]) => Promise<unknown>} */
+/**
+ * Compiles the code as an expression if it parses as one, and otherwise as statements.
+ * @param {string} code
+ * @returns {(...scope: unknown[]) => Promise<unknown>}
+ */
 function compile(code) {
   const AsyncFunction = Object.getPrototypeOf(async () => {}).constructor;
   const scope = ["page", "context", "browser"];
@@ -51,7 +78,10 @@ function compile(code) {
   }
 }
 
-/** @param {import("playwright-core").Browser} browser @param {string} id */
+/**
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} id
+ */
 async function findPage(browser, id) {
   for (const page of browser.contexts().flatMap((context) => context.pages())) {
     const session = await page.context().newCDPSession(page);
@@ -64,19 +94,32 @@ async function findPage(browser, id) {
 /** @type {import("playwright-core").ConnectOverCDPTransport} */
 const transport = { send() {}, close() {} };
 
-/** Playwright takes our session with the browser for the connection itself. @param {Job} job */
+/**
+ * Connects Playwright and runs the code. Playwright sees the job's session as the connection's root
+ * session, so its id is added to outgoing messages and removed from incoming ones.
+ * @param {Job} job
+ */
 async function run({ code, tab, session, firstId }) {
-  const [script, playwright] = [compile(code), findPlaywright()];
-  if (!playwright) return finish({ missing: `playwright-core is not installed in ${process.cwd()} or globally` });
-  let spoke = false;
+  const script = compile(code);
+  const playwright = findPlaywright();
+  if (!playwright) {
+    return finish({ missing: `playwright-core is not installed in ${process.cwd()} or globally` });
+  }
+  let usedTransport = false;
   transport.send = (/** @type {Message} */ message) => {
-    spoke = true;
-    output.write(`${JSON.stringify({ ...message, id: firstId + (message.id ?? 0), sessionId: message.sessionId || session })}\0`);
+    usedTransport = true;
+    output.write(
+      `${JSON.stringify({ ...message, id: firstId + (message.id ?? 0), sessionId: message.sessionId || session })}\0`,
+    );
   };
-  const browser = await playwright.chromium.connectOverCDP(transport, { noDefaults: true }).catch((error) => {
-    if (spoke) throw error;
-  });
-  if (!browser) return finish({ missing: "the installed Playwright is too old to be given a connection" });
+  const browser = await playwright.chromium
+    .connectOverCDP(transport, { noDefaults: true })
+    .catch((error) => {
+      if (usedTransport) throw error;
+    });
+  if (!browser) {
+    return finish({ missing: "the installed Playwright is too old to be given a connection" });
+  }
   const page = await findPage(browser, tab);
   const result = await script(page, page.context(), browser);
   finish({ value: (typeof result === "function" ? await result(page) : result) ?? null });
@@ -85,7 +128,10 @@ async function run({ code, tab, session, firstId }) {
 /** @type {Job | undefined} */
 let job;
 
-/** @param {string} text */
+/**
+ * Handles one message from Rust. The first is the job.
+ * @param {string} text
+ */
 function receive(text) {
   if (!job) return void run((job = JSON.parse(text))).catch(fail);
   /** @type {Message} */

@@ -1,0 +1,1 @@
+"use strict";(()=>{window===top&&(window.close=new Proxy(window.close,{apply(){}}));})();

@@ -1,0 +1,40 @@
+// The other functions that Rust can call. Their bundle is sent when the first of them is needed.
+
+export { showElement } from "../capture/element.js";
+export { showLazyContent } from "../capture/lazy-content.js";
+export { annotate } from "../capture/overlay.js";
+export { prepareCapture } from "../capture/page.js";
+export { restorePage } from "../capture/restore.js";
+export { nextFrame } from "../dom/wait.js";
+export {
+  contentText,
+  links,
+  loadLazyFrames,
+  markup,
+  saveDocument,
+  shownHtml,
+  table,
+} from "../extract/content.js";
+export { applySchema } from "../extract/schema.js";
+export { checkable } from "../forms/checkable.js";
+export { beginFill, prepareFill, prepareTyping } from "../forms/fill.js";
+export { findOption, isListOpen, isStillOpen, tookOption } from "../forms/listbox.js";
+export { readField } from "../forms/read-field.js";
+export { chooseNative, listFor, selectedValues } from "../forms/select.js";
+export { attachedFiles, fileInput, watchFiles } from "../forms/upload.js";
+export { beginAction } from "../input/action.js";
+export { aim, aimThrough, framePlace } from "../input/aim.js";
+export { listenForAnnouncements } from "../input/announcements.js";
+export { choiceActivates, keyActivates, pressActivates } from "../input/approval.js";
+export { fieldDestination, focusDestination, loginOrigin } from "../input/destination.js";
+export { dragBegan, dragChanged, dragMoved, isInView, watchDrag } from "../input/drag.js";
+export { focusOn } from "../input/focus.js";
+export { guardElement, guardFrame, verdict } from "../input/guard.js";
+export { controlOf, inputTargetAt, selectByIndex } from "../input/manual.js";
+export { choosePane } from "../input/panes.js";
+export { awaitScroll, awaitWheel, reveal, scrollPane, scrollPosition } from "../input/scroll.js";
+export { readStorage, writeStorage } from "../storage.js";
+export { find, recall } from "../target/find.js";
+export { framePath, locatorOf, soleControl } from "../target/locator.js";
+export { read } from "../target/read.js";
+export { pageHtml, text } from "../text/read.js";

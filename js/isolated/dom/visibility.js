@@ -1,0 +1,79 @@
+// Decides whether a person can see an element.
+
+import { hasArea, isInline } from "./boxes.js";
+import { closestWhere, parentOf } from "./tree.js";
+
+/**
+ * Returns true if the element has no width or no height and clips its content, as a closed
+ * accordion does.
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ */
+export function clipsToNothing(el, style) {
+  if (style.overflow === "visible" || isInline(style.display)) return false;
+  if (el === document.body || el === document.documentElement) return false;
+  const box = el.getBoundingClientRect();
+  return (
+    (box.height === 0 && style.overflowY !== "visible") ||
+    (box.width === 0 && style.overflowX !== "visible")
+  );
+}
+
+/**
+ * Returns true if a box with this style is positioned so that the ancestor does not clip it.
+ * @param {CSSStyleDeclaration} style
+ * @param {Element} ancestor
+ */
+export function escapesClipping(style, ancestor) {
+  return (
+    style.position === "fixed" ||
+    (style.position === "absolute" && getComputedStyle(ancestor).position === "static")
+  );
+}
+
+/**
+ * Returns true if the element or one of its ancestors clips it to nothing.
+ * @param {Element} el
+ */
+export function isCollapsed(el) {
+  /** @type {CSSStyleDeclaration[]} */
+  const below = [];
+  return (
+    null !==
+    closestWhere(el, (ancestor) => {
+      const style = getComputedStyle(ancestor);
+      if (
+        clipsToNothing(ancestor, style) &&
+        !below.some((inner) => escapesClipping(inner, ancestor))
+      ) {
+        return true;
+      }
+      below.push(style);
+      return false;
+    })
+  );
+}
+
+/**
+ * Returns true if the element is rendered and takes up space. Opacity is ignored, because a
+ * transparent input over a styled box can still be used.
+ * @param {Element} el
+ */
+export function isVisible(el) {
+  const style = getComputedStyle(el);
+  const boxless = style.display === "contents" || el instanceof HTMLAreaElement;
+  if (style.visibility !== "visible" || !(boxless || el.checkVisibility())) return false;
+  return hasArea(el) && !isCollapsed(el);
+}
+
+/**
+ * Returns true if the element takes part in the layout, even if its size is zero.
+ * @param {Element} el
+ * @returns {boolean}
+ */
+export function isRendered(el) {
+  const style = getComputedStyle(el);
+  if (style.display !== "contents") return el.checkVisibility({ visibilityProperty: true });
+  const parent = parentOf(el);
+  return style.visibility === "visible" && (!parent || isRendered(parent));
+}

@@ -1,0 +1,114 @@
+// Checks that a person could act on an element. Each `require` function throws a `Refusal` that
+// says why not.
+
+import { isControl, roleOf } from "../aria/roles.js";
+import { checkedState, isDisabled } from "../aria/states.js";
+import { describeElement } from "../dom/describe.js";
+import { isCovered } from "../dom/hit-test.js";
+import { clickSurfaceOf } from "../dom/labels.js";
+import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
+import { closestWhere, isWithin, matchesSelector } from "../dom/tree.js";
+import { isVisible } from "../dom/visibility.js";
+import { isTextField } from "../forms/fields.js";
+import { Refusal } from "../refusal.js";
+
+/** @param {Element} el */
+export function requireVisible(el) {
+  if (el instanceof HTMLOptionElement && !isVisible(el)) {
+    const hint = `Use the select command on its list: select TARGET ${JSON.stringify(el.label)}`;
+    throw new Refusal("NOT_ACTIONABLE", "it is an option of a closed <select>", {
+      hint,
+      permanent: true,
+    });
+  }
+  if (!isVisible(clickSurfaceOf(el))) {
+    throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} is hidden`, {
+      hint: "Open the menu, tab or dialog that holds it first.",
+    });
+  }
+}
+
+/**
+ * Refuses if the control that the element belongs to is disabled.
+ * @param {Element} el
+ */
+export function requireEnabled(el) {
+  const control =
+    (el instanceof HTMLLabelElement && el.control) ||
+    closestWhere(el, (ancestor) => isControl(ancestor)) ||
+    el;
+  if (isDisabled(control)) {
+    throw new Refusal("NOT_ACTIONABLE", `${describeElement(control)} is disabled`, {
+      hint: "The page may enable it once its form is complete.",
+    });
+  }
+}
+
+/**
+ * Refuses if the element is inert or behind a modal.
+ * @param {Element} el
+ */
+export function requireNotBlocked(el) {
+  const modal = topModal([...document.querySelectorAll(MODAL_SELECTOR)]);
+  if (el.closest("[inert]") || (modal && !isWithin(el, modal) && isCovered(el, modal))) {
+    throw new Refusal(
+      "NOT_ACTIONABLE",
+      `${describeElement(el)} is covered by ${modal ? describeElement(modal) : "a layer that makes it inert"}`,
+      { hint: "Close the dialog first." },
+    );
+  }
+}
+
+/**
+ * Returns the refusal for an element that the pointer cannot reach. It names the fixed layer that
+ * is in the way, if there is one, instead of the word that was hit. Its cause tells Rust that
+ * scrolling another way may help.
+ * @param {Element | null | undefined} cover What the pointer would hit instead.
+ * @param {Element} el
+ */
+export function obstructedError(cover, el) {
+  const cause = "obstructed";
+  /** @param {string} why */
+  const refuse = (why, hint = "Close or dismiss what covers it first.") =>
+    new Refusal("NOT_ACTIONABLE", `${describeElement(el)} ${why}`, { hint, cause });
+  if (!cover) {
+    return refuse(
+      "is outside the viewport, and scrolling does not bring it in",
+      "Open the menu or panel that holds it first.",
+    );
+  }
+  if (el.closest("[inert]")) return refuse("is inert");
+  if (getComputedStyle(el).pointerEvents === "none") {
+    return refuse("takes no pointer events", "The page may be showing it as disabled.");
+  }
+  const layer = closestWhere(
+    cover,
+    (ancestor) =>
+      !isWithin(el, ancestor) && /fixed|sticky/.test(getComputedStyle(ancestor).position),
+  );
+  return refuse(`is covered by ${describeElement(layer ?? cover)}`);
+}
+
+/**
+ * Returns the refusal for a command that does not apply to this kind of element.
+ * @param {Element} el
+ * @param {string} wanted
+ */
+export function wrongKindError(el, wanted) {
+  const command = commandFor(el);
+  return new Refusal("NOT_ACTIONABLE", `${describeElement(el)} is not ${wanted}`, {
+    permanent: true,
+    hint: `Try ${command}, or pick another target from the snapshot.`,
+  });
+}
+
+/**
+ * Returns the command that suits an element.
+ * @param {Element} el
+ */
+function commandFor(el) {
+  if (el instanceof HTMLSelectElement || roleOf(el) === "combobox") return "select";
+  if (checkedState(el) !== null) return "check";
+  if (matchesSelector(el, "input[type=file]")) return "upload";
+  return isTextField(el) ? "fill" : "click";
+}

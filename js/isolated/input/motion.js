@@ -1,0 +1,48 @@
+// Waits for an element to stop moving.
+
+import { isWithin } from "../dom/tree.js";
+import { nextFrame } from "../dom/wait.js";
+
+/** Matches the CSS properties that change an element's position or size. */
+const GEOMETRY_PROPERTY =
+  /^(trans|scale|rotate|top|left|right|bottom|inset|margin|padding|grid)|idth$|eight$/;
+
+/**
+ * Returns true if a finite animation is moving or resizing the element or one of its ancestors.
+ * @param {Element} el
+ */
+export function isAnimating(el) {
+  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
+  return [...new Set([document, root])]
+    .flatMap((scope) => scope.getAnimations())
+    .some(({ playState, effect }) => {
+      if (
+        playState !== "running" ||
+        !(effect instanceof KeyframeEffect) ||
+        !effect.target ||
+        !isWithin(el, effect.target)
+      ) {
+        return false;
+      }
+      const moves = effect
+        .getKeyframes()
+        .flatMap(Object.keys)
+        .some((name) => GEOMETRY_PROPERTY.test(name));
+      return moves && effect.getComputedTiming().endTime !== Infinity;
+    });
+}
+
+/**
+ * Waits until the element has stayed in place for one frame, but for at most a second. An element
+ * that never stops is clicked anyway, and the click guard catches a miss.
+ * @param {Element} el
+ */
+export async function waitUntilStable(el) {
+  const place = () => JSON.stringify(el.getBoundingClientRect());
+  const giveUp = performance.now() + 1000;
+  await nextFrame();
+  for (let before = ""; (before !== place() || isAnimating(el)) && performance.now() < giveUp;) {
+    before = place();
+    await nextFrame();
+  }
+}

@@ -1,0 +1,40 @@
+// Reads the text or the HTML source of an element or of the page.
+
+import { scopeOf } from "../dom/handles.js";
+import { isRendered } from "../dom/visibility.js";
+import { normalizeSpace } from "../strings.js";
+import { sourceText } from "./document.js";
+import { renderedText } from "./rendered.js";
+
+/** @import { Separator } from "./rendered.js" */
+
+/**
+ * Returns the text that `get text` prints. An element that is not rendered was asked for
+ * explicitly, so its source text is returned.
+ * @param {Element} el
+ * @param {Separator} [separator]
+ */
+export function textOf(el, separator) {
+  const source = el === scopeOf(null) ? sourceText() : null;
+  if (source !== null) return [source];
+  return isRendered(el)
+    ? renderedText(el, undefined, separator)
+    : [normalizeSpace(el.textContent ?? "")];
+}
+
+/**
+ * Returns the text of an element, or of the whole document for null.
+ * @param {number | null} id
+ */
+export function text(id) {
+  return textOf(scopeOf(id));
+}
+
+/** Returns the document's doctype declaration, or an empty string if it has none. */
+export function doctypeHtml() {
+  return document.doctype ? `<!DOCTYPE ${document.doctype.name}>` : "";
+}
+
+export function pageHtml() {
+  return doctypeHtml() + (document.documentElement?.outerHTML ?? "");
+}

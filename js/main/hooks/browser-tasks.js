@@ -1,0 +1,61 @@
+// Tracks the callbacks that the browser itself delivers later: with the next rendered frame, or
+// after a move through the history.
+
+import { apply, nativeRequestFrame } from "./builtins.js";
+import { listen, patch } from "./patch.js";
+import { expectWork, MAX_DELAY } from "./pending-work.js";
+
+/**
+ * How long to wait for a rendered frame, in milliseconds. A hidden tab or an iframe that is off
+ * screen renders none.
+ */
+export const FRAME_TIMEOUT = window === top ? 250 : 35;
+
+let observesLayout = false;
+
+/**
+ * Returns true if the page uses resize or intersection observers. They are notified of a change
+ * only when a frame is rendered.
+ */
+export function hasLayoutObservers() {
+  return observesLayout;
+}
+
+function expectFrame() {
+  nativeRequestFrame(expectWork(FRAME_TIMEOUT));
+}
+
+export function trackBrowserTasks() {
+  for (const observer of [IntersectionObserver, ResizeObserver]) {
+    patch(observer.prototype, "observe", (original, self, args) => {
+      observesLayout = true;
+      return apply(original, self, args);
+    });
+  }
+
+  // A dialog's `close` event comes with the next frame. Both hooks are needed: `beforetoggle` does
+  // not leave a shadow root, and a form or Escape closes a dialog without calling `close`.
+  listen("beforetoggle", (event) => {
+    if (event.target instanceof HTMLDialogElement) expectFrame();
+  });
+  patch(HTMLDialogElement.prototype, "close", (original, self, args) => {
+    expectFrame();
+    return apply(original, self, args);
+  });
+
+  patch(Document.prototype, "startViewTransition", (original, self, args) => {
+    const transition = apply(original, self, args);
+    const done = expectWork(1000);
+    transition.updateCallbackDone.then(done, done);
+    return transition;
+  });
+
+  for (const name of ["back", "forward", "go"]) {
+    patch(History.prototype, name, (original, self, args) => {
+      if (history.length > 1) {
+        addEventListener("popstate", expectWork(MAX_DELAY), { capture: true, once: true });
+      }
+      return apply(original, self, args);
+    });
+  }
+}

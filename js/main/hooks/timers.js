@@ -1,0 +1,96 @@
+// Tracks timers, animation frames and idle callbacks as pending work.
+
+import { apply, now } from "./builtins.js";
+import { patch } from "./patch.js";
+import { addWork, finishWork, isPending, MAX_DELAY } from "./pending-work.js";
+import { countFiring, hasActed, isPoll } from "./polls.js";
+
+/** @import { Interceptor } from "./patch.js" */
+
+const { browsePoll } = {
+  /**
+   * Runs the callback of a poll. Rust looks for this name in a request's stack, and does not wait
+   * for a request that a poll sent. It is a method because minifying keeps the names of methods.
+   * @param {Function} callback
+   * @param {unknown} self
+   * @param {unknown[]} args
+   */
+  browsePoll(callback, self, args) {
+    return apply(callback, self, args);
+  },
+};
+
+/**
+ * Returns the interceptor for a function that schedules a callback to run once.
+ * @param {"timer" | "frame" | "idle"} kind
+ * @returns {Interceptor}
+ */
+function trackOnce(kind) {
+  return (original, self, args) => {
+    const callback = args[0];
+    const delay = kind === "timer" ? Number(args[1]) || 0 : 0;
+    if (typeof callback !== "function" || delay > MAX_DELAY) return apply(original, self, args);
+    const stack = `${new Error().stack}`;
+    const polling = isPoll(kind, stack, delay);
+    /**
+     * @this {unknown}
+     * @param {unknown[]} given
+     */
+    const run = function (...given) {
+      countFiring(stack, delay);
+      finishWork(kind + id);
+      return polling ? browsePoll(callback, this, given) : apply(callback, this, given);
+    };
+    const id = apply(original, self, [run, ...args.slice(1)]);
+    // In a hidden iframe, timers fire late and animation frames never do.
+    const grace = kind === "timer" || window === top ? 1000 : 150;
+    if (!polling) addWork(kind + id, now() + delay + grace);
+    return id;
+  };
+}
+
+/**
+ * Intercepts `setInterval`. An interval is a poll, except for the first tick of one that starts
+ * after an action: RxJS debounces with an interval that it cancels at that tick.
+ * @type {Interceptor}
+ */
+const trackInterval = (original, self, args) => {
+  const callback = args[0];
+  const delay = Number(args[1]) || 0;
+  if (typeof callback !== "function") return apply(original, self, args);
+  /**
+   * @this {unknown}
+   * @param {unknown[]} given
+   */
+  const run = function (...given) {
+    const awaited = isPending(`timer${id}`);
+    finishWork(`timer${id}`);
+    return awaited ? apply(callback, this, given) : browsePoll(callback, this, given);
+  };
+  const id = apply(original, self, [run, ...args.slice(1)]);
+  if (hasActed() && delay <= MAX_DELAY) addWork(`timer${id}`, now() + delay + 1000);
+  return id;
+};
+
+/**
+ * Returns the interceptor for a function that cancels a callback.
+ * @param {"timer" | "frame" | "idle"} kind
+ * @returns {Interceptor}
+ */
+function trackCancel(kind) {
+  return (original, self, args) => {
+    finishWork(kind + args[0]);
+    return apply(original, self, args);
+  };
+}
+
+export function trackTimers() {
+  patch(window, "setTimeout", trackOnce("timer"));
+  patch(window, "requestAnimationFrame", trackOnce("frame"));
+  patch(window, "requestIdleCallback", trackOnce("idle"));
+  patch(window, "setInterval", trackInterval);
+  patch(window, "clearTimeout", trackCancel("timer"));
+  patch(window, "clearInterval", trackCancel("timer"));
+  patch(window, "cancelAnimationFrame", trackCancel("frame"));
+  patch(window, "cancelIdleCallback", trackCancel("idle"));
+}
