@@ -1,15 +1,25 @@
 // Draws the jobs' medians as bars, in colours that read on a light page and on a dark one.
 
-const [WIDTH, LEFT, RIGHT, BAR, GAP, TITLE] = [720, 120, 150, 16, 4, 34];
-const [OURS, THEIRS, INK] = ["#6366f1", "#9ca3af", "#7d8590"];
+const WIDTH = 720;
+const LEFT = 120;
+const RIGHT = 150;
+const BAR = 16;
+const GAP = 4;
+const TITLE = 34;
+const OURS = "#6366f1";
+const THEIRS = "#9ca3af";
+const INK = "#7d8590";
 
-/** @param {string} text @returns {string} */
+/**
+ * @param {string} text
+ * @returns {string}
+ */
 function escape(text) {
   return text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 
 /**
- * Each job has a scale of its own, from zero.
+ * Draws the chart. Each job has its own scale, which starts at zero.
  * @param {import("./report.mjs").Report} report
  * @returns {string} An SVG document.
  */
@@ -19,10 +29,13 @@ export function chart({ jobs, runs, machine }) {
   for (const { title, ms, speedup } of jobs.filter((job) => job.speedup)) {
     shapes.push(`<text x="0" y="${y + TITLE - 10}" font-weight="600">${escape(title)}</text>`);
     y += TITLE;
-    const bars = Object.entries(ms).filter(([tool]) => !tool.startsWith("floor")).map(([tool, { median }]) => ({ tool, median }));
+    const bars = Object.entries(ms)
+      .filter(([tool]) => !tool.startsWith("floor"))
+      .map(([tool, { median }]) => ({ tool, median }));
     const longest = Math.max(...bars.map(({ median }) => median));
     for (const { tool, median } of bars.toSorted((a, b) => a.median - b.median)) {
-      const [length, baseline] = [Math.round(((WIDTH - LEFT - RIGHT) * median) / longest), y + BAR - 4];
+      const length = Math.round(((WIDTH - LEFT - RIGHT) * median) / longest);
+      const baseline = y + BAR - 4;
       const ratio = tool === "browse" && speedup ? `, ${speedup.toFixed(1)} times as fast` : "";
       shapes.push(
         `<text x="${LEFT - 8}" y="${baseline}" text-anchor="end">${escape(tool)}</text>`,

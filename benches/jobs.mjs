@@ -1,4 +1,5 @@
-// What the tools are asked to do, and how each run proves that it did it. To add a job, add it to `JOBS`.
+// What the tools are asked to do, and how each run proves that it did it. To add a job, add it to
+// `JOBS`.
 
 import { readFileSync } from "node:fs";
 import path from "node:path";
@@ -14,14 +15,19 @@ import { BUTTONS, CHECKBOX, FIELDS, MANY_ROWS, ROWS, SUBMIT } from "./pages.mjs"
  * @property {string} name
  * @property {string} title
  * @property {string} page The path that is opened first.
- * @property {string[][]} steps In the words that browse and agent-browser share. Targets are CSS, which all tools take.
+ * @property {string[][]} steps The commands, in the syntax that browse and agent-browser share.
+ *   Targets are CSS selectors, which all tools accept.
  * @property {boolean} [large] Whether the output is over a tool's default cap.
- * @property {boolean} [oursOnly] It shows how our own time grows, so no peer runs it.
+ * @property {boolean} [oursOnly] True if only browse runs the job, to show how its time grows.
  * @property {(evidence: Evidence) => void} prove Throws unless the job was done.
  */
 
 const SNAPSHOT = ["snapshot", "-i"];
-const CONTROLS = [...FIELDS.map(({ label }) => ["textbox", label]), ["checkbox", CHECKBOX], ["button", SUBMIT]];
+const CONTROLS = [
+  ...FIELDS.map(({ label }) => ["textbox", label]),
+  ["checkbox", CHECKBOX],
+  ["button", SUBMIT],
+];
 const PICTURE = "received.png";
 const PNG_SIGNATURE = "89504e470d0a1a0a";
 
@@ -48,7 +54,11 @@ export const JOBS = [
     ],
     prove: ({ snapshot, requests, folder }) => {
       requireControls(snapshot, CONTROLS);
-      requirePost(requests, "/submit", `${new URLSearchParams(FIELDS.map(({ id, value }) => [id, value]))}&terms=on`);
+      requirePost(
+        requests,
+        "/submit",
+        `${new URLSearchParams(FIELDS.map(({ id, value }) => [id, value]))}&terms=on`,
+      );
       requirePng(path.join(folder, PICTURE));
     },
   },
@@ -84,17 +94,27 @@ export const JOBS = [
  * @returns {void}
  */
 function requireRows(snapshot, rows) {
-  requireControls(snapshot, rows.flatMap((n) => [["link", `Item ${n}`], ["button", `Edit ${n}`]]));
+  requireControls(
+    snapshot,
+    rows.flatMap((n) => [
+      ["link", `Item ${n}`],
+      ["button", `Edit ${n}`],
+    ]),
+  );
 }
 
 /**
- * Reads both `[@e1] [button] Send` and `- button "Send" [ref=e1]`. A line without a ref does not count.
+ * Checks that a snapshot lists the controls. It reads both `[@e1] [button] Send` and `- button
+ * "Send" [ref=e1]`. A line without a ref does not count.
  * @param {string} snapshot
  * @param {string[][]} controls Role and name.
  * @returns {void}
  */
 function requireControls(snapshot, controls) {
-  const lines = [...snapshot.matchAll(/\[@e\d+\] \[(\w+)\] ([^{\n]+)/g), ...snapshot.matchAll(/- (\w+) "(.+?)".*\bref=/g)];
+  const lines = [
+    ...snapshot.matchAll(/\[@e\d+\] \[(\w+)\] ([^{\n]+)/g),
+    ...snapshot.matchAll(/- (\w+) "(.+?)".*\bref=/g),
+  ];
   const listed = new Set(lines.map(([, role, name]) => `${role} ${name.trim()}`));
   const missing = controls.find((control) => !listed.has(control.join(" ")));
   if (missing) throw new Error(`the snapshot has no ${missing[0]} "${missing[1]}"`);
@@ -107,8 +127,11 @@ function requireControls(snapshot, controls) {
  * @returns {void}
  */
 function requirePost(requests, page, body) {
-  const bodies = requests.filter((request) => request.method === "POST" && request.path === page).map((request) => request.body);
-  if (bodies.length !== 1 || bodies[0] !== body) throw new Error(`${page} received ${JSON.stringify(bodies)}, not ["${body}"]`);
+  const bodies = requests
+    .filter((request) => request.method === "POST" && request.path === page)
+    .map((request) => request.body);
+  if (bodies.length !== 1 || bodies[0] !== body)
+    throw new Error(`${page} received ${JSON.stringify(bodies)}, not ["${body}"]`);
 }
 
 /**
@@ -116,5 +139,6 @@ function requirePost(requests, page, body) {
  * @returns {void}
  */
 function requirePng(file) {
-  if (readFileSync(file).toString("hex", 0, 8) !== PNG_SIGNATURE) throw new Error("the screenshot is not a PNG");
+  if (readFileSync(file).toString("hex", 0, 8) !== PNG_SIGNATURE)
+    throw new Error("the screenshot is not a PNG");
 }

@@ -1,4 +1,4 @@
-// The benchmark from start to end. Start it with `benches/run`.
+// Runs the whole benchmark. Start it with `benches/run`.
 
 import { writeFileSync } from "node:fs";
 import { chart } from "./chart.mjs";
@@ -33,7 +33,9 @@ async function main() {
     date: new Date().toISOString(),
     runs: options.runs,
     machine: describeMachine(setup),
-    versions: Object.fromEntries(runners.flatMap(({ tool, version }) => (version ? [[tool.name, version]] : []))),
+    versions: Object.fromEntries(
+      runners.flatMap(({ tool, version }) => (version ? [[tool.name, version]] : [])),
+    ),
     tools: options.tools.map((tool) => tool.name),
     jobs: options.jobs.map((job) => summarize(job, samples)),
   };

@@ -1,4 +1,4 @@
-// The command line.
+// Parses the benchmark's command line.
 
 import { parseArgs } from "node:util";
 import { JOBS } from "./jobs.mjs";
@@ -45,23 +45,44 @@ export function parseOptions(args) {
   const text = /** @type {const} */ ({ type: "string" });
   const flag = /** @type {const} */ ({ type: "boolean" });
   const help = /** @type {const} */ ({ type: "boolean", short: "h" });
-  const { values } = parseArgs({ args, options: { runs: text, jobs: text, tools: text, bin: text, json: text, chart: text, help, many: flag, warm: flag, tokens: flag } });
+  const { values } = parseArgs({
+    args,
+    options: {
+      runs: text,
+      jobs: text,
+      tools: text,
+      bin: text,
+      json: text,
+      chart: text,
+      help,
+      many: flag,
+      warm: flag,
+      tokens: flag,
+    },
+  });
   const runs = Number(values.runs ?? 10);
-  if (!Number.isInteger(runs) || runs < 1) throw new Error(`--runs takes a whole number above 0, not "${values.runs}"`);
-  return { ...values, runs, jobs: choose("--jobs", JOBS, values.jobs), tools: choose("--tools", TOOLS, values.tools) };
+  if (!Number.isInteger(runs) || runs < 1)
+    throw new Error(`--runs takes a whole number above 0, not "${values.runs}"`);
+  return {
+    ...values,
+    runs,
+    jobs: choose("--jobs", JOBS, values.jobs),
+    tools: choose("--tools", TOOLS, values.tools),
+  };
 }
 
 /**
  * @template {{name: string}} T
  * @param {string} flag
  * @param {T[]} all
- * @param {string} [list] Names with commas between.
+ * @param {string} [list] Comma-separated names.
  * @returns {T[]}
  */
 function choose(flag, all, list = names(all)) {
   const wanted = list.split(",");
   const unknown = wanted.find((name) => !all.some((item) => item.name === name));
-  if (unknown !== undefined) throw new Error(`${flag} takes any of ${names(all)}, not "${unknown}"`);
+  if (unknown !== undefined)
+    throw new Error(`${flag} takes any of ${names(all)}, not "${unknown}"`);
   return all.filter((item) => wanted.includes(item.name));
 }
 

@@ -23,8 +23,8 @@ const form = `<form method="post" action="/submit">
   <button id="send">${SUBMIT}</button>
 </form>`;
 
-// One request, on the last click, so that the job times clicks and not the network. It is synchronous so that no tool
-// needs a wait step to keep its browser open for it.
+// Only the last click sends a request, so that the job times clicks and not the network. It is
+// synchronous so that no tool needs a wait step to keep its browser open for it.
 const buttons = `${BUTTONS.map((id) => `<button id="${id}">Button ${id}</button>`).join(" ")}
 <script>
   const clicked = [];
@@ -36,7 +36,10 @@ const buttons = `${BUTTONS.map((id) => `<button id="${id}">Button ${id}</button>
   });
 </script>`;
 
-/** @param {number[]} rows @returns {string} */
+/**
+ * @param {number[]} rows
+ * @returns {string}
+ */
 const table = (rows) => `<table>
   <tr><th>Number</th><th>Item</th><th>Action</th></tr>
   ${rows.map((n) => `<tr><td>${n}</td><td><a href="/items/${n}">Item ${n}</a></td><td><button>Edit ${n}</button></td></tr>`).join("")}

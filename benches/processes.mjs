@@ -1,8 +1,9 @@
 // Finds the processes that the benchmark started, however they detached.
 //
-// `benches/run` sets the limit on resident memory to a value of its own. Linux does not enforce that limit, every
-// descendant inherits it, and /proc/PID/stat shows it to the end. Parentage is lost when a daemon detaches, and a mark
-// in the environment when Chromium overwrites it with a process title.
+// `benches/run` sets the limit on resident memory to a value of its own. Linux does not enforce
+// that limit, every descendant inherits it, and /proc/PID/stat shows it to the end. Parentage is
+// lost when a daemon detaches, and a mark in the environment when Chromium overwrites it with a
+// process title.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -13,16 +14,20 @@ const UNLIMITED = "18446744073709551615";
 const MARK = status(process.pid)?.mark;
 const PATIENCE_MS = 10_000;
 
-/** Whatever ran before the benchmark is not its descendant, so a search need not read it. */
+/**
+ * The processes that ran before the benchmark. They are not its descendants, so searches skip them.
+ */
 const older = new Set(MARK ? pids() : []);
 
 /** @returns {void} */
 export function requireMark() {
-  if (!MARK || MARK === UNLIMITED) throw new Error("start the benchmark with benches/run, on Linux");
+  if (!MARK || MARK === UNLIMITED)
+    throw new Error("start the benchmark with benches/run, on Linux");
 }
 
 /**
- * Waits until the benchmark's descendants have exited. It reads one file a millisecond while it waits.
+ * Waits until the benchmark's descendants have exited. It reads one file a millisecond while it
+ * waits.
  * @param {string} [except] The start of the name of a process that may stay.
  * @returns {Promise<void>}
  */
@@ -46,7 +51,7 @@ export function killStarted() {
     try {
       process.kill(pid, "SIGKILL");
     } catch {
-      // It went with its parent.
+      // The process has already exited with its parent.
     }
   }
 }
@@ -54,10 +59,12 @@ export function killStarted() {
 /** @returns {Status[]} The living descendants. */
 export function started() {
   const present = new Set(pids());
-  // A number that has been freed can come round again.
+  // The system can reuse the id of a process that has exited.
   for (const pid of older) if (!present.has(pid)) older.delete(pid);
   const newer = [...present].filter((pid) => !older.has(pid));
-  return newer.flatMap((pid) => status(pid) ?? []).filter(({ mark, ended }) => mark === MARK && !ended);
+  return newer
+    .flatMap((pid) => status(pid) ?? [])
+    .filter(({ mark, ended }) => mark === MARK && !ended);
 }
 
 /** @returns {number[]} */
@@ -78,7 +85,15 @@ function status(pid) {
   }
   const nameEnd = stat.lastIndexOf(")");
   const fields = stat.slice(nameEnd + 2).split(" ");
-  const [state, threads, mark] = [fields[0], fields[17], fields[22]];
-  // A zombie has exited once its last thread has. When it is reaped is up to another process.
-  return { pid, name: stat.slice(stat.indexOf("(") + 1, nameEnd), mark, ended: "ZX".includes(state) && Number(threads) <= 1 };
+  const state = fields[0];
+  const threads = fields[17];
+  const mark = fields[22];
+  // A zombie counts as exited once its last thread has. We do not wait for it to be reaped, which
+  // is up to another process.
+  return {
+    pid,
+    name: stat.slice(stat.indexOf("(") + 1, nameEnd),
+    mark,
+    ended: "ZX".includes(state) && Number(threads) <= 1,
+  };
 }

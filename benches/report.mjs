@@ -26,7 +26,9 @@
 export function summarize(job, all) {
   const samples = all.filter((sample) => sample.job === job);
   const tools = [...new Set(samples.map(({ tool }) => tool))];
-  const ms = Object.fromEntries(tools.map((tool) => [tool.name, times(samples.filter((sample) => sample.tool === tool))]));
+  const ms = Object.fromEntries(
+    tools.map((tool) => [tool.name, times(samples.filter((sample) => sample.tool === tool))]),
+  );
   const peers = tools.filter((tool) => tool.peer).map((tool) => ms[tool.name].median);
   return {
     name: job.name,
@@ -49,7 +51,11 @@ export function markdown({ runs, machine, versions, tools, jobs }) {
     ...[job.speedup, job.over_floor].map((ratio) => ratio?.toFixed(2) ?? ""),
   ]);
   const rule = header.map((_, column) => (column === 0 ? "---" : "---:"));
-  const software = [...Object.entries(versions).map((entry) => entry.join(" ")), machine.browser, `Node ${machine.node}`];
+  const software = [
+    ...Object.entries(versions).map((entry) => entry.join(" ")),
+    machine.browser,
+    `Node ${machine.node}`,
+  ];
   return [
     ...[header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`),
     "",
@@ -84,6 +90,8 @@ export function median(numbers) {
  */
 function timeCell(figures) {
   if (!figures) return "";
-  const [middle, min, max] = [figures.median, figures.min, figures.max].map((ms) => Math.round(ms).toLocaleString("en-US"));
+  const [middle, min, max] = [figures.median, figures.min, figures.max].map((ms) =>
+    Math.round(ms).toLocaleString("en-US"),
+  );
   return `${middle} (${min}-${max})`;
 }

@@ -9,7 +9,7 @@ import { PAGES } from "./pages.mjs";
  *
  * @typedef {object} Server
  * @property {string} origin
- * @property {() => Request[]} takeRequests Those since the last call.
+ * @property {() => Request[]} takeRequests Returns the requests since the last call.
  * @property {() => void} close
  */
 
@@ -22,11 +22,17 @@ export async function startServer() {
     request.setEncoding("utf8").on("data", (text) => (seen.body += text));
     request.on("end", () => {
       requests.push(seen);
-      response.writeHead(PAGES.has(seen.path) ? 200 : 404, { "content-type": "text/html; charset=utf-8" });
+      response.writeHead(PAGES.has(seen.path) ? 200 : 404, {
+        "content-type": "text/html; charset=utf-8",
+      });
       response.end(PAGES.get(seen.path));
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  return { origin: `http://127.0.0.1:${port}`, takeRequests: () => requests.splice(0), close: () => server.close() };
+  return {
+    origin: `http://127.0.0.1:${port}`,
+    takeRequests: () => requests.splice(0),
+    close: () => server.close(),
+  };
 }

@@ -10,7 +10,8 @@ import { fileURLToPath } from "node:url";
  * @typedef {object} Setup
  * @property {string} browser The executable that every tool starts.
  * @property {string} browse
- * @property {string} folder For the benchmark's own files, ignored by git. The peers are in its `node_modules`.
+ * @property {string} folder For the benchmark's own files, ignored by git. The peers are in its
+ *   `node_modules`.
  */
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -25,9 +26,18 @@ export function setUp({ bin, tools, tokens }) {
   const browser = findBrowser();
   const folder = path.join(TARGET, "benches");
   mkdirSync(folder, { recursive: true });
-  // Without `@latest`, npm picks the last release whose `engines` field admits this Node, which can be an old one.
-  const packages = tools.flatMap((tool) => (tool.npm ? [`${tool.npm}@latest`] : [])).concat(tokens ? ["gpt-tokenizer"] : []);
-  const quietly = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  // Without `@latest`, npm picks the last release whose `engines` field admits this Node, which can
+  // be an old one.
+  const packages = tools
+    .flatMap((tool) => (tool.npm ? [`${tool.npm}@latest`] : []))
+    .concat(tokens ? ["gpt-tokenizer"] : []);
+  const quietly = [
+    "--no-package-lock",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=error",
+  ];
   if (packages.length > 0) run("npm", ["install", "--prefix", folder, ...quietly, ...packages]);
   if (!bin) run("cargo", ["build", "--release", "--locked", "--target-dir", TARGET]);
   return { browser, browse: path.resolve(bin ?? path.join(TARGET, "release", "browse")), folder };
@@ -35,7 +45,8 @@ export function setUp({ bin, tools, tokens }) {
 
 /**
  * @param {Setup} setup
- * @returns {{browser: string, node: string, cpu: string, cores: number, memory_gib: number, system: string}}
+ * @returns {{browser: string, node: string, cpu: string, cores: number, memory_gib: number, system:
+ *   string}}
  */
 export function describeMachine({ browser }) {
   return {
@@ -53,18 +64,25 @@ export function describeMachine({ browser }) {
  * @returns {string} The number that `--version` prints.
  */
 export function versionOf(program) {
-  const said = execFileSync(program, ["--version"], { encoding: "utf8", stdio: "pipe", timeout: 30_000 });
+  const said = execFileSync(program, ["--version"], {
+    encoding: "utf8",
+    stdio: "pipe",
+    timeout: 30_000,
+  });
   return said.match(/\d+(\.\d+)+/)?.[0] ?? "unknown";
 }
 
 /**
- * The environment for a tool, without the user's settings for any of them.
+ * Returns the environment for a tool, without the user's settings for any of them.
  * @param {Record<string, string>} added
  * @returns {NodeJS.ProcessEnv}
  */
 export function environment(added) {
   const setting = /^(BROWSE_|AGENT_BROWSER_|PLAYWRIGHT_|PWDEBUG$|(HTTPS?|ALL)_PROXY$)/i;
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !setting.test(name))), ...added };
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !setting.test(name))),
+    ...added,
+  };
 }
 
 /** @returns {string} */
@@ -72,9 +90,14 @@ function findBrowser() {
   const named = process.env.BROWSE_BROWSER_PATH;
   const names = named ? [named] : BROWSERS;
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const paths = names.flatMap((name) => (name.includes("/") ? [name] : folders.map((folder) => path.join(folder, name))));
+  const paths = names.flatMap((name) =>
+    name.includes("/") ? [name] : folders.map((folder) => path.join(folder, name)),
+  );
   const found = paths.find(existsSync);
-  if (!found) throw new Error(`cannot find ${names.join(" or ")}: install a browser, or name one in BROWSE_BROWSER_PATH`);
+  if (!found)
+    throw new Error(
+      `cannot find ${names.join(" or ")}: install a browser, or name one in BROWSE_BROWSER_PATH`,
+    );
   return path.resolve(found);
 }
 

@@ -1,4 +1,5 @@
-// Many pages in one browser: the rate beside Playwright's, and whether memory grows with the length of the list.
+// Measures many pages in one browser: the rate compared with Playwright's, and whether memory grows
+// with the length of the list.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -19,7 +20,7 @@ const MANY_PAGES = 2000;
 const SAMPLE_MS = 500;
 const SCRIPT = fileURLToPath(new URL("tools/playwright-many.mjs", import.meta.url));
 
-/** @typedef {(list: string) => string[]} CommandLine Given the file of URLs. */
+/** @typedef {(list: string) => string[]} CommandLine Builds the command for a file of URLs. */
 
 /**
  * @param {import("./setup.mjs").Setup} setup
@@ -29,27 +30,49 @@ const SCRIPT = fileURLToPath(new URL("tools/playwright-many.mjs", import.meta.ur
 export async function measureThroughput(setup, runs) {
   const server = createServer((request, response) => {
     response.writeHead(200, { "content-type": "text/html" });
-    response.end(`<!doctype html><title>Item</title><h1>Item ${request.url}.</h1>${"<p>Some words, and <a href=/>a link</a>.".repeat(20)}`);
+    response.end(
+      `<!doctype html><title>Item</title><h1>Item ${request.url}.</h1>${"<p>Some words, and <a href=/>a link</a>.".repeat(20)}`,
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
   /** @type {Record<string, CommandLine>} */
   const tools = {
-    browse: (list) => [setup.browse, "snapshot", "--urls", list, "--jobs", JOBS, "--no-save", "--browser-path", setup.browser],
-    playwright: (list) => [process.execPath, SCRIPT, path.join(setup.folder, "node_modules/playwright-core"), setup.browser, list, JOBS],
+    browse: (list) => [
+      setup.browse,
+      "snapshot",
+      "--urls",
+      list,
+      "--jobs",
+      JOBS,
+      "--no-save",
+      "--browser-path",
+      setup.browser,
+    ],
+    playwright: (list) => [
+      process.execPath,
+      SCRIPT,
+      path.join(setup.folder, "node_modules/playwright-core"),
+      setup.browser,
+      list,
+      JOBS,
+    ],
   };
   /** @type {Record<string, number[]>} */
   const rates = { browse: [], playwright: [] };
   for (let round = 1; round <= runs; round++) {
     for (const [name, commandLine] of Object.entries(tools)) {
       rates[name].push(PAGES / (await visit(commandLine, origin, PAGES, false)).seconds);
-      console.error(`round ${round}/${runs}, ${name}: ${rates[name].at(-1)?.toFixed(1)} pages a second`);
+      console.error(
+        `round ${round}/${runs}, ${name}: ${rates[name].at(-1)?.toFixed(1)} pages a second`,
+      );
     }
   }
   const few = (await visit(tools.browse, origin, PAGES, true)).mib;
   const many = (await visit(tools.browse, origin, MANY_PAGES, true)).mib;
   server.close();
-  const [ours, theirs] = [median(rates.browse), median(rates.playwright)];
+  const ours = median(rates.browse);
+  const theirs = median(rates.playwright);
   return [
     "| Measure | Result |",
     "| --- | --- |",
@@ -59,7 +82,7 @@ export async function measureThroughput(setup, runs) {
 }
 
 /**
- * Runs one tool over a list. Reading the memory takes time of its own, so a run is either timed or weighed.
+ * Runs one tool over a list. Measuring memory takes time, so a run measures either time or memory.
  * @param {CommandLine} commandLine
  * @param {string} origin
  * @param {number} count
@@ -72,25 +95,37 @@ async function visit(commandLine, origin, count, weigh) {
   writeFileSync(path.join(folder, "urls.txt"), paths.map((page) => origin + page).join("\n"));
   const [program, ...args] = commandLine("urls.txt");
   let mib = 0;
-  const sampler = weigh ? setInterval(() => (mib = Math.max(mib, memoryMib())), SAMPLE_MS) : undefined;
+  const sampler = weigh
+    ? setInterval(() => (mib = Math.max(mib, memoryMib())), SAMPLE_MS)
+    : undefined;
   const start = performance.now();
-  const child = spawn(program, args, { cwd: folder, env: environment(isolation(folder)), stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(program, args, {
+    cwd: folder,
+    env: environment(isolation(folder)),
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
   await allGone();
   const seconds = (performance.now() - start) / 1000;
   clearInterval(sampler);
   rmSync(folder, { recursive: true });
   const read = new Set([...stdout.matchAll(/Item (\/\d+)\./g)].map(([, page]) => page));
-  if (status !== 0 || !paths.every((page) => read.has(page))) throw new Error(`${program} read ${read.size} of ${count} pages, and exited with ${status}`);
+  if (status !== 0 || !paths.every((page) => read.has(page)))
+    throw new Error(`${program} read ${read.size} of ${count} pages, and exited with ${status}`);
   return { seconds, mib };
 }
 
-/** @returns {number} The proportional set size of all that the benchmark started, so that shared pages count once. */
+/**
+ * @returns {number} The proportional set size of all that the benchmark started, so that shared
+ *   pages count once.
+ */
 function memoryMib() {
   let kib = 0;
   for (const { pid } of started()) {
     try {
-      kib += Number(/^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0);
+      kib += Number(
+        /^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0,
+      );
     } catch {
       // It has just exited.
     }

@@ -1,4 +1,5 @@
-// A browser that stays: the time of one whole call beside agent-browser's, and whether the daemon grows.
+// Measures a session that stays open: the time of one whole call, compared with agent-browser's,
+// and whether the daemon's memory grows.
 
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,8 +13,11 @@ import { agentBrowserIn } from "./tools/agent-browser.mjs";
 import { isolation } from "./tools/browse.mjs";
 import { caller } from "./tools/command.mjs";
 
-/** The daemon is weighed after these steps. By the second, its log of requests is full. */
-const WEIGHINGS = [1000, 3000, 8000];
+/**
+ * The numbers of steps after which the daemon's memory is measured. By the second, its request log
+ * is full.
+ */
+const MEMORY_CHECKPOINTS = [1000, 3000, 8000];
 
 /**
  * Times job (c)'s clicks, and then job (a)'s snapshot as often, each as a process of its own.
@@ -31,7 +35,11 @@ async function timeCalls(call, server) {
   buttons.prove({ requests: server.takeRequests(), snapshot: "", folder: "" });
   while (times.snapshot.length < times.click.length) {
     const { stdout, ms } = await call(...form.steps[0]);
-    form.prove({ requests: [], snapshot: stdout.startsWith("{") ? JSON.parse(stdout).value : stdout, folder: "" });
+    form.prove({
+      requests: [],
+      snapshot: stdout.startsWith("{") ? JSON.parse(stdout).value : stdout,
+      folder: "",
+    });
     times.snapshot.push(ms);
   }
   await call("close");
@@ -42,16 +50,24 @@ async function timeCalls(call, server) {
 /**
  * @param {import("./tools/command.mjs").Caller} call
  * @param {string} origin
- * @returns {Promise<number[]>} The daemon's resident MiB at each of `WEIGHINGS`.
+ * @returns {Promise<number[]>} The daemon's resident MiB at each of `MEMORY_CHECKPOINTS`.
  */
 async function weighDaemon(call, origin) {
-  const round = [["open", `${origin}/buttons`], ["snapshot", "-i"], ...BUTTONS.slice(0, 6).map((id) => ["click", `#${id}`]), ["get", "text"], ["requests"]];
+  const round = [
+    ["open", `${origin}/buttons`],
+    ["snapshot", "-i"],
+    ...BUTTONS.slice(0, 6).map((id) => ["click", `#${id}`]),
+    ["get", "text"],
+    ["requests"],
+  ];
   const sizes = [];
-  for (let step = 1; step <= Math.max(...WEIGHINGS); step++) {
+  for (let step = 1; step <= Math.max(...MEMORY_CHECKPOINTS); step++) {
     await call(...round[(step - 1) % round.length]);
-    if (!WEIGHINGS.includes(step)) continue;
+    if (!MEMORY_CHECKPOINTS.includes(step)) continue;
     const [{ pid }] = JSON.parse((await call("session", "list")).stdout).sessions;
-    sizes.push(Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
+    sizes.push(
+      Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024,
+    );
   }
   await call("close");
   return sizes;
@@ -63,20 +79,33 @@ async function weighDaemon(call, origin) {
  * @returns {Promise<string>} The report, as Markdown.
  */
 export async function measureWarmCalls(setup, runs) {
-  const [server, folder] = [await startServer(), mkdtempSync(path.join(tmpdir(), "browse-bench-"))];
+  const server = await startServer();
+  const folder = mkdtempSync(path.join(tmpdir(), "browse-bench-"));
   const peer = agentBrowserIn(setup, folder);
-  const ours = caller(setup.browse, ["-s", "bench"], folder, { ...isolation(folder), BROWSE_BROWSER_PATH: setup.browser });
+  const ours = caller(setup.browse, ["-s", "bench"], folder, {
+    ...isolation(folder),
+    BROWSE_BROWSER_PATH: setup.browser,
+  });
   const callers = [ours, caller(peer.program, [], folder, peer.env)];
   /** @type {{click: number[], snapshot: number[]}[][]} */
   const rounds = [[], []];
   for (let round = 1; round <= runs; round++) {
-    for (const [index, call] of callers.entries()) rounds[index].push(await timeCalls(call, server));
+    for (const [index, call] of callers.entries())
+      rounds[index].push(await timeCalls(call, server));
   }
   /** @param {"click" | "snapshot"} step */
-  const row = (step) => `| \`${step}\` | ${rounds.map((own) => median(own.flatMap((times) => times[step])).toFixed(1)).join(" | ")} |`;
-  const table = ["| Warm call, ms | browse | agent-browser |", "| --- | ---: | ---: |", row("click"), row("snapshot")].join("\n");
+  const row = (step) =>
+    `| \`${step}\` | ${rounds.map((own) => median(own.flatMap((times) => times[step])).toFixed(1)).join(" | ")} |`;
+  const table = [
+    "| Warm call, ms | browse | agent-browser |",
+    "| --- | ---: | ---: |",
+    row("click"),
+    row("snapshot"),
+  ].join("\n");
   console.error(table);
-  const sizes = (await weighDaemon(ours, server.origin)).map((size, at) => `${size.toFixed(1)} MiB after ${WEIGHINGS[at]} steps`);
+  const sizes = (await weighDaemon(ours, server.origin)).map(
+    (size, at) => `${size.toFixed(1)} MiB after ${MEMORY_CHECKPOINTS[at]} steps`,
+  );
   server.close();
   rmSync(folder, { recursive: true });
   return `${table}\n\nMedian of ${runs * BUTTONS.length} calls. The daemon is ${sizes.join(", ")}.`;

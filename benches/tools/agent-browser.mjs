@@ -1,4 +1,5 @@
-// agent-browser at its fastest: the native executable without its Node launcher, and one `batch` for a whole job.
+// agent-browser at its fastest: the native executable without its Node launcher, and one `batch`
+// for a whole job.
 
 import { chmodSync, writeFileSync } from "node:fs";
 import path from "node:path";
@@ -29,7 +30,11 @@ export const agentBrowser = {
  * @returns {{program: string, env: Record<string, string>}}
  */
 export function agentBrowserIn(setup, folder) {
-  const program = path.join(setup.folder, "node_modules/agent-browser/bin", `agent-browser-linux-${process.arch}`);
+  const program = path.join(
+    setup.folder,
+    "node_modules/agent-browser/bin",
+    `agent-browser-linux-${process.arch}`,
+  );
   chmodSync(program, 0o755);
   const config = path.join(setup.folder, "agent-browser.json");
   writeFileSync(config, "{}");
@@ -37,7 +42,7 @@ export function agentBrowserIn(setup, folder) {
     AGENT_BROWSER_CONFIG: config,
     AGENT_BROWSER_EXECUTABLE_PATH: setup.browser,
     AGENT_BROWSER_SOCKET_DIR: folder,
-    // The check is a request to the internet, which would be on its clock.
+    // The check is a request to the internet, which would count towards its time.
     AGENT_BROWSER_NO_VERSION_CHECK: "1",
   };
   return { program, env };

@@ -11,7 +11,12 @@ export const browse = {
     plan: (task) =>
       commandRun({
         program: setup.browse,
-        args: [...operation(task), "--browser-path", setup.browser, ...(task.job.large ? ["--max-chars", "0"] : [])],
+        args: [
+          ...operation(task),
+          "--browser-path",
+          setup.browser,
+          ...(task.job.large ? ["--max-chars", "0"] : []),
+        ],
         folder: task.folder,
         env: isolation(task.folder),
         snapshotIn,

@@ -1,4 +1,4 @@
-// A run that is one command.
+// Runs a tool as one command.
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -12,7 +12,8 @@ import { environment } from "../setup.mjs";
  * @param {object} command
  * @param {string} command.program
  * @param {string[]} command.args
- * @param {string} command.folder The working and temporary folder, so that a killed tool leaves nothing elsewhere.
+ * @param {string} command.folder The working and temporary folder, so that a killed tool leaves
+ *   nothing elsewhere.
  * @param {Record<string, string>} [command.env]
  * @param {(stdout: string) => string} command.snapshotIn
  * @returns {import("./index.mjs").Run}
@@ -21,7 +22,11 @@ export function commandRun({ program, args, folder, env = {}, snapshotIn }) {
   const files = ["stdout", "stderr"].map((name) => path.join(folder, name));
   const descriptors = files.map((file) => openSync(file, "w"));
   /** @type {import("node:child_process").SpawnOptions} */
-  const options = { cwd: folder, env: environment({ TMPDIR: folder, ...env }), stdio: ["ignore", ...descriptors] };
+  const options = {
+    cwd: folder,
+    env: environment({ TMPDIR: folder, ...env }),
+    stdio: ["ignore", ...descriptors],
+  };
   return {
     async perform() {
       const child = spawn(program, args, options);
@@ -29,7 +34,9 @@ export function commandRun({ program, args, folder, env = {}, snapshotIn }) {
       const [code, signal] = await once(child, "exit");
       if (code === 0) return;
       const said = files.map((file) => readFileSync(file, "utf8"));
-      throw new Error(`ended with ${signal ?? `status ${code}`}\n${said.map(abridge).join("\n").trim()}`);
+      throw new Error(
+        `ended with ${signal ?? `status ${code}`}\n${said.map(abridge).join("\n").trim()}`,
+      );
     },
     snapshot: () => snapshotIn(readFileSync(files[0], "utf8")),
   };
@@ -46,7 +53,7 @@ function abridge(text) {
 /** @typedef {(...words: string[]) => Promise<{stdout: string, ms: number}>} Caller */
 
 /**
- * For a tool that is called many times.
+ * Returns a function that runs and times a tool, for one that is called many times.
  * @param {string} program
  * @param {string[]} flags
  * @param {string} folder

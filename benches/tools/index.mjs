@@ -1,4 +1,4 @@
-// What is timed. To add a tool, give it a file here and add it to `TOOLS`.
+// The tools that are timed. To add a tool, give it a file here and add it to `TOOLS`.
 
 import { agentBrowser } from "./agent-browser.mjs";
 import { browse } from "./browse.mjs";
@@ -25,8 +25,8 @@ import { playwright } from "./playwright.mjs";
  *
  * @typedef {object} Run
  * @property {() => Promise<void>} perform The part that is timed.
- * @property {() => string} [snapshot] Reads the snapshot that the run printed, if any. The floor, which only loads the
- *   page, has no such function and is not asked for the job's proof.
+ * @property {() => string} [snapshot] Reads the snapshot that the run printed, if any. The floor,
+ *   which only loads the page, has no such function and is not asked for the job's proof.
  * @property {string[]} [folders] More folders to remove after the run.
  */
 

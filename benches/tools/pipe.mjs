@@ -1,14 +1,16 @@
-// The least DevTools client that the floor needs, over `--remote-debugging-pipe`.
+// A minimal DevTools client for the floor, over `--remote-debugging-pipe`.
 
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 /**
- * @typedef {{id?: number, method?: string, params?: any, result?: any, error?: {message: string}}} Message
+ * @typedef {{id?: number, method?: string, params?: any, result?: any, error?: {message: string}}}
+ *   Message
  * @typedef {{matches: (message: Message) => boolean, resolve: (message: Message) => void}} Waiter
  *
  * @typedef {object} Connection
  * @property {(method: string, params: object, sessionId?: string) => Promise<any>} call
- * @property {(method: string, matches?: (params: any) => boolean) => Promise<any>} event Waits for the next such event.
+ * @property {(method: string, matches?: (params: any) => boolean) => Promise<any>} event Waits for
+ *   the next such event.
  */
 
 /**
@@ -24,14 +26,18 @@ export function connect(browser) {
   /** @type {Promise<never>} */
   const closed = new Promise((_, reject) => {
     for (const source of [browser, input]) source.on("error", reject);
-    dispatch(output, waiters).then(() => reject(new Error("the browser closed the connection")), reject);
+    dispatch(output, waiters).then(
+      () => reject(new Error("the browser closed the connection")),
+      reject,
+    );
   });
 
   /**
    * @param {Waiter["matches"]} matches
    * @returns {Promise<Message>}
    */
-  const next = (matches) => Promise.race([new Promise((resolve) => waiters.add({ matches, resolve })), closed]);
+  const next = (matches) =>
+    Promise.race([new Promise((resolve) => waiters.add({ matches, resolve })), closed]);
 
   return {
     async call(method, params, sessionId) {
@@ -64,7 +70,8 @@ async function dispatch(output, waiters) {
       if (!waiter) continue;
       waiters.delete(waiter);
       waiter.resolve(message);
-      // Lets the caller wait for its next message before that one, perhaps in the same chunk, is handed out.
+      // Lets the caller wait for its next message before that one, perhaps in the same chunk, is
+      // handed out.
       await nextTurn();
     }
   }

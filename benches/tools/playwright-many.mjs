@@ -1,4 +1,5 @@
-// Snapshots each URL of a list in a context of its own. Arguments: the library's folder, the browser, the list, how many at once.
+// Snapshots each URL of a list in a context of its own. Arguments: the library's folder, the
+// browser, the list, how many at once.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -10,7 +11,7 @@ const urls = readFileSync(list, "utf8").split("\n");
 
 /** @returns {Promise<void>} */
 async function work() {
-  for (let url; (url = urls.shift()); ) {
+  for (let url; (url = urls.shift());) {
     const context = await browser.newContext();
     const page = await context.newPage();
     await page.goto(url);

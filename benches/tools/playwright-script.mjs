@@ -1,4 +1,5 @@
-// Does one job with Playwright's defaults. Arguments: the library's folder, the browser, the URL, the steps as JSON.
+// Does one job with Playwright's defaults. Arguments: the library's folder, the browser, the URL,
+// the steps as JSON.
 
 import { createRequire } from "node:module";
 
@@ -9,7 +10,8 @@ const page = await browser.newPage();
 
 /** @type {Record<string, (...args: string[]) => Promise<unknown>>} */
 const COMMANDS = {
-  // Playwright has no snapshot of the controls alone. This is the one with refs, which it gives to agents.
+  // Playwright has no snapshot of the controls alone. This is the one with refs, which it gives to
+  // agents.
   snapshot: async () => console.log(await page.ariaSnapshot({ mode: "ai" })),
   fill: (target, text) => page.locator(target).fill(text),
   check: (target) => page.locator(target).check(),

@@ -1,4 +1,5 @@
-// The line that holds a session for a person. Inputs go one at a time, in order, and control lasts until it closes.
+// The connection through which a person controls a session. Inputs are sent one at a time, in
+// order, and the person has control until the connection closes.
 
 import { connect } from "./parts.js";
 
@@ -11,7 +12,11 @@ import { connect } from "./parts.js";
  * @typedef {{error?: string, options?: Choice[], recording?: string[], saved?: Saved | null}} Reply
  */
 
-/** Half of a surrogate pair is not JSON that the other end can read. @param {string} _key @param {unknown} value */
+/**
+ * Replaces lone surrogates in strings, which the server's JSON parser rejects.
+ * @param {string} _key
+ * @param {unknown} value
+ */
 const wellFormed = (_key, value) => (typeof value === "string" ? value.toWellFormed() : value);
 
 export class Control {
@@ -22,7 +27,10 @@ export class Control {
   #socket;
   begun = false;
 
-  /** @param {string} name @param {{begin(): void, reply(reply: Reply): void, end(): void}} on */
+  /**
+   * @param {string} name
+   * @param {{begin(): void, reply(reply: Reply): void, end(): void}} on
+   */
   constructor(name, on) {
     this.#socket = connect(`control/${name}`);
     this.#socket.addEventListener("close", on.end);
@@ -35,11 +43,15 @@ export class Control {
     });
   }
 
-  /** Input that was aimed at a page which the agent is still changing is dropped. @param {Input} input */
+  /**
+   * Queues an input. Input that comes before control has begun is dropped, because the agent may
+   * still be changing the page that it was aimed at.
+   * @param {Input} input
+   */
   send(input) {
     if (!this.begun || this.#leaving) return;
     const last = this.#queue.at(-1);
-    // Moves and turns of the wheel come faster than a busy page takes them.
+    // Merge consecutive moves and wheel events, which arrive faster than a busy page handles them.
     if (last?.do === input.do && (input.do === "move" || input.do === "wheel")) {
       this.#queue.pop();
       if (input.by && last.by) input.by = { x: input.by.x + last.by.x, y: input.by.y + last.by.y };
@@ -48,7 +60,7 @@ export class Control {
     this.#flush();
   }
 
-  /** Gives control back once all that the person did has been delivered. */
+  /** Gives up control once all queued input has been delivered. */
   leave() {
     this.#leaving = true;
     if (this.begun) this.#flush();

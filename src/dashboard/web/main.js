@@ -1,49 +1,81 @@
-// The overview: a card for each session.
+// Shows the overview, which has a card for each session.
 
-import { byId, drawSteps, make, poll, write } from "./parts.js";
-import { enter, isOnStage, lose, staged, update } from "./stage.js";
+import { byId, renderSteps, createElement, poll, setText } from "./parts.js";
+import { takeOver, isTakenOver, onSessionLost, hasTakenOver, update } from "./stage.js";
 
-/** Milliseconds between a card's pictures, and between those of a card that the stage hides. */
-const [SHOWN, HIDDEN] = [120, 1000];
+/** The pause between a card's pictures, in milliseconds. */
+const VISIBLE_INTERVAL = 120;
 
-/** By name and process. @type {Map<string, {card: HTMLElement, socket: WebSocket}>} */
+/** The same while the overview is hidden, because another session has been taken over. */
+const HIDDEN_INTERVAL = 1000;
+
+/**
+ * The cards, by session name and process id.
+ * @type {Map<string, {card: HTMLElement, socket: WebSocket}>}
+ */
 const sessions = new Map();
 
-/** @param {string} name */
-function watch(name) {
-  const [picture, badge, steps] = [make("img", ""), make("p", "badge", "Connecting"), make("ol", "steps")];
-  const [title, url] = [make("p", "cut title"), make("p", "cut url")];
-  const button = make("button", "", make("span", "", "Take over"));
-  const card = make("article", "card", picture, make("header", "", make("h2", "cut", name), badge), title, url, steps, button);
+/**
+ * Creates a session's card, and the connection that keeps it up to date.
+ * @param {string} name
+ */
+function createCard(name) {
+  const picture = createElement("img", "");
+  const badge = createElement("p", "badge", "Connecting");
+  const steps = createElement("ol", "steps");
+  const title = createElement("p", "cut title");
+  const url = createElement("p", "cut url");
+  const button = createElement("button", "", createElement("span", "", "Take over"));
+  const card = createElement(
+    "article",
+    "card",
+    picture,
+    createElement("header", "", createElement("h2", "cut", name), badge),
+    title,
+    url,
+    steps,
+    button,
+  );
   picture.alt = "";
   button.ariaLabel = `Take over ${name}`;
-  /** With the last picture that came. @type {import("./parts.js").View} */
+  /**
+   * The latest view, with the latest picture. A view has no picture if it has not changed.
+   * @type {import("./parts.js").View}
+   */
   let last = { tabs: [], steps: [], held: false, picture: null };
-  button.addEventListener("click", () => enter(name, last));
+  button.addEventListener("click", () => takeOver(name, last));
 
   /** @param {import("./parts.js").View} view */
-  const take = (view) => {
+  const onView = (view) => {
     last = { ...view, picture: view.picture ?? last.picture };
-    if (isOnStage(name)) update(view);
+    if (isTakenOver(name)) update(view);
     if (view.picture) picture.src = `data:image/jpeg;base64,${view.picture.jpeg}`;
     const tab = view.tabs.find(({ current }) => current);
     const running = view.steps.at(-1)?.state === "running";
     badge.dataset.state = view.held ? "held" : running ? "running" : "idle";
-    write(badge, view.held ? "A person has control" : running ? "Working" : tab ? "Idle" : "No page");
-    write(title, tab?.title || "Untitled");
-    write(url, tab?.url ?? "about:blank");
-    drawSteps(steps, view.steps.slice(-4));
+    setText(
+      badge,
+      view.held ? "A person has control" : running ? "Working" : tab ? "Idle" : "No page",
+    );
+    setText(title, tab?.title || "Untitled");
+    setText(url, tab?.url ?? "about:blank");
+    renderSteps(steps, view.steps.slice(-4));
   };
-  const socket = poll(`watch/${name}`, take, () => (isOnStage(name) ? 0 : staged() ? HIDDEN : SHOWN));
+  const socket = poll(`watch/${name}`, onView, () =>
+    isTakenOver(name) ? 0 : hasTakenOver() ? HIDDEN_INTERVAL : VISIBLE_INTERVAL,
+  );
   socket.addEventListener("close", () => {
-    write(badge, "Not answering");
-    lose(name);
+    setText(badge, "Not answering");
+    onSessionLost(name);
   });
   return { card, socket };
 }
 
-/** @param {[name: string, process: number][]} running */
-function list(running) {
+/**
+ * Adds and removes cards to match the running sessions.
+ * @param {[name: string, process: number][]} running
+ */
+function showSessions(running) {
   const keys = running.map(String);
   for (const [key, { card, socket }] of sessions) {
     if (keys.includes(key)) continue;
@@ -53,16 +85,16 @@ function list(running) {
   }
   for (const [index, [name]] of running.entries()) {
     if (sessions.has(keys[index])) continue;
-    const session = watch(name);
+    const session = createCard(name);
     sessions.set(keys[index], session);
     byId("cards").insertBefore(session.card, byId("cards").children[index] ?? null);
   }
   byId("empty").hidden = running.length > 0;
-  write(byId("count"), `${running.length} session${running.length === 1 ? "" : "s"}`);
+  setText(byId("count"), `${running.length} session${running.length === 1 ? "" : "s"}`);
 }
 
-poll("sessions", list, () => 500).addEventListener("close", () => {
-  list([]);
+poll("sessions", showSessions, () => 500).addEventListener("close", () => {
+  showSessions([]);
   byId("empty").hidden = byId("count").hidden = true;
   byId("stopped").hidden = false;
 });

@@ -1,24 +1,29 @@
-// What the overview and the stage share. Whatever a session says goes into the page as text, never as markup.
+// Helpers for the overview and the takeover view. Whatever comes from a session is inserted as
+// text, never as markup.
 
 /**
- * @typedef {{id: string, url: string, title: string, current: boolean, loading: boolean, crashed: boolean, failure: string | null}} Tab
+ * @typedef {{id: string, url: string, title: string, current: boolean, loading: boolean, crashed:
+ *   boolean, failure: string | null}} Tab
  * @typedef {{text: string, state: string, at?: number, code?: string | null}} Step
  * @typedef {{type: string, message: string, text: string | null}} Question
  * @typedef {{jpeg: string, width: number}} Picture
- * @typedef {{tabs: Tab[], steps: Step[], held: boolean, dialog?: Question | null, picture: Picture | null}} View
+ * @typedef {{tabs: Tab[], steps: Step[], held: boolean, dialog?: Question | null, picture: Picture
+ *   | null}} View
  */
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {string} id */
-export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
+export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
- * @param {T} tag @param {string} className @param {(Node | string)[]} children
+ * @param {T} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
  */
-export function make(tag, className, ...children) {
+export function createElement(tag, className, ...children) {
   const el = document.createElement(tag);
   el.className = className;
   el.append(...children);
@@ -26,26 +31,45 @@ export function make(tag, className, ...children) {
 }
 
 /** @type {WeakMap<Element, string>} */
-const drawn = new WeakMap();
+const renderedData = new WeakMap();
 
-/** Replaces the children only when `data` has changed, so that a click or a selection in them lasts. @param {Element} el @param {unknown} data @param {() => (Node | string)[]} children */
-export function draw(el, data, children) {
+/**
+ * Replaces an element's children, but only if `data` has changed, so that a click or a text
+ * selection in them is not interrupted.
+ * @param {Element} el
+ * @param {unknown} data
+ * @param {() => (Node | string)[]} children
+ */
+export function render(el, data, children) {
   const key = JSON.stringify(data);
-  if (drawn.get(el) !== key) el.replaceChildren(...children());
-  drawn.set(el, key);
+  if (renderedData.get(el) !== key) el.replaceChildren(...children());
+  renderedData.set(el, key);
 }
 
-/** @param {Element} el @param {string} text */
-export const write = (el, text) => draw(el, text, () => [text]);
+/**
+ * @param {Element} el
+ * @param {string} text
+ */
+export const setText = (el, text) => render(el, text, () => [text]);
 
-/** @param {Element} list @param {Step[]} steps */
-export function drawSteps(list, steps) {
-  draw(list, steps, () => steps.map(({ text, state, at, code }) => {
-    const time = at ? new Date(at).toLocaleTimeString([], { hourCycle: "h23" }) : "";
-    const item = make("li", "", make("span", "cut", text), make("small", "", code ?? time));
-    item.dataset.state = state;
-    return item;
-  }));
+/**
+ * @param {Element} list
+ * @param {Step[]} steps
+ */
+export function renderSteps(list, steps) {
+  render(list, steps, () =>
+    steps.map(({ text, state, at, code }) => {
+      const time = at ? new Date(at).toLocaleTimeString([], { hourCycle: "h23" }) : "";
+      const item = createElement(
+        "li",
+        "",
+        createElement("span", "cut", text),
+        createElement("small", "", code ?? time),
+      );
+      item.dataset.state = state;
+      return item;
+    }),
+  );
 }
 
 /** @param {string} path */
@@ -54,25 +78,32 @@ export function connect(path) {
 }
 
 /**
- * Asks again after each answer. A hidden page draws no frame, so it stops asking.
- * @param {string} path @param {(answer: any) => void} take @param {() => number} pause In milliseconds.
+ * Opens a connection and requests an update after each answer. Requests wait for an animation
+ * frame, so a hidden page makes none.
+ * @param {string} path
+ * @param {(answer: any) => void} onAnswer
+ * @param {() => number} pause Returns the time until the next request, in milliseconds.
  */
-export function poll(path, take, pause) {
+export function poll(path, onAnswer, pause) {
   const socket = connect(path);
-  const ask = () => requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send("{}"));
-  socket.addEventListener("open", ask);
+  const request = () =>
+    requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send("{}"));
+  socket.addEventListener("open", request);
   socket.addEventListener("message", ({ data }) => {
-    setTimeout(ask, pause());
-    take(JSON.parse(data));
+    setTimeout(request, pause());
+    onAnswer(JSON.parse(data));
   });
   return socket;
 }
 
-let fading = 0;
+let noticeTimer = 0;
 
-/** @param {string} text */
+/**
+ * Shows a notice for a few seconds.
+ * @param {string} text
+ */
 export function notify(text) {
   Object.assign(byId("notice"), { textContent: text, hidden: false });
-  clearTimeout(fading);
-  fading = setTimeout(() => (byId("notice").hidden = true), 8000);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => (byId("notice").hidden = true), 8000);
 }
