@@ -108,9 +108,9 @@ async function run({ code, tab, session, firstId }) {
   let usedTransport = false;
   transport.send = (/** @type {Message} */ message) => {
     usedTransport = true;
-    output.write(
-      `${JSON.stringify({ ...message, id: firstId + (message.id ?? 0), sessionId: message.sessionId || session })}\0`,
-    );
+    const id = firstId + (message.id ?? 0);
+    const sessionId = message.sessionId || session;
+    output.write(`${JSON.stringify({ ...message, id, sessionId })}\0`);
   };
   const browser = await playwright.chromium
     .connectOverCDP(transport, { noDefaults: true })

@@ -11,12 +11,14 @@ import { shownValue } from "./value.js";
 
 /** The roles that take their name from their content. */
 export const NAMED_BY_CONTENT = wordSet(
-  "button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox menuitemradio option radio row rowheader switch tab tooltip treeitem",
+  "button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox " +
+    "menuitemradio option radio row rowheader switch tab tooltip treeitem",
 );
 
 /** The roles of containers whose text is left out of the name of an element around them. */
 const EXCLUDED_FROM_NAMES = wordSet(
-  "menu menubar listbox tree treegrid grid tablist toolbar dialog alertdialog navigation iframe",
+  "menu menubar listbox tree treegrid grid tablist toolbar dialog alertdialog navigation " +
+    "iframe",
 );
 
 /** The longest name that a snapshot shows. Targets are compared with the same truncated name. */

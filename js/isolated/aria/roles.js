@@ -5,15 +5,18 @@ import { wordSet } from "../strings.js";
 
 /** The roles of things that a person operates. */
 export const WIDGET_ROLES = wordSet(
-  "button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton switch tab textbox treeitem",
+  "button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option " +
+    "radio searchbox slider spinbutton switch tab textbox treeitem",
 );
 
 /** The other valid values of the `role` attribute. */
 const OTHER_ROLES = wordSet(
-  "alert alertdialog application article banner blockquote caption cell code columnheader complementary contentinfo definition deletion dialog " +
-    "document emphasis feed figure form generic grid gridcell group heading img insertion list listitem log main mark marquee math menu menubar meter " +
-    "navigation none note paragraph progressbar radiogroup region row rowgroup rowheader scrollbar search separator status strong subscript superscript " +
-    "table tablist tabpanel term time timer toolbar tooltip tree treegrid",
+  "alert alertdialog application article banner blockquote caption cell code columnheader " +
+    "complementary contentinfo definition deletion dialog document emphasis feed figure form " +
+    "generic grid gridcell group heading img insertion list listitem log main mark marquee " +
+    "math menu menubar meter navigation none note paragraph progressbar radiogroup region row " +
+    "rowgroup rowheader scrollbar search separator status strong subscript superscript table " +
+    "tablist tabpanel term time timer toolbar tooltip tree treegrid",
 );
 
 /** @type {Map<string, string>} */

@@ -16,7 +16,8 @@ function addLayer() {
   const layer = document.createElement("browse-marks");
   layer.popover = "manual";
   layer.style.cssText =
-    "all:initial;position:absolute;left:0;top:0;width:0;height:0;overflow:visible;pointer-events:none";
+    "all:initial;position:absolute;left:0;top:0;width:0;height:0;" +
+    "overflow:visible;pointer-events:none";
   document.documentElement.append(layer);
   layer.showPopover();
   onRestore(() => layer.remove());
@@ -39,7 +40,13 @@ export async function drawPatches(patches) {
       height: image.height,
     });
     canvas.getContext("2d")?.drawImage(image, 0, 0);
-    canvas.style.cssText = `position:absolute;left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
+    canvas.style.cssText = [
+      "position:absolute",
+      `left:${x}px`,
+      `top:${y}px`,
+      `width:${width}px`,
+      `height:${height}px`,
+    ].join(";");
     root.append(canvas);
   }
   scrollTo({ top: 0, behavior: "instant" });
@@ -66,8 +73,25 @@ export async function annotate(marks) {
     drawn.push(number);
     const mark = document.createElement("div");
     const tag = document.createElement("div");
-    mark.style.cssText = `position:absolute;outline:2px solid #e0115f;left:${box.x + scrollX}px;top:${box.y + scrollY}px;width:${box.width}px;height:${box.height}px`;
-    tag.style.cssText = `position:absolute;left:-2px;${box.top < 14 ? "top" : "bottom"}:100%;padding:0 3px;background:#e0115f;color:#fff;font:bold 11px/13px sans-serif;white-space:nowrap;z-index:1`;
+    mark.style.cssText = [
+      "position:absolute",
+      "outline:2px solid #e0115f",
+      `left:${box.x + scrollX}px`,
+      `top:${box.y + scrollY}px`,
+      `width:${box.width}px`,
+      `height:${box.height}px`,
+    ].join(";");
+    tag.style.cssText = [
+      "position:absolute",
+      "left:-2px",
+      `${box.top < 14 ? "top" : "bottom"}:100%`,
+      "padding:0 3px",
+      "background:#e0115f",
+      "color:#fff",
+      "font:bold 11px/13px sans-serif",
+      "white-space:nowrap",
+      "z-index:1",
+    ].join(";");
     tag.textContent = `e${number}`;
     mark.append(tag);
     root.append(mark);

@@ -15,5 +15,9 @@ export function describeElement(el) {
     ),
     50,
   );
-  return `<${truncate(normalizeSpace(el.localName + (id ? `#${id}` : "") + classes.join("")), 70)}>${text && ` ${JSON.stringify(text)}`}`;
+  const selector = truncate(
+    normalizeSpace(el.localName + (id ? `#${id}` : "") + classes.join("")),
+    70,
+  );
+  return text ? `<${selector}> ${JSON.stringify(text)}` : `<${selector}>`;
 }

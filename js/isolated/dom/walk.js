@@ -3,14 +3,14 @@
 // A walk passes down `collapsed`: the ancestor that clips the current element to nothing, or null.
 // It goes on below such an ancestor, because a positioned descendant can escape the clipping.
 
+import { wordSet } from "../strings.js";
 import { childrenOf } from "./tree.js";
 import { clipsToNothing, escapesClipping } from "./visibility.js";
 
 /** Elements whose children are never rendered as content. */
-export const OPAQUE_TAGS = new Set(
-  "script style template noscript head iframe frame textarea select video audio canvas progress meter title desc defs".split(
-    " ",
-  ),
+export const OPAQUE_TAGS = wordSet(
+  "script style template noscript head iframe frame textarea select video audio canvas " +
+    "progress meter title desc defs",
 );
 
 /**

@@ -34,7 +34,8 @@ export function renderedHtml(root, skip) {
     const attributes = [...el.attributes]
       .filter(({ name }) => name !== "srcdoc" && !(name === "value" && isPassword(el)))
       .map(({ name, value }) => {
-        return ` ${name}="${escaped(URL_ATTRIBUTES.has(name) ? absoluteUrl(el, value) : value).replaceAll('"', "&quot;")}"`;
+        const written = URL_ATTRIBUTES.has(name) ? absoluteUrl(el, value) : value;
+        return ` ${name}="${escaped(written).replaceAll('"', "&quot;")}"`;
       });
     parts.push(`<${tag}${attributes.join("")}>`);
     if (VOID_TAGS.has(tag)) return;

@@ -9,11 +9,17 @@ import { lineOfText } from "../text/numbers.js";
 /** @import { Skip } from "../text/rendered.js" */
 
 const BOILERPLATE_SELECTOR =
-  "nav, aside, search, dialog, [role=navigation], [role=complementary], [role=banner], [role=contentinfo], [role=search], [role=dialog], [role=alertdialog]";
+  "nav, aside, search, dialog, [role=navigation], [role=complementary], [role=banner], " +
+  "[role=contentinfo], [role=search], [role=dialog], [role=alertdialog]";
 
 /** Matches the ids and class names that usually mark boilerplate. */
-const BOILERPLATE_NAME =
-  /(?:^|\s)(?:(?:site|page|main|top|left|right)[-_]?)?(?:nav|navbar|navigation|menu|sidebar|footer|masthead|breadcrumbs?|cookies?|consent|ads?|advert|advertisement|promo|share|social|related|comments|newsletter)(?:[-_](?:bar|banner|notice|links|buttons|posts|articles|box))?(?:\s|$)/i;
+const BOILERPLATE_NAME = new RegExp(
+  "(?:^|\\s)(?:(?:site|page|main|top|left|right)[-_]?)?" +
+    "(?:nav|navbar|navigation|menu|sidebar|footer|masthead|breadcrumbs?|cookies?|consent|" +
+    "ads?|advert|advertisement|promo|share|social|related|comments|newsletter)" +
+    "(?:[-_](?:bar|banner|notice|links|buttons|posts|articles|box))?(?:\\s|$)",
+  "i",
+);
 
 /** Matches the roles, ids and class names that mark an `<aside>` as part of the text. */
 const NOTE_NAME =
@@ -112,12 +118,8 @@ export function mainContent(scope) {
   // An element that holds most of the text is content, whatever its name. A restaurant's `menu` is
   // one.
   for (const el of boilerplate) {
-    if (
-      sizeOf(el) >
-      total * (matchesSelector(el, `${BOILERPLATE_SELECTOR}, header, footer`) ? 0.99 : 0.6)
-    ) {
-      boilerplate.delete(el);
-    }
+    const isSemantic = matchesSelector(el, `${BOILERPLATE_SELECTOR}, header, footer`);
+    if (sizeOf(el) > total * (isSemantic ? 0.99 : 0.6)) boilerplate.delete(el);
   }
   /** @param {string} selector */
   const contentMatching = (selector) =>

@@ -118,7 +118,10 @@ export function markupOf(root, skip) {
       shown && el instanceof HTMLInputElement && el.type === "checkbox" && items.get(into);
     if (item && into.every(isBlankMarkup)) item.ticked ??= el.checked;
     const leaves = shown && leafMarkup(el, marks);
-    if (leaves) return void into.push(...leaves);
+    if (leaves) {
+      into.push(...leaves);
+      return;
+    }
     if (shown && depth < MAX_MARKUP_DEPTH && isDataTable(el)) {
       /**
        * @param {Element | undefined} part
@@ -139,7 +142,10 @@ export function markupOf(root, skip) {
       if (el instanceof HTMLTableElement && el.caption && isRendered(el.caption)) {
         into.push(contentOf(el.caption));
       }
-      if (heads.length) return void into.push({ kind: "table", children });
+      if (heads.length) {
+        into.push({ kind: "table", children });
+        return;
+      }
     }
 
     const box = blockMarkup(el, style);
@@ -160,10 +166,10 @@ export function markupOf(root, skip) {
       collapsed,
       (node) => {
         const lines = style.whiteSpaceCollapse === "collapse" ? [node.data] : node.data.split("\n");
-        lines.forEach((line, index) => {
+        for (const [index, line] of lines.entries()) {
           if (index) children.push({ kind: "break" });
           addTextNode(node, line, marks, children);
-        });
+        }
       },
       (child, inner, hidden) =>
         visit(child, inner, hidden, marks, depth + (nests ? 1 : 0), children),

@@ -75,8 +75,8 @@ function checkRule(rule) {
 function applyRule(rule, scope, from) {
   /** @type {(Element | Document | Extracted)[]} */
   let found = [scope];
-  rule.path.forEach((part, index) => {
-    if (index < from) return;
+  for (const [index, part] of rule.path.entries()) {
+    if (index < from) continue;
     if (typeof part === "number") {
       found = found.filter((item) => item instanceof Node).slice(part, part + 1 || undefined);
     } else {
@@ -86,7 +86,7 @@ function applyRule(rule, scope, from) {
         ),
       ];
     }
-  });
+  }
   const nodes = found.map((item) => (item instanceof Document ? scopeOf(null) : item));
   /** @param {Element | Extracted} item */
   const readable = (item) => !(item instanceof Element) || isReadable(item);

@@ -87,7 +87,7 @@ function placeCells(rows, wanted = rows) {
     const given = parseInt(cell.getAttribute(name) ?? cell.getAttribute(`aria-${name}`) ?? "");
     return given === 0 && name === "rowspan" ? Infinity : given > 0 ? given : 1;
   };
-  rows.forEach(({ group, cells }, y) => {
+  for (const [y, { group, cells }] of rows.entries()) {
     let x = 0;
     for (const cell of cells) {
       const index = parseInt(cell.getAttribute("aria-colindex") ?? "");
@@ -100,7 +100,7 @@ function placeCells(rows, wanted = rows) {
       }
       x = end;
     }
-  });
+  }
   const lines = new Map(rows.map((row, y) => [row, grid[y]]));
   const kept = wanted.map((row) => lines.get(row) ?? []);
   // Drop the columns in which no cell starts. They have no width, and come from spans such as

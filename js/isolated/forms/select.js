@@ -32,9 +32,9 @@ export function pickOption(options, wanted, value, label) {
     options.find((option) => label(option).toLowerCase() === text.toLowerCase());
   if (found) return found;
   const labels = options.slice(0, 50).map(label);
-  const listed = labels.length
-    ? `its options are ${labels.map((name) => JSON.stringify(name)).join(", ")}${options.length > 50 ? ", …" : ""}`
-    : "it shows no options";
+  const quoted = labels.map((name) => JSON.stringify(name));
+  if (options.length > labels.length) quoted.push("…");
+  const listed = labels.length ? `its options are ${quoted.join(", ")}` : "it shows no options";
   throw new Refusal("TARGET_NOT_FOUND", `there is no option ${JSON.stringify(wanted)}; ${listed}`, {
     hint: "Give an option's value or its whole label.",
     cause: labels.length ? undefined : "empty_list",

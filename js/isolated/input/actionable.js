@@ -51,11 +51,10 @@ export function requireEnabled(el) {
 export function requireNotBlocked(el) {
   const modal = topModal([...document.querySelectorAll(MODAL_SELECTOR)]);
   if (el.closest("[inert]") || (modal && !isWithin(el, modal) && isCovered(el, modal))) {
-    throw new Refusal(
-      "NOT_ACTIONABLE",
-      `${describeElement(el)} is covered by ${modal ? describeElement(modal) : "a layer that makes it inert"}`,
-      { hint: "Close the dialog first." },
-    );
+    const cover = modal ? describeElement(modal) : "a layer that makes it inert";
+    throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} is covered by ${cover}`, {
+      hint: "Close the dialog first.",
+    });
   }
 }
 

@@ -27,10 +27,8 @@ export function takeFocus(el) {
   if (el.tabIndex < 0 && !el.hasAttribute("tabindex") && !isTextField(el)) {
     throw wrongKindError(el, "something that takes the focus");
   }
-  throw new Refusal(
-    "NOT_ACTIONABLE",
-    `${describeElement(el)} does not keep the focus${focused ? `, which went to ${describeElement(focused)}` : ""}`,
-  );
+  const where = focused ? `, which went to ${describeElement(focused)}` : "";
+  throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} does not keep the focus${where}`);
 }
 
 /**

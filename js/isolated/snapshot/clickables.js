@@ -14,7 +14,8 @@ import { holdsControl } from "./items.js";
 
 /** Containers whose click listener usually handles clicks on their descendants. */
 const DELEGATING_TAGS = wordSet(
-  "ul ol dl table tbody thead main nav form section aside header footer dialog details fieldset",
+  "ul ol dl table tbody thead main nav form section aside header footer dialog details " +
+    "fieldset",
 );
 
 /** Elements that are not clickable when empty, even though UI libraries give them a `tabindex`. */

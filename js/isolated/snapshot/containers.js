@@ -11,7 +11,8 @@ import { withoutRepeatsOf } from "./items.js";
 
 /** Containers that get a line whenever they have content. */
 const GROUP_ROLES = wordSet(
-  "alert alertdialog banner complementary contentinfo dialog grid main menu menubar navigation radiogroup search status table tablist tree treegrid tooltip",
+  "alert alertdialog banner complementary contentinfo dialog grid main menu menubar " +
+    "navigation radiogroup search status table tablist tree treegrid tooltip",
 );
 
 /** Containers that get a line only if they have a name. */

@@ -44,6 +44,13 @@ import { assignRef, hasRef } from "./refs.js";
 const MAX_OPTIONS = 20;
 
 /**
+ * Matches a class of a common icon font, other than a size or a style, and captures the icon's
+ * name.
+ */
+const ICON_CLASS =
+  /(?:^|\s)(?:fa|bi|mdi|icon|lucide|glyphicon)-(?!(?:solid|regular|light|fw|lg|sm|button)\b)([\w-]+)/;
+
+/**
  * Returns the lines for an element, or for the whole document if `scope` is null.
  * @param {number | null} scope
  * @param {SnapshotOptions} options
@@ -62,10 +69,8 @@ export function snapshot(scope, options) {
     if (role === "heading") line.level = headingLevel(el);
     if (role === "progressbar" || role === "meter") line.value = shownValue(el, role) ?? undefined;
     if (role === "iframe") {
-      Object.assign(line, {
-        frame: frameIdOf(el),
-        states: isCovered(el, outline.modal) ? ["covered"] : [],
-      });
+      line.frame = frameIdOf(el);
+      line.states = isCovered(el, outline.modal) ? ["covered"] : [];
     }
     if (options.urls && role === "link" && "href" in el && typeof el.href === "string") {
       line.url = truncate(el.href, 500);
@@ -101,12 +106,7 @@ function describeControl(item, line, modal) {
   if (states.length) line.states = states;
   const value = role === "link" || role === "clickable" ? null : shownValue(el, role);
   if (value && value !== name && normalizeSpace(value)) line.value = truncate(value, 1000);
-  const options =
-    el instanceof HTMLSelectElement
-      ? el.options
-      : el instanceof HTMLInputElement
-        ? el.list?.options
-        : undefined;
+  const options = optionsOf(el);
   if (options?.length) {
     line.options = [...options]
       .slice(0, MAX_OPTIONS)
@@ -118,15 +118,21 @@ function describeControl(item, line, modal) {
 }
 
 /**
+ * Returns the options of a select, or of an input's datalist.
+ * @param {Element} el
+ */
+function optionsOf(el) {
+  if (el instanceof HTMLSelectElement) return el.options;
+  return el instanceof HTMLInputElement ? el.list?.options : undefined;
+}
+
+/**
  * Returns a clue to what a nameless icon does, taken from its class names or attributes.
  * @param {Element} el
  */
 function iconHint(el) {
   for (const part of [el, ...[...el.querySelectorAll("svg, use, i, img, span")].slice(0, 4)]) {
-    const icon =
-      /(?:^|\s)(?:fa|bi|mdi|icon|lucide|glyphicon)-(?!(?:solid|regular|light|fw|lg|sm|button)\b)([\w-]+)/.exec(
-        part.getAttribute("class") ?? "",
-      );
+    const icon = ICON_CLASS.exec(part.getAttribute("class") ?? "");
     const words =
       icon?.[1] ??
       ["data-testid", "data-icon", "name", "id", "href"]

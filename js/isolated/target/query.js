@@ -65,7 +65,8 @@ function compilePattern({ text, flags }) {
  */
 export function invalidSelector(language, source) {
   const hint =
-    "A target is a ref (@e3), a snapshot line ([button] Save), CSS, XPath, or text=, label=, placeholder=, testid= or role=.";
+    "A target is a ref (@e3), a snapshot line ([button] Save), CSS, XPath, " +
+    "or text=, label=, placeholder=, testid= or role=.";
   return new Refusal("INVALID_SELECTOR", `${source} is not valid ${language}`, {
     permanent: true,
     hint,

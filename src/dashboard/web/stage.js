@@ -11,9 +11,15 @@ const DIALOG_TITLES = new Map([
 ]);
 
 /**
- * @type {{name: string, control: Control, width: number, recording: string[] | null, question:
- *   string} | null}
+ * @typedef {object} Takeover
+ * @property {string} name The session's name.
+ * @property {Control} control
+ * @property {number} width The page's width in CSS pixels, or 0 before the first picture.
+ * @property {string[] | null} recording The steps recorded so far, or null if not recording.
+ * @property {string} question The JSON of the dialog that is being shown.
  */
+
+/** @type {Takeover | null} */
 let takeover = null;
 let lastPress = { x: 0, y: 0 };
 
@@ -44,10 +50,10 @@ function sendAndRefocus(input) {
 function showStatus(state, text) {
   byId("standing").dataset.state = state;
   setText(byId("standing"), text);
-  byId("window").inert =
-    inputById("record").disabled =
-    inputById("send-escape").disabled =
-      state !== "held";
+  const waiting = state !== "held";
+  byId("window").inert = waiting;
+  inputById("record").disabled = waiting;
+  inputById("send-escape").disabled = waiting;
   byId("keys").focus();
 }
 
