@@ -146,21 +146,30 @@ fn a_frame_that_waits_to_be_scrolled_to_is_read() {
 #[test]
 fn a_full_browser_adds_no_viewer() {
     let (world, browser) = (World::new(""), full_browser());
-    let flags = ["--format", "text", "--browser-path", &browser];
+    // A full browser is slow to start, so the cases share a session.
+    let scrape = |path: &str, reply: Reply| {
+        world.site.route(path, reply);
+        let flags = [
+            "--format",
+            "text",
+            "--browser-path",
+            &browser,
+            "--session",
+            "s",
+        ];
+        world
+            .linger(&[&["scrape", &world.site.url(path)], &flags[..]].concat())
+            .ok()
+    };
+    let pdf = scrape("/a.pdf", Reply::of("application/pdf", "%PDF-1.4"));
+    assert_eq!(world.read(pdf.text("/file")), "%PDF-1.4");
     for (kind, body) in [
         ("application/json", "{\"a\":1}"),
         ("text/xml", "<a><b>é</b></a>"),
     ] {
-        world.site.route("/raw", Reply::of(kind, body));
-        assert_eq!(content(&world, "/raw", &flags), body);
+        assert_eq!(scrape("/raw", Reply::of(kind, body)).text("/content"), body);
     }
-    world
-        .site
-        .route("/a.pdf", Reply::of("application/pdf", "%PDF-1.4"));
-    assert_eq!(
-        world.read(scrape(&world, "/a.pdf", &flags).ok().text("/file")),
-        "%PDF-1.4"
-    );
+    world.close_session();
 }
 
 #[test]

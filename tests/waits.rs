@@ -431,6 +431,17 @@ fn a_click_during_a_poll_still_waits_for_its_own_request() {
 
 #[test]
 fn work_started_by_rendering_or_by_history_events_is_waited_for() {
+    assert_late_work_is_waited_for(2);
+}
+
+#[test]
+#[ignore = "soak test: run it with scripts/test --soak"]
+fn work_started_by_rendering_or_by_history_events_is_waited_for_every_time() {
+    assert_late_work_is_waited_for(6);
+}
+
+/// Whether the frame is drawn before the page seems settled is a race, so each cause is tried several times.
+fn assert_late_work_is_waited_for(tries: usize) {
     let causes = [
         (
             "<dialog id=d><form method=dialog><button id=a>Yes</button></form></dialog>",
@@ -456,8 +467,6 @@ fn work_started_by_rendering_or_by_history_events_is_waited_for() {
     let world = World::new("");
     world.site.route("/slow", Reply::text("").delay(50));
     let go = "const go = async () => { await fetch('/slow'); out.textContent = 'Done' }";
-    // Whether the frame is drawn before the page seems settled is a race, so each cause is tried several times.
-    const TRIES: usize = 6;
     let mut steps = Vec::new();
     for (n, (html, script)) in causes.iter().enumerate() {
         let path = format!("/{n}");
@@ -465,7 +474,7 @@ fn work_started_by_rendering_or_by_history_events_is_waited_for() {
             &path,
             &format!("<p id=out></p>{html}<script>{go}; {script}</script>"),
         );
-        for _ in 0..TRIES {
+        for _ in 0..tries {
             steps.extend([
                 format!("open {}", world.site.url(&path)),
                 "click #a".into(),
@@ -474,12 +483,12 @@ fn work_started_by_rendering_or_by_history_events_is_waited_for() {
         }
     }
     let run = world.execute(json!(steps), &[]).ok();
-    for round in 0..causes.len() * TRIES {
+    for round in 0..causes.len() * tries {
         assert_eq!(
             run.value(3 * round + 2),
             "Done",
             "{:?}",
-            causes[round / TRIES]
+            causes[round / tries]
         );
     }
     assert_no_warning(&run);

@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -335,6 +336,8 @@ fn a_draining_worker_keeps_its_job_and_retention_empties_the_tables() {
     let _second = postgres.worker(&world);
     let lately_seen = "apalis.workers, apalis.jobs WHERE lock_by = workers.id AND last_seen > lock_at + interval '12 seconds'";
     until("signs of life past the timeout", || {
+        // This takes twelve seconds, and each start of psql costs processor time that other tests need.
+        std::thread::sleep(Duration::from_secs(1));
         (count(lately_seen) == 1).then_some(())
     });
     assert_eq!(first.poll(&id).is(200)["status"], "running");
