@@ -5,12 +5,14 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 use super::error::ApiError;
-use crate::serve::jobs::{JobStatus, Store, StoredJob, StoredStep};
+use crate::error::StepId;
+use crate::serve::jobs::{JobStatus, Store, StoredJob, StoredStep, Verdict};
 use crate::serve::shutdown::{Phase, Shutdown};
 
 /// How often a subscriber checks the database for what other nodes have added.
@@ -19,13 +21,23 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The least time between two checks. An event of any job wakes every subscriber.
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The fields that the last event copies from a job's result, each with its name in the event.
-const FAILURE_FIELDS: [(&str, &str); 4] = [
-    ("error", "error"),
-    ("code", "code"),
-    ("hint", "hint"),
-    ("step", "failedStep"),
-];
+/// The content of a job's last event.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct EndEvent<'a> {
+    done: bool,
+    job_id: &'a str,
+    status: JobStatus,
+    attempt: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed_step: Option<&'a StepId>,
+}
 
 /// An event of a job, as it is sent to a subscriber.
 pub struct JobEvent {
@@ -53,17 +65,20 @@ impl JobEvent {
         }
     }
 
-    fn of_end(id: &str, job: &StoredJob, result: &Value) -> Self {
-        let mut json =
-            json!({"done": true, "jobId": id, "status": job.status, "attempt": job.attempt});
-        for (result_key, event_key) in FAILURE_FIELDS {
-            if let Some(value) = result.get(result_key) {
-                json[event_key] = value.clone();
-            }
-        }
+    fn of_end(id: &str, job: &StoredJob, verdict: &Verdict) -> Self {
+        let event = EndEvent {
+            done: true,
+            job_id: id,
+            status: job.status,
+            attempt: job.attempt,
+            error: verdict.error.as_deref(),
+            code: verdict.code.as_deref(),
+            hint: verdict.hint.as_deref(),
+            failed_step: verdict.step.as_ref(),
+        };
         Self {
             seq: job.events + 1,
-            json,
+            json: json!(event),
             is_last: true,
         }
     }
@@ -141,7 +156,7 @@ async fn next_events(store: &Store, id: &str, after: i64) -> sqlx::Result<Option
             events.push(JobEvent::of_step(id, seq, step));
         }
     } else if let Some(result) = &job.result {
-        events.push(JobEvent::of_end(id, &job, result));
+        events.push(JobEvent::of_end(id, &job, &result.verdict));
     }
     Ok(Some(events))
 }
@@ -167,8 +182,11 @@ pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> 
         "outputs": null,
         "error": null,
     });
-    if let Some(Value::Object(result)) = job.result.take() {
-        for (key, value) in result {
+    if let Some(result) = job.result.take()
+        && let Value::Object(fields) = result.json
+    {
+        for (key, value) in fields {
+            // A failure's `status` is an HTTP status, which must not replace the job's.
             if key != "status" {
                 json[key] = value;
             }

@@ -15,7 +15,7 @@ mod store;
 
 pub use database::Location;
 pub use queue::work;
-pub use records::{JobSpec, JobStatus, StoredJob, StoredStep};
+pub use records::{JobSpec, JobStatus, StoredJob, StoredStep, Verdict};
 pub use retention::sweep;
 pub use runner::Runner;
 pub use store::Store;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::error::Code;
+use crate::error::{Code, StepId};
 
 /// What a worker needs to run a job. It is stored as JSON, so a new field needs a default.
 #[derive(Deserialize, Serialize)]
@@ -56,7 +56,33 @@ pub struct StoredJob {
     /// How many steps it has finished, over all its attempts.
     pub events: i64,
     /// The workflow's result, once the job has ended.
-    pub result: Option<Value>,
+    pub result: Option<StoredResult>,
+}
+
+/// The result of a job that has ended. It is stored as JSON, with its secrets masked.
+pub struct StoredResult {
+    /// The whole result, which clients get unchanged.
+    pub json: Value,
+    pub verdict: Verdict,
+}
+
+/// The fields of a result that say whether the job succeeded and, if it did not, why.
+#[derive(Deserialize)]
+pub struct Verdict {
+    #[serde(default)]
+    pub success: bool,
+    pub error: Option<String>,
+    /// The name of a [`Code`]. It is a string, because a newer node may have written the result.
+    pub code: Option<String>,
+    pub hint: Option<String>,
+    /// The step that failed.
+    pub step: Option<StepId>,
+}
+
+impl Verdict {
+    pub fn of(result: &Value) -> sqlx::Result<Self> {
+        Self::deserialize(result).map_err(sqlx::Error::decode)
+    }
 }
 
 /// A worker's right to run one attempt of a job. It lapses when the job is queued again or ends.

@@ -11,7 +11,9 @@ use tokio::sync::{Notify, watch};
 
 use super::database::{Location, Pool, with_pool};
 use super::id::{is_id, new_id};
-use super::records::{Claim, JobSpec, JobStatus, StoredJob, StoredStep, failure};
+use super::records::{
+    Claim, JobSpec, JobStatus, StoredJob, StoredResult, StoredStep, Verdict, failure,
+};
 use crate::error::Code;
 use crate::serve::config::{Limits, Route};
 use crate::serve::log::log_job;
@@ -43,6 +45,12 @@ fn now_ms() -> i64 {
 
 fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).map_err(sqlx::Error::decode)
+}
+
+fn decode_result(json: &str) -> Result<StoredResult> {
+    let json = decode(json)?;
+    let verdict = Verdict::of(&json)?;
+    Ok(StoredResult { json, verdict })
 }
 
 impl Store {
@@ -155,7 +163,7 @@ impl Store {
             status: serde_json::from_value(status.into()).map_err(sqlx::Error::decode)?,
             attempt,
             events,
-            result: result.as_deref().map(decode).transpose()?,
+            result: result.as_deref().map(decode_result).transpose()?,
         }))
     }
 
@@ -332,7 +340,8 @@ impl Store {
     /// Moves a job from the status `from` to its final one, which nothing else does. Returns false
     /// if the job has another status or attempt.
     async fn end(&self, claim: &Claim, from: JobStatus, result: &Value) -> Result<bool> {
-        let status = if result["success"] == true {
+        let verdict = Verdict::of(result)?;
+        let status = if verdict.success {
             JobStatus::Succeeded
         } else {
             JobStatus::Failed
@@ -351,7 +360,7 @@ impl Store {
             query.execute(pool).await?.rows_affected() == 1
         });
         if ended {
-            match result["code"].as_str() {
+            match verdict.code {
                 Some(code) => log_job(&claim.id, format_args!("{} with {code}", status.as_str())),
                 None => log_job(&claim.id, status.as_str()),
             }
