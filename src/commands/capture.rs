@@ -1,11 +1,15 @@
-//! Snapshots, screenshots and PDFs.
+//! Commands that capture the page as a snapshot, a screenshot or a PDF.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
 
-use super::{Handler, Kind, Outcome, family};
+use super::arguments::ArgumentKind;
+use super::command::{Command, family};
+use super::outcome::{Outcome, Picture, StepValue};
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
 use crate::page::{Format, Page, ScreenshotOptions, SnapshotOptions, Target};
 
@@ -22,9 +26,19 @@ pub struct Snapshot {
     filename: Option<PathBuf>,
 }
 
-impl Handler for Snapshot {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Snapshot {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Snapshot,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -34,8 +48,12 @@ impl Handler for Snapshot {
                 .output()
                 .save_text(Some(name), "snapshot", "txt", &(text + "\n"))
                 .map(Outcome::file),
-            None => Ok(Outcome::text(text)),
+            None => Ok(StepValue::Snapshot(text).into()),
         }
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.only_standalone("await page.locator(\"body\").ariaSnapshot();")
     }
 }
 
@@ -58,7 +76,8 @@ fn format_of(name: &Path) -> Option<Format> {
     Format::from_extension(name.extension()?.to_str()?)
 }
 
-/// Other tools take an element where `screenshot` takes a file's name.
+/// Returns true if `text` seems to name an element and not a file. Other tools take an element
+/// where `screenshot` takes a file's name, so callers mix the two up.
 pub fn looks_like_target(text: &str) -> bool {
     let is_selector = text.starts_with(['#', '['])
         || ["text=", "role=", "css=", "label="]
@@ -68,7 +87,7 @@ pub fn looks_like_target(text: &str) -> bool {
         && format_of(text.as_ref()).is_none()
 }
 
-/// A name without an extension is a PNG's.
+/// Parses the name of a picture's file, and adds `.png` if it has no extension.
 pub fn image_name(text: &str) -> Result<PathBuf, String> {
     let name = PathBuf::from(text);
     match (name.extension(), format_of(&name)) {
@@ -86,65 +105,64 @@ pub fn image_name(text: &str) -> Result<PathBuf, String> {
 
 impl Screenshot {
     fn format(&self) -> Format {
-        self.file
-            .as_deref()
-            .and_then(format_of)
-            .unwrap_or(if self.options.quality.is_some() {
-                Format::Jpeg
-            } else {
-                Format::Png
-            })
+        match self.file.as_deref().and_then(format_of) {
+            Some(format) => format,
+            None if self.compact || self.options.quality.is_some() => Format::Jpeg,
+            None => Format::Png,
+        }
     }
 }
 
-impl Handler for Screenshot {
-    fn kind(&self) -> Kind {
-        Kind::Read
-    }
-
-    fn check(&self) -> Result<()> {
-        let lossless = self.options.quality.is_some() && self.format() == Format::Png;
-        if lossless {
-            Err(Error::invalid(
-                "--quality is for a .jpg or .webp file; a PNG has none",
-            ))
-        } else {
-            Ok(())
+impl Command for Screenshot {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Image,
+            needs_request_log: false,
         }
     }
 
+    fn check(&self) -> Result<()> {
+        if self.options.quality.is_some() && self.format() == Format::Png {
+            return Err(Error::invalid("--quality is for a .jpg or .webp file; a PNG has none"));
+        }
+        Ok(())
+    }
+
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let format = if self.compact {
-            Format::Jpeg
-        } else {
-            self.format()
-        };
-        let picture = if self.compact {
+        let format = self.format();
+        let image = if self.compact {
             page.capture().compact_screenshot(&self.options)?
         } else {
             page.capture().screenshot(&self.options, format)?
         };
-        let save = || {
-            page.output().save(
-                self.file.as_deref(),
-                "screenshot",
-                format.name(),
-                &picture.bytes,
-            )
-        };
-        let file = (!self.compact).then(save).transpose()?;
-        let mut value = json!({"width": picture.width, "height": picture.height});
-        if let Some(legend) = &picture.legend {
-            value["snapshot"] = legend.as_str().into();
-        }
+        let mut picture = Picture { width: image.width, height: image.height, snapshot: image.legend.clone(), image: None, bytes: None };
         if self.inline || self.compact {
-            value["image"] = picture.data_url(format).into();
+            picture.image = Some(image.data_url(format));
         }
-        Ok(Outcome {
-            picture: file.is_some().then_some(picture.bytes),
-            file,
-            ..Outcome::value(value)
-        })
+        let mut file = None;
+        if !self.compact {
+            let name = self.file.as_deref();
+            file = Some(page.output().save(name, "screenshot", format.name(), &image.bytes)?);
+            picture.bytes = Some(image.bytes);
+        }
+        Ok(Outcome { value: StepValue::Screenshot(picture), file })
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let subject = match &self.options.selector {
+            Some(target) => cx.element(target)?,
+            None => "page".into(),
+        };
+        let stem = match &self.file {
+            Some(file) if !cx.has_secret_in(ArgumentKind::Path) => file.file_stem().ok_or(NoCode::Unsupported)?.to_string_lossy(),
+            _ => "page".into(),
+        };
+        let name = json!(format!("{stem}.png"));
+        let full_page = if self.options.full_page { ", fullPage: true" } else { "" };
+        Ok(format!("await {subject}.screenshot({{ path: test.info().outputPath({name}){full_page} }});"))
     }
 }
 
@@ -154,9 +172,19 @@ pub struct Pdf {
     file: Option<PathBuf>,
 }
 
-impl Handler for Pdf {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Pdf {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -170,5 +198,9 @@ impl Handler for Pdf {
         page.output()
             .save(name.as_deref(), "page", "pdf", &page.capture().pdf()?)
             .map(Outcome::file)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }

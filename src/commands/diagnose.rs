@@ -1,13 +1,15 @@
-//! Finding out what a page did.
+//! Commands that show what a page did: its console, and recordings of it.
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::{Handler, Kind, Outcome, family};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
-use crate::page::Medium;
-use crate::page::{Level, Page};
+use crate::page::{Level, Medium, Page};
 
 family!(Console, Har, Trace, Video);
 
@@ -17,13 +19,27 @@ pub struct Console {
     level: Option<Level>,
 }
 
-impl Handler for Console {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Console {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        Ok(Outcome::value(page.console(self.level)))
+        Ok(Outcome::data(page.console(self.level)))
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.only_standalone("await page.consoleMessages();")
     }
 }
 
@@ -47,13 +63,19 @@ enum HarAction {
     Stop(Destination),
 }
 
-impl Handler for Har {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Har {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: true,
+        }
     }
 
-    fn reads_traffic(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -64,6 +86,10 @@ impl Handler for Har {
                 .stop_recording(Medium::Har, to.file.as_deref())
                 .map(Outcome::file),
         }
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }
 
@@ -87,13 +113,19 @@ enum TraceAction {
     Stop(Destination),
 }
 
-impl Handler for Trace {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Trace {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: true,
+        }
     }
 
-    fn reads_traffic(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -107,6 +139,10 @@ impl Handler for Trace {
                 .stop_recording(Medium::Trace, to.file.as_deref())
                 .map(Outcome::file),
         }
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }
 
@@ -125,9 +161,19 @@ enum VideoAction {
     Stop(Destination),
 }
 
-impl Handler for Video {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Video {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -141,5 +187,9 @@ impl Handler for Video {
                 .stop_recording(Medium::Video, to.file.as_deref())
                 .map(Outcome::file),
         }
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }

@@ -1,11 +1,14 @@
-//! Changing what the page is told about the device, the place and the network.
+//! The command that changes what pages are told about the device, the place and the network.
 
 use clap::{Args, Subcommand, value_parser};
-use serde_json::{Map, Value};
 
-use super::{Handler, Kind, Outcome, family, finite};
+use super::arguments::{Headers, Password, finite};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode, value_name};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
-use crate::page::{ColorScheme, Credentials, Device, Header, Page, Size};
+use crate::page::{ColorScheme, Credentials, Device, Page, Size};
 
 family!(Set);
 
@@ -13,11 +16,11 @@ family!(Set);
 #[derive(Debug, Args)]
 pub struct Set {
     #[command(subcommand)]
-    what: What,
+    setting: Setting,
 }
 
 #[derive(Debug, Subcommand)]
-enum What {
+enum Setting {
     /// Resize the viewport
     Viewport {
         #[arg(value_parser = value_parser!(u32).range(1..=Size::LONGEST.into()))]
@@ -40,11 +43,10 @@ enum What {
     },
     /// Send these headers, and no earlier ones, with every request to every site
     Headers {
-        #[arg(value_parser = headers)]
         json: Headers,
     },
     /// Answer HTTP authentication, whichever site asks
-    Credentials { user: String, password: String },
+    Credentials { user: String, password: Password },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -55,57 +57,61 @@ enum Switch {
     Off,
 }
 
-#[derive(Clone, Debug)]
-struct Headers(Vec<Header>);
 
-fn headers(json: &str) -> Result<Headers, String> {
-    let fields: Map<String, Value> = serde_json::from_str(json)
-        .map_err(|_| "expected a JSON object, such as {\"X-Team\":\"blue\"}")?;
-    let header = |(name, value): (&String, &Value)| {
-        Header::new(
-            name,
-            &value.as_str().map_or_else(|| value.to_string(), Into::into),
-        )
-    };
-    fields
-        .iter()
-        .map(header)
-        .collect::<Result<_, _>>()
-        .map(Headers)
-}
-
-impl Handler for Set {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
-    }
-
-    fn check(&self) -> Result<()> {
-        match self.what {
-            What::Geo { lat, lon } if lat.abs() > 90.0 || lon.abs() > 180.0 => Err(Error::invalid(
-                "LAT is from -90 to 90, and LON from -180 to 180",
-            )),
-            _ => Ok(()),
+impl Command for Set {
+    fn traits(&self) -> Traits<'_> {
+        let (effect, input) = match self.setting {
+            Setting::Viewport { .. } | Setting::Device { .. } | Setting::Media { .. } => (Effect::Page, Input::None),
+            Setting::Offline { .. } | Setting::Geo { .. } | Setting::Headers { .. } => (Effect::OutsidePage, Input::None),
+            Setting::Credentials { .. } => (Effect::OutsidePage, Input::Login),
+        };
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect,
+            input,
+            output: OutputKind::Value,
+            needs_request_log: false,
         }
     }
 
+    fn check(&self) -> Result<()> {
+        if let Setting::Geo { lat, lon } = self.setting && (lat.abs() > 90.0 || lon.abs() > 180.0) {
+            return Err(Error::invalid("LAT is from -90 to 90, and LON from -180 to 180"));
+        }
+        Ok(())
+    }
+
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        match &self.what {
-            What::Viewport { width, height } => page.emulate(|now| {
-                now.viewport = Size {
+        match &self.setting {
+            Setting::Viewport { width, height } => page.emulate(|emulation| {
+                emulation.viewport = Size {
                     width: *width,
                     height: *height,
                 }
             }),
-            What::Device { name } => page.emulate(|now| now.become_device(name)),
-            What::Media { scheme } => page.emulate(|now| now.color_scheme = Some(*scheme)),
-            What::Offline { state } => page.emulate(|now| now.offline = *state == Switch::On),
-            What::Geo { lat, lon } => page.emulate(|now| now.position = Some((*lat, *lon))),
-            What::Headers { json } => page.emulate(|now| now.headers.clone_from(&json.0)),
-            What::Credentials { user, password } => page.network().set_credentials(Credentials {
+            Setting::Device { name } => page.emulate(|emulation| emulation.become_device(name)),
+            Setting::Media { scheme } => page.emulate(|emulation| emulation.color_scheme = Some(*scheme)),
+            Setting::Offline { state } => page.emulate(|emulation| emulation.offline = *state == Switch::On),
+            Setting::Geo { lat, lon } => page.emulate(|emulation| emulation.position = Some((*lat, *lon))),
+            Setting::Headers { json } => page.emulate(|emulation| emulation.headers.clone_from(&json.0)),
+            Setting::Credentials { user, password } => page.network().set_credentials(Credentials {
                 user: user.clone(),
-                password: password.clone(),
+                password: password.to_string(),
             }),
         }
         .map(Into::into)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Ok(match &self.setting {
+            Setting::Viewport { width, height } => format!("await page.setViewportSize({{ width: {width}, height: {height} }});"),
+            Setting::Media { scheme } => format!("await page.emulateMedia({{ colorScheme: {} }});", value_name(scheme)),
+            Setting::Offline { state } => format!("await context.setOffline({});", *state == Switch::On),
+            Setting::Geo { lat, lon } => format!(
+                "await context.grantPermissions([\"geolocation\"]);\n\
+                 await context.setGeolocation({{ latitude: {lat}, longitude: {lon} }});"
+            ),
+            Setting::Device { .. } | Setting::Headers { .. } | Setting::Credentials { .. } => return Err(NoCode::Unsupported),
+        })
     }
 }

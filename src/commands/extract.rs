@@ -1,8 +1,11 @@
-//! Data out of the page.
+//! The command that extracts structured data.
 
 use clap::Args;
 
-use super::{Handler, Kind, Outcome, family};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page::Page;
 use crate::page::extract::Schema;
@@ -16,13 +19,27 @@ pub struct Extract {
     schema: Schema,
 }
 
-impl Handler for Extract {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Extract {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.retry(|| page.content().region(None)?.data(&self.schema))
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }

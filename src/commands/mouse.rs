@@ -1,8 +1,13 @@
-//! Acting with the mouse.
+//! Commands that use the mouse.
 
 use clap::{Args, Subcommand};
+use serde_json::{Map, Value, json};
 
-use super::{Handler, Kind, Outcome, family, finite};
+use super::arguments::finite;
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, value_name};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page;
 use crate::page::{Button, Direction, Modifiers, Page, Point, Target};
@@ -24,19 +29,47 @@ pub struct Click {
     force: bool,
 }
 
-impl Handler for Click {
-    fn kind(&self) -> Kind {
-        Kind::Act
+impl Command for Click {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let how = page::Click {
+        let options = page::Click {
             button: self.button,
             modifiers: self.modifiers.unwrap_or_default(),
             force: self.force,
             double: false,
         };
-        page.mouse().click(&self.target, how).map(Into::into)
+        page.mouse().click(&self.target, options).map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let mut options = Map::new();
+        if self.button != Button::Left {
+            options.insert("button".into(), json!(self.button));
+        }
+        if self.force {
+            options.insert("force".into(), true.into());
+        }
+        if let Some(modifiers) = self.modifiers {
+            options.insert("modifiers".into(), modifiers.names().into());
+        }
+        if options.is_empty() {
+            cx.call(&self.target, "click()")
+        } else {
+            cx.call(&self.target, &format!("click({})", Value::from(options)))
+        }
     }
 }
 
@@ -46,21 +79,28 @@ pub struct Dblclick {
     target: Target,
 }
 
-impl Handler for Dblclick {
-    fn kind(&self) -> Kind {
-        Kind::Act
+impl Command for Dblclick {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.mouse()
-            .click(
-                &self.target,
-                page::Click {
-                    double: true,
-                    ..Default::default()
-                },
-            )
-            .map(Into::into)
+        let options = page::Click { double: true, ..Default::default() };
+        page.mouse().click(&self.target, options).map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.call(&self.target, "dblclick()")
     }
 }
 
@@ -70,13 +110,27 @@ pub struct Hover {
     target: Target,
 }
 
-impl Handler for Hover {
-    fn kind(&self) -> Kind {
-        Kind::Act
+impl Command for Hover {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.mouse().hover(&self.target).map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.call(&self.target, "hover()")
     }
 }
 
@@ -87,15 +141,30 @@ pub struct Drag {
     destination: Target,
 }
 
-impl Handler for Drag {
-    fn kind(&self) -> Kind {
-        Kind::Act
+impl Command for Drag {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.mouse()
             .drag(&self.source, &self.destination)
             .map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let destination = cx.element(&self.destination)?;
+        cx.call(&self.source, &format!("dragTo({destination})"))
     }
 }
 
@@ -110,16 +179,45 @@ pub struct Scroll {
     within: Option<Target>,
 }
 
-impl Handler for Scroll {
-    /// How far a pane can scroll depends on what the last step loaded into it.
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Scroll {
+    fn traits(&self) -> Traits<'_> {
+        // How far a pane can scroll depends on what the last step loaded into it.
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.mouse()
             .scroll(self.direction, self.pixels, self.within.as_ref())
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        // This is most of a screen at the default viewport.
+        const DEFAULT_PIXELS: u32 = 630;
+        const TO_THE_END: i64 = 10_000_000;
+        let pixels = i64::from(self.pixels.unwrap_or(DEFAULT_PIXELS));
+        let (x, y) = match self.direction {
+            Direction::Up => (0, -pixels),
+            Direction::Down => (0, pixels),
+            Direction::Left => (-pixels, 0),
+            Direction::Right => (pixels, 0),
+            Direction::Top => (0, -TO_THE_END),
+            Direction::Bottom => (0, TO_THE_END),
+        };
+        match &self.within {
+            Some(pane) => cx.call(pane, &format!("evaluate((pane) => pane.scrollBy({x}, {y}))")),
+            None => Ok(format!("await page.mouse.wheel({x}, {y});")),
+        }
     }
 }
 
@@ -129,13 +227,27 @@ pub struct Scrollintoview {
     target: Target,
 }
 
-impl Handler for Scrollintoview {
-    fn kind(&self) -> Kind {
-        Kind::Act
+impl Command for Scrollintoview {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.mouse().scroll_into_view(&self.target).map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.call(&self.target, "scrollIntoViewIfNeeded()")
     }
 }
 
@@ -149,7 +261,7 @@ pub struct Mouse {
 #[derive(Debug, Subcommand)]
 enum Gesture {
     /// Move the pointer to a point, in CSS pixels from the viewport's corner
-    Move(Place),
+    Move(Position),
     /// Press a button and keep it down
     Down { button: Option<Button> },
     /// Let a button go
@@ -157,7 +269,7 @@ enum Gesture {
     /// Click at a point
     Click {
         #[command(flatten)]
-        at: Place,
+        at: Position,
         button: Option<Button>,
     },
     /// Turn the wheel where the pointer is
@@ -170,30 +282,40 @@ enum Gesture {
 }
 
 #[derive(Debug, Args)]
-struct Place {
+struct Position {
     #[arg(value_parser = finite)]
     x: f64,
     #[arg(value_parser = finite)]
     y: f64,
 }
 
-impl Handler for Mouse {
-    /// There is no target to wait for, so the page has to be as the caller last saw it.
-    fn kind(&self) -> Kind {
-        if matches!(self.gesture, Gesture::Click { .. } | Gesture::Down { .. }) {
-            Kind::Read
-        } else {
-            Kind::Act
+impl Command for Mouse {
+    fn traits(&self) -> Traits<'_> {
+        let wait = match self.gesture {
+            // A press has no target to wait for, so the page has to be as the caller last saw it.
+            Gesture::Click { .. } | Gesture::Down { .. } => WaitFor::SettledPage,
+            Gesture::Move(_) | Gesture::Up { .. } | Gesture::Wheel { .. } => WaitFor::Target,
+        };
+        Traits {
+            wait,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
         }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match self.gesture {
-            Gesture::Move(Place { x, y }) => page.mouse().mouse_move(Point { x, y }),
+            Gesture::Move(Position { x, y }) => page.mouse().mouse_move(Point { x, y }),
             Gesture::Down { button } => page.mouse().mouse_button(button.unwrap_or_default(), true),
             Gesture::Up { button } => page.mouse().mouse_button(button.unwrap_or_default(), false),
             Gesture::Click {
-                at: Place { x, y },
+                at: Position { x, y },
                 button,
             } => page
                 .mouse()
@@ -201,5 +323,21 @@ impl Handler for Mouse {
             Gesture::Wheel { dx, dy } => page.mouse().mouse_wheel(Point { x: dx, y: dy }),
         }
         .map(Into::into)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        let options = |button: Option<Button>| match button {
+            Some(button) => format!("{{ button: {} }}", value_name(&button)),
+            None => String::new(),
+        };
+        let call = match self.gesture {
+            Gesture::Move(Position { x, y }) => format!("move({x}, {y})"),
+            Gesture::Down { button } => format!("down({})", options(button)),
+            Gesture::Up { button } => format!("up({})", options(button)),
+            Gesture::Click { at: Position { x, y }, button: None } => format!("click({x}, {y})"),
+            Gesture::Click { at: Position { x, y }, button } => format!("click({x}, {y}, {})", options(button)),
+            Gesture::Wheel { dx, dy } => format!("wheel({dx}, {dy})"),
+        };
+        Ok(format!("await page.mouse.{call};"))
     }
 }

@@ -1,22 +1,16 @@
-//! Going to pages.
+//! Commands that load pages, and the one that ends the browser.
 
 use clap::Args;
-use serde_json::json;
 
-use super::{Handler, Kind, Outcome, family};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, goto};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
-use crate::page::{Address, LoadState, Page, Visit};
+use crate::page::{Address, LoadState, Page};
 
 family!(Open, Back, Forward, Reload, Close);
 
-impl From<Visit> for Outcome {
-    fn from(visit: Visit) -> Self {
-        Self {
-            file: visit.file.clone(),
-            ..Self::value(json!(visit))
-        }
-    }
-}
 
 /// Go to a URL or a local file, and wait until the page has settled. Gives `url`, `title` and `status`
 #[derive(Debug, Args)]
@@ -27,13 +21,19 @@ pub struct Open {
     wait_until: Option<LoadState>,
 }
 
-impl Handler for Open {
-    fn kind(&self) -> Kind {
-        Kind::Navigate
+impl Command for Open {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Navigation,
+            effect: Effect::OpensPage,
+            input: Input::Url(&self.url),
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
     }
 
-    fn address(&self) -> Option<&Address> {
-        Some(&self.url)
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -41,19 +41,37 @@ impl Handler for Open {
             .open(&self.url, self.wait_until)
             .map(Into::into)
     }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        Ok(goto(&cx.address(&self.url), cx.facts))
+    }
 }
 
 /// Go to the previous page
 #[derive(Debug, Args)]
 pub struct Back;
 
-impl Handler for Back {
-    fn kind(&self) -> Kind {
-        Kind::Navigate
+impl Command for Back {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Navigation,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.navigation().go(-1).map(Into::into)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Ok("await page.goBack();".into())
     }
 }
 
@@ -61,13 +79,27 @@ impl Handler for Back {
 #[derive(Debug, Args)]
 pub struct Forward;
 
-impl Handler for Forward {
-    fn kind(&self) -> Kind {
-        Kind::Navigate
+impl Command for Forward {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Navigation,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.navigation().go(1).map(Into::into)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Ok("await page.goForward();".into())
     }
 }
 
@@ -75,13 +107,27 @@ impl Handler for Forward {
 #[derive(Debug, Args)]
 pub struct Reload;
 
-impl Handler for Reload {
-    fn kind(&self) -> Kind {
-        Kind::Navigate
+impl Command for Reload {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Navigation,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.navigation().reload().map(Into::into)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Ok("await page.reload();".into())
     }
 }
 
@@ -89,13 +135,27 @@ impl Handler for Reload {
 #[derive(Debug, Args)]
 pub struct Close;
 
-impl Handler for Close {
-    fn kind(&self) -> Kind {
-        Kind::Close
+impl Command for Close {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::BrowserExit,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
     }
 
-    /// The browser is the engine's to end.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn run(&self, _: Page<'_>) -> Result<Outcome> {
+        // The engine owns the browser, and ends it for a command that waits for its exit.
         Ok(Outcome::default())
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.only_standalone("await context.close();")
     }
 }

@@ -1,12 +1,16 @@
-//! Network control.
+//! Commands that route requests and list them.
 
 use clap::Args;
+use serde_json::{Map, Value, json};
 
-use super::{Handler, Kind, Outcome, family};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode, regexp};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
 use crate::formats::Glob;
 use crate::page;
-use crate::page::Page;
+use crate::page::{Page, TYPED_RESOURCES, guess_type};
 
 family!(Route, Unroute, Requests, Request);
 
@@ -19,18 +23,69 @@ pub struct Route {
 }
 
 impl Route {
-    fn lists(&self) -> bool {
+    /// Returns true for `route list`, which adds no route.
+    fn is_list(&self) -> bool {
         self.route.glob.to_string() == "list"
+    }
+
+    /// Returns the call on Playwright's `route` that answers a request in the same way. A route
+    /// that only delays, or that sets headers, has no short counterpart.
+    fn answer_code(&self, cx: &Codegen<'_>) -> Code {
+        let route = &self.route;
+        if route.abort {
+            return Ok("abort()".into());
+        }
+        let mut fields = Vec::new();
+        if let Some(status) = route.status {
+            fields.push(format!("status: {status}"));
+        }
+        if let Some(body) = &route.body {
+            fields.push(format!("body: {}", cx.text(body)));
+        }
+        if let Some(header) = &route.content_type {
+            fields.push(format!("contentType: {}", json!(header.value)));
+        } else if let Some(body) = &route.body {
+            fields.push(format!("contentType: {}", guessed_type_code(body)));
+        }
+        if fields.is_empty() || !route.header.is_empty() {
+            return Err(NoCode::Unsupported);
+        }
+        Ok(format!("fulfill({{ {} }})", fields.join(", ")))
     }
 }
 
-impl Handler for Route {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+/// Returns an expression for the content type that a route would guess for `body`. The guess may
+/// depend on the kind of request, so the expression uses the variable `route`.
+fn guessed_type_code(body: &str) -> String {
+    let usual = guess_type(body, None);
+    if usual == "application/json" {
+        return json!(usual).to_string();
+    }
+    let mut by_resource = Map::new();
+    for resource in TYPED_RESOURCES {
+        let guessed = guess_type(body, Some(resource));
+        if guessed != usual {
+            by_resource.insert(resource.to_lowercase(), guessed.into());
+        }
+    }
+    format!("{}[route.request().resourceType()] ?? {}", Value::from(by_resource), json!(usual))
+}
+
+impl Command for Route {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: if self.is_list() { Effect::None } else { Effect::OutsidePage },
+            // The page may run the body as a script.
+            input: if self.route.body.is_some() { Input::Script } else { Input::None },
+            output: OutputKind::Value,
+            // Workers can be routed only if requests were being logged when they started.
+            needs_request_log: true,
+        }
     }
 
     fn check(&self) -> Result<()> {
-        if self.lists() && self.route.has_options() {
+        if self.is_list() && self.route.has_options() {
             return Err(Error::invalid(
                 "`route list` takes no options; write **/list for a URL that ends so",
             ));
@@ -38,21 +93,19 @@ impl Handler for Route {
         Ok(())
     }
 
-    fn runs_script(&self) -> bool {
-        self.route.body.is_some()
-    }
-
-    /// Workers can be routed only in a browser that was ready for it when they started.
-    fn reads_traffic(&self) -> bool {
-        true
-    }
-
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        if self.lists() {
-            Ok(Outcome::value(page.network().list_routes()))
+        if self.is_list() {
+            Ok(Outcome::data(page.network().list_routes()))
         } else {
             page.network().add_route(self.route.clone()).map(Into::into)
         }
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        if self.is_list() {
+            return Err(NoCode::Unsupported);
+        }
+        Ok(format!("await context.route({}, (route) => route.{});", regexp(&self.route.glob), self.answer_code(cx)?))
     }
 }
 
@@ -62,15 +115,32 @@ pub struct Unroute {
     glob: Option<Glob>,
 }
 
-impl Handler for Unroute {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Unroute {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.network()
             .remove_routes(self.glob.as_ref())
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Ok(match &self.glob {
+            Some(glob) => format!("await context.unroute({});", regexp(glob)),
+            None => "await context.unrouteAll();".into(),
+        })
     }
 }
 
@@ -80,19 +150,29 @@ pub struct Requests {
     glob: Option<Glob>,
 }
 
-impl Handler for Requests {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Requests {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: true,
+        }
     }
 
-    fn reads_traffic(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.network()
             .requests(self.glob.as_ref())
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.only_standalone("await page.requests();")
     }
 }
 
@@ -103,16 +183,26 @@ pub struct Request {
     n: u32,
 }
 
-impl Handler for Request {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Request {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: true,
+        }
     }
 
-    fn reads_traffic(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.network().request(self.n as usize).map(Outcome::value)
+        page.network().request(self.n as usize).map(Outcome::data)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::NotNeeded)
     }
 }

@@ -1,11 +1,14 @@
-//! Reading the page.
+//! Commands that read the page.
 
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
-use super::{Handler, Kind, Outcome, family};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page::{Element, Page, Target};
 
@@ -15,11 +18,11 @@ family!(Get, Is);
 #[derive(Debug, Args)]
 pub struct Get {
     #[command(subcommand)]
-    what: What,
+    property: Property,
 }
 
 #[derive(Debug, Subcommand)]
-enum What {
+enum Property {
     /// The text that an element, or the whole page, shows
     Text(Region),
     /// The HTML of an element, or of the whole page
@@ -77,38 +80,42 @@ struct Region {
     all: bool,
 }
 
-/// Waits for a match, then reads the first or all.
-fn read<T: Into<Value>>(
-    page: Page<'_>,
-    target: &Target,
-    all: bool,
-    one: impl Fn(&Element<'_>) -> Result<T>,
-) -> Result<Outcome> {
-    page.retry(|| match all {
-        true => page
-            .targets()
-            .require_all(target)?
-            .iter()
-            .map(&one)
-            .collect::<Result<Vec<_>>>()
-            .map(Outcome::value),
-        false => one(&page.targets().require(target)?).map(Outcome::value),
-    })
+impl Matches {
+    /// Waits for a match, then reads the first one or all of them.
+    fn read<T: Into<Value>>(&self, page: Page<'_>, read_one: impl Fn(&Element<'_>) -> Result<T>) -> Result<Outcome> {
+        page.retry(|| {
+            if self.all {
+                let elements = page.targets().require_all(&self.target)?;
+                let values: Result<Vec<_>> = elements.iter().map(&read_one).collect();
+                values.map(Outcome::data)
+            } else {
+                read_one(&page.targets().require(&self.target)?).map(Outcome::data)
+            }
+        })
+    }
+
+    /// Returns an expression that calls a method of Playwright's on the first match or on all.
+    fn code(&self, cx: &Codegen<'_>, method_call: &str) -> Code {
+        if self.all {
+            let matches = cx.all_matches(&self.target)?;
+            Ok(format!("Promise.all((await {matches}.all()).map((match) => match.{method_call}))"))
+        } else {
+            Ok(format!("{}.{method_call}", cx.element(&self.target)?))
+        }
+    }
 }
 
 impl Region {
-    fn read(
-        &self,
-        page: Page<'_>,
-        whole: impl Fn() -> Result<String>,
-        one: impl Fn(&Element<'_>) -> Result<String>,
-    ) -> Result<Outcome> {
-        match &self.target {
-            Some(target) => read(page, target, self.all, one).map(|outcome| Outcome {
-                is_text: !self.all,
-                ..outcome
-            }),
-            None => page.retry(&whole).map(Outcome::text),
+    /// Returns the elements to read, or `None` for the whole page.
+    fn matches(&self) -> Option<Matches> {
+        Some(Matches { target: self.target.clone()?, all: self.all })
+    }
+
+    fn read(&self, page: Page<'_>, read_page: impl Fn() -> Result<String>, read_one: impl Fn(&Element<'_>) -> Result<String>) -> Result<Outcome> {
+        match self.matches() {
+            None => page.retry(&read_page).map(Outcome::text),
+            Some(matches) if matches.all => matches.read(page, read_one),
+            Some(matches) => page.retry(|| read_one(&page.targets().require(&matches.target)?)).map(Outcome::text),
         }
     }
 }
@@ -124,26 +131,18 @@ fn csv_name(name: &str) -> Result<PathBuf, String> {
     }
 }
 
-fn table(
-    page: Page<'_>,
-    target: Option<&Target>,
-    most_rows: Option<usize>,
-    save: Option<&Path>,
-) -> Result<Outcome> {
-    let (table, output) = (
-        page.retry(|| page.content().region(target)?.table(most_rows))?,
-        page.output(),
-    );
-    let file = save
-        .map(|name| output.save_text(Some(name), "table", "csv", &table.csv(output.mask())?))
-        .transpose()?;
-    Ok(Outcome {
-        file,
-        ..Outcome::value(table.objects())
-    })
+fn table(page: Page<'_>, target: Option<&Target>, max_rows: Option<usize>, save: Option<&Path>) -> Result<Outcome> {
+    let table = page.retry(|| page.content().region(target)?.table(max_rows))?;
+    let mut outcome = Outcome::data(table.objects());
+    if save.is_some() {
+        let output = page.output();
+        outcome.file = Some(output.save_text(save, "table", "csv", &table.csv(output.mask())?)?);
+    }
+    Ok(outcome)
 }
 
-/// What stands for a password that is not empty.
+
+/// Returns a field's value, with `***` in place of a password that is not empty.
 pub(super) fn shown_value(element: &Element<'_>) -> Result<Value> {
     let value = element.value()?;
     Ok(if value != "" && element.is_password()? {
@@ -153,63 +152,64 @@ pub(super) fn shown_value(element: &Element<'_>) -> Result<Value> {
     })
 }
 
-impl Handler for Get {
-    fn kind(&self) -> Kind {
-        if matches!(self.what, What::Url) {
-            Kind::Inspect
-        } else {
-            Kind::Read
+impl Command for Get {
+    fn traits(&self) -> Traits<'_> {
+        // The URL can be read on an error page too.
+        let wait = if matches!(self.property, Property::Url) { WaitFor::SettledIfAnyTab } else { WaitFor::SettledPage };
+        Traits {
+            wait,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
         }
     }
 
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        match &self.what {
-            What::Text(region) => {
-                region.read(page, || page.content().text(), |element| element.text())
-            }
-            What::Html(region) => {
-                region.read(page, || page.content().html(), |element| element.html())
-            }
-            What::Markdown { target, main } => {
-                match page
-                    .content()
-                    .document_type()?
-                    .source
-                    .filter(|_| target.is_none())
-                {
-                    Some(source) => Ok(Outcome::text(source)),
-                    None => page
-                        .retry(|| page.content().region(target.as_ref())?.markdown(*main))
-                        .map(Outcome::text),
-                }
-            }
-            What::Links { target } => page
-                .retry(|| page.content().region(target.as_ref())?.links())
-                .map(Outcome::value),
-            What::Table {
-                target,
-                max_rows,
-                save,
-            } => table(page, target.as_ref(), *max_rows, save.as_deref()),
-            What::Value(Matches { target, all }) => read(page, target, *all, shown_value),
-            What::Attr { matches, name } => read(page, &matches.target, matches.all, |element| {
-                element.attribute(name)
-            }),
-            What::Count { target } => page
-                .retry(|| page.targets().all(target))
-                .map(|found| Outcome::value(found.len())),
-            What::Box(Matches { target, all }) => {
-                read(page, target, *all, |element| element.bounds())
-            }
-            What::Title => page
-                .navigation()
-                .visit()
-                .map(|visit| Outcome::value(visit.title)),
-            What::Url => page
-                .navigation()
-                .visit()
-                .map(|visit| Outcome::value(visit.url)),
+        match &self.property {
+            Property::Text(region) => region.read(page, || page.content().text(), |element| element.text()),
+            Property::Html(region) => region.read(page, || page.content().html(), |element| element.html()),
+            Property::Markdown { target, main } => match page.content().document_type()?.source {
+                Some(source) if target.is_none() => Ok(Outcome::text(source)),
+                _ => page.retry(|| page.content().region(target.as_ref())?.markdown(*main)).map(Outcome::text),
+            },
+            Property::Links { target } => page.retry(|| page.content().region(target.as_ref())?.links()).map(Outcome::data),
+            Property::Table { target, max_rows, save } => table(page, target.as_ref(), *max_rows, save.as_deref()),
+            Property::Value(matches) => matches.read(page, shown_value),
+            Property::Attr { matches, name } => matches.read(page, |element| element.attribute(name)),
+            Property::Count { target } => Ok(Outcome::data(page.retry(|| page.targets().all(target))?.len())),
+            Property::Box(matches) => matches.read(page, |element| element.bounds()),
+            Property::Title => Ok(Outcome::data(page.navigation().visit()?.title)),
+            Property::Url => Ok(Outcome::data(page.navigation().visit()?.url)),
         }
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let expression = match &self.property {
+            Property::Text(region) => match &region.target {
+                None => "page.locator(\"body\").innerText()".into(),
+                Some(target) if region.all => cx.all_matches(target)? + ".allInnerTexts()",
+                Some(target) => cx.text_element(target)? + ".innerText()",
+            },
+            Property::Html(region) => match region.matches() {
+                None => "page.content()".into(),
+                Some(matches) => matches.code(cx, "evaluate((element) => element.outerHTML)")?,
+            },
+            // Playwright would print the password.
+            Property::Value(matches) if cx.element_type(&matches.target) == "password" => return Err(NoCode::Unsupported),
+            Property::Value(matches) => matches.code(cx, "inputValue()")?,
+            Property::Attr { matches, name } => matches.code(cx, &format!("getAttribute({})", cx.text(name)))?,
+            Property::Count { target } => cx.all_matches(target)? + ".count()",
+            Property::Box(matches) => matches.code(cx, "boundingBox()")?,
+            Property::Title => "page.title()".into(),
+            Property::Url => "page.url()".into(),
+            Property::Markdown { .. } | Property::Links { .. } | Property::Table { .. } => return Err(NoCode::Unsupported),
+        };
+        Ok(format!("console.log(await {expression});"))
     }
 }
 
@@ -227,9 +227,19 @@ enum State {
     Checked,
 }
 
-impl Handler for Is {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Is {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -240,6 +250,15 @@ impl Handler for Is {
             // "Not enabled" would be a wrong answer about an element that is not there.
             (None, _) => Err(self.target.not_found().permanent()),
         });
-        answer.map(Outcome::value)
+        answer.map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let method = match self.state {
+            State::Visible => "isVisible",
+            State::Enabled => "isEnabled",
+            State::Checked => "isChecked",
+        };
+        Ok(format!("console.log(await {}.{method}());", cx.element(&self.target)?))
     }
 }

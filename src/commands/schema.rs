@@ -1,25 +1,26 @@
-//! The JSON Schema of an argument's value, from its definition.
+//! Describes clap arguments in JSON Schema.
 
 use std::any::TypeId;
 
 use clap::{Arg, ArgAction};
 use serde_json::{Value, json};
 
+/// Returns the schema of the values that a flag or an argument takes, with its help and default.
 pub fn value_schema(flag: &Arg) -> Value {
-    let kind = flag.get_value_parser().type_id();
+    let value_type = flag.get_value_parser().type_id();
     let choices: Vec<_> = flag
         .get_possible_values()
         .iter()
         .map(|choice| choice.get_name().to_owned())
         .collect();
-    let whole = [
+    let is_integer = [
         TypeId::of::<u64>(),
         TypeId::of::<u32>(),
         TypeId::of::<u16>(),
         TypeId::of::<usize>(),
     ]
     .iter()
-    .any(|number| kind == *number);
+    .any(|number| value_type == *number);
     let mut schema = match (flag.get_action(), flag.get_id().as_str()) {
         (ArgAction::SetTrue, _) => json!({"type": "boolean"}),
         (_, "commands") => json!({"type": ["array", "string"]}),
@@ -29,8 +30,8 @@ pub fn value_schema(flag: &Arg) -> Value {
         }
         (ArgAction::Append, _) => json!({"type": ["array", "string"], "items": {"type": "string"}}),
         _ if !choices.is_empty() => json!({"enum": choices}),
-        _ if whole => json!({"type": "integer", "minimum": 0}),
-        _ if kind == TypeId::of::<f64>() => json!({"type": "number"}),
+        _ if is_integer => json!({"type": "integer", "minimum": 0}),
+        _ if value_type == TypeId::of::<f64>() => json!({"type": "number"}),
         _ => json!({"type": "string"}),
     };
     if let Some(help) = flag.get_help() {

@@ -1,8 +1,12 @@
-//! Running the caller's code.
+//! Commands that run the caller's own code.
 
 use clap::Args;
 
-use super::{Handler, Kind, Outcome, family};
+use super::arguments::Script;
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page::{Page, Target};
 
@@ -12,23 +16,37 @@ family!(Eval, RunCode);
 #[derive(Debug, Args)]
 pub struct Eval {
     #[arg(value_name = "JS")]
-    script: String,
+    script: Script,
     target: Option<Target>,
 }
 
-impl Handler for Eval {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Eval {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::Page,
+            input: Input::Script,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
     }
 
-    fn runs_script(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.scripts()
             .eval(&self.script, self.target.as_ref())
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let evaluate = format!("evaluate({})", cx.script(&self.script));
+        match &self.target {
+            Some(target) => cx.call(target, &evaluate),
+            None => Ok(format!("await page.{evaluate};")),
+        }
     }
 }
 
@@ -36,25 +54,32 @@ impl Handler for Eval {
 #[derive(Debug, Args)]
 pub struct RunCode {
     #[arg(value_name = "JS")]
-    code: String,
+    code: Script,
 }
 
-impl Handler for RunCode {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for RunCode {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::Page,
+            input: Input::Program,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
     }
 
-    fn runs_script(&self) -> bool {
-        true
-    }
-
-    fn runs_program(&self) -> bool {
-        true
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.scripts()
             .run_playwright(&self.code)
-            .map(Outcome::value)
+            .map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        // The code is not repeated, because it may hold a password that was never declared.
+        if cx.is_standalone() { Ok("// The code as it was given.".into()) } else { Err(NoCode::Unsupported) }
     }
 }

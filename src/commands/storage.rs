@@ -1,4 +1,4 @@
-//! Cookies, web storage and state files.
+//! Commands for cookies, web storage and state files.
 
 use std::path::PathBuf;
 
@@ -6,8 +6,12 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Handler, Kind, Outcome, family, finite};
-use crate::error::{Code, Error, Result};
+use super::arguments::{Credential, finite};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
+use crate::error::{self, Error, Result};
 use crate::page::{Area, Page};
 use crate::platform::unix::Access;
 use crate::profile::{Cookie, SameSite, StorageState};
@@ -26,11 +30,11 @@ enum CookieAction {
     /// Every site's cookies, values included
     List(Site),
     /// The value of the current site's cookie, or null
-    Get(Named),
+    Get(CookieName),
     /// Set a cookie for the current site
     Set(NewCookie),
     /// Delete the current site's cookies of a name. Gives how many there were
-    Delete(Named),
+    Delete(CookieName),
     /// Delete every site's cookies
     Clear,
 }
@@ -43,7 +47,7 @@ struct Site {
 }
 
 #[derive(Debug, Args)]
-struct Named {
+struct CookieName {
     name: String,
     #[command(flatten)]
     site: Site,
@@ -52,8 +56,8 @@ struct Named {
 #[derive(Debug, Args)]
 struct NewCookie {
     #[command(flatten)]
-    named: Named,
-    value: String,
+    named: CookieName,
+    value: Credential,
     /// The paths that it is sent to [default: /]
     #[arg(long)]
     path: Option<String>,
@@ -72,6 +76,7 @@ struct NewCookie {
 }
 
 impl Site {
+    /// Returns the host that `--domain` names, or else the current page's.
     fn host(&self, page: Page<'_>) -> Result<String> {
         let current = || {
             Url::parse(&page.navigation().last_url())
@@ -80,18 +85,19 @@ impl Site {
                 .map(str::to_owned)
         };
         self.domain.clone().or_else(current).ok_or_else(|| {
-            Error::new(Code::ActionFailed, "no site is open")
+            Error::new(error::Code::ActionFailed, "no site is open")
                 .hint("Open one first, or pass --domain.")
         })
     }
 
-    fn owns(host: &str, cookie: &Cookie) -> bool {
+    /// Returns true if the cookie is sent to `host`. A leading dot includes the hosts below it.
+    fn has_cookie(host: &str, cookie: &Cookie) -> bool {
         cookie.is_for(host.trim_start_matches('.'))
             || (host.starts_with('.') && cookie.domain.ends_with(host))
     }
 }
 
-impl Named {
+impl CookieName {
     fn find(&self, page: Page<'_>) -> Result<Vec<Cookie>> {
         let host = self.site.host(page)?;
         Ok(page
@@ -99,12 +105,16 @@ impl Named {
             .jar()
             .all(page.deadline)?
             .into_iter()
-            .filter(|cookie| cookie.name == self.name && Site::owns(&host, cookie))
+            .filter(|cookie| cookie.name == self.name && Site::has_cookie(&host, cookie))
             .collect())
     }
 }
 
 impl NewCookie {
+    fn has_options(&self) -> bool {
+        self.named.site.domain.is_some() || self.path.is_some() || self.expires.is_some() || self.http_only || self.secure || self.same_site.is_some()
+    }
+
     fn set(&self, page: Page<'_>) -> Result<()> {
         let name = &self.named.name;
         let plain = Cookie::new(name, &self.value, &self.named.site.host(page)?);
@@ -112,13 +122,9 @@ impl NewCookie {
             || self.same_site == Some(SameSite::None)
             || name.starts_with("__Secure-")
             || name.starts_with("__Host-");
-        let (path, expires) = (
-            self.path.clone().unwrap_or(plain.path.clone()),
-            self.expires.unwrap_or(plain.expires),
-        );
         let cookie = [Cookie {
-            path,
-            expires,
+            path: self.path.clone().unwrap_or(plain.path.clone()),
+            expires: self.expires.unwrap_or(plain.expires),
             secure,
             http_only: self.http_only,
             same_site: self.same_site,
@@ -128,7 +134,7 @@ impl NewCookie {
             return Ok(());
         }
         Err(Error::new(
-            Code::ActionFailed,
+            error::Code::ActionFailed,
             format!("the browser refused the cookie {name}"),
         )
         .hint(
@@ -137,9 +143,23 @@ impl NewCookie {
     }
 }
 
-impl Handler for Cookies {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Cookies {
+    fn traits(&self) -> Traits<'_> {
+        let effect = match self.action {
+            CookieAction::List(_) | CookieAction::Get(_) => Effect::None,
+            CookieAction::Set(_) | CookieAction::Delete(_) | CookieAction::Clear => Effect::OutsidePage,
+        };
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -147,10 +167,10 @@ impl Handler for Cookies {
             CookieAction::List(Site { domain }) => {
                 let mut cookies = page.storage().jar().all(page.deadline)?;
                 cookies
-                    .retain(|cookie| domain.as_ref().is_none_or(|host| Site::owns(host, cookie)));
-                Ok(Outcome::value(json!(cookies)))
+                    .retain(|cookie| domain.as_ref().is_none_or(|host| Site::has_cookie(host, cookie)));
+                Ok(Outcome::data(json!(cookies)))
             }
-            CookieAction::Get(named) => Ok(Outcome::value(
+            CookieAction::Get(named) => Ok(Outcome::data(
                 named
                     .find(page)?
                     .into_iter()
@@ -170,13 +190,27 @@ impl Handler for Cookies {
                 page.storage().jar().add(&expired, page.deadline)?;
                 if !named.find(page)?.is_empty() {
                     return Err(Error::new(
-                        Code::ActionFailed,
+                        error::Code::ActionFailed,
                         format!("the cookie {} is still there", named.name),
                     ));
                 }
-                Ok(Outcome::value(expired.len()))
+                Ok(Outcome::data(expired.len()))
             }
             CookieAction::Clear => page.storage().jar().clear(page.deadline).map(Into::into),
+        }
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        match &self.action {
+            CookieAction::List(_) | CookieAction::Get(_) => Err(NoCode::Unsupported),
+            CookieAction::Set(cookie) if cookie.has_options() => Err(NoCode::Unsupported),
+            CookieAction::Set(cookie) => Ok(format!(
+                "await context.addCookies([{{ name: {}, value: {}, url: new URL(page.url()).origin }}]);",
+                cx.text(&cookie.named.name),
+                cx.text(&cookie.value)
+            )),
+            CookieAction::Delete(named) => Ok(format!("await context.clearCookies({{ name: {} }});", cx.text(&named.name))),
+            CookieAction::Clear => Ok("await context.clearCookies();".into()),
         }
     }
 }
@@ -205,16 +239,31 @@ enum StorageAction {
     /// A key's value, or null
     Get { key: String },
     /// Store a value
-    Set { key: String, value: String },
+    Set { key: String, value: Credential },
     /// Remove a key
     Delete { key: String },
     /// Remove every key
     Clear,
 }
 
-impl Handler for Storage {
-    fn kind(&self) -> Kind {
-        Kind::Read
+impl Command for Storage {
+    fn traits(&self) -> Traits<'_> {
+        let (StorageArea::Local(action) | StorageArea::Session(action)) = &self.area;
+        let effect = match action {
+            StorageAction::List | StorageAction::Get { .. } => Effect::None,
+            StorageAction::Set { .. } | StorageAction::Delete { .. } | StorageAction::Clear => Effect::OutsidePage,
+        };
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -223,8 +272,8 @@ impl Handler for Storage {
             StorageArea::Session(action) => (Area::Session, action),
         };
         match action {
-            StorageAction::List => page.storage().items(area).map(Outcome::value),
-            StorageAction::Get { key } => Ok(Outcome::value(
+            StorageAction::List => page.storage().items(area).map(Outcome::data),
+            StorageAction::Get { key } => Ok(Outcome::data(
                 page.storage()
                     .items(area)?
                     .remove(key)
@@ -232,12 +281,27 @@ impl Handler for Storage {
             )),
             StorageAction::Set { key, value } => page
                 .storage()
-                .store(area, Some(key), Some(value))
+                .store(area, Some(key), Some(value.as_str()))
                 .map(Into::into),
             StorageAction::Delete { key } => {
                 page.storage().store(area, Some(key), None).map(Into::into)
             }
             StorageAction::Clear => page.storage().store(area, None, None).map(Into::into),
+        }
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let (object, action) = match &self.area {
+            StorageArea::Local(action) => ("localStorage", action),
+            StorageArea::Session(action) => ("sessionStorage", action),
+        };
+        match action {
+            StorageAction::Set { key, value } => Ok(format!(
+                "await page.evaluate((item) => {object}.setItem(...item), [{}, {}]);",
+                cx.text(key),
+                cx.text(value)
+            )),
+            StorageAction::List | StorageAction::Get { .. } | StorageAction::Delete { .. } | StorageAction::Clear => Err(NoCode::Unsupported),
         }
     }
 }
@@ -257,9 +321,19 @@ enum StateAction {
     Load { file: PathBuf },
 }
 
-impl Handler for State {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for State {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect: Effect::OutsidePage,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -275,20 +349,24 @@ impl Handler for State {
                 )?;
                 Ok(Outcome {
                     file: Some(file),
-                    ..Outcome::value(counts(&state))
+                    ..Outcome::data(counts(&state))
                 })
             }
             StateAction::Load { file } => {
-                // The browser has started, so a bad file is a failure of the work and not of the request.
+                // INVALID_INPUT would promise that nothing ran, but by now the browser has started.
                 let state =
                     StorageState::read(&page.output().locate(file)?).map_err(|error| Error {
-                        code: Code::IoError,
+                        code: error::Code::IoError,
                         ..error
                     })?;
                 page.storage()
                     .load_state(&state)
-                    .map(|()| Outcome::value(counts(&state)))
+                    .map(|()| Outcome::data(counts(&state)))
             }
         }
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::Unsupported)
     }
 }

@@ -1,8 +1,12 @@
-//! Tabs and dialogs.
+//! Commands for tabs and dialogs.
 
 use clap::{Args, Subcommand};
 
-use super::{Handler, Kind, Outcome, family};
+use super::arguments::EnteredText;
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, NoCode};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page::{Address, DialogAnswer, Page};
 
@@ -27,22 +31,29 @@ enum TabAction {
     Close { n: Option<usize> },
 }
 
-impl Handler for Tab {
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Tab {
+    fn traits(&self) -> Traits<'_> {
+        let (effect, input) = match &self.action {
+            TabAction::List => (Effect::None, Input::None),
+            TabAction::New { url } => (Effect::Page, url.as_ref().map_or(Input::None, Input::Url)),
+            TabAction::Select { .. } | TabAction::Close { .. } => (Effect::Page, Input::None),
+        };
+        Traits {
+            wait: WaitFor::SettledIfAnyTab,
+            effect,
+            input,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
     }
 
-    fn address(&self) -> Option<&Address> {
-        if let TabAction::New { url } = &self.action {
-            url.as_ref()
-        } else {
-            None
-        }
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.action {
-            TabAction::List => return page.tabs().list_tabs().map(Outcome::value),
+            TabAction::List => return page.tabs().list_tabs().map(Outcome::data),
             TabAction::New { url } => {
                 page.tabs().new_tab()?;
                 if let Some(url) = url {
@@ -54,6 +65,23 @@ impl Handler for Tab {
         }
         page.navigation().settle()?;
         page.navigation().visit().map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let wait_for_tab = |n: usize| format!("await expect.poll(() => context.pages().length).toBeGreaterThan({n});");
+        Ok(match &self.action {
+            TabAction::List => return Err(NoCode::NotNeeded),
+            TabAction::New { url: None } => "page = await context.newPage();".into(),
+            TabAction::New { url: Some(url) } => format!("page = await context.newPage();\nawait page.goto({});", cx.address(url)),
+            TabAction::Select { n } => format!("{}\npage = context.pages()[{n}];", wait_for_tab(*n)),
+            TabAction::Close { n: Some(n) } => format!(
+                "{}\nawait context.pages()[{n}].close();\n\
+                 if (page.isClosed()) page = context.pages().at(-1);",
+                wait_for_tab(*n)
+            ),
+            TabAction::Close { n: None } => "page = await page.opener().then((opener) => \
+                 page.close().then(() => opener ?? context.pages().at(-1)));".into(),
+        })
     }
 }
 
@@ -67,22 +95,36 @@ pub struct Dialog {
 #[derive(Debug, Subcommand)]
 enum Answer {
     /// Accept the next confirm or prompt. It goes before the step that opens the dialog
-    Accept { text: Option<String> },
+    Accept { text: Option<EnteredText> },
     /// Dismiss the next one, as happens by default
     Dismiss,
 }
 
-impl Handler for Dialog {
-    /// A dialog that an earlier step is still to open must not use up the answer.
-    fn kind(&self) -> Kind {
-        Kind::Inspect
+impl Command for Dialog {
+    fn traits(&self) -> Traits<'_> {
+        let effect = match self.answer {
+            Answer::Accept { .. } => Effect::AcceptsDialog,
+            Answer::Dismiss => Effect::OutsidePage,
+        };
+        Traits {
+            // A dialog that an earlier step is still to open must not use up the answer.
+            wait: WaitFor::SettledIfAnyTab,
+            effect,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.tabs().answer_next_dialog(match &self.answer {
             Answer::Accept { text } => DialogAnswer {
                 accept: true,
-                text: text.clone(),
+                text: text.as_deref().cloned(),
             },
             Answer::Dismiss => DialogAnswer {
                 accept: false,
@@ -90,5 +132,19 @@ impl Handler for Dialog {
             },
         });
         Ok(Outcome::default())
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let (accept, method, text) = match &self.answer {
+            Answer::Accept { text } => (true, "accept", text.as_ref().map(|text| cx.text(text))),
+            Answer::Dismiss => (false, "dismiss", None),
+        };
+        if cx.is_standalone() {
+            let text = text.unwrap_or_default();
+            Ok(format!("page.once(\"dialog\", (dialog) => dialog.{method}({text}));"))
+        } else {
+            let text = text.as_deref().unwrap_or("undefined");
+            Ok(format!("answer = {{ accept: {accept}, text: {text} }};"))
+        }
     }
 }

@@ -1,16 +1,22 @@
-//! Checking that the page is as it should be.
+//! The command that checks the page.
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
+use super::arguments::{EnteredText, collapse_whitespace};
+use super::command::{Command, family};
+use super::outcome::Outcome;
+use super::playwright::{Code, Codegen, regexp};
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use super::read::shown_value;
-use super::wait::folded;
-use super::{Handler, Kind, Outcome, family};
-use crate::error::{Code, Error, Result, shorten};
+use crate::error::{self, Error, Result, shorten};
 use crate::formats::Glob;
 use crate::page::{Page, Presence, Target};
 
 family!(Expect);
+
+/// Elements that are not expected to hold a frame, so Playwright's own assertion reads all their text.
+const FRAMELESS_TAGS: [&str; 22] = ["h1", "h2", "h3", "h4", "h5", "h6", "p", "span", "a", "button", "label", "output", "li", "td", "th", "b", "i", "strong", "em", "small", "code", "pre"];
 
 /// Fail unless something comes true before the timeout
 #[derive(Debug, Args)]
@@ -24,7 +30,7 @@ enum Claim {
     /// The target's text contains TEXT. Like every `expect`, it is retried until the timeout
     Text { target: Target, text: String },
     /// The field's value is exactly VALUE
-    Value { target: Target, value: String },
+    Value { target: Target, value: EnteredText },
     /// Exactly COUNT elements match
     Count { target: Target, count: usize },
     /// A match is visible
@@ -40,7 +46,7 @@ enum Claim {
 }
 
 impl Claim {
-    /// What is claimed, and about what.
+    /// Returns the expected value, and the words that lead up to it in an error message.
     fn expected(&self) -> (Value, String) {
         match self {
             Self::Text { target, text } => (
@@ -62,79 +68,90 @@ impl Claim {
         }
     }
 
-    /// Whether it holds now, and what is there. Null stands for no match.
-    fn observe(&self, page: Page<'_>) -> Result<(bool, Value)> {
-        let containing = |seen: String, wanted: &str| {
-            (
-                folded(&seen).contains(&folded(wanted)),
-                shorten(&folded(&seen), 1000).into(),
-            )
-        };
-        let either = |is: bool, yes: &str, no: &str| Value::from(if is { yes } else { no });
-        let found = match self {
-            Self::Text { target, .. } | Self::Value { target, .. } | Self::Checked { target } => {
-                page.targets().first(target)?
-            }
-            _ => None,
-        };
-        Ok(match (self, found) {
-            (Self::Text { text, .. }, Some(element)) => containing(element.text()?, text),
-            (Self::Value { value, .. }, Some(element)) => {
-                if element.is_password()? {
-                    page.conceal(value);
+    /// Looks at the page once.
+    fn observe(&self, page: Page<'_>) -> Result<Observation> {
+        let targets = page.targets();
+        Ok(match self {
+            Self::Text { target, text } => match targets.first(target)? {
+                Some(element) => Observation::of_text(&element.text()?, text),
+                None => Observation::NO_MATCH,
+            },
+            Self::Value { target, value } => match targets.first(target)? {
+                Some(element) => {
+                    if element.is_password()? {
+                        page.conceal(value);
+                    }
+                    Observation { holds: element.value()? == value.as_str(), seen: shown_value(&element)? }
                 }
-                (element.value()? == *value, shown_value(&element)?)
+                None => Observation::NO_MATCH,
+            },
+            Self::Checked { target } => match targets.first(target)? {
+                Some(element) => Observation { holds: element.is_checked()?, seen: "unchecked".into() },
+                None => Observation::NO_MATCH,
+            },
+            Self::Count { target, count } => {
+                let found = targets.all(target)?.len();
+                Observation { holds: found == *count, seen: found.into() }
             }
-            (Self::Checked { .. }, Some(element)) => element
-                .is_checked()
-                .map(|is| (is, either(is, "checked", "unchecked")))?,
-            (Self::Count { target, count }, _) => page
-                .targets()
-                .all(target)
-                .map(|found| (found.len() == *count, found.len().into()))?,
-            (Self::Visible { target }, _) => page
-                .targets()
-                .has(target, Presence::Visible)
-                .map(|is| (is, either(is, "visible", "hidden or absent")))?,
-            (Self::Hidden { target }, _) => page
-                .targets()
-                .has(target, Presence::Hidden)
-                .map(|is| (is, either(is, "hidden", "visible")))?,
-            (Self::Url { glob }, _) => page
-                .navigation()
-                .visit()
-                .map(|visit| (glob.matches(&visit.url), visit.url.into()))?,
-            (Self::Title { text }, _) => containing(page.navigation().visit()?.title, text),
-            (_, None) => (false, Value::Null),
+            Self::Visible { target } => Observation { holds: targets.has(target, Presence::Visible)?, seen: "hidden or absent".into() },
+            Self::Hidden { target } => Observation { holds: targets.has(target, Presence::Hidden)?, seen: "visible".into() },
+            Self::Url { glob } => {
+                let url = page.navigation().visit()?.url;
+                Observation { holds: glob.matches(&url), seen: url.into() }
+            }
+            Self::Title { text } => Observation::of_text(&page.navigation().visit()?.title, text),
         })
     }
 }
 
-impl Handler for Expect {
-    fn kind(&self) -> Kind {
-        Kind::Read
+struct Observation {
+    holds: bool,
+    /// What the page has if the claim does not hold. It is null if nothing matches the target.
+    seen: Value,
+}
+
+impl Observation {
+    const NO_MATCH: Self = Self { holds: false, seen: Value::Null };
+
+    fn of_text(shown: &str, wanted: &str) -> Self {
+        let shown = collapse_whitespace(shown);
+        Self { holds: shown.contains(&collapse_whitespace(wanted)), seen: shorten(&shown, 1000).into() }
+    }
+}
+
+impl Command for Expect {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::Verifies,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.retry(|| {
-            let (holds, observed) = self.claim.observe(page)?;
+            let Observation { holds, seen: observed } = self.claim.observe(page)?;
             if holds {
                 return Ok(Outcome::default());
             }
+            let (mut expected, subject) = self.claim.expected();
             // A password that did not match is not repeated.
-            let (expected, subject) = self.claim.expected();
-            let expected = if observed == "***" {
-                "***".into()
-            } else {
-                expected
-            };
+            if observed == "***" {
+                expected = "***".into();
+            }
             let seen = if observed.is_null() {
                 "nothing matches".into()
             } else {
                 format!("saw {}", shorten(&observed.to_string(), 200))
             };
             let error = Error::new(
-                Code::ExpectationFailed,
+                error::Code::ExpectationFailed,
                 format!("expected {subject} {expected}, but {seen}"),
             );
             Err(error
@@ -142,5 +159,28 @@ impl Handler for Expect {
                 .with_observed(observed)
                 .transient())
         })
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let assertion = match &self.claim {
+            Claim::Text { target, text } => {
+                let element = cx.text_element(target)?;
+                if cx.reads_frames() && !FRAMELESS_TAGS.contains(&cx.element_type(target)) {
+                    let text = cx.collapsed_text(text);
+                    format!("expect.poll(() => shownText({element})).toContain({text})")
+                } else {
+                    let text = cx.text(text);
+                    format!("expect({element}).toContainText({text}, {{ useInnerText: true }})")
+                }
+            }
+            Claim::Value { target, value } => format!("expect({}).toHaveValue({})", cx.element(target)?, cx.text(value)),
+            Claim::Count { target, count } => format!("expect({}).toHaveCount({count})", cx.all_matches(target)?),
+            Claim::Visible { target } => format!("expect({}).toBeVisible()", cx.visible_element(target)?),
+            Claim::Hidden { target } => return cx.expect_hidden(target),
+            Claim::Checked { target } => format!("expect({}).toBeChecked()", cx.element(target)?),
+            Claim::Url { glob } => format!("expect(page).toHaveURL({})", regexp(glob)),
+            Claim::Title { text } => format!("expect.poll(() => page.title()).toContain({})", cx.text(text)),
+        };
+        Ok(format!("await {assertion};"))
     }
 }

@@ -1,5 +1,8 @@
-//! Other tools' names for our commands.
+//! The names that other browser tools have for our commands.
 
+use crate::error::{Error, Result};
+
+/// Each alias with the words that it stands for.
 pub const ALIASES: &[(&str, &str)] = &[
     ("goto", "open"),
     ("navigate", "open"),
@@ -45,22 +48,28 @@ pub const ALIASES: &[(&str, &str)] = &[
     ("video-stop", "video stop"),
 ];
 
-/// The words that a name stands for: itself, unless it is an alias.
-pub fn expand(name: &str) -> impl Iterator<Item = &str> {
-    let alias = ALIASES.iter().find(|(alias, _)| *alias == name);
-    alias.map_or(name, |(_, words)| words).split(' ')
+/// Returns a step's words with the first one replaced, if it is an alias.
+pub fn expand(words: &[String]) -> Result<Vec<String>> {
+    let Some((name, rest)) = words.split_first() else {
+        return Err(Error::invalid("the step is empty"));
+    };
+    let alias = ALIASES.iter().find(|(alias, _)| alias == name);
+    let name = alias.map_or(name.as_str(), |(_, words)| words);
+    let mut expanded: Vec<String> = name.split(' ').map(Into::into).collect();
+    expanded.extend_from_slice(rest);
+    Ok(expanded)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::commands::command_path;
+    use crate::commands::CommandPath;
 
     #[test]
     fn every_alias_leads_to_a_command_and_hides_none() {
         for (alias, words) in ALIASES {
-            let path = command_path(alias).unwrap_or_else(|error| panic!("{alias}: {error}"));
-            assert!(words.starts_with(&path.join(" ")));
+            let path = alias.parse::<CommandPath>().unwrap_or_else(|error| panic!("{alias}: {error}"));
+            assert!(words.starts_with(&path.to_string()));
             assert!(
                 crate::commands::grammar().find_subcommand(alias).is_none(),
                 "{alias}"

@@ -1,85 +1,92 @@
 //! Parses a list of steps: a JSON array, JSON Lines, or one plain step a line.
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::commands::{Secrets, Step};
+use super::step::Step;
+use crate::commands::secrets::Secrets;
 use crate::error::{Error, Result};
 use crate::files::parse_json;
 
 const MAX_STEPS: usize = 10_000;
 
-/// `source` names where the text came from, for errors.
+/// Parses a list in any of its layouts. `source` names where the text came from, for errors.
 pub fn parse_list(text: &str, source: &str, secrets: &Secrets) -> Result<Vec<Step>> {
-    let numbered = text.lines().map(str::trim).zip(1..);
-    let lines: Vec<(&str, usize)> = numbered
-        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+    let lines: Vec<(&str, usize)> = text
+        .lines()
+        .map(str::trim)
+        .zip(1..)
+        .filter(|(line, _)| !line.is_empty() && !is_comment(line))
         .collect();
-    let is_json = |line: &str| line.starts_with(['[', '{', '"']);
-    let starts_json = lines.first().is_some_and(|(line, _)| is_json(line));
-    let whole_line =
-        |(line, _): &(&str, usize)| serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
-    if starts_json && (lines.len() == 1 || !whole_line(&lines[0])) {
+    let is_one_json_value = lines.first().is_some_and(|(first, _)| {
+        starts_json(first) && (lines.len() == 1 || serde_json::from_str::<IgnoredAny>(first).is_err())
+    });
+    if is_one_json_value {
         // Comments become blank lines, so that an error's line number stays true.
         let json: Vec<_> = text
             .lines()
-            .map(|line| {
-                if line.trim_start().starts_with('#') {
-                    ""
-                } else {
-                    line
-                }
-            })
+            .map(|line| if is_comment(line) { "" } else { line })
             .collect();
         return steps_from_json(&parse_json(&json.join("\n"), source)?, secrets);
     }
     check_count(lines.len())?;
-    let parse = |line: &str| {
-        if is_json(line) {
-            Step::from_json(&parse_json(line, "it")?, secrets)
-        } else {
-            Step::from_line(line, secrets)
-        }
-    };
-    let located = |index: usize, number: usize, error: Error| {
-        error
-            .context(format_args!("{source}, line {number}"))
-            .with_step(index)
-    };
-    lines
-        .iter()
-        .enumerate()
-        .map(|(index, (line, number))| parse(line).map_err(|error| located(index, *number, error)))
-        .collect()
+    let mut steps = Vec::new();
+    for (index, (line, number)) in lines.into_iter().enumerate() {
+        let step = step_from_line(line, secrets).map_err(|error| {
+            error
+                .context(format_args!("{source}, line {number}"))
+                .with_step(index)
+        })?;
+        steps.push(step);
+    }
+    Ok(steps)
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#')
+}
+
+fn starts_json(line: &str) -> bool {
+    line.starts_with(['[', '{', '"'])
+}
+
+fn step_from_line(line: &str, secrets: &Secrets) -> Result<Step> {
+    if starts_json(line) {
+        Step::from_json(&parse_json(line, "it")?, secrets)
+    } else {
+        Step::from_line(line, secrets)
+    }
 }
 
 fn steps_from_json(list: &Value, secrets: &Secrets) -> Result<Vec<Step>> {
-    let Value::Array(steps) = list else {
-        return Step::from_json(list, secrets).map(|step| vec![step]);
+    let Value::Array(items) = list else {
+        return Ok(vec![Step::from_json(list, secrets)?]);
     };
-    check_count(steps.len())?;
-    let located =
-        |index: usize, error: Error| error.context(format_args!("step {index}")).with_step(index);
-    let parsed: Result<_> = steps
-        .iter()
-        .enumerate()
-        .map(|(index, step)| Step::from_json(step, secrets).map_err(|error| located(index, error)))
-        .collect();
-    // JSON Lines with one line, such as ["click", "#go"], is an array too. Its first item is a bare command.
-    let bare = steps
-        .first()
-        .and_then(Value::as_str)
+    check_count(items.len())?;
+    let mut steps = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        match Step::from_json(item, secrets) {
+            Ok(step) => steps.push(step),
+            Err(error) => {
+                return match Step::from_json(list, secrets) {
+                    Ok(step) if looks_like_one_step(items, secrets) => Ok(vec![step]),
+                    _ => Err(error.context(format_args!("step {index}")).with_step(index)),
+                };
+            }
+        }
+    }
+    Ok(steps)
+}
+
+/// Returns true if an array seems to hold the words of one step, and not a list of steps. JSON
+/// Lines with a single line, such as `["click", "#go"]`, is an array too.
+fn looks_like_one_step(items: &[Value], secrets: &Secrets) -> bool {
+    let text = |index: usize| items.get(index).and_then(Value::as_str);
+    let first_lacks_arguments = text(0)
         .is_some_and(|first| !first.contains(' ') && Step::from_line(first, secrets).is_err());
-    let options = steps
-        .get(1)
-        .and_then(Value::as_str)
-        .is_some_and(|second| second.starts_with('-') || !second.contains(' '));
-    parsed.or_else(|error| {
-        Step::from_json(list, secrets)
-            .ok()
-            .filter(|_| bare || options)
-            .map(|step| vec![step])
-            .ok_or(error)
-    })
+    let second_is_argument =
+        text(1).is_some_and(|second| second.starts_with('-') || !second.contains(' '));
+    first_lacks_arguments || second_is_argument
 }
 
 fn check_count(count: usize) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Parses one step, in any of its spellings.
+//! A parsed step.
 
 use std::sync::Arc;
 
@@ -6,111 +6,40 @@ use clap::FromArgMatches;
 use serde_json::{Map, Value, json};
 
 use super::aliases;
-use super::grammar::{clap_error, descend, usage, with_grammar};
-use crate::commands::{Command, Handler, Secrets};
+use super::grammar::{find_leaf, with_grammar};
+use super::path::CommandPath;
+use super::usage::{clap_error, usage};
+use super::words::{SortedWords, split, word};
+use crate::commands::arguments::{Argument, ArgumentKind};
+use crate::commands::command::Command;
+use crate::commands::outcome::Outcome;
+use crate::commands::registry::AnyCommand;
+use crate::commands::secrets::Secrets;
+use crate::commands::traits::{OutputKind, Traits};
 use crate::error::{Error, Result, unknown};
 use crate::files::whole_number;
-use crate::page::Target;
+use crate::page::{Page, Target};
 use crate::security::{Sensitivity, StepLabel};
 
-/// A step that has been checked and is ready to run.
+/// A command with its arguments, checked and ready to run.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// The command and its arguments, with an alias replaced and no secret put in.
+    /// The step as written, with any alias replaced and no secret filled in.
     pub words: Vec<String>,
-    /// How many of the words name the command.
-    path: usize,
+    path: CommandPath,
     pub arguments: Vec<Argument>,
-    pub handler: Arc<dyn Handler>,
+    pub handler: Arc<dyn Command>,
+    /// A value of the caller's that the step's result repeats.
     pub id: Option<Value>,
+    /// The step's own timeout, in milliseconds.
     pub timeout: Option<u64>,
+    /// Whether the call still succeeds if this step fails.
     pub optional: bool,
+    /// The value that an optional step has if it fails.
     pub default: Option<Value>,
 }
 
-/// One argument of a step, as written.
-#[derive(Clone, Debug)]
-pub struct Argument {
-    /// The option's long name, unless the argument is positional.
-    pub option: Option<String>,
-    /// Empty for a switch.
-    pub value: String,
-    pub is_target: bool,
-    /// Which of the step's words ends with the value.
-    pub word: usize,
-}
-
 impl Step {
-    pub fn name(&self) -> &str {
-        &self.words[0]
-    }
-
-    /// The whole name, as `get text`.
-    pub fn command(&self) -> String {
-        self.words[..self.path].join(" ")
-    }
-
-    pub fn targets(&self) -> impl Iterator<Item = Target> {
-        self.arguments
-            .iter()
-            .filter(|argument| argument.is_target)
-            .map(|argument| argument.value.as_str().into())
-    }
-
-    /// The step in its shortest JSON spelling, with these words.
-    pub fn to_json(&self, words: &[String]) -> Value {
-        let extras = [
-            ("id", self.id.clone()),
-            ("timeout", self.timeout.map(Into::into)),
-            ("optional", self.optional.then_some(true.into())),
-            ("default", self.default.clone()),
-        ];
-        if extras.iter().all(|(_, value)| value.is_none()) {
-            return json!(words);
-        }
-        let fields = [
-            ("cmd", Some(json!(words[0]))),
-            ("args", Some(json!(words[1..]))),
-        ]
-        .into_iter()
-        .chain(extras);
-        Value::Object(
-            fields
-                .filter_map(|(key, value)| Some((key.into(), value?)))
-                .collect(),
-        )
-    }
-
-    /// What the step does and to what, without any text that it enters.
-    pub fn outline(&self) -> String {
-        let address = self.handler.address().map(|address| address.0.to_string());
-        let targets = self.targets().map(|target| target.to_string());
-        [self.command()]
-            .into_iter()
-            .chain(address)
-            .chain(targets)
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    /// Returns the step as a trace lists it.
-    pub fn label(&self) -> StepLabel {
-        let (values, is_credential) = positions(&self.words);
-        let mut arguments = Vec::new();
-        for (index, word) in self.words.iter().enumerate().skip(1) {
-            let sensitivity = match values.contains(&index) {
-                false => Sensitivity::Plain,
-                true if is_credential => Sensitivity::Credential,
-                true => Sensitivity::Entered,
-            };
-            arguments.push((word.clone(), sensitivity));
-        }
-        StepLabel {
-            name: self.name().into(),
-            arguments,
-        }
-    }
-
     pub fn from_json(step: &Value, secrets: &Secrets) -> Result<Self> {
         match step {
             Value::String(line) => Self::from_line(line, secrets),
@@ -132,234 +61,217 @@ impl Step {
         const KEYS: [&str; 6] = ["cmd", "args", "id", "timeout", "optional", "default"];
         if let Some(key) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
             let error = unknown("key", key, KEYS);
-            let whole = fields.contains_key("commands");
-            return Err(if whole {
-                error.hint("To pipe in a whole request, give it an \"operation\" and run `browse` with no arguments.")
-            } else {
-                error
-            });
+            if fields.contains_key("commands") {
+                return Err(error.hint("To pipe in a whole request, give it an \"operation\" and run `browse` with no arguments."));
+            }
+            return Err(error);
         }
         let given = |key| fields.get(key).filter(|value| !value.is_null());
         let wrong = |key: &str, kind: &str| Error::invalid(format!("\"{key}\" must be {kind}"));
-        let mut words = split(
-            given("cmd")
-                .and_then(Value::as_str)
-                .ok_or_else(|| wrong("cmd", "a command's name"))?,
-        )?;
-        for argument in given("args").map_or(Ok(&Vec::new()), |args| {
-            args.as_array().ok_or_else(|| wrong("args", "an array"))
-        })? {
-            words.push(word(argument)?);
+        let name = given("cmd").and_then(Value::as_str);
+        let mut words = split(name.ok_or_else(|| wrong("cmd", "a command's name"))?)?;
+        if let Some(args) = given("args") {
+            for argument in args.as_array().ok_or_else(|| wrong("args", "an array"))? {
+                words.push(word(argument)?);
+            }
         }
+        let timeout = given("timeout").map(|millis| {
+            whole_number(millis).ok_or_else(|| wrong("timeout", "a whole number of milliseconds"))
+        });
+        let optional = given("optional").map_or(Some(false), Value::as_bool);
         Ok(Self {
             id: given("id").cloned(),
-            timeout: given("timeout")
-                .map(|millis| {
-                    whole_number(millis)
-                        .ok_or_else(|| wrong("timeout", "a whole number of milliseconds"))
-                })
-                .transpose()?,
-            optional: given("optional").map_or(Ok(false), |flag| {
-                flag.as_bool()
-                    .ok_or_else(|| wrong("optional", "true or false"))
-            })?,
+            timeout: timeout.transpose()?,
+            optional: optional.ok_or_else(|| wrong("optional", "true or false"))?,
             default: fields.get("default").cloned(),
             ..Self::from_words(words, secrets)?
         })
     }
 
     pub fn from_words(words: Vec<String>, secrets: &Secrets) -> Result<Self> {
-        Self::from_template(words, |word| secrets.expand(word))
+        Self::interpolated(words, |text, _| secrets.expand(text))
     }
 
-    /// `fill` puts values into each argument once its place is known, so that no value becomes an option.
-    pub fn from_template(
+    /// Parses a step whose arguments are templates. `fill` gets each argument's value once its
+    /// place is known, so nothing that it puts in can become an option.
+    pub fn interpolated(
         words: Vec<String>,
-        fill: impl Fn(&str) -> Result<String>,
+        fill: impl Fn(&str, ArgumentKind) -> Result<String>,
     ) -> Result<Self> {
-        let name = words
-            .first()
-            .ok_or_else(|| Error::invalid("the step is empty"))?;
-        let words: Vec<String> = aliases::expand(name)
-            .map(str::to_owned)
-            .chain(words.iter().skip(1).cloned())
-            .collect();
-        with_grammar(words.first().unwrap_or(name), |grammar| {
-            Self::parse(grammar, words.clone(), fill)
+        let words = aliases::expand(&words)?;
+        let name = words[0].clone();
+        with_grammar(&name, |grammar| {
+            let (depth, leaf) = find_leaf(grammar, &words)?;
+            let path = CommandPath(words[..depth].to_vec());
+            let hint = format!(
+                "Usage: {}. Quote an argument that has spaces.",
+                usage(path.words(), leaf)
+            );
+            let in_step = |error: Error| error.context(path.to_string()).hint(&hint);
+            let sorted = SortedWords::read(leaf, &words, depth).map_err(in_step)?;
+            let (arguments, filled) = sorted.fill(fill)?;
+            let handler = grammar
+                .try_get_matches_from_mut(path.words().iter().chain(&filled))
+                .and_then(|matches| AnyCommand::from_arg_matches(&matches))
+                .map_err(|error| in_step(clap_error(&error)))?
+                .into_command();
+            handler.check().map_err(in_step)?;
+            Ok(Self {
+                words,
+                path,
+                arguments,
+                handler: handler.into(),
+                id: None,
+                timeout: None,
+                optional: false,
+                default: None,
+            })
         })
     }
 
-    fn parse(
-        grammar: &mut clap::Command,
-        words: Vec<String>,
-        fill: impl Fn(&str) -> Result<String>,
-    ) -> Result<Self> {
-        let (path, leaf) = descend(grammar, &words)?;
-        let usage = format!(
-            "Usage: {}. Quote an argument that has spaces.",
-            usage(&words[..path], leaf)
-        );
-        let in_step = |error: Error| error.context(words[..path].join(" ")).hint(&usage);
-        let (arguments, reordered) = read_arguments(leaf, &words, path).map_err(in_step)?;
-        let expanded = words[..path]
+    pub fn traits(&self) -> Traits<'_> {
+        self.handler.traits()
+    }
+
+    pub fn run(&self, page: Page<'_>) -> Result<Outcome> {
+        self.handler.run(page)
+    }
+
+    pub fn path(&self) -> &CommandPath {
+        &self.path
+    }
+
+    /// Returns the first word, which results show as `cmd`. To decide anything, use `traits`.
+    pub fn name(&self) -> &str {
+        self.path.name()
+    }
+
+    /// Returns the step's targets as they were written.
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.arguments
             .iter()
-            .chain(&reordered)
-            .map(|word| fill(word))
-            .collect::<Result<Vec<_>>>()?;
-        let parsed = grammar
-            .try_get_matches_from_mut(expanded)
-            .and_then(|matches| Command::from_arg_matches(&matches));
-        let handler: Arc<dyn Handler> = parsed
-            .map_err(|error| in_step(clap_error(&error)))?
-            .into_handler()
-            .into();
-        handler.check().map_err(in_step)?;
-        Ok(Self {
-            words,
-            path,
-            arguments,
-            handler,
-            id: None,
-            timeout: None,
-            optional: false,
-            default: None,
-        })
+            .filter(|argument| argument.kind == ArgumentKind::Target)
+            .map(|argument| argument.value.as_str().into())
     }
-}
 
-/// Which of a step's words are values, and whether they are credentials, which no trace holds. Recordings go by this too.
-pub fn positions(words: &[String]) -> (std::ops::Range<usize>, bool) {
-    let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let is_character = |key: &str| key.trim_start_matches("Shift+").chars().count() == 1;
-    match words[..] {
-        ["fill" | "type", _, _, ..] | ["dialog", "accept", _] => (2..3, false),
-        ["select", _, _, ..] => (2..words.len(), false),
-        ["press" | "keydown" | "keyup", key, ..] if is_character(key) => (1..2, false),
-        ["expect", "value", _, _, ..] => (3..4, false),
-        ["set", "credentials", _, _] | ["cookies", "set", _, _, ..] => (3..4, true),
-        ["storage", _, "set", _, _] => (4..5, true),
-        ["set", "headers", _] => (2..3, true),
-        _ => (0..0, false),
+    pub fn has_argument(&self, kind: ArgumentKind) -> bool {
+        self.arguments.iter().any(|argument| argument.kind == kind)
     }
-}
 
-/// A JSON argument as text. An object is the JSON that some commands take.
-pub fn word(value: &Value) -> Result<String> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Null => Err(Error::invalid(
-            "an argument is null; write \"\" for empty text",
-        )),
-        other => Ok(other.to_string()),
-    }
-}
-
-/// Shell quoting, except that `#` is an ordinary character.
-pub fn split(line: &str) -> Result<Vec<String>> {
-    let stand_in = ('\u{f0000}'..)
-        .find(|unused| !line.contains(*unused))
-        .unwrap_or('#');
-    let words = shlex::split(&line.replace('#', stand_in.encode_utf8(&mut [0; 4])));
-    let words = words.ok_or_else(|| {
-        Error::invalid("a quote is never closed")
-            .hint("Put text that has an apostrophe in double quotes.")
-    })?;
-    Ok(words
-        .into_iter()
-        .map(|word| word.replace(stand_in, "#"))
-        .collect())
-}
-
-/// The arguments after the first `path` words. Also gives them with the options first, so that clap takes none of the
-/// required ones for an option, whatever they look like.
-fn read_arguments(
-    command: &clap::Command,
-    words: &[String],
-    path: usize,
-) -> Result<(Vec<Argument>, Vec<String>)> {
-    let slots: Vec<_> = command.get_positionals().collect();
-    let required = slots.iter().filter(|slot| slot.is_required_set()).count();
-    let takes_any = slots
-        .iter()
-        .any(|slot| matches!(slot.get_action(), clap::ArgAction::Append));
-    let is_target = |argument: &clap::Arg| {
-        argument.get_value_parser().type_id() == std::any::TypeId::of::<Target>()
-    };
-    let (mut arguments, mut options, mut positional, mut literal) =
-        (Vec::new(), Vec::new(), Vec::new(), false);
-    let mut rest = words.iter().enumerate().skip(path).peekable();
-    while let Some((at, word)) = rest.next() {
-        let (name, attached) = word
-            .split_once('=')
-            .map_or((word.as_str(), None), |(name, value)| {
-                (name, Some((at, value)))
-            });
-        let named = |option: &&clap::Arg| {
-            let mut longs = option
-                .get_long()
-                .into_iter()
-                .chain(option.get_all_aliases().unwrap_or_default());
-            longs.any(|long| name.strip_prefix("--") == Some(long))
-                || option
-                    .get_short()
-                    .is_some_and(|short| name == format!("-{short}"))
+    /// Returns true if a secret is anywhere but in the text that the step puts into a field.
+    pub fn has_secret_outside_typed_text(&self) -> bool {
+        let typed = self.traits().typed_text();
+        let is_typed = |argument: &Argument| {
+            argument.kind == ArgumentKind::EnteredText && typed == Some(argument.expanded.as_str())
         };
-        let may_be_option = positional.len() >= required && !literal;
-        if let Some(option) = command
-            .get_arguments()
-            .find(named)
-            .filter(|_| may_be_option)
-        {
-            let optional = option
-                .get_num_args()
-                .is_some_and(|count| count.min_values() == 0);
-            let wanted = |next: &(usize, &String)| {
-                option.get_action().takes_values() && !(optional && next.1.starts_with("--"))
+        self.arguments
+            .iter()
+            .any(|argument| argument.has_secret() && !is_typed(argument))
+    }
+
+    /// Returns what the step does and to what, without any text that it enters.
+    pub fn outline(&self) -> String {
+        let mut words = vec![self.path.to_string()];
+        if let Some(address) = self.traits().address() {
+            words.push(address.0.to_string());
+        }
+        words.extend(self.targets().map(|target| target.to_string()));
+        words.join(" ")
+    }
+
+    /// Returns the step as a trace lists it.
+    pub fn label(&self) -> StepLabel {
+        let mut arguments = Vec::new();
+        for (index, word) in self.words.iter().enumerate().skip(1) {
+            let sensitive = self.arguments.iter().find(|argument| {
+                argument.word == index && argument.sensitivity() != Sensitivity::Plain
+            });
+            let Some(argument) = sensitive else {
+                arguments.push((word.clone(), Sensitivity::Plain));
+                continue;
             };
-            let value =
-                attached.or_else(|| rest.next_if(wanted).map(|(at, value)| (at, value.as_str())));
-            options.push(value.map_or_else(|| name.into(), |(_, value)| format!("{name}={value}")));
-            let (word, value) = value.unwrap_or((at, ""));
-            arguments.push(Argument {
-                option: option.get_long().map(Into::into),
-                value: value.into(),
-                is_target: is_target(option),
-                word,
-            });
-        } else if may_be_option && word == "--" {
-            literal = true;
-        } else if may_be_option && word.starts_with("--") {
-            if name == "--filename" && slots.iter().any(|slot| slot.get_id() == "file") {
-                return Err(Error::invalid(
-                    "it takes the file's name as an argument, without --filename",
-                ));
+            // Of `--option=value`, only the value is hidden.
+            let flag = &word[..word.len() - argument.value.len()];
+            if !flag.is_empty() {
+                arguments.push((flag.trim_end_matches('=').into(), Sensitivity::Plain));
             }
-            let longs: Vec<_> = command
-                .get_arguments()
-                .filter_map(|option| Some(format!("--{}", option.get_long()?)))
-                .collect();
-            return Err(unknown("option", name, longs.iter().map(String::as_str)));
-        } else {
-            let is_target = slots
-                .get(positional.len())
-                .is_some_and(|slot| is_target(slot));
-            arguments.push(Argument {
-                option: None,
-                value: word.clone(),
-                is_target,
-                word: at,
-            });
-            positional.push(word.clone());
+            arguments.push((argument.value.clone(), argument.sensitivity()));
+        }
+        StepLabel {
+            name: self.name().into(),
+            arguments,
         }
     }
-    if !takes_any && positional.len() > slots.len() {
-        // The words are not quoted back: they may be the rest of a password.
-        return Err(Error::invalid(format!(
-            "{} arguments are too many",
-            positional.len()
-        )));
+
+    /// Returns the step in its shortest JSON spelling, with placeholders for its secrets.
+    pub fn as_json(&self) -> Value {
+        let settings = [
+            ("id", self.id.clone()),
+            ("timeout", self.timeout.map(Into::into)),
+            ("optional", self.optional.then_some(true.into())),
+            ("default", self.default.clone()),
+        ];
+        if settings.iter().all(|(_, value)| value.is_none()) {
+            return json!(self.words);
+        }
+        let mut object = json!({"cmd": self.words[0], "args": self.words[1..]});
+        for (key, value) in settings {
+            if let Some(value) = value {
+                object[key] = value;
+            }
+        }
+        object
     }
-    Ok((arguments, [options, vec!["--".into()], positional].concat()))
+
+    /// Parses the step again with these secrets filled in.
+    pub fn with_secrets(&self, secrets: &Secrets) -> Result<Self> {
+        self.parse_again(|text, _| secrets.expand(text))
+    }
+
+    /// Returns the step with `--max-size` at most `pixels`, if its output is an image.
+    pub fn with_image_limit(&self, pixels: u32) -> Result<Self> {
+        let mut step = self.clone();
+        if self.traits().output != OutputKind::Image {
+            return Ok(step);
+        }
+        let given = self
+            .arguments
+            .iter()
+            .position(|argument| argument.option.as_deref() == Some("max-size"));
+        match given {
+            Some(index) => {
+                let size = self.arguments[index].expanded.parse::<u32>();
+                if !size.is_ok_and(|size| size <= pixels) {
+                    step.rewrite_argument(index, pixels.to_string());
+                }
+            }
+            None => {
+                let depth = self.path.words().len();
+                step.words.insert(depth, format!("--max-size={pixels}"));
+            }
+        }
+        step.parse_again(|text, _| {
+            let same = self.arguments.iter().find(|argument| argument.value == text);
+            Ok(same.map_or(text, |argument| &argument.expanded).into())
+        })
+    }
+
+    fn parse_again(&self, fill: impl Fn(&str, ArgumentKind) -> Result<String>) -> Result<Self> {
+        let parsed = Self::interpolated(self.words.clone(), fill)?;
+        Ok(Self {
+            arguments: parsed.arguments,
+            handler: parsed.handler,
+            ..self.clone()
+        })
+    }
+
+    /// Changes how an argument is written. The command keeps the value that it was parsed with.
+    pub(super) fn rewrite_argument(&mut self, index: usize, value: String) {
+        let argument = &mut self.arguments[index];
+        let word = &mut self.words[argument.word];
+        word.replace_range(word.len() - argument.value.len().., &value);
+        argument.value = value;
+    }
 }
 
 #[cfg(test)]
@@ -410,10 +322,64 @@ mod tests {
         assert!(!refusal(json!("fill #a correct horse")).contains("horse"));
     }
 
+    fn parse(line: &str) -> Step {
+        let secrets: Secrets = serde_json::from_value(json!({"KEY": "hunter2"})).unwrap();
+        Step::from_line(line, &secrets).unwrap()
+    }
+
+    #[test]
+    fn a_label_hides_entered_text_and_credentials_in_every_spelling() {
+        let hidden = [
+            ("fill #a hush", Sensitivity::Entered),
+            ("type #a hush --delay 5", Sensitivity::Entered),
+            ("select #a one -- hush", Sensitivity::Entered),
+            ("expect value #a hush", Sensitivity::Entered),
+            ("dialog accept hush", Sensitivity::Entered),
+            ("dialog-accept -- hush", Sensitivity::Entered),
+            ("set credentials ann hush --", Sensitivity::Credential),
+            ("cookies set id hush --secure", Sensitivity::Credential),
+            ("localstorage-set id hush --", Sensitivity::Credential),
+            (r#"set headers '{"a":"hush"}' --"#, Sensitivity::Credential),
+        ];
+        for (line, expected) in hidden {
+            let arguments = parse(line).label().arguments;
+            let found = arguments.iter().find(|(text, _)| text.contains("hush"));
+            assert_eq!(found.unwrap().1, expected, "{line}");
+        }
+        assert_eq!(parse("press x").label().arguments[0].1, Sensitivity::Entered);
+        assert_eq!(parse("press Enter").label().arguments[0].1, Sensitivity::Plain);
+    }
+
+    #[test]
+    fn only_typed_text_counts_as_a_place_for_a_secret() {
+        assert!(!parse("fill #a {{secret.KEY}}").has_secret_outside_typed_text());
+        for line in [
+            "fill {{secret.KEY}} x",
+            "dialog accept {{secret.KEY}}",
+            "expect value #a {{secret.KEY}}",
+            "wait --text={{secret.KEY}}",
+        ] {
+            assert!(parse(line).has_secret_outside_typed_text(), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_image_limit_is_set_or_lowered() {
+        for (line, limited) in [
+            ("screenshot", "screenshot --max-size=900"),
+            ("screenshot -- a.png", "screenshot --max-size=900 -- a.png"),
+            ("screenshot --max-size=5000", "screenshot --max-size=900"),
+            ("screenshot --max-size 300", "screenshot --max-size 300"),
+            ("snapshot", "snapshot"),
+        ] {
+            assert_eq!(parse(line).with_image_limit(900).unwrap().words.join(" "), limited);
+        }
+    }
+
     crate::property! {
         fn required_arguments_are_never_options(text in r#"(--help|-i|--|#|\PC|['"\\ \n]){0,6}"#) {
             let step = Step::from_line(&format!("fill #a {}", shlex::try_quote(&text).unwrap()), &Secrets::default()).unwrap();
-            assert!(format!("{:?}", step.handler).contains(&format!("text: {text:?}")));
+            assert_eq!(step.traits().typed_text(), Some(text.as_str()));
         }
 
         fn any_line_parses_or_is_refused(line in r#"((wait|get|text|scroll|down|mouse|move|--load|--in|--|-1|=|'|a) ?){0,6}"#) {

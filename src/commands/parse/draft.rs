@@ -1,0 +1,43 @@
+//! A step that is put together word by word, and parsed later.
+
+use super::step::Step;
+use crate::commands::secrets::Secrets;
+use crate::error::Result;
+
+/// The words of a step that a person's action stands for. The first word names the command.
+pub struct Draft(Vec<String>);
+
+impl Draft {
+    pub fn new(name: &str, arguments: impl IntoIterator<Item = String>) -> Self {
+        Self([name.to_owned()].into_iter().chain(arguments).collect())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0[0]
+    }
+
+    /// Returns true if this step makes the one before it unnecessary. Of several values in a row
+    /// for one field only the last counts, and a double click includes its first click.
+    pub fn supersedes(&self, earlier: &Self) -> bool {
+        let same_target = self.0.get(1) == earlier.0.get(1);
+        same_target
+            && matches!(
+                (earlier.name(), self.name()),
+                ("fill" | "click", "fill") | ("select", "select") | ("click", "dblclick")
+            )
+    }
+
+    /// Returns the step on one line, without the text that it puts into a field.
+    pub fn outline(&self) -> String {
+        match self.0.as_slice() {
+            [name, target, _] if name == "fill" => format!("{name} {target}"),
+            words => words.join(" "),
+        }
+    }
+
+    /// Parses the step with no secret declared. A text that names one is therefore refused, and a
+    /// replay cannot be made to fill it in.
+    pub fn parse(&self) -> Result<Step> {
+        Step::from_words(self.0.clone(), &Secrets::default())
+    }
+}
