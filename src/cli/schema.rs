@@ -1,72 +1,109 @@
-//! `browse schema`: the request, the config file and the steps as JSON, from their definitions.
+//! `browse schema`: JSON descriptions of the request, the config file, the steps and the result,
+//! generated from their definitions.
 
 use clap::{Arg, Command};
 use serde_json::{Map, Value, json};
 
-use crate::commands::{leaves, usage, value_schema};
+use super::args::{self, SchemaPart};
+use crate::commands::{grammar, leaves, usage, value_schema};
 use crate::config::Settings;
-use crate::config::json_request::key_of;
+use crate::config::json_request::SUBCOMMAND_KEYS;
+use crate::config::keys::key_of;
+use crate::config::layers::CONFIG_KEY;
 
+/// The version of JSON Schema that the schemas are written in.
 const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Part {
-    Request,
-    Config,
-    Steps,
-}
-
-pub fn part(part: Part) -> Value {
-    match part {
-        Part::Request => request(),
-        Part::Config => config(),
-        Part::Steps => steps(),
-    }
-}
-
-fn config() -> Value {
-    let mut properties = properties(&Settings::definition());
-    properties.shift_remove("config");
-    properties.insert("$schema".into(), json!({"type": "string"}));
-    json!({"$schema": DRAFT, "title": "browse configuration", "type": "object", "properties": properties, "additionalProperties": false})
-}
-
-fn request() -> Value {
-    let operation = |(path, command): &(Vec<String>, Command)| {
-        let mut own = Map::from_iter(
-            ["operation", "action"]
-                .into_iter()
-                .zip(path)
-                .map(|(key, word)| (key.into(), json!({"const": word}))),
-        );
-        let required: Vec<_> = own.keys().cloned().collect();
-        own.extend(properties(command));
-        json!({"description": command.get_about().map(ToString::to_string), "properties": own, "required": required})
-    };
-    let operations: Vec<_> = leaves(&super::arguments::operations())
-        .iter()
-        .map(operation)
-        .collect();
+/// Returns the fields of the result of `browse schema`, which has every part.
+pub fn all_parts() -> Value {
     json!({
-        "$schema": DRAFT, "title": "browse request", "type": "object", "properties": properties(&Settings::definition()),
-        "oneOf": operations, "unevaluatedProperties": false,
+        "summary": "The request, the config file and the steps",
+        "request": request(),
+        "config": config(),
+        "steps": steps(),
     })
 }
 
-fn steps() -> Value {
-    let step = |(path, command): &(Vec<String>, Command)| {
-        let argument = |argument: &Arg| json!({"name": argument.get_id().as_str(), "required": argument.is_required_set(), "schema": value_schema(argument)});
-        json!({
-            "name": path.join(" "), "usage": usage(path, command), "description": command.get_about().map(ToString::to_string),
-            "arguments": command.get_positionals().map(argument).collect::<Value>(), "options": properties(command),
-        })
-    };
-    leaves(&crate::commands::grammar())
+pub fn part(part: SchemaPart) -> Value {
+    match part {
+        SchemaPart::Request => request(),
+        SchemaPart::Config => config(),
+        SchemaPart::Steps => steps(),
+    }
+}
+
+/// Returns the JSON Schema of a config file.
+fn config() -> Value {
+    let mut properties = properties(&Settings::definition());
+    properties.shift_remove(CONFIG_KEY);
+    properties.insert("$schema".into(), json!({"type": "string"}));
+    json!({
+        "$schema": DRAFT,
+        "title": "browse configuration",
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": false,
+    })
+}
+
+/// Returns the JSON Schema of a request on stdin.
+fn request() -> Value {
+    let operations: Vec<_> = leaves(&args::operations())
         .iter()
-        .map(step)
+        .map(|(path, command)| operation(path, command))
+        .collect();
+    json!({
+        "$schema": DRAFT,
+        "title": "browse request",
+        "type": "object",
+        "properties": properties(&Settings::definition()),
+        "oneOf": operations,
+        "unevaluatedProperties": false,
+    })
+}
+
+/// Returns the schema of the keys that name one operation, and of that operation's own flags.
+fn operation(path: &[String], command: &Command) -> Value {
+    let mut keys = Map::new();
+    for (key, name) in SUBCOMMAND_KEYS.into_iter().zip(path) {
+        keys.insert(key.into(), json!({"const": name}));
+    }
+    let required: Vec<_> = keys.keys().cloned().collect();
+    keys.extend(properties(command));
+    json!({
+        "description": command.get_about().map(ToString::to_string),
+        "properties": keys,
+        "required": required,
+    })
+}
+
+/// Returns a list that describes every step.
+fn steps() -> Value {
+    leaves(&grammar())
+        .iter()
+        .map(|(path, command)| step(path, command))
         .collect()
 }
 
+fn step(path: &[String], command: &Command) -> Value {
+    json!({
+        "name": path.join(" "),
+        "usage": usage(path, command),
+        "description": command.get_about().map(ToString::to_string),
+        "arguments": command.get_positionals().map(positional).collect::<Value>(),
+        "options": properties(command),
+    })
+}
+
+fn positional(argument: &Arg) -> Value {
+    json!({
+        "name": argument.get_id().as_str(),
+        "required": argument.is_required_set(),
+        "schema": value_schema(argument),
+    })
+}
+
+/// Returns the schema of each of the command's flags, by key.
 fn properties(command: &Command) -> Map<String, Value> {
     command
         .get_arguments()

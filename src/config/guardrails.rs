@@ -1,54 +1,89 @@
-//! The limits that a caller sets. No step can loosen them.
+//! The guardrails: limits that the user sets on what steps may do. No step can loosen them.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
 
+use super::rules::settings;
 use crate::commands::{Step, command_path};
 use crate::error::{Code, Error, Result};
 use crate::page::{Address, Confirm, SecretEntryPolicy, Target};
 use crate::security::{OriginPattern, OriginRules};
 
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Guardrails")]
-pub struct Policy {
-    /// Reach only this origin, host or *.host. May be repeated
-    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
-    pub allow_origin: Vec<OriginPattern>,
-    /// Never reach this origin, host or *.host. May be repeated
-    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
-    pub block_origin: Vec<OriginPattern>,
-    /// Let the caller of mcp, agent or serve use this file or folder, besides the output folder. May be repeated
-    #[arg(long, value_name = "PATH")]
-    pub allow_path: Vec<PathBuf>,
-    /// Refuse the step after this many
-    #[arg(long, value_name = "N")]
-    pub max_steps: Option<u64>,
-    /// Refuse a command, as eval or "cookies list". May be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub deny_command: Vec<CommandName>,
-    /// Refuse to activate a control whose name matches, in any case. May be repeated
-    #[arg(long, value_name = "REGEX", value_parser = case_blind)]
-    pub confirm: Vec<Regex>,
-    /// Refuse to activate this control, or one inside it. May be repeated
-    #[arg(long, value_name = "TARGET")]
-    pub confirm_target: Vec<Target>,
-    /// Allow the control of this name after all. May be repeated
-    #[arg(long, value_name = "NAME")]
-    pub approve: Vec<String>,
-    /// Let {{secret.NAME}} stand for this environment variable, and mask its value. May be repeated
-    #[arg(long, value_name = "NAME")]
-    pub secret: Vec<String>,
-    /// The caller has no shell, so `allow_path` holds.
-    #[arg(skip)]
-    pub confined: bool,
-    /// Set while a step of a model runs.
-    #[arg(skip)]
-    pub typing: Option<SecretEntryPolicy>,
+settings! {
+    /// The guardrail flags.
+    #[derive(Clone, Debug, clap::Args)]
+    #[group(skip)]
+    #[command(next_help_heading = "Guardrails")]
+    pub struct Policy {
+        /// Reach only this origin, host or *.host. May be repeated
+        #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+        pub allow_origin: Vec<OriginPattern>
+            => { scope: Fixed, found_file: Narrows, guardrail: Sets, sensitivity: Public },
+
+        /// Never reach this origin, host or *.host. May be repeated
+        #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+        pub block_origin: Vec<OriginPattern>
+            => { scope: Fixed, found_file: Adds, guardrail: Sets, sensitivity: Public },
+
+        /// Let the caller of mcp, agent or serve use this file or folder, besides the output
+        /// folder. May be repeated
+        #[arg(long, value_name = "PATH")]
+        pub allow_path: Vec<PathBuf>
+            => { scope: Fixed, found_file: Never, guardrail: Sets, sensitivity: Public },
+
+        /// Refuse the step after this many
+        #[arg(long, value_name = "N")]
+        pub max_steps: Option<u64>
+            => { scope: Ceiling, found_file: Lowers, guardrail: Sets, sensitivity: Public },
+
+        /// Refuse a command, as eval or "cookies list". May be repeated
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        pub deny_command: Vec<CommandName>
+            => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
+
+        /// Refuse to activate a control whose name matches, in any case. May be repeated
+        #[arg(long, value_name = "REGEX", value_parser = case_insensitive)]
+        pub confirm: Vec<Regex>
+            => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
+
+        /// Refuse to activate this control, or one inside it. May be repeated
+        #[arg(long, value_name = "TARGET")]
+        pub confirm_target: Vec<Target>
+            => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
+
+        /// Allow the control of this name after all. May be repeated
+        #[arg(long, value_name = "NAME")]
+        pub approve: Vec<String> => {
+            scope: PerCall,
+            found_file: Never,
+            guardrail: SetsOrBypasses,
+            sensitivity: Public,
+        },
+
+        /// Let {{secret.NAME}} stand for this environment variable, and mask its value. May be
+        /// repeated
+        #[arg(long, value_name = "NAME")]
+        pub secret: Vec<String> => {
+            scope: PerCall,
+            found_file: Never,
+            guardrail: SetsOrBypasses,
+            sensitivity: Public,
+        },
+
+        /// True if the caller has no shell of its own (MCP, the agent, a job), so it may use only
+        /// the output folder and `allow_path`.
+        #[arg(skip)]
+        pub confined: bool => not_a_flag,
+
+        /// Where secrets may be typed. It is set only while a step that a model chose is running.
+        #[arg(skip)]
+        pub typing: Option<SecretEntryPolicy> => not_a_flag,
+    }
 }
 
-/// A command's own words, whichever alias named it.
+/// A command's canonical name, as `cookies list`, whichever alias it was given by.
 #[derive(Clone, Debug)]
 pub struct CommandName(Vec<String>);
 
@@ -60,7 +95,7 @@ impl FromStr for CommandName {
     }
 }
 
-fn case_blind(pattern: &str) -> Result<Regex, regex::Error> {
+fn case_insensitive(pattern: &str) -> Result<Regex, regex::Error> {
     RegexBuilder::new(pattern).case_insensitive(true).build()
 }
 
@@ -69,6 +104,7 @@ fn denied(message: String) -> Error {
 }
 
 impl Policy {
+    /// Returns the rules of `--allow-origin` and `--block-origin`.
     pub fn origins(&self) -> OriginRules {
         OriginRules {
             allowed: self.allow_origin.clone(),
@@ -76,6 +112,7 @@ impl Policy {
         }
     }
 
+    /// Returns which controls need approval, and which have it.
     pub fn confirmations(&self) -> Confirm {
         Confirm {
             names: self.confirm.clone(),
@@ -85,7 +122,7 @@ impl Policy {
         }
     }
 
-    /// `words` are a step's, or an operation's name.
+    /// Refuses a command, or an operation, that `--deny-command` names.
     pub fn check_command(&self, words: &[String]) -> Result<()> {
         match self
             .deny_command
@@ -100,7 +137,8 @@ impl Policy {
         }
     }
 
-    /// The caller's own script could do whatever a guarded control or a denied `eval` does.
+    /// Refuses to run the caller's script if `eval` is denied, or if any control needs approval,
+    /// since a script could activate that control.
     fn check_script(&self) -> Result<()> {
         if !self.confirm.is_empty() || !self.confirm_target.is_empty() {
             return Err(denied(
@@ -111,6 +149,7 @@ impl Policy {
             .map_err(|error| error.context("it runs the caller's script"))
     }
 
+    /// Applies the rules for scripts to an address that is a script.
     pub fn check_address(&self, address: &Address) -> Result<()> {
         if address.is_script() {
             self.check_script()
@@ -119,12 +158,12 @@ impl Policy {
         }
     }
 
-    /// `taken` steps have run before this one.
+    /// Refuses a step that a guardrail forbids. `taken` is the number of steps run before it.
     pub fn check_step(&self, step: &Step, taken: u64) -> Result<()> {
-        if let Some(most) = self.max_steps.filter(|most| taken >= *most) {
+        if let Some(max) = self.max_steps.filter(|max| taken >= *max) {
             return Err(Error::new(
                 Code::BudgetExhausted,
-                format!("the {most} steps of --max-steps are used up"),
+                format!("the {max} steps of --max-steps are used up"),
             ));
         }
         self.check_command(&step.words)?;

@@ -1,258 +1,283 @@
-//! Gives each setting its value: from a flag, the environment, the project's file or the user's, in that order.
+//! Gives each setting its value from the first layer that has one: the command line, the
+//! environment, the project's config file, then the user's.
 
-use std::collections::HashMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
-use clap::{Arg, ArgAction, ArgMatches, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 use serde_json::{Map, Value, json};
 
-use super::Flags;
-use super::Settings;
-use super::json_request::{find_flag, flag_words, key_of, values_of};
+use super::keys::{ValuesByKey, find_flag, flag_words, key_of, values_of};
+use super::options::{Settings, usage_error};
+use super::rules::Sensitivity;
+use super::session_flags::Flags;
 use super::trust;
-use crate::cli::arguments::usage_error;
 use crate::commands::Secrets;
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text, user_config_file};
 
+/// The config file that is looked for in the working folder.
 const PROJECT_FILE: &str = "browse.json";
 
-/// Each key's values as a flag would take them. A switch has "true" when on, and nothing when off.
-pub type Values = HashMap<String, Vec<String>>;
+/// The key of `--config`, which a config file cannot itself have.
+pub const CONFIG_KEY: &str = "config";
 
-struct Layer {
-    /// `None` for the environment, where each key has a variable of its own.
-    source: Option<String>,
-    values: Values,
+/// Where a setting's value came from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SettingSource {
+    /// The command line, or a JSON request.
+    Flag,
+    /// The environment variable of this name.
+    Variable(String),
+    /// The user's config file, or the one that `--config` names.
+    TrustedFile(PathBuf),
+    /// The `browse.json` that was found in the working folder.
+    FoundFile,
+    Default,
 }
 
-pub struct Layers {
-    definition: clap::Command,
-    layers: Vec<Layer>,
-}
-
-fn variable(key: &str) -> String {
-    format!("BROWSE_{}", key.to_uppercase())
-}
-
-impl Layer {
-    fn source_of(&self, key: &str) -> String {
-        self.source.clone().unwrap_or_else(|| variable(key))
+impl fmt::Display for SettingSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("flag"),
+            Self::Variable(name) => f.write_str(name),
+            Self::TrustedFile(path) => path.display().fmt(f),
+            Self::FoundFile => f.write_str(PROJECT_FILE),
+            Self::Default => f.write_str("default"),
+        }
     }
 }
 
+/// The values from one source. Each environment variable is a layer of its own.
+struct Layer {
+    source: SettingSource,
+    values: ValuesByKey,
+}
+
+/// The settings' values before they are parsed, with where each came from.
+pub struct Layers {
+    definition: Command,
+    /// In order of precedence, highest first.
+    layers: Vec<Layer>,
+}
+
 impl Layers {
+    /// Reads every layer. `matches` is the parsed command line.
     pub fn read(matches: &ArgMatches) -> Result<Self> {
         let mut all = Self {
             definition: Settings::definition(),
             layers: Vec::new(),
         };
-        let (mut flags, mut environment) = (Values::new(), Values::new());
-        for (key, flag) in all.flags() {
-            let given = matches
-                .get_raw(&key)
-                .filter(|_| matches.value_source(&key) == Some(ValueSource::CommandLine));
-            flags.extend(given.map(|values| {
-                (
-                    key.clone(),
-                    values.map(|value| value.to_string_lossy().into()).collect(),
-                )
-            }));
-            if let Some(text) = std::env::var_os(variable(&key)).filter(|text| !text.is_empty()) {
-                environment.insert(
-                    key.clone(),
-                    from_variable(flag, &text.to_string_lossy())
-                        .map_err(|error| error.context(variable(&key)))?,
-                );
-            }
-        }
-        all.layers = vec![
-            Layer {
-                source: Some("flag".into()),
-                values: flags,
-            },
-            Layer {
-                source: None,
-                values: environment,
-            },
-        ];
-        let user = user_config_file()
-            .ok()
-            .filter(|path| path.exists())
-            .map(|path| all.read_file(&path))
-            .transpose()?;
-        let named = all
-            .get("config")
-            .and_then(|(values, _)| values.first().map(PathBuf::from));
-        let project = match named {
-            Some(path) => Some(all.read_file(&path)?),
-            None if Path::new(PROJECT_FILE).is_file() => {
-                let mut found = all.read_file(Path::new(PROJECT_FILE))?;
-                trust::restrain(
-                    &mut found.values,
-                    user.as_ref().map_or(&Values::new(), |user| &user.values),
-                )
-                .map_err(|error| error.context(PROJECT_FILE))?;
-                Some(found)
-            }
-            None => None,
+        all.layers.push(all.read_command_line(matches));
+        all.layers.extend(all.read_environment()?);
+        let user = match user_config_file() {
+            Ok(path) if path.exists() => Some(all.read_trusted_file(path)?),
+            _ => None,
         };
+        let project = all.read_project_file(user.as_ref())?;
         all.layers.extend(project.into_iter().chain(user));
         Ok(all)
     }
 
+    fn read_command_line(&self, matches: &ArgMatches) -> Layer {
+        let mut values = ValuesByKey::new();
+        for (key, _) in self.flags() {
+            if matches.value_source(&key) == Some(ValueSource::CommandLine)
+                && let Some(raw) = matches.get_raw(&key)
+            {
+                let given = raw.map(|value| value.to_string_lossy().into()).collect();
+                values.insert(key, given);
+            }
+        }
+        Layer {
+            source: SettingSource::Flag,
+            values,
+        }
+    }
+
+    /// Reads `BROWSE_<KEY>` for each setting. Other `BROWSE_` variables are not looked at.
+    fn read_environment(&self) -> Result<Vec<Layer>> {
+        let mut layers = Vec::new();
+        for (key, flag) in self.flags() {
+            let name = format!("BROWSE_{}", key.to_uppercase());
+            if let Some(text) = std::env::var_os(&name).filter(|text| !text.is_empty()) {
+                let values = parse_variable(flag, &text.to_string_lossy())
+                    .map_err(|error| error.context(&name))?;
+                layers.push(Layer {
+                    source: SettingSource::Variable(name),
+                    values: [(key, values)].into(),
+                });
+            }
+        }
+        Ok(layers)
+    }
+
+    /// Reads the file that `--config` names, or else the one in the working folder, if any.
+    fn read_project_file(&self, user: Option<&Layer>) -> Result<Option<Layer>> {
+        if let Some(([path, ..], _)) = self.get(CONFIG_KEY) {
+            return self.read_trusted_file(path.into()).map(Some);
+        }
+        let path = Path::new(PROJECT_FILE);
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let mut values = self.read_file(path)?;
+        let no_values = ValuesByKey::new();
+        trust::restrict(&mut values, user.map_or(&no_values, |user| &user.values))
+            .map_err(|error| error.context(PROJECT_FILE))?;
+        Ok(Some(Layer {
+            source: SettingSource::FoundFile,
+            values,
+        }))
+    }
+
+    fn read_trusted_file(&self, path: PathBuf) -> Result<Layer> {
+        Ok(Layer {
+            values: self.read_file(&path)?,
+            source: SettingSource::TrustedFile(path),
+        })
+    }
+
+    /// Reads a config file. An empty file sets nothing, and neither does a `null`.
+    fn read_file(&self, path: &Path) -> Result<ValuesByKey> {
+        let name = path.display().to_string();
+        let text = read_text(path)?;
+        let mut all_values = ValuesByKey::new();
+        if text.trim().is_empty() {
+            return Ok(all_values);
+        }
+        let Value::Object(fields) = parse_json(&text, &name)? else {
+            return Err(Error::invalid(format!("{name} is not a JSON object")));
+        };
+        let flags: Vec<_> = self
+            .flags()
+            .filter(|(key, _)| key != CONFIG_KEY)
+            .map(|(_, flag)| flag)
+            .collect();
+        for (key, value) in fields.iter().filter(|(key, _)| *key != "$schema") {
+            let flag = find_flag(&flags, key).map_err(|error| error.context(&name))?;
+            let mut values = values_of(flag, value)
+                .map_err(|error| error.context(format_args!("{name}: \"{key}\"")))?;
+            // clap would split these later, but the trust rules have to see each value alone.
+            if let Some(delimiter) = flag.get_value_delimiter() {
+                let parts = values.iter().flat_map(|value| value.split(delimiter));
+                values = parts.map(Into::into).collect();
+            }
+            if !value.is_null() {
+                all_values.insert(key.clone(), values);
+            }
+        }
+        Ok(all_values)
+    }
+
+    /// Returns each setting's key and definition.
     fn flags(&self) -> impl Iterator<Item = (String, &Arg)> {
         self.definition
             .get_arguments()
             .filter_map(|flag| Some((key_of(flag)?, flag)))
     }
 
-    fn get(&self, key: &str) -> Option<(&Vec<String>, &Layer)> {
+    /// Returns a setting's values from the first layer that has it.
+    fn get(&self, key: &str) -> Option<(&[String], &SettingSource)> {
         self.layers
             .iter()
-            .find_map(|layer| Some((layer.values.get(key)?, layer)))
+            .find_map(|layer| Some((layer.values.get(key)?.as_slice(), &layer.source)))
     }
 
-    fn read_file(&self, path: &Path) -> Result<Layer> {
-        let (name, text) = (path.display().to_string(), read_text(path)?);
-        let Value::Object(fields) =
-            parse_json(if text.trim().is_empty() { "{}" } else { &text }, &name)?
-        else {
-            return Err(Error::invalid(format!("{name} is not a JSON object")));
-        };
-        let flags: Vec<_> = self
-            .flags()
-            .filter(|(key, _)| key != "config")
-            .map(|(_, flag)| flag)
-            .collect();
-        let mut values = Values::new();
-        for (key, value) in fields.iter().filter(|(key, _)| *key != "$schema") {
-            let flag = find_flag(&flags, key).map_err(|error| error.context(&name))?;
-            let mut own = values_of(flag, value)
-                .map_err(|error| error.context(format_args!("{name}: \"{key}\"")))?;
-            if let Some(delimiter) = flag.get_value_delimiter() {
-                own = own
-                    .iter()
-                    .flat_map(|value| value.split(delimiter))
-                    .map(Into::into)
-                    .collect();
-            }
-            values.extend((!value.is_null()).then(|| (key.clone(), own)));
-        }
-        Ok(Layer {
-            source: Some(name),
-            values,
-        })
+    /// Returns where a setting's value came from.
+    pub fn source(&self, key: &str) -> &SettingSource {
+        self.get(key)
+            .map_or(&SettingSource::Default, |(_, source)| source)
     }
 
+    /// Reads the environment variables that `--secret` names.
     pub fn secrets(&self) -> Result<Secrets> {
         Secrets::from_environment(self.get("secret").map_or(&[], |(names, _)| names))
     }
 
-    /// Also gives them as flags, for a session's daemon.
+    /// Expands secrets and parses the settings. Also returns them as flags, for a session's daemon.
     pub fn settings(&self, secrets: &Secrets) -> Result<(Settings, Flags)> {
-        let parse = |words: &[String]| {
-            let matches = self.definition.clone().try_get_matches_from(words);
-            matches
-                .and_then(|matches| Settings::from_arg_matches(&matches))
-                .map_err(|error| usage_error(&error))
-        };
         let mut chosen = Vec::new();
         for (key, flag) in self.flags() {
-            if let Some((values, layer)) = self.get(&key) {
-                // The command line has had its secrets put in already.
-                let expand = |value: &String| {
-                    if layer.source.as_deref() == Some("flag") {
-                        Ok(value.clone())
-                    } else {
-                        secrets.expand(value)
-                    }
-                };
-                let values = values
-                    .iter()
-                    .map(expand)
-                    .collect::<Result<Vec<_>>>()
-                    .map_err(|error| error.context(layer.source_of(&key)))?;
-                chosen.push((flag_words(flag, &values), layer.source_of(&key), key));
+            let Some((values, source)) = self.get(&key) else {
+                continue;
+            };
+            let mut values = values.to_vec();
+            // Secrets on the command line were expanded before it was parsed.
+            if *source != SettingSource::Flag {
+                for value in &mut values {
+                    *value = secrets
+                        .expand(value)
+                        .map_err(|error| error.context(source))?;
+                }
+            }
+            chosen.push((key, flag_words(flag, &values)));
+        }
+        match self.parse(chosen.iter().flat_map(|(_, words)| words)) {
+            Ok(settings) => Ok((settings, Flags(chosen.into_iter().collect()))),
+            Err(error) => {
+                // Each setting is parsed alone, so that the error can name the bad one's source.
+                for (key, words) in &chosen {
+                    self.parse(words)
+                        .map_err(|error| error.context(self.source(key)))?;
+                }
+                Err(error)
             }
         }
-        let settings = parse(
-            &chosen
-                .iter()
-                .flat_map(|(words, ..)| words.clone())
-                .collect::<Vec<_>>(),
-        )
-        .map_err(|error| {
-            let blamed = chosen.iter().find_map(|(words, source, _)| {
-                parse(words).err().map(|error| error.context(source))
-            });
-            blamed.unwrap_or(error)
-        })?;
-        Ok((
-            settings,
-            Flags(
-                chosen
-                    .into_iter()
-                    .map(|(words, _, key)| (key, words))
-                    .collect(),
-            ),
-        ))
     }
 
-    /// "flag", "default", or the name of the variable or the file that gave a setting its value.
-    pub fn source(&self, key: &str) -> String {
-        self.get(key)
-            .map_or("default".into(), |(_, layer)| layer.source_of(key))
+    fn parse<'a>(&self, words: impl IntoIterator<Item = &'a String>) -> Result<Settings> {
+        let matches = self.definition.clone().try_get_matches_from(words);
+        matches
+            .and_then(|matches| Settings::from_arg_matches(&matches))
+            .map_err(|error| usage_error(&error))
     }
 
-    /// Each setting's value and where it came from, for `doctor`. What may be a credential is left out.
+    /// Returns each setting's value and source, for `doctor`, without what may be a credential.
     pub fn describe(&self) -> Map<String, Value> {
-        let describe = |(key, flag): (String, &Arg)| {
-            let usual = || {
-                flag.get_default_values()
-                    .iter()
-                    .map(|value| value.to_string_lossy().into())
-                    .collect()
-            };
-            let (values, source) = (
-                self.get(&key)
-                    .map_or_else(usual, |(values, _)| values.clone()),
-                self.source(&key),
-            );
-            let mut shown = values.iter().map(|value| match key.as_str() {
-                "header" => format!("{}: ***", value.split(':').next().unwrap_or_default()),
-                "cdp" | "model_url" => value.split('?').next().unwrap_or_default().into(),
-                "proxy" => value
-                    .rsplit_once('@')
-                    .map_or(value.clone(), |(_, server)| format!("***@{server}")),
-                _ => value.clone(),
-            });
-            let value = match flag.get_action() {
-                ArgAction::SetTrue => json!(!values.is_empty()),
-                ArgAction::Append => shown.collect(),
-                _ => json!(shown.next()),
-            };
-            (key, json!({"value": value, "source": source}))
+        let mut described = Map::new();
+        for (key, flag) in self.flags() {
+            let value = self.redacted_value(&key, flag);
+            let source = self.source(&key).to_string();
+            described.insert(key, json!({"value": value, "source": source}));
+        }
+        described
+    }
+
+    fn redacted_value(&self, key: &str, flag: &Arg) -> Value {
+        let values = match self.get(key) {
+            Some((values, _)) => values.to_vec(),
+            None => {
+                let defaults = flag.get_default_values().iter();
+                defaults.map(|it| it.to_string_lossy().into()).collect()
+            }
         };
-        self.flags().map(describe).collect()
+        let sensitivity =
+            Settings::rules(key).map_or(Sensitivity::Public, |rules| rules.sensitivity);
+        let mut redacted = values.iter().map(|value| sensitivity.redact(value));
+        match flag.get_action() {
+            ArgAction::SetTrue => json!(!values.is_empty()),
+            ArgAction::Append => redacted.collect(),
+            _ => json!(redacted.next()),
+        }
     }
 }
 
-/// A repeatable flag takes one value a line.
-fn from_variable(flag: &Arg, text: &str) -> Result<Vec<String>> {
-    match (flag.get_action(), text.trim().to_lowercase().as_str()) {
-        (ArgAction::SetTrue, "1" | "true" | "yes" | "on") => Ok(vec!["true".into()]),
-        (ArgAction::SetTrue, "0" | "false" | "no" | "off") => Ok(Vec::new()),
-        (ArgAction::SetTrue, _) => Err(Error::invalid(format!(
-            "expected true or false, not {text:?}"
-        ))),
-        (ArgAction::Append, _) => Ok(text
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .map(Into::into)
-            .collect()),
+/// Converts an environment variable to a flag's values. A repeatable flag takes one value a line.
+fn parse_variable(flag: &Arg, text: &str) -> Result<Vec<String>> {
+    match flag.get_action() {
+        ArgAction::SetTrue => match text.trim().to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Ok(vec!["true".into()]),
+            "0" | "false" | "no" | "off" => Ok(Vec::new()),
+            _ => Err(Error::invalid(format!(
+                "expected true or false, not {text:?}"
+            ))),
+        },
+        ArgAction::Append => {
+            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+            Ok(lines.map(Into::into).collect())
+        }
         _ => Ok(vec![text.into()]),
     }
 }

@@ -1,117 +1,151 @@
-//! Which of a call's settings hold for that call, which add to the session's, and which were fixed when it began.
+//! Combines a call's settings with those of its session, by the `Scope` that each one declares.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
+use super::options::Settings;
+use super::rules::Scope;
 use crate::error::{Error, Result};
-use crate::page::{ColorScheme, Emulation};
 
-/// The keys that hold for their own call alone.
-static PER_CALL: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let definition = Settings::definition();
-    let passing = definition.get_arguments().filter(|flag| {
-        matches!(
-            flag.get_help_heading(),
-            Some("Results" | "Waiting" | "Model")
-        )
-    });
-    passing
-        .map(|flag| flag.get_id().as_str())
-        .chain(["approve", "secret", "config"])
-        .map(Into::into)
-        .collect()
-});
-
-/// The first call's value is the usual one, and a call may have its own.
-const DEFAULTS: [&str; 3] = ["dialog", "fail", "idle_timeout"];
-
-/// Once given, these hold for the rest of the session.
-const RESTRICTIONS: [&str; 3] = ["deny_command", "confirm", "confirm_target"];
-
-/// Each setting that has a value, by its key, as words of a command line.
+/// The settings that have a value, as command-line words by key. A call sends its settings to a
+/// session's daemon in this form.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Flags(pub BTreeMap<String, Vec<String>>);
 
 impl Flags {
-    /// What a session keeps of its first call.
+    /// Returns the flags that a session retains from its first call.
     pub fn session_scoped(&self) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|(key, _)| !PER_CALL.contains(key))
-                .map(|(key, words)| (key.clone(), words.clone()))
-                .collect(),
-        )
+        let mut flags = self.clone();
+        flags.0.retain(|key, _| scope_of(key) != Scope::PerCall);
+        flags
     }
 
-    /// Whether a flag only spells out what holds without it, or spells it another way.
-    fn already_has(&self, key: &str, words: &[String]) -> bool {
-        let (Ok(own), Ok(asked)) = (
-            Settings::from_words(self.0.values().flatten()),
-            Settings::from_words(words),
-        ) else {
+    /// Returns the settings for one call in the session that has these flags. Any restrictions in
+    /// the call are added to the session's flags.
+    pub fn with_call(&mut self, call: Self) -> Result<Settings> {
+        let mut overrides = BTreeMap::new();
+        for (key, words) in call.0 {
+            let current = self.0.get(&key).cloned().unwrap_or_default();
+            if words == current {
+                continue;
+            }
+            match scope_of(&key) {
+                Scope::PerCall | Scope::SessionDefault => {
+                    overrides.insert(key, words);
+                }
+                Scope::Accumulates => {
+                    let added = words.into_iter().filter(|word| !current.contains(word));
+                    self.0.entry(key).or_default().extend(added);
+                }
+                Scope::Ceiling if raises(&words, &current) => {}
+                Scope::Ceiling => {
+                    self.0.insert(key, words);
+                }
+                Scope::Fixed if self.implies(&words) => {}
+                Scope::Fixed => return Err(fixed_at_start(&key)),
+            }
+        }
+        let inherited = self
+            .0
+            .iter()
+            .filter(|(key, _)| !overrides.contains_key(*key));
+        Settings::from_words(inherited.chain(&overrides).flat_map(|(_, words)| words))
+    }
+
+    /// Returns true if the one flag in `words` asks for what the session has anyway.
+    fn implies(&self, words: &[String]) -> bool {
+        let Ok(session) = Settings::from_words(self.0.values().flatten()) else {
             return false;
         };
-        let mut usual = Emulation::default();
-        own.device
-            .iter()
-            .for_each(|device| usual.become_device(device));
-        // Someone else's window has its own size, and one on a screen has the desktop's colours.
-        let is_ours = own.endpoint().is_none();
-        match key {
-            "viewport" => asked.viewport == own.viewport.or(is_ours.then_some(usual.viewport)),
-            "scale" => asked.scale == own.scale.or(is_ours.then_some(usual.scale)),
-            "color_scheme" => {
-                asked.color_scheme
-                    == own
-                        .color_scheme
-                        .or((is_ours && !own.headed).then_some(ColorScheme::Light))
-            }
-            "locale" => asked.locale == own.locale,
-            _ => false,
+        let window = session.window_kind();
+        Settings::from_words(words)
+            .is_ok_and(|call| session.emulation.implies(&call.emulation, window))
+    }
+}
+
+fn scope_of(key: &str) -> Scope {
+    Settings::rules(key).map_or(Scope::Fixed, |rules| rules.scope)
+}
+
+/// Returns true if `current` sets a limit, as `--max-steps=5`, and `requested` does not stay
+/// within it.
+fn raises(requested: &[String], current: &[String]) -> bool {
+    let number = |words: &[String]| words.first()?.rsplit('=').next()?.parse::<u64>().ok();
+    number(current).is_some_and(|max| number(requested).is_none_or(|limit| limit > max))
+}
+
+fn fixed_at_start(key: &str) -> Error {
+    let flag = key.replace('_', "-");
+    Error::invalid(format!(
+        "--{flag} is fixed when a session starts, and this one started otherwise"
+    ))
+    .hint("Leave it out, or close the session first. The `set` steps change the emulation.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Builds flags from words of the form `--name` or `--name=value`.
+    fn flags(line: &str) -> Flags {
+        let mut flags = Flags::default();
+        for word in line.split_whitespace() {
+            let key = word[2..].split('=').next().unwrap().replace('-', "_");
+            flags.0.entry(key).or_default().push(word.into());
+        }
+        flags
+    }
+
+    fn call(session: &mut Flags, line: &str) -> Settings {
+        session.with_call(flags(line)).unwrap()
+    }
+
+    #[test]
+    fn a_session_forgets_per_call_flags() {
+        let first = flags("--timeout=5 --pretty --model=m --approve=Pay --secret=A --headed");
+        assert_eq!(first.session_scoped().0, flags("--headed").0);
+    }
+
+    #[test]
+    fn a_default_is_overridden_for_one_call() {
+        let mut session = flags("--idle-timeout=5");
+        assert_eq!(call(&mut session, "--idle-timeout=9").idle_timeout, 9);
+        assert_eq!(call(&mut session, "").idle_timeout, 5);
+    }
+
+    #[test]
+    fn restrictions_accumulate() {
+        let mut session = flags("--confirm=a");
+        call(&mut session, "--confirm=a --confirm=b");
+        assert_eq!(call(&mut session, "").policy.confirm.len(), 2);
+    }
+
+    #[test]
+    fn a_ceiling_only_goes_down() {
+        let mut session = Flags::default();
+        for (requested, limit) in [(5, 5), (9, 5), (3, 3), (5, 3)] {
+            let settings = call(&mut session, &format!("--max-steps={requested}"));
+            assert_eq!(settings.policy.max_steps, Some(limit));
         }
     }
 
-    /// The settings of a call in the session that has these flags, which take in the call's restrictions.
-    pub fn with_call(&mut self, call: Self) -> Result<Settings> {
-        let mut own = BTreeMap::new();
-        for (key, words) in call.0 {
-            let kept = self.0.get(&key).cloned().unwrap_or_default();
-            let number = |words: &[String]| words.first()?.rsplit('=').next()?.parse::<u64>().ok();
-            match key.as_str() {
-                _ if words == kept => {}
-                name if PER_CALL.contains(&key) || DEFAULTS.contains(&name) => {
-                    drop(own.insert(key, words))
-                }
-                name if RESTRICTIONS.contains(&name) => {
-                    self.0
-                        .entry(key)
-                        .or_default()
-                        .extend(words.into_iter().filter(|word| !kept.contains(word)));
-                }
-                "max_steps"
-                    if number(&kept)
-                        .is_some_and(|most| number(&words).is_none_or(|asked| asked > most)) => {}
-                "max_steps" => drop(self.0.insert(key, words)),
-                _ if self.already_has(&key, &words) => {}
-                _ => {
-                    let flag = key.replace('_', "-");
-                    return Err(Error::invalid(format!(
-                        "--{flag} is fixed when a session starts, and this one started otherwise"
-                    ))
-                    .hint("Leave it out, or close the session first. The `set` steps change the emulation."));
-                }
-            }
+    #[test]
+    fn a_fixed_flag_may_only_repeat_what_the_session_has() {
+        for (session, later, is_accepted) in [
+            ("--headed", "--headed", true),
+            ("", "--headed", false),
+            ("", "--timezone=UTC", false),
+            ("", "--viewport=1280x720 --scale=1", true),
+            ("", "--viewport=800x600", false),
+            ("--viewport=800x600", "--viewport=800X600", true),
+            ("--cdp=9222", "--viewport=1280x720", false),
+            ("--locale=de-DE", "--locale=de_DE", true),
+            ("", "--color-scheme=light", true),
+            ("--headed", "--color-scheme=light", false),
+        ] {
+            let outcome = flags(session).with_call(flags(later));
+            assert_eq!(outcome.is_ok(), is_accepted, "{session}, then {later}");
         }
-        Settings::from_words(
-            self.0
-                .iter()
-                .filter(|(key, _)| !own.contains_key(*key))
-                .chain(&own)
-                .flat_map(|(_, words)| words),
-        )
     }
 }

@@ -1,77 +1,88 @@
-//! The settings that name a model, and the variables that hold its key.
+//! Works out which model to ask, at which URL and with which API key, from the user's settings
+//! and the environment variables that the providers' SDKs read.
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::anthropic;
-use super::anthropic::Anthropic;
+use super::anthropic::{self, Anthropic};
+use super::openai::OpenAi;
 use super::client::Model;
 use super::errors::failure;
-use super::openai::OpenAi;
-use crate::deadline::limit;
-use crate::error::Result;
+use super::protocol::Protocol;
+use crate::error::{Error, Result};
 use crate::security::Mask;
 
-#[derive(Clone, Debug, clap::Args)]
+/// The one key that is sent as `x-api-key`. Every other key is sent as a bearer token.
+const ANTHROPIC_API_KEY: &str = "ANTHROPIC_API_KEY";
+
+/// What the user has said about the model. `resolve` fills in the rest.
 pub struct Choice {
-    /// The protocol of the model that `analyze` and `agent` ask [default: the one whose key is set]
-    #[arg(long, value_name = "NAME", help_heading = "Model")]
-    provider: Option<Provider>,
-    /// The model, as its provider names it. The key is ANTHROPIC_API_KEY or OPENAI_API_KEY
-    #[arg(long, value_name = "NAME", help_heading = "Model")]
-    model: Option<String>,
-    /// The base URL, as the maker's SDK takes it: with /v1 for openai, without for anthropic
-    #[arg(long, value_name = "URL", value_parser = base_url, help_heading = "Model")]
-    model_url: Option<Url>,
-    /// The longest reply [default: 8192 for anthropic, the server's own for openai]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Model")]
-    model_max_tokens: Option<u32>,
-    /// The limit on each reply, with its retries. 0 is none
-    #[arg(
-        long,
-        value_name = "MS",
-        default_value_t = 300_000,
-        help_heading = "Model"
-    )]
-    model_timeout: u64,
-    /// The caller's, where the caller is another process.
-    #[arg(skip)]
-    pub variables: Option<Variables>,
+    pub provider: Option<Provider>,
+    pub name: Option<String>,
+    pub base_url: Option<Url>,
+    pub max_tokens: Option<u32>,
+    /// The limit on one reply, with its retries.
+    pub timeout: Duration,
+    pub variables: Variables,
 }
 
+/// Whose API the model's server speaks.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Provider {
+pub enum Provider {
     Anthropic,
     Openai,
 }
 
-const PROVIDERS: [Provider; 2] = [Provider::Anthropic, Provider::Openai];
-
 impl Provider {
-    /// The first that is set counts.
+    const ALL: [Self; 2] = [Self::Anthropic, Self::Openai];
+
+    /// Returns the variables that may hold the API key. The first that is set is used.
     fn key_variables(self) -> &'static [&'static str] {
         match self {
-            Self::Anthropic => &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+            Self::Anthropic => &[ANTHROPIC_API_KEY, "ANTHROPIC_AUTH_TOKEN"],
             Self::Openai => &["OPENAI_API_KEY"],
         }
     }
 
-    /// The variable that holds the base URL, and the maker's own.
-    fn base(self) -> (&'static str, &'static str) {
+    fn base_url_variable(self) -> &'static str {
         match self {
-            Self::Anthropic => ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-            Self::Openai => ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+            Self::Anthropic => "ANTHROPIC_BASE_URL",
+            Self::Openai => "OPENAI_BASE_URL",
+        }
+    }
+
+    fn default_base_url(self) -> &'static str {
+        match self {
+            Self::Anthropic => "https://api.anthropic.com",
+            Self::Openai => "https://api.openai.com/v1",
+        }
+    }
+
+    /// Returns the path of the chat endpoint, relative to the base URL.
+    fn endpoint_path(self) -> &'static str {
+        match self {
+            Self::Anthropic => "v1/messages",
+            Self::Openai => "chat/completions",
+        }
+    }
+
+    fn protocol(self) -> &'static dyn Protocol {
+        match self {
+            Self::Anthropic => &Anthropic,
+            Self::Openai => &OpenAi,
         }
     }
 }
 
-/// The environment variables that the makers' SDKs read.
+/// The environment variables that hold the providers' API keys and base URLs.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Variables(BTreeMap<String, String>);
 
+/// Shows only the names, since the values are credentials.
 impl fmt::Debug for Variables {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.0.keys()).finish()
@@ -79,24 +90,22 @@ impl fmt::Debug for Variables {
 }
 
 impl Variables {
+    /// Reads them from the environment. A blank variable counts as not set.
     pub fn of_this_process() -> Self {
-        let names = PROVIDERS.into_iter().flat_map(|provider| {
-            provider
-                .key_variables()
-                .iter()
-                .copied()
-                .chain([provider.base().0])
-        });
-        let read =
-            |name: &str| Some((name.to_owned(), std::env::var(name).ok()?.trim().to_owned()));
-        Self(
-            names
-                .filter_map(read)
-                .filter(|(_, value)| !value.is_empty())
-                .collect(),
-        )
+        let mut variables = BTreeMap::new();
+        for provider in Provider::ALL {
+            let key_variables = provider.key_variables().iter().copied();
+            for name in key_variables.chain([provider.base_url_variable()]) {
+                let value = std::env::var(name).unwrap_or_default();
+                if !value.trim().is_empty() {
+                    variables.insert(name.into(), value.trim().into());
+                }
+            }
+        }
+        Self(variables)
     }
 
+    /// Returns each of the provider's API keys that is set, after the name of its variable.
     fn keys(&self, provider: Provider) -> impl Iterator<Item = (&'static str, &String)> {
         provider
             .key_variables()
@@ -105,11 +114,12 @@ impl Variables {
     }
 }
 
-fn base_url(text: &str) -> Result<Url, &'static str> {
+/// Parses a base URL: HTTP or HTTPS, with no credentials in it.
+pub fn base_url(text: &str) -> Result<Url, &'static str> {
     let url = Url::parse(text)
         .ok()
-        .filter(|url| ["http", "https"].contains(&url.scheme()));
-    let url = url.ok_or("expected a URL that starts with http:// or https://")?;
+        .filter(|url| ["http", "https"].contains(&url.scheme()))
+        .ok_or("expected a URL that starts with http:// or https://")?;
     if url.username().is_empty() && url.password().is_none() {
         Ok(url)
     } else {
@@ -118,31 +128,56 @@ fn base_url(text: &str) -> Result<Url, &'static str> {
 }
 
 impl Choice {
-    /// The model, or the setting that is missing. `mask` hides the keys from now on, and holds for all that is sent.
+    /// Returns the model, or an error that names the missing setting. The API keys are added to
+    /// `mask`, which is also applied to everything that is sent to the model.
     pub fn resolve(&self, mask: &Mask) -> Result<Model> {
-        let variables = self
-            .variables
-            .clone()
-            .unwrap_or_else(Variables::of_this_process);
-        PROVIDERS
+        for provider in Provider::ALL {
+            for (_, key) in self.variables.keys(provider) {
+                mask.add_password(key);
+            }
+        }
+        let Some(name) = self.name.clone().filter(|name| !name.trim().is_empty()) else {
+            return Err(
+                failure("no model is named: give --model, or set BROWSE_MODEL")
+                    .hint("Its key goes in ANTHROPIC_API_KEY or OPENAI_API_KEY."),
+            );
+        };
+        let provider = match self.provider {
+            Some(provider) => provider,
+            None => self.infer_provider()?,
+        };
+        Ok(Model {
+            protocol: provider.protocol(),
+            name,
+            headers: self.headers(provider)?,
+            endpoint: self.endpoint(provider)?,
+            max_tokens: self.max_tokens,
+            timeout: self.timeout,
+            mask: mask.clone(),
+        })
+    }
+
+    /// Returns the one provider whose key is set. Nothing is inferred when `--model-url` is given,
+    /// since a wrong guess would send one provider's key to another's server.
+    fn infer_provider(&self) -> Result<Provider> {
+        let with_keys: Vec<_> = Provider::ALL
             .into_iter()
-            .flat_map(|provider| variables.keys(provider))
-            .for_each(|(_, key)| mask.add_password(key));
-        let name = self.model.clone().filter(|name| !name.trim().is_empty());
-        let name = name.ok_or_else(|| {
-            failure("no model is named: give --model, or set BROWSE_MODEL")
-                .hint("Its key goes in ANTHROPIC_API_KEY or OPENAI_API_KEY.")
-        })?;
-        let provider = self
-            .provider
-            .map_or_else(|| self.implied_provider(&variables), Ok)?;
-        let (variable, key) = variables.keys(provider).next().ok_or_else(|| {
-            failure(format!(
-                "there is no key: set {}",
-                provider.key_variables()[0]
-            ))
-            .hint("For a server that needs no key, any value will do.")
-        })?;
+            .filter(|provider| self.variables.keys(*provider).next().is_some())
+            .collect();
+        let hint = "Give --provider anthropic or --provider openai, or set BROWSE_PROVIDER.";
+        match with_keys[..] {
+            [] => Err(no_key("ANTHROPIC_API_KEY or OPENAI_API_KEY")),
+            _ if self.base_url.is_some() => Err(failure("--model-url needs --provider").hint(hint)),
+            [only] => Ok(only),
+            _ => Err(failure("both providers have a key, so --provider has to choose").hint(hint)),
+        }
+    }
+
+    /// Returns the headers of every request: the API key, and the API version if one is needed.
+    fn headers(&self, provider: Provider) -> Result<Vec<(&'static str, String)>> {
+        let Some((variable, key)) = self.variables.keys(provider).next() else {
+            return Err(no_key(provider.key_variables()[0]));
+        };
         if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(
                 failure(format!("{variable} has a character that no key has"))
@@ -150,59 +185,37 @@ impl Choice {
             );
         }
         let mut headers = vec![match variable {
-            "ANTHROPIC_API_KEY" => ("x-api-key", key.clone()),
+            ANTHROPIC_API_KEY => ("x-api-key", key.clone()),
             _ => ("authorization", format!("Bearer {key}")),
         }];
-        let (base_variable, usual) = provider.base();
-        let implied = || base_url(variables.0.get(base_variable).map_or(usual, String::as_str));
-        let mut endpoint = self
-            .model_url
-            .clone()
-            .map_or_else(implied, Ok)
-            .map_err(|fault| {
-                failure(format!("{base_variable}: {fault}"))
-                    .hint("Correct it, or give --model-url.")
-            })?;
-        let (protocol, path): (&'static dyn super::protocol::Protocol, _) = match provider {
-            Provider::Anthropic => (&Anthropic, "v1/messages"),
-            Provider::Openai => (&OpenAi, "chat/completions"),
-        };
-        headers.extend(
-            (provider == Provider::Anthropic)
-                .then(|| ("anthropic-version", anthropic::VERSION.into())),
-        );
-        endpoint.set_path(&format!("{}/{path}", endpoint.path().trim_end_matches('/')));
-        let (max_tokens, timeout) = (self.model_max_tokens, limit(self.model_timeout));
-        Ok(Model {
-            protocol,
-            name,
-            endpoint,
-            headers,
-            max_tokens,
-            timeout,
-            mask: mask.clone(),
-        })
+        if provider == Provider::Anthropic {
+            headers.push(("anthropic-version", anthropic::VERSION.into()));
+        }
+        Ok(headers)
     }
 
-    /// With a URL nothing is guessed, since a wrong guess would give one maker's key to another's server.
-    fn implied_provider(&self, variables: &Variables) -> Result<Provider> {
-        let keyed: Vec<_> = PROVIDERS
-            .into_iter()
-            .filter(|provider| variables.keys(*provider).next().is_some())
-            .collect();
-        let hint = "Give --provider anthropic or --provider openai, or set BROWSE_PROVIDER.";
-        match keyed[..] {
-            [] => Err(
-                failure("there is no key: set ANTHROPIC_API_KEY or OPENAI_API_KEY")
-                    .hint("For a server that needs no key, any value will do."),
-            ),
-            _ if self.model_url.is_some() => {
-                Err(failure("--model-url needs --provider").hint(hint))
+    /// Returns the URL that requests are posted to. Its base is `--model-url`, or else the
+    /// provider's variable, or else the provider's own server.
+    fn endpoint(&self, provider: Provider) -> Result<Url> {
+        let mut url = match &self.base_url {
+            Some(url) => url.clone(),
+            None => {
+                let variable = provider.base_url_variable();
+                let text = self.variables.0.get(variable).map(String::as_str);
+                base_url(text.unwrap_or(provider.default_base_url())).map_err(|cause| {
+                    failure(format!("{variable}: {cause}")).hint("Correct it, or give --model-url.")
+                })?
             }
-            [only] => Ok(only),
-            _ => Err(failure("both providers have a key, so --provider has to choose").hint(hint)),
-        }
+        };
+        let base_path = url.path().trim_end_matches('/');
+        url.set_path(&format!("{base_path}/{}", provider.endpoint_path()));
+        Ok(url)
     }
+}
+
+fn no_key(variables: &str) -> Error {
+    failure(format!("there is no key: set {variables}"))
+        .hint("For a server that needs no key, any value will do.")
 }
 
 #[cfg(test)]
@@ -212,28 +225,26 @@ mod tests {
     fn resolve(
         provider: Option<Provider>,
         url: Option<&str>,
-        set: &[(&str, &str)],
+        variables: &[(&str, &str)],
     ) -> Result<Model> {
-        let variables = Some(Variables(
-            set.iter()
-                .map(|(name, value)| ((*name).into(), (*value).into()))
-                .collect(),
-        ));
-        let model_url = url.map(|url| base_url(url).unwrap());
-        Choice {
+        let variables = variables
+            .iter()
+            .map(|(name, value)| ((*name).into(), (*value).into()));
+        let choice = Choice {
             provider,
-            model: Some("m".into()),
-            model_url,
-            model_max_tokens: None,
-            model_timeout: 0,
-            variables,
-        }
-        .resolve(&Mask::default())
+            name: Some("m".into()),
+            base_url: url.map(|url| base_url(url).unwrap()),
+            max_tokens: None,
+            timeout: Duration::MAX,
+            variables: Variables(variables.collect()),
+        };
+        choice.resolve(&Mask::default())
     }
 
     #[test]
-    fn the_endpoint_is_where_the_makers_sdk_would_go() {
-        let (anthropic, openai) = (("ANTHROPIC_AUTH_TOKEN", "k"), ("OPENAI_API_KEY", "k"));
+    fn the_endpoint_is_where_the_providers_sdk_would_go() {
+        let anthropic = ("ANTHROPIC_AUTH_TOKEN", "k");
+        let openai = ("OPENAI_API_KEY", "k");
         let cases = [
             (
                 resolve(None, None, &[anthropic]),

@@ -1,0 +1,149 @@
+//! Checks the settings against each other, and converts them to what the lower layers take.
+
+use std::time::Duration;
+
+use super::emulation::WindowKind;
+use super::options::{DialogPolicy, Settings};
+use crate::browser::{Endpoint, Launch};
+use crate::deadline::limit;
+use crate::error::{Error, Result};
+use crate::files::Output;
+use crate::page::{self, Emulation, Size};
+use crate::security::{Mask, PathAllowlist};
+
+/// The shortest wait for a browser to start. A short step timeout is no reason to give up on a
+/// browser that is starting on a busy machine.
+const MIN_LAUNCH_TIMEOUT: Duration = Duration::from_secs(10);
+
+impl Settings {
+    /// Refuses combinations of settings that cannot work.
+    pub fn check(&self) -> Result<()> {
+        if self.endpoint().is_some()
+            && let Some(flag) = self.flag_that_needs_a_launch()
+        {
+            return Err(Error::invalid(format!(
+                "{flag} needs a browser that browse starts, so it takes no --cdp or --attach"
+            )));
+        }
+        if self.persistent && self.session.is_none() {
+            return Err(Error::invalid("--persistent needs --session")
+                .hint("Without a session, --profile keeps a login."));
+        }
+        if self.proxy.is_some() && !self.policy.allow_origin.is_empty() {
+            return Err(
+                Error::invalid("--allow-origin cannot be enforced through --proxy")
+                    .hint("Have the proxy enforce the list, or use --block-origin."),
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns the first given flag that cannot be applied to a browser that is already running.
+    fn flag_that_needs_a_launch(&self) -> Option<&'static str> {
+        let flags = [
+            ("--allow-origin", !self.policy.allow_origin.is_empty()),
+            ("--block-origin", !self.policy.block_origin.is_empty()),
+            ("--proxy", self.proxy.is_some()),
+            ("--insecure", self.insecure),
+            ("--profile", self.profile.is_some()),
+            ("--state", self.state.is_some()),
+            ("--persistent", self.persistent),
+        ];
+        let (flag, _) = flags.into_iter().find(|(_, is_given)| *is_given)?;
+        Some(flag)
+    }
+
+    /// Returns the browser's address, if someone else started it.
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        self.attach.as_ref().or(self.cdp.as_ref())
+    }
+
+    /// Returns the time limit of one step.
+    pub fn timeout(&self) -> Duration {
+        limit(self.timeout)
+    }
+
+    /// Returns the time limit of a step that loads a page.
+    pub fn navigation_timeout(&self) -> Duration {
+        limit(self.navigation_timeout.unwrap_or(self.timeout))
+    }
+
+    /// Returns the time limit for starting the browser.
+    pub fn launch_timeout(&self) -> Duration {
+        self.timeout().max(MIN_LAUNCH_TIMEOUT)
+    }
+
+    pub(super) fn window_kind(&self) -> WindowKind {
+        if self.endpoint().is_some() {
+            WindowKind::Attached
+        } else if self.headed {
+            WindowKind::Headed
+        } else {
+            WindowKind::Headless
+        }
+    }
+
+    /// Returns the emulation that every page starts with.
+    pub fn emulation(&self) -> Emulation {
+        Emulation {
+            headers: self.header.clone(),
+            ..self.emulation.resolve(self.window_kind())
+        }
+    }
+
+    /// Returns the options for starting the browser.
+    pub fn launch(&self) -> Launch {
+        let Size { width, height } = self.emulation().viewport;
+        Launch {
+            brand: self.browser,
+            path: self.browser_path.clone(),
+            headed: self.headed,
+            no_sandbox: self.no_sandbox,
+            insecure: self.insecure,
+            proxy: self.proxy.as_ref().map(|proxy| proxy.server.clone()),
+            locale: self.emulation.locale.clone(),
+            user_agent: self.emulation.user_agent.clone(),
+            window: (width, height),
+            args: self.browser_arg.clone(),
+            origins: self.policy.origins(),
+            ..Launch::default()
+        }
+    }
+
+    /// Returns the writer of output files. A confined caller may use only the output folder and
+    /// the paths of `--allow-path`.
+    pub fn output(&self, mask: Mask) -> Output {
+        let allowlist = self.policy.confined.then(|| {
+            PathAllowlist::around(self.policy.allow_path.iter().chain([&self.output_dir]))
+        });
+        Output::new(self.output_dir.clone(), mask).restricted_to(allowlist.unwrap_or_default())
+    }
+
+    /// Returns the page layer's configuration. The engine fills in the fields that depend on the
+    /// call rather than on a setting.
+    pub fn page_config(&self, output: Output) -> page::Config {
+        page::Config {
+            emulation: self.emulation(),
+            accept_dialogs: self.dialog == DialogPolicy::Accept,
+            wait_until: self.wait_until,
+            settle_timeout: Duration::from_millis(self.settle_timeout),
+            fail_on_status: self.fail,
+            origins: self.policy.origins(),
+            confirm: self.policy.confirmations(),
+            console_level: self.console_level,
+            block: self.block.clone(),
+            keep_traffic: false,
+            long_lived: false,
+            opens_page: false,
+            skip_ref_tracking: false,
+            before_write: None,
+            context: None,
+            attached: self.endpoint().is_some(),
+            proxy_credentials: self
+                .proxy
+                .as_ref()
+                .and_then(|proxy| proxy.credentials.clone()),
+            output,
+        }
+    }
+}
