@@ -52,7 +52,7 @@ pub enum OtherSubcommand {
     Install(Install),
     /// Check the browser, the sandbox and the folders, and show each setting and where it came from
     Doctor,
-    /// Describe the request, the config file, the steps and the result as JSON
+    /// Describe the request, the config file and the steps as JSON
     Schema {
         /// Print this part alone, with nothing around it
         part: Option<SchemaPart>,
