@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::Transcript;
 use super::playwright::{code_in_test, goto, text};
+use crate::config::DialogPolicy;
 use crate::config::Settings;
-use crate::config::options::DialogPolicy;
 use crate::page::{Emulation, Target};
 use crate::security::Mask;
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::emulation::WindowKind;
+use super::keys::flag_of;
 use super::options::{DialogPolicy, Settings};
 use crate::browser::{Endpoint, Launch};
 use crate::deadline::limit;
@@ -19,8 +20,9 @@ impl Settings {
     /// Refuses combinations of settings that cannot work.
     pub fn check(&self) -> Result<()> {
         if self.endpoint().is_some()
-            && let Some(flag) = self.flag_that_needs_a_launch()
+            && let Some(key) = self.first_launch_key()
         {
+            let flag = flag_of(key);
             return Err(Error::invalid(format!(
                 "{flag} needs a browser that browse starts, so it takes no --cdp or --attach"
             )));
@@ -36,21 +38,6 @@ impl Settings {
             );
         }
         Ok(())
-    }
-
-    /// Returns the first given flag that cannot be applied to a browser that is already running.
-    fn flag_that_needs_a_launch(&self) -> Option<&'static str> {
-        let flags = [
-            ("--allow-origin", !self.policy.allow_origin.is_empty()),
-            ("--block-origin", !self.policy.block_origin.is_empty()),
-            ("--proxy", self.proxy.is_some()),
-            ("--insecure", self.insecure),
-            ("--profile", self.profile.is_some()),
-            ("--state", self.state.is_some()),
-            ("--persistent", self.persistent),
-        ];
-        let (flag, _) = flags.into_iter().find(|(_, is_given)| *is_given)?;
-        Some(flag)
     }
 
     /// Returns the browser's address, if someone else started it.
@@ -145,5 +132,35 @@ impl Settings {
                 .and_then(|proxy| proxy.credentials.clone()),
             output,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(line: &str) -> Result<()> {
+        let words: Vec<_> = line.split(' ').map(String::from).collect();
+        Settings::from_words(&words)?.check()
+    }
+
+    #[test]
+    fn a_launch_flag_is_refused_for_a_running_browser() {
+        for flag in [
+            "--allow-origin=a.test",
+            "--block-origin=a.test",
+            "--proxy=proxy.test:8080",
+            "--insecure",
+            "--profile=a",
+            "--state=a.json",
+            "--persistent",
+        ] {
+            check(&format!("--session=s {flag}")).unwrap();
+            let error = check(&format!("--session=s --cdp=9222 {flag}")).unwrap_err();
+            let name = flag.split('=').next().unwrap();
+            let expected = format!("{name} needs a browser that browse starts");
+            assert!(error.message.starts_with(&expected), "{}", error.message);
+        }
+        check("--cdp=9222 --viewport=800x600 --max-steps=3").unwrap();
     }
 }

@@ -20,12 +20,12 @@ settings! {
         /// Reach only this origin, host or *.host. May be repeated
         #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
         pub allow_origin: Vec<OriginPattern>
-            => { scope: Fixed, found_file: Narrows, guardrail: Sets, sensitivity: Public },
+            => { scope: Launch, found_file: Narrows, guardrail: Sets, sensitivity: Public },
 
         /// Never reach this origin, host or *.host. May be repeated
         #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
         pub block_origin: Vec<OriginPattern>
-            => { scope: Fixed, found_file: Adds, guardrail: Sets, sensitivity: Public },
+            => { scope: Launch, found_file: Adds, guardrail: Sets, sensitivity: Public },
 
         /// Let the caller of mcp, agent or serve use this file or folder, besides the output
         /// folder. May be repeated
@@ -122,7 +122,12 @@ impl Policy {
         }
     }
 
-    /// Refuses a command, or an operation, that `--deny-command` names.
+    /// Refuses an operation, or the one-word command of that name, if `--deny-command` names it.
+    pub fn check_operation(&self, name: &str) -> Result<()> {
+        self.check_command(&[name.into()])
+    }
+
+    /// Refuses a command that `--deny-command` names.
     pub fn check_command(&self, words: &[String]) -> Result<()> {
         match self
             .deny_command
@@ -145,7 +150,7 @@ impl Policy {
                 "the caller's own script cannot run under --confirm or --confirm-target".into(),
             ));
         }
-        self.check_command(&["eval".into()])
+        self.check_operation("eval")
             .map_err(|error| error.context("it runs the caller's script"))
     }
 
@@ -168,7 +173,7 @@ impl Policy {
         }
         self.check_command(&step.words)?;
         if let Some(address) = step.handler.address() {
-            self.check_command(&["open".into()])
+            self.check_operation("open")
                 .and_then(|()| self.check_address(address))?;
         }
         if step.handler.runs_program() && self.confined {
@@ -177,7 +182,11 @@ impl Policy {
             ));
         }
         if step.handler.runs_program() && !self.origins().is_empty() {
-            return Err(denied("its code runs outside the browser, where --allow-origin and --block-origin do not hold".into()));
+            return Err(denied(
+                "its code runs outside the browser, \
+                 where --allow-origin and --block-origin do not hold"
+                    .into(),
+            ));
         }
         if step.handler.runs_script() {
             self.check_script()

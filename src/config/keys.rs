@@ -22,6 +22,11 @@ pub fn key_of(flag: &Arg) -> Option<String> {
         .map(|long| long.replace('-', "_"))
 }
 
+/// Returns a key's spelling on a command line.
+pub fn flag_of(key: &str) -> String {
+    format!("--{}", key.replace('_', "-"))
+}
+
 /// Returns the flag with this key, or an error that suggests a similar key.
 pub fn find_flag<'a>(flags: &[&'a Arg], key: &str) -> Result<&'a Arg> {
     let keys: Vec<_> = flags

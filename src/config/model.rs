@@ -6,8 +6,7 @@ use url::Url;
 use super::rules::settings;
 use crate::deadline::limit;
 use crate::error::Result;
-use crate::model::Model;
-use crate::model::choice::{Choice, Provider, Variables, base_url};
+use crate::model::{Choice, Model, Provider, Variables, base_url};
 use crate::security::Mask;
 
 /// The heading of these flags in `--help`.

@@ -114,12 +114,12 @@ settings! {
         /// socks5://HOST:PORT
         #[arg(long, value_name = "URL", help_heading = NETWORK)]
         pub proxy: Option<Proxy>
-            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: UrlUserInfo },
+            => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: UrlUserInfo },
 
         /// Accept certificates that are not trusted
         #[arg(long, help_heading = NETWORK)]
         pub insecure: bool
-            => { scope: Fixed, found_file: OnlyFalse, guardrail: Unrelated, sensitivity: Public },
+            => { scope: Launch, found_file: OnlyFalse, guardrail: Unrelated, sensitivity: Public },
 
         /// Treat a page with an HTTP status of 400 or above as an error
         #[arg(long, help_heading = NETWORK)]
@@ -163,7 +163,7 @@ settings! {
         /// Start logged in as this profile is, and save to it
         #[arg(long, value_name = "NAME", help_heading = LOGINS)]
         pub profile: Option<Name>
-            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
+            => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
         /// Run on a private copy of the profile: in parallel with other runs, and saving nothing
         #[arg(long, help_heading = LOGINS)]
@@ -173,7 +173,7 @@ settings! {
         /// Start with the cookies and localStorage of a state file, which is only read
         #[arg(long, value_name = "FILE", help_heading = LOGINS)]
         pub state: Option<PathBuf>
-            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
+            => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
         /// Read settings from this file, and not from ./browse.json
         #[arg(long, value_name = "FILE", help_heading = LOGINS)]
@@ -189,7 +189,7 @@ settings! {
         /// Keep the session's cookies and storage on disk, as the profile session-NAME
         #[arg(long, help_heading = SESSIONS)]
         pub persistent: bool
-            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
+            => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
         /// End the session after this long without a call. 0 is never
         #[arg(long, value_name = "MS", default_value_t = 1_800_000, help_heading = SESSIONS)]

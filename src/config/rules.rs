@@ -34,6 +34,9 @@ pub enum Scope {
     Ceiling,
     /// It is fixed when the session starts. A later call with another value is refused.
     Fixed,
+    /// Like `Fixed`, and it works only in a browser that `browse` starts, so it is refused together
+    /// with `--cdp` or `--attach`.
+    Launch,
 }
 
 /// What a `browse.json` may do with a setting when the file was found in the working folder
@@ -118,7 +121,31 @@ impl Sensitivity {
     }
 }
 
-/// Declares a struct of settings, and a function `rules(key)` that returns each one's rules.
+/// The type of a setting whose scope is `Launch`.
+pub trait OptionalValue {
+    /// Returns true if the setting has a value, or is a switch that is on.
+    fn is_set(&self) -> bool;
+}
+
+impl OptionalValue for bool {
+    fn is_set(&self) -> bool {
+        *self
+    }
+}
+
+impl<T> OptionalValue for Option<T> {
+    fn is_set(&self) -> bool {
+        self.is_some()
+    }
+}
+
+impl<T> OptionalValue for Vec<T> {
+    fn is_set(&self) -> bool {
+        !self.is_empty()
+    }
+}
+
+/// Declares a struct of settings, with the functions that look up their rules.
 ///
 /// Every field ends in `=>` and one of:
 /// - `{ scope: _, found_file: _, guardrail: _, sensitivity: _ }`, for a flag;
@@ -145,8 +172,25 @@ macro_rules! settings {
                 $(settings!(@return_if_found key, $field, $type, $rules);)*
                 None
             }
+
+            /// Returns the key of the first setting that is set and has the scope `Launch`.
+            pub(super) fn first_launch_key(&self) -> Option<&'static str> {
+                $(settings!(@return_if_launch self.$field, $field, $rules);)*
+                None
+            }
         }
     };
+    (@return_if_launch $value:expr, $field:ident, group) => {
+        if let Some(key) = $value.first_launch_key() {
+            return Some(key);
+        }
+    };
+    (@return_if_launch $value:expr, $field:ident, { scope: Launch, $($other_rules:tt)* }) => {
+        if $crate::config::rules::OptionalValue::is_set(&$value) {
+            return Some(stringify!($field));
+        }
+    };
+    (@return_if_launch $value:expr, $field:ident, $rules:tt) => {};
     (@return_if_found $key:ident, $field:ident, $type:ty, not_a_flag) => {};
     (@return_if_found $key:ident, $field:ident, $type:ty, group) => {
         if let Some(rules) = <$type>::rules($key) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::keys::flag_of;
 use super::options::Settings;
 use super::rules::Scope;
 use crate::error::{Error, Result};
@@ -42,8 +43,8 @@ impl Flags {
                 Scope::Ceiling => {
                     self.0.insert(key, words);
                 }
-                Scope::Fixed if self.implies(&words) => {}
-                Scope::Fixed => return Err(fixed_at_start(&key)),
+                Scope::Fixed | Scope::Launch if self.implies(&words) => {}
+                Scope::Fixed | Scope::Launch => return Err(fixed_at_start(&key)),
             }
         }
         let inherited = self
@@ -76,9 +77,9 @@ fn raises(requested: &[String], current: &[String]) -> bool {
 }
 
 fn fixed_at_start(key: &str) -> Error {
-    let flag = key.replace('_', "-");
+    let flag = flag_of(key);
     Error::invalid(format!(
-        "--{flag} is fixed when a session starts, and this one started otherwise"
+        "{flag} is fixed when a session starts, and this one started otherwise"
     ))
     .hint("Leave it out, or close the session first. The `set` steps change the emulation.")
 }

@@ -10,7 +10,7 @@ mod openai;
 mod protocol;
 mod reply;
 
-pub use choice::{Choice, Variables};
+pub use choice::{Choice, Provider, Variables, base_url};
 pub use client::Model;
 pub use conversation::Conversation;
 pub use message::{Image, LONGEST_SIDE, Message, ToolResult, ToolSpec};
