@@ -1,181 +1,164 @@
-//! An engine that a model drives step by step: one deadline, one transcript and one result for the whole run.
+//! The browser of `browse agent`. A model drives it step by step, under one deadline, and the
+//! whole run has one transcript and one result.
 
-use serde_json::{Map, Value};
+use std::slice;
 
-use super::{Engine, Response};
+use super::browser_session::BrowserSession;
+use super::call::Call;
+use super::ends_run::{Driver, ends_run};
+use super::long_lived::Engine;
+use super::response::Response;
+use super::result::AgentReport;
+use super::result_builder::Save;
+use super::run_steps::{RunOptions, run_and_report};
 use crate::codegen::{RecordOptions, Transcript};
 use crate::commands::Step;
 use crate::deadline::Deadline;
-use crate::error::Result;
-use crate::model::Model;
-use crate::page::{Format, Page, ScreenshotOptions, SecretEntryPolicy};
+use crate::error::{Error, Result};
+use crate::page::{Format, Page, ScreenshotOptions, SecretEntryPolicy, SentRequest};
 use crate::security::{Mask, PathAllowlist};
 
 pub struct AgentSession {
-    engine: Engine,
+    session: BrowserSession,
     pub deadline: Deadline,
-    transcript: Option<Transcript>,
-    writes: Vec<crate::page::SentRequest>,
+    transcript: Transcript,
+    writes: Vec<SentRequest>,
 }
 
-impl Engine {
-    /// The model that the settings name. Its key is masked from now on.
-    pub fn model(&self) -> Result<Model> {
-        self.settings.model.resolve(self.mask())
-    }
-
-    /// Call it on an engine that is kept and confined. `own` are the caller's steps, which the guardrails must allow.
-    pub fn agent_session<'a>(
-        self,
-        own: impl IntoIterator<Item = &'a Step>,
-    ) -> Result<AgentSession> {
-        for step in own {
-            self.settings.policy.check_command(&step.words)?;
-        }
-        if !self.settings.no_save {
-            self.output.prepare()?;
-        }
-        Ok(AgentSession {
-            deadline: self.call_deadline(),
-            engine: self,
-            transcript: Some(Transcript::default()),
-            writes: Vec::new(),
-        })
-    }
+/// Who chose a step.
+enum Author<'a> {
+    /// The person or program that started the agent, through `--url` or `--expect`.
+    Caller,
+    Model {
+        typing: Option<SecretEntryPolicy>,
+        approved: &'a [String],
+    },
 }
 
 impl AgentSession {
+    /// Takes over a confined engine. `own_steps` are the steps that the caller gave, which are
+    /// checked against `--deny-command` before the model is asked anything.
+    pub fn new<'a>(engine: Engine, own_steps: impl IntoIterator<Item = &'a Step>) -> Result<Self> {
+        let session = engine.session;
+        for step in own_steps {
+            session.settings().policy.check_command(step.path())?;
+        }
+        if !session.settings().no_save {
+            session.output().prepare()?;
+        }
+        Ok(Self {
+            deadline: session.new_deadline(),
+            session,
+            transcript: Transcript::default(),
+            writes: Vec::new(),
+        })
+    }
+
     pub fn mask(&self) -> &Mask {
-        self.engine.mask()
+        self.session.output().mask()
     }
 
     pub fn allowlist(&self) -> &PathAllowlist {
-        self.engine.allowlist()
+        self.session.output().allowlist()
     }
 
-    /// Whether a browser died, or the time is up, so that no step can work any more.
-    pub fn is_over(&self) -> bool {
-        self.engine.has_lost_browser() || self.deadline.check().is_err()
+    /// Returns true if the model can do nothing about `error`, or must not get another try.
+    pub fn ends_run(&self, error: &Error) -> bool {
+        ends_run(error, Driver::Model, &self.session, &self.deadline)
     }
 
-    /// Runs a step of the caller's own, which `--max-steps` does not count.
+    /// Runs one of the caller's own steps, which `--max-steps` does not count.
     pub fn run_own(&mut self, step: &Step) -> Response {
-        let (taken, most) = (
-            self.engine.steps_taken,
-            self.engine.settings.policy.max_steps.take(),
-        );
-        let response = self.run(step, None, &[]);
-        (
-            self.engine.steps_taken,
-            self.engine.settings.policy.max_steps,
-        ) = (taken, most);
-        response
+        self.run_step(step, Author::Caller)
     }
 
-    /// Runs a step, and gives its own result. The controls in `approved` are so for this step alone.
+    /// Runs one of the model's steps. `typing` and the `approved` controls hold for it alone.
     pub fn run(
         &mut self,
         step: &Step,
         typing: Option<SecretEntryPolicy>,
         approved: &[String],
     ) -> Response {
-        let (engine, mut response) = (&mut self.engine, Response::new(step.name()));
-        let (usual, mut own) = (engine.settings.clone(), engine.settings.clone());
-        own.policy.typing = typing;
-        own.policy.approve.extend_from_slice(approved);
-        engine.update_settings(own);
-        if let Err(error) = engine.run_chain(
-            None,
-            std::slice::from_ref(step),
-            &self.deadline,
-            &mut self.transcript,
-            &mut response,
-        ) {
-            engine.fail(&mut response, error);
-        }
-        engine.end_call(&mut response);
-        engine.update_settings(usual);
-        self.writes.extend_from_slice(&response.writes);
-        response.summary.clear();
-        response.flatten();
-        response.finish(&engine.settings, &engine.output, false)
+        self.run_step(step, Author::Model { typing, approved })
     }
 
-    /// Looks at the page without taking a step.
-    fn peek<T>(&self, look: impl FnOnce(Page<'_>) -> Option<T>) -> Option<T> {
-        let running = self
-            .engine
-            .running
-            .as_ref()
-            .filter(|running| running.tabs.has_tab())?;
-        look(
-            running
-                .tabs
-                .page(&self.deadline.step(self.engine.settings.timeout())),
-        )
-    }
-
-    /// The viewport as the data: URL of a small JPEG, if there is a page and `screenshot` is allowed.
-    pub fn picture(&self) -> Option<String> {
-        self.engine
-            .settings
-            .policy
-            .check_command(&["screenshot".into()])
-            .ok()?;
-        self.peek(|page| {
-            page.capture()
-                .compact_screenshot(&ScreenshotOptions::default())
-                .ok()
-        })
-        .map(|picture| picture.data_url(Format::Jpeg))
-    }
-
-    /// The origin of a login form that the page shows.
-    pub fn login_origin(&self) -> Option<String> {
-        self.peek(|page| page.keyboard().login_origin())
-    }
-
-    /// Ends the browser, saves what `keep` asks for, and gives the result with these `fields`. `outcome` is its summary.
-    pub fn end(
-        self,
-        outcome: Result<String>,
-        fields: Map<String, Value>,
-        warnings: Vec<String>,
-        keep: &RecordOptions,
-    ) -> Response {
-        let Self {
-            mut engine,
-            deadline,
-            transcript,
-            writes,
-        } = self;
-        let (mut response, transcript) = (Response::new("agent"), transcript.unwrap_or_default());
-        (response.writes, response.warnings) = (writes, warnings);
-        fields
-            .into_iter()
-            .for_each(|(key, value)| response.set(&key, value));
-        match outcome.and_then(|summary| {
-            engine
-                .add_url_and_title(&deadline, &mut response)
-                .map(|()| summary)
-        }) {
-            Ok(summary) => response.summary = summary,
-            Err(error) => {
-                engine.fail(&mut response, error);
-            }
-        }
-        let steps = transcript.steps();
-        let started = !steps.is_empty();
-        response.set("steps", steps.into());
-        // The command line names these files, so they may be anywhere.
-        let output = engine.output.restricted_to(PathAllowlist::default());
-        let saved = if started {
-            transcript.save(keep, &engine.settings, &output, &mut response)
-        } else {
-            Ok(())
+    fn run_step(&mut self, step: &Step, author: Author<'_>) -> Response {
+        let mut call = Call::new(&mut self.session, step.name(), &self.deadline);
+        let options = RunOptions {
+            start: None,
+            transcript: Some(&mut self.transcript),
+            is_exempt_from_budget: matches!(author, Author::Caller),
         };
-        response.add_ending(saved);
-        engine.shut_down(&mut response);
-        response.finish(&engine.settings, &engine.output, started)
+        if let Author::Model { typing, approved } = author {
+            let mut confirm = call.settings().policy.confirmations();
+            confirm.typing = typing;
+            confirm.approved.extend_from_slice(approved);
+            call.override_confirmations(confirm);
+        }
+        if let Err(error) = run_and_report(&mut call, slice::from_ref(step), options) {
+            call.fail(error);
+        }
+        call.leave_browser_running();
+        self.writes.extend_from_slice(&call.result.writes);
+        call.result.promote_single_step();
+        call.finish(Save::IfTruncated)
+    }
+
+    /// Reads from the current page, if there is one, without taking a step.
+    fn inspect<T>(&self, read: impl FnOnce(Page<'_>) -> Option<T>) -> Option<T> {
+        let deadline = self.deadline.step(self.session.settings().timeout());
+        read(self.session.tabs_with_page()?.page(&deadline))
+    }
+
+    /// Returns the viewport as the data: URL of a small JPEG, if there is a page and `screenshot`
+    /// is allowed.
+    pub fn picture(&self) -> Option<String> {
+        self.session
+            .settings()
+            .policy
+            .check_operation("screenshot")
+            .ok()?;
+        let options = ScreenshotOptions::default();
+        let picture = self.inspect(|page| page.capture().compact_screenshot(&options).ok())?;
+        Some(picture.data_url(Format::Jpeg))
+    }
+
+    /// Returns the origin of the login form that the page shows, if it shows one.
+    pub fn login_origin(&self) -> Option<String> {
+        self.inspect(|page| page.keyboard().login_origin())
+    }
+
+    /// Ends the browser, saves the files that `record` asks for, and returns the run's result.
+    pub fn end(
+        mut self,
+        summary: Result<String>,
+        report: AgentReport,
+        warnings: Vec<String>,
+        record: &RecordOptions,
+    ) -> Response {
+        let mut call = Call::new(&mut self.session, "agent", &self.deadline);
+        call.result.writes = self.writes;
+        call.result.fields.warnings = warnings;
+        call.result.fields.agent = Some(report);
+        match summary.and_then(|summary| call.add_url_and_title().map(|()| summary)) {
+            Ok(summary) => call.result.fields.summary = Some(summary),
+            Err(error) => call.fail(error),
+        }
+
+        let steps = self.transcript.steps();
+        let mut save = Save::IfTruncated;
+        if !steps.is_empty() {
+            save = Save::Always;
+            // The command line names these files, not the model, so they may be anywhere.
+            let anywhere = call
+                .session
+                .output()
+                .restricted_to(PathAllowlist::default());
+            let saved = call.save_transcript(&self.transcript, record, &anywhere);
+            call.result.add_cleanup(saved);
+        }
+        call.result.fields.steps = Some(steps);
+        call.shut_down();
+        call.finish(save)
     }
 }

@@ -1,65 +1,84 @@
-//! What other threads may see of an engine while it runs: its tabs, and its last steps.
+//! What other threads may see of a session while it runs: its tabs, and its latest steps.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Engine;
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, shorten};
 use crate::page::{Screencast, Tabs, TabsHandle};
 use crate::security::Mask;
 
-const STEPS_KEPT: usize = 30;
+const MAX_LISTED_STEPS: usize = 30;
+const MAX_STEP_CHARS: usize = 300;
 
-/// How long a look waits for a new picture.
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How long `Watcher::look` waits for a new picture.
+const PICTURE_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// Clones are the same gallery.
+/// A session as the dashboard shows it. Clones share their state.
 #[derive(Clone, Default)]
-pub struct LiveView(Arc<Mutex<Shown>>);
+pub struct LiveView(Arc<Mutex<Shared>>);
 
 #[derive(Default)]
-struct Shown {
-    handle: TabsHandle,
+struct Shared {
+    tabs: TabsHandle,
     mask: Mask,
-    steps: VecDeque<Value>,
+    steps: VecDeque<ListedStep>,
 }
 
-impl Engine {
-    pub fn shown_in(self, live_view: &LiveView) -> Self {
-        lock(&live_view.0).mask = self.mask().clone();
-        Self {
-            live_view: Some(live_view.clone()),
-            ..self
-        }
-    }
+#[derive(Serialize)]
+struct ListedStep {
+    text: String,
+    state: StepState,
+    /// When the step began, in milliseconds since the Unix epoch.
+    at: i64,
+    code: Option<Code>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum StepState {
+    Running,
+    Done,
+    Failed,
 }
 
 impl LiveView {
+    pub(super) fn set_mask(&self, mask: Mask) {
+        lock(&self.0).mask = mask;
+    }
+
     pub(super) fn show(&self, tabs: &Tabs) {
-        lock(&self.0).handle = tabs.handle();
+        lock(&self.0).tabs = tabs.handle();
     }
 
-    /// Lists a step as running. The text must have nothing in it that the step enters.
+    /// Lists a step as running. `text` must not contain anything that the step enters.
     pub fn begin(&self, text: &str) {
-        let mut shown = lock(&self.0);
-        if shown.steps.len() == STEPS_KEPT {
-            shown.steps.pop_front();
+        let mut shared = lock(&self.0);
+        if shared.steps.len() == MAX_LISTED_STEPS {
+            shared.steps.pop_front();
         }
-        let text = shorten(&shown.mask.text(text), 300);
-        shown.steps.push_back(
-            json!({"text": text, "state": "running", "at": chrono::Utc::now().timestamp_millis()}),
-        );
+        let text = shorten(&shared.mask.text(text), MAX_STEP_CHARS);
+        shared.steps.push_back(ListedStep {
+            text,
+            state: StepState::Running,
+            at: chrono::Utc::now().timestamp_millis(),
+            code: None,
+        });
     }
 
-    /// Only an error's code is shown: its message may quote what was typed.
+    /// Marks the latest step as done or failed. Only an error's code is shown, because its message
+    /// may quote what was typed.
     pub fn end(&self, failure: Option<Code>) {
         if let Some(step) = lock(&self.0).steps.back_mut() {
-            step["state"] = if failure.is_some() { "failed" } else { "done" }.into();
-            step["code"] = json!(failure);
+            step.code = failure;
+            step.state = match failure {
+                Some(_) => StepState::Failed,
+                None => StepState::Done,
+            };
         }
     }
 
@@ -71,24 +90,25 @@ impl LiveView {
     }
 }
 
-/// One viewer. The browser makes pictures for it from its first look until it is dropped.
+/// One viewer. The browser sends pictures from its first `look` until it is dropped.
 pub struct Watcher {
     live_view: LiveView,
     screencast: Option<Screencast>,
 }
 
 impl Watcher {
-    /// The `tabs`, the `dialog` and the `steps`, and the `picture` if there is a new one.
+    /// Returns an object with the `tabs`, the `dialog`, the `steps`, and the `picture` if there is
+    /// a new one.
     pub fn look(&mut self) -> Value {
-        let handle = lock(&self.live_view.0).handle.clone();
-        self.screencast = Screencast::follow(self.screencast.take(), &handle);
-        let picture = Deadline::cleanup(POLL_INTERVAL)
+        let tabs = lock(&self.live_view.0).tabs.clone();
+        self.screencast = Screencast::follow(self.screencast.take(), &tabs);
+        let picture = Deadline::cleanup(PICTURE_TIMEOUT)
             .wait(|| self.screencast.as_ref()?.take())
             .ok();
-        let mut view = handle.scene().unwrap_or_else(|| json!({"tabs": []}));
-        let shown = lock(&self.live_view.0);
-        view["steps"] = json!(shown.steps);
-        shown.mask.json(&mut view);
+        let mut view = tabs.scene().unwrap_or_else(|| json!({"tabs": []}));
+        let shared = lock(&self.live_view.0);
+        view["steps"] = json!(shared.steps);
+        shared.mask.json(&mut view);
         view["picture"] = picture.into();
         view
     }

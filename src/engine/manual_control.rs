@@ -1,21 +1,25 @@
-//! A person's turn at a browser that stays.
+//! Manual control: a person operates a session's browser from the dashboard.
+//!
+//! Calls wait while the person has control. Each input is sent to the page as it comes, with none
+//! of a step's waiting or checking, and may also be recorded as steps.
 
+use std::mem;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Engine, RunningBrowser};
-use crate::codegen::Recorder;
+use super::browser_session::BrowserSession;
+use crate::codegen::{Press, Recorder, Recording};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::page::{Address, Button, DialogAnswer, InputTarget, KeyEvent, Page, Point, Tabs};
 
 /// How long the page gets to take one input.
-const PATIENCE: Duration = Duration::from_secs(15);
+const INPUT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// One thing that the person does. Modifiers are the protocol's bits.
+/// One input from the dashboard. `modifiers` is the protocol's bit mask.
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "kebab-case")]
 pub enum Input {
@@ -39,7 +43,7 @@ pub enum Input {
     Paste {
         text: String,
     },
-    /// From the options that a press on a `<select>` gave.
+    /// Chooses one of the options that a press on a `<select>` returned.
     Pick {
         index: usize,
     },
@@ -64,117 +68,109 @@ pub enum Input {
     StopRecording,
 }
 
-pub struct Takeover<'a> {
-    engine: &'a Engine,
+/// The answer to an input.
+#[derive(Default, Serialize)]
+struct Reply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    /// The options of the `<select>` that was pressed. Its popup is not in the screencast, so the
+    /// dashboard draws the list itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    options: Option<Value>,
+    /// The answer to `StopRecording`: the saved files, or null if nothing was being recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved: Option<Value>,
+    /// The steps recorded so far, if this input changed them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recording: Option<Vec<String>>,
+}
+
+/// A person's control of the browser, from taking it until `end`.
+pub struct ManualControl<'a> {
+    session: &'a BrowserSession,
     tabs: &'a Tabs,
     recorder: Option<Recorder>,
     /// The `<select>` whose options the person was last given.
-    select: Option<InputTarget>,
-    pressed: bool,
-    /// The release of a press that opened a dialog. The page takes it once that is answered.
-    owed: Option<Input>,
-    acted: bool,
+    open_select: Option<InputTarget>,
+    is_button_down: bool,
+    /// The release of a press that opened a dialog. It is sent once the dialog is answered.
+    deferred_release: Option<Input>,
+    has_acted: bool,
 }
 
-impl Engine {
-    pub fn take_over(&self) -> Result<Takeover<'_>> {
-        let Some(RunningBrowser { tabs, .. }) = self
-            .running
-            .as_ref()
-            .filter(|running| running.tabs.is_alive())
-        else {
+impl<'a> ManualControl<'a> {
+    pub(super) fn begin(session: &'a BrowserSession) -> Result<Self> {
+        let Some(tabs) = session.tabs().filter(|tabs| tabs.is_alive()) else {
             return Err(Error::new(
                 Code::BrowserCrashed,
                 "the session's browser is not running",
             ));
         };
         tabs.begin_manual_input();
-        Ok(Takeover {
-            engine: self,
+        Ok(Self {
+            session,
             tabs,
             recorder: None,
-            select: None,
-            pressed: false,
-            owed: None,
-            acted: false,
+            open_select: None,
+            is_button_down: false,
+            deferred_release: None,
+            has_acted: false,
         })
     }
 
-    /// Saves the profile, which the person may have logged in to.
-    pub fn keep_login(&mut self) -> Result<()> {
-        self.running
-            .as_mut()
-            .filter(|running| running.tabs.is_alive())
-            .map_or(Ok(()), RunningBrowser::checkpoint)
-    }
-}
-
-impl Takeover<'_> {
-    /// Gives an object, with an `error`, a `select`'s `options`, or the `recording` as far as it has got.
+    /// Sends an input to the browser, and returns the masked reply for the dashboard.
     pub fn apply(&mut self, input: Input) -> Value {
-        let deadline = Deadline::call(PATIENCE).cancelled_by(&self.tabs.begin_manual_input());
+        let deadline = Deadline::call(INPUT_TIMEOUT).cancelled_by(&self.tabs.begin_manual_input());
         let before = self.recorder.as_ref().map(Recorder::outline);
-        let mut reply = match self.perform(input, self.tabs.page(&deadline)) {
-            Ok(Value::Null) => json!({}),
-            Ok(reply) => reply,
-            Err(error) if error.code == Code::Interrupted && self.tabs.has_dialog() => json!({}),
-            Err(error) => json!({"error": error.message}),
-        };
+        let mut reply = Reply::default();
+        if let Err(error) = self.perform(input, self.tabs.page(&deadline), &mut reply) {
+            // A dialog interrupts the input that opened it, which is no failure.
+            if error.code != Code::Interrupted || !self.tabs.has_dialog() {
+                reply.error = Some(error.message);
+            }
+        }
         if self.tabs.take_file_request() {
-            reply["error"] =
-                "the page asks for a file, which only the `upload` step can give it".into();
+            reply.error =
+                Some("the page asks for a file, which only the `upload` step can give it".into());
         }
-        if let Some(outline) = self
-            .recorder
-            .as_ref()
-            .map(Recorder::outline)
-            .filter(|now| Some(now) != before.as_ref())
-        {
-            reply["recording"] = outline.into();
+        let after = self.recorder.as_ref().map(Recorder::outline);
+        if after != before {
+            reply.recording = after;
         }
-        self.engine.mask().json(&mut reply);
+        let mut reply = json!(reply);
+        self.session.output().mask().json(&mut reply);
         reply
     }
 
-    fn note(&mut self, words: &[&str]) {
-        self.recorder
-            .iter_mut()
-            .for_each(|recorder| recorder.add(words));
+    /// Calls `record` if the person is recording.
+    fn if_recording(&mut self, record: impl FnOnce(&mut Recorder)) {
+        if let Some(recorder) = &mut self.recorder {
+            record(recorder);
+        }
     }
 
-    fn perform(&mut self, input: Input, page: Page<'_>) -> Result<Value> {
-        self.acted |= !matches!(
+    fn perform(&mut self, input: Input, page: Page<'_>, reply: &mut Reply) -> Result<()> {
+        self.has_acted |= !matches!(
             input,
             Input::Move { .. } | Input::Record | Input::StopRecording
         );
-        self.recorder
-            .iter_mut()
-            .for_each(|recorder| recorder.follow_tabs(self.tabs));
+        let tabs = self.tabs;
+        self.if_recording(|recorder| recorder.follow_tabs(tabs));
         match input {
             Input::Record => {
-                self.recorder = self
-                    .recorder
-                    .take()
-                    .or_else(|| Some(Recorder::starting_at(&page.navigation().last_url())))
-            }
-            Input::StopRecording => return Ok(json!({"saved": self.save()?})),
-            Input::Answer { accept, text } => {
-                let answer = DialogAnswer { accept, text };
-                let kind = self.tabs.answer_held_dialog(answer.clone());
-                let released = self.owed.take().map(|release| self.perform(release, page));
-                if let Some(recorder) = self
-                    .recorder
-                    .as_mut()
-                    .filter(|_| kind.is_some_and(|it| it == "confirm" || it == "prompt"))
-                {
-                    recorder.answer(&answer);
+                if self.recorder.is_none() {
+                    self.recorder = Some(Recorder::starting_at(&page.navigation().last_url()));
                 }
-                released.transpose()?;
             }
-            Input::Button { down: false, .. } if self.tabs.has_dialog() => self.owed = Some(input),
-            Input::Move { .. } | Input::Key(KeyEvent { down: false, .. })
-                if self.tabs.has_dialog() => {}
-            _ if self.tabs.has_dialog() => {
+            Input::StopRecording => reply.saved = Some(json!(self.save_recording()?)),
+            Input::Answer { accept, text } => {
+                self.answer_dialog(page, DialogAnswer { accept, text })?
+            }
+            Input::Button { down: false, .. } if tabs.has_dialog() => {
+                self.deferred_release = Some(input)
+            }
+            Input::Move { .. } | Input::Key(KeyEvent { down: false, .. }) if tabs.has_dialog() => {}
+            _ if tabs.has_dialog() => {
                 return Err(Error::new(
                     Code::ActionFailed,
                     "answer the page's dialog first",
@@ -189,149 +185,162 @@ impl Takeover<'_> {
                 count,
             } => {
                 let button = Button::from_str(&button, false).map_err(Error::invalid)?;
+                let press = Press {
+                    button,
+                    count,
+                    modifiers,
+                };
                 page.manual().point_at(at, modifiers)?;
                 if down {
-                    return self.press(page, at, button, count);
+                    return self.press(page, at, press, reply);
                 }
-                if std::mem::take(&mut self.pressed) {
-                    let release = || page.manual().dispatch_button(button, false, count);
-                    match &mut self.recorder {
-                        Some(recorder) => {
-                            recorder.release(page, at, (button, count, modifiers), release)?
-                        }
-                        None => release()?,
-                    }
-                }
+                self.release(page, at, press)?;
             }
             Input::Wheel { at, modifiers, by } => {
                 page.manual().point_at(at, modifiers)?;
                 page.manual().roll_wheel(by.x, by.y)?;
             }
-            Input::Key(stroke) => match self.recorder.as_mut().filter(|_| stroke.down) {
-                Some(recorder) => {
-                    recorder.enter(page, Some(&stroke), || page.manual().dispatch_key(&stroke))?
+            Input::Key(key) => {
+                let send = || page.manual().dispatch_key(&key);
+                match &mut self.recorder {
+                    Some(recorder) if key.down => recorder.enter(page, Some(&key), send)?,
+                    _ => send()?,
                 }
-                None => page.manual().dispatch_key(&stroke)?,
-            },
-            Input::Paste { text } => match &mut self.recorder {
-                Some(recorder) => recorder.enter(page, None, || page.manual().paste(&text))?,
-                None => page.manual().paste(&text)?,
-            },
+            }
+            Input::Paste { text } => {
+                let send = || page.manual().paste(&text);
+                match &mut self.recorder {
+                    Some(recorder) => recorder.enter(page, None, send)?,
+                    None => send()?,
+                }
+            }
             Input::Pick { index } => {
-                let select = self
-                    .select
-                    .take()
-                    .ok_or_else(|| Error::invalid("no list is open"))?;
-                self.recorder
-                    .iter_mut()
-                    .for_each(|recorder| recorder.pick(page, &select, index));
+                let Some(select) = self.open_select.take() else {
+                    return Err(Error::invalid("no list is open"));
+                };
+                self.if_recording(|recorder| recorder.pick(page, &select, index));
                 page.manual().pick_option(&select, index)?;
             }
             Input::Open { url } => {
-                let address = self.address(&url)?;
+                let address = parse_typed_address(&url)?;
                 page.manual().start_navigation(&address)?;
-                self.note(&["open", address.0.as_str()]);
+                self.if_recording(|recorder| recorder.add(&["open", address.0.as_str()]));
             }
-            Input::Back => page
-                .manual()
-                .go_history(-1)
-                .map(|()| self.note(&["back"]))?,
-            Input::Forward => page
-                .manual()
-                .go_history(1)
-                .map(|()| self.note(&["forward"]))?,
-            Input::Reload => page
-                .manual()
-                .go_history(0)
-                .map(|()| self.note(&["reload"]))?,
-            Input::NewTab => page.tabs().new_tab().map(|()| self.note(&["tab", "new"]))?,
+            Input::Back => self.go_history(page, -1, "back")?,
+            Input::Forward => self.go_history(page, 1, "forward")?,
+            Input::Reload => self.go_history(page, 0, "reload")?,
+            Input::NewTab => {
+                page.tabs().new_tab()?;
+                self.if_recording(|recorder| recorder.add(&["tab", "new"]));
+            }
             Input::SelectTab { id } => {
-                let index = self.tabs.index_of_tab(&id)?;
-                page.tabs().select_tab(index)?;
-                self.recorder
-                    .iter_mut()
-                    .for_each(|recorder| recorder.select_tab(&id, &page.navigation().last_url()));
+                page.tabs().select_tab(tabs.index_of_tab(&id)?)?;
+                self.if_recording(|recorder| {
+                    recorder.select_tab(&id, &page.navigation().last_url())
+                });
             }
             Input::CloseTab { id } => {
-                page.close_tab(Some(self.tabs.index_of_tab(&id)?))?;
-                self.recorder
-                    .iter_mut()
-                    .for_each(|recorder| recorder.close_tab(&id));
+                page.close_tab(Some(tabs.index_of_tab(&id)?))?;
+                self.if_recording(|recorder| recorder.close_tab(&id));
             }
         }
-        self.recorder
-            .iter_mut()
-            .for_each(|recorder| recorder.follow_tabs(self.tabs));
-        Ok(Value::Null)
+        self.if_recording(|recorder| recorder.follow_tabs(tabs));
+        Ok(())
     }
 
-    fn press(&mut self, page: Page<'_>, at: Point, button: Button, count: u8) -> Result<Value> {
-        let subject = page.manual().target_at(Some(at), self.recorder.is_some());
-        if let Some(options) = subject
-            .as_ref()
-            .and_then(|it| it.control.options.clone())
-            .filter(|_| button == Button::Left)
+    /// Moves through the tab's history, and records that as the step `command`.
+    fn go_history(&mut self, page: Page<'_>, offset: i64, command: &str) -> Result<()> {
+        page.manual().go_history(offset)?;
+        self.if_recording(|recorder| recorder.add(&[command]));
+        Ok(())
+    }
+
+    fn answer_dialog(&mut self, page: Page<'_>, answer: DialogAnswer) -> Result<()> {
+        let kind = self.tabs.answer_held_dialog(answer.clone());
+        // The click is recorded on its release, and the answer belongs to that click.
+        let released = match self.deferred_release.take() {
+            Some(release) => self.perform(release, page, &mut Reply::default()),
+            None => Ok(()),
+        };
+        if kind.is_some_and(|kind| kind == "confirm" || kind == "prompt") {
+            self.if_recording(|recorder| recorder.answer(&answer));
+        }
+        released
+    }
+
+    fn press(&mut self, page: Page<'_>, at: Point, press: Press, reply: &mut Reply) -> Result<()> {
+        let target = page.manual().target_at(Some(at), self.recorder.is_some());
+        if press.button == Button::Left
+            && let Some(options) = target
+                .as_ref()
+                .and_then(|target| target.control.options.as_ref())
         {
-            self.select = subject;
-            return Ok(json!({"options": options}));
+            reply.options = Some(json!(options));
+            self.open_select = target;
+            return Ok(());
         }
-        self.recorder
-            .iter_mut()
-            .for_each(|recorder| recorder.press(page, at, subject.as_ref()));
-        self.pressed = true;
+        self.if_recording(|recorder| recorder.press(page, at, target.as_ref()));
+        self.is_button_down = true;
         page.manual()
-            .dispatch_button(button, true, count)
-            .map(|()| Value::Null)
+            .dispatch_button(press.button, true, press.count)
     }
 
-    fn address(&self, typed: &str) -> Result<Address> {
-        let address: Address = typed.parse().map_err(Error::invalid)?;
-        if address.is_script() {
-            return Err(Error::new(
-                Code::PolicyDenied,
-                format!("the address bar opens no {}: URL", address.0.scheme()),
-            ));
+    fn release(&mut self, page: Page<'_>, at: Point, press: Press) -> Result<()> {
+        if !mem::take(&mut self.is_button_down) {
+            return Ok(());
         }
-        Ok(address)
+        let Press { button, count, .. } = press;
+        let send = || page.manual().dispatch_button(button, false, count);
+        match &mut self.recorder {
+            Some(recorder) => recorder.release(page, at, press, send),
+            None => send(),
+        }
     }
 
-    fn save(&mut self) -> Result<Option<Value>> {
-        let saved = self
-            .recorder
-            .as_ref()
-            .map(|it| it.save(&self.engine.settings, &self.engine.output))
-            .transpose()?;
+    /// Saves the recording and stops it. It goes on if it could not be saved.
+    fn save_recording(&mut self) -> Result<Option<Recording>> {
+        let Some(recorder) = &self.recorder else {
+            return Ok(None);
+        };
+        let setup = self.session.settings().codegen_setup();
+        let recording = recorder.save(&setup, self.session.output())?;
         self.recorder = None;
-        Ok(saved)
+        Ok(Some(recording))
     }
 
-    /// Gives control back, and says what the next caller has to know.
+    /// Gives control back, and returns the warnings for the next call.
     pub fn end(mut self) -> Vec<String> {
-        let dismissed = self
-            .tabs
-            .page(&Deadline::cleanup(PATIENCE))
-            .manual()
-            .end_manual_control();
+        let deadline = Deadline::cleanup(INPUT_TIMEOUT);
+        let dismissed_dialog = self.tabs.page(&deadline).manual().end_manual_control();
         let mut warnings = Vec::new();
-        if self.acted {
-            // They are not the doing of any step.
+        if self.has_acted {
+            // No step caused these effects, so no result should report them.
             self.tabs.take_effects();
             warnings.push(
                 "A person has used this browser since the last call, so the page may have changed"
                     .into(),
             );
         }
-        warnings
-            .extend(dismissed.then(|| "A dialog that the person left open was dismissed".into()));
-        warnings.extend(match self.save() {
-            Ok(saved) => saved.map(|saved| {
-                format!(
-                    "What the person did is recorded in {}",
-                    saved["commands"]["file"]
-                )
-            }),
-            Err(error) => Some(format!("The person's recording was not saved: {error}")),
-        });
+        if dismissed_dialog {
+            warnings.push("A dialog that the person left open was dismissed".into());
+        }
+        match self.save_recording() {
+            Ok(Some(recording)) => {
+                let file = json!(recording.commands.file);
+                warnings.push(format!("What the person did is recorded in {file}"));
+            }
+            Ok(None) => {}
+            Err(error) => warnings.push(format!("The person's recording was not saved: {error}")),
+        }
         warnings
     }
+}
+
+fn parse_typed_address(typed: &str) -> Result<Address> {
+    let address: Address = typed.parse().map_err(Error::invalid)?;
+    if address.is_script() {
+        let message = format!("the address bar opens no {}: URL", address.0.scheme());
+        return Err(Error::new(Code::PolicyDenied, message));
+    }
+    Ok(address)
 }

@@ -1,285 +1,163 @@
-//! `browse profile`.
+//! Runs `browse profile`.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
 use std::time::Duration;
 
-use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::request::StepSource;
-use super::{Engine, Response, running_browser};
-use crate::browser::{Browser, Launch};
+use super::call::Call;
+use super::profile_request::{Login, ProfileAction, Transfer};
+use super::result_builder::path_text;
+use super::run_steps::execute;
+use super::running_browser::lease_profile;
+use crate::browser::Browser;
 use crate::deadline::Deadline;
-use crate::error::{Code, Error, Result};
-use crate::page::Address;
+use crate::error::{Code, Result};
 use crate::platform::unix::Access;
-use crate::profile;
-use crate::profile::{Name, Profile, StorageState};
+use crate::profile::{self, Name, Profile};
 
-#[derive(Debug, Subcommand)]
-pub enum ProfileAction {
-    /// Make a profile. With --url a person logs in in a window, with --commands steps do, and with neither it is empty
-    Create(Login),
-    /// Log in again to a profile that exists, in a window or with --commands
-    Login(Login),
-    /// Every profile, in `profiles`
-    List,
-    /// A profile's sites, and its cookies' names and expiry, in `profile`
-    Show(Named),
-    /// Remove a profile that is not in use
-    Delete(Named),
-    /// Write a profile's cookies and localStorage to a private file, as Playwright's storageState
-    Export(Transfer),
-    /// Add a storageState file or a Netscape cookies.txt to a profile, which is made if need be
-    Import(Transfer),
-}
+/// How long `delete` waits for the profile's lock. `list` holds it for an instant, and a browser
+/// that is exiting for a little longer.
+const DELETE_TIMEOUT: Duration = Duration::from_millis(500);
 
-#[derive(Debug, Args)]
-pub struct Named {
-    /// The profile's name
-    #[arg(value_name = "NAME")]
-    positional: Option<String>,
-    /// The same, as a flag
-    #[arg(long)]
-    name: Option<String>,
-}
+/// How long the removal of a new profile that could not be filled waits for its lock.
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
-#[derive(Debug, Args)]
-pub struct Login {
-    #[command(flatten)]
-    named: Named,
-    /// The page to start at
-    #[arg(long)]
-    url: Option<Address>,
-    #[command(flatten)]
-    pub source: StepSource,
-}
+/// How long the browser of a manual login gets to write its files and exit.
+const WINDOW_CLOSE_TIMEOUT: Duration = Duration::from_secs(20);
 
-#[derive(Debug, Args)]
-pub struct Transfer {
-    #[command(flatten)]
-    named: Named,
-    /// The file
-    #[arg(value_name = "FILE")]
-    path: Option<PathBuf>,
-    /// The same, as a flag
-    #[arg(long, conflicts_with = "path")]
-    file: Option<PathBuf>,
-}
-
-impl Named {
-    fn get(&self) -> Result<Name> {
-        let name = self
-            .name
-            .as_ref()
-            .or(self.positional.as_ref())
-            .ok_or_else(|| Error::invalid("the profile's name is needed"))?;
-        name.parse()
-            .map_err(|why| Error::invalid(format!("{name:?} cannot name a profile: {why}")))
-    }
-}
-
-impl Transfer {
-    /// After `--name`, the first argument is the file.
-    fn file(&self) -> Result<&Path> {
-        let shifted = self
-            .named
-            .positional
-            .as_ref()
-            .filter(|_| self.named.name.is_some())
-            .map(Path::new);
-        self.file
-            .as_deref()
-            .or(self.path.as_deref())
-            .or(shifted)
-            .ok_or_else(|| Error::invalid("a file is needed, after the profile's name"))
-    }
-}
-
-impl Engine {
-    pub(super) fn profile(
-        &mut self,
-        action: &ProfileAction,
-        deadline: &Deadline,
-        response: &mut Response,
-    ) -> Result<()> {
-        let (verb, profile) = match action {
-            ProfileAction::List => {
-                let describe = |profile: &Profile| {
-                    profile.describe(false).unwrap_or_else(
-                        |error| json!({"name": profile.name.to_string(), "error": error.message}),
-                    )
-                };
-                let profiles: Vec<_> = Profile::all()?.iter().map(describe).collect();
-                response.summary = format!("Profiles: {}", profiles.len());
-                response.set("profiles", profiles.into());
-                return Ok(());
-            }
-            ProfileAction::Delete(named) => {
-                // `list` holds the lock for an instant, and a browser that is exiting for a little longer.
-                Profile::find(&named.get()?)?.delete(&deadline.step(Duration::from_millis(500)))?;
-                response.summary = format!("Deleted the profile {}", named.get()?);
-                return Ok(());
-            }
-            ProfileAction::Show(named) => ("Showing", Profile::find(&named.get()?)?),
-            ProfileAction::Create(login) => {
-                let profile = Profile::create(
-                    &login.named.get()?,
-                    login.url.as_ref().map(|url| url.0.to_string()),
-                )?;
-                if login.url.is_some() || login.source.is_given() {
-                    self.fill_new(&profile, response, |engine, response| {
-                        engine.log_in(&profile, login, deadline, response)
-                    })?;
-                }
-                ("Created", profile)
-            }
-            ProfileAction::Login(login) => {
-                let profile = Profile::find(&login.named.get()?)?;
-                self.log_in(&profile, login, deadline, response)?;
-                ("Saved", profile)
-            }
-            ProfileAction::Export(transfer) => {
-                ("Exported", self.export(transfer, deadline, response)?)
-            }
-            ProfileAction::Import(transfer) => {
-                ("Imported into", self.import(transfer, deadline, response)?)
-            }
-        };
-        self.end_browser(response)?;
-        if !response.has_failed() {
-            response.summary = format!("{verb} the profile {}", profile.name);
-            response.set(
-                "profile",
-                profile.describe(matches!(action, ProfileAction::Show(_)))?,
-            );
+pub fn run(call: &mut Call<'_>, action: &ProfileAction) -> Result<()> {
+    let (verb, profile) = match action {
+        ProfileAction::List => return list(call),
+        ProfileAction::Delete(named) => return delete(call, &named.name()?),
+        ProfileAction::Show(named) => ("Showing", Profile::find(&named.name()?)?),
+        ProfileAction::Create(login) => ("Created", create(call, login)?),
+        ProfileAction::Login(login) => {
+            let profile = Profile::find(&login.named.name()?)?;
+            log_in(call, &profile, login)?;
+            ("Saved", profile)
         }
-        Ok(())
+        ProfileAction::Export(transfer) => ("Exported", export(call, transfer)?),
+        ProfileAction::Import(transfer) => ("Imported into", import(call, transfer)?),
+    };
+    call.end_browser()?;
+    if !call.result.has_failed() {
+        let in_full = matches!(action, ProfileAction::Show(_));
+        call.result.fields.summary = Some(format!("{verb} the profile {}", profile.name));
+        call.result.fields.profile = Some(profile.describe(in_full)?);
     }
+    Ok(())
+}
 
-    /// A new profile that could not be filled is removed, so that no later call takes it for a login.
-    fn fill_new(
-        &mut self,
-        profile: &Profile,
-        response: &mut Response,
-        fill: impl FnOnce(&mut Self, &mut Response) -> Result<()>,
-    ) -> Result<()> {
-        if let Err(error) = fill(self, response) {
-            self.fail(response, error);
-        }
-        // What a person had done when they pressed Ctrl-C is theirs to keep.
-        let kept = response.code() == Some(Code::Interrupted)
-            && !response.has_successful_step()
-            && profile.describe(false)?["cookie_count"] != 0;
-        if response.has_failed() && !kept {
-            let _ = self.end_browser(response);
-            profile.delete(&Deadline::cleanup(Duration::from_secs(5)))?;
-        }
-        Ok(())
+fn list(call: &mut Call<'_>) -> Result<()> {
+    let mut profiles = Vec::new();
+    for profile in Profile::all()? {
+        profiles.push(match profile.describe(false) {
+            Ok(description) => description,
+            Err(error) => json!({"name": profile.name.to_string(), "error": error.message}),
+        });
     }
+    call.result.fields.summary = Some(format!("Profiles: {}", profiles.len()));
+    call.result.fields.profiles = Some(profiles);
+    Ok(())
+}
 
-    fn use_profile(&mut self, profile: &Profile, read_only: bool) {
-        (self.settings.profile, self.settings.read_only) = (Some(profile.name.clone()), read_only);
-    }
+fn delete(call: &mut Call<'_>, name: &Name) -> Result<()> {
+    Profile::find(name)?.delete(&call.deadline.step(DELETE_TIMEOUT))?;
+    call.result.fields.summary = Some(format!("Deleted the profile {name}"));
+    Ok(())
+}
 
-    fn log_in(
-        &mut self,
-        profile: &Profile,
-        login: &Login,
-        deadline: &Deadline,
-        response: &mut Response,
-    ) -> Result<()> {
-        self.use_profile(profile, false);
-        if login.source.is_given() {
-            return self.execute(login.url.as_ref(), &login.source, deadline, response);
-        }
-        profile::check_display()?;
-        let (launch, Some(mut lease)) = running_browser::prepare(&self.settings, deadline)? else {
-            return Ok(());
-        };
-        let url = login
-            .url
-            .as_ref()
-            .map(|url| url.0.as_str())
-            .or(lease.url())
-            .unwrap_or("about:blank")
-            .to_owned();
-        launch.origins.check(&url)?;
-        profile::prepare_window(&lease)?;
-        let browser = Browser::spawn(
-            &Launch {
-                headed: true,
-                for_person: true,
-                ..launch
-            },
-            lease.lock(),
-        )?;
-        let _ = writeln!(
-            std::io::stderr(),
-            "Log in in the browser window, then close it to save the profile {}.",
-            profile.name
-        );
-        let waited = profile::wait_for_person(
-            &browser,
-            &mut lease,
-            &url,
-            &deadline.step(self.settings.launch_timeout()),
-            deadline,
-        );
-        waited.and(browser.close(Duration::from_secs(20)))
+fn create(call: &mut Call<'_>, login: &Login) -> Result<Profile> {
+    let url = login.url.as_ref().map(|url| url.0.to_string());
+    let profile = Profile::create(&login.named.name()?, url)?;
+    if login.url.is_some() || login.source.is_given() {
+        let filled = log_in(call, &profile, login);
+        discard_unless_filled(call, &profile, filled)?;
     }
+    Ok(profile)
+}
 
-    fn export(
-        &mut self,
-        transfer: &Transfer,
-        deadline: &Deadline,
-        response: &mut Response,
-    ) -> Result<Profile> {
-        let (file, profile) = (transfer.file()?, Profile::find(&transfer.named.get()?)?);
-        self.use_profile(&profile, true);
-        let step = deadline.step(
-            self.settings
-                .timeout()
-                .saturating_add(self.settings.launch_timeout()),
-        );
-        let state = self.tabs(deadline)?.page(&step).storage().save_state()?;
-        response.output_file = Some(self.output.save_as(
-            file,
-            format!("{:#}\n", json!(state)).as_bytes(),
-            Access::Private,
-        )?);
-        Ok(profile)
+/// Removes a new profile that could not be filled, so that no later call takes it for a login.
+fn discard_unless_filled(call: &mut Call<'_>, profile: &Profile, filled: Result<()>) -> Result<()> {
+    if let Err(error) = filled {
+        call.fail(error);
     }
+    // A person who logged in and then pressed Ctrl-C keeps the login.
+    let has_manual_login = call.result.code() == Some(Code::Interrupted)
+        && !call.result.has_successful_step()
+        && profile.describe(false)?["cookie_count"] != 0;
+    if call.result.has_failed() && !has_manual_login {
+        let _ = call.end_browser();
+        profile.delete(&Deadline::cleanup(DISCARD_TIMEOUT))?;
+    }
+    Ok(())
+}
 
-    fn import(
-        &mut self,
-        transfer: &Transfer,
-        deadline: &Deadline,
-        response: &mut Response,
-    ) -> Result<Profile> {
-        let name = transfer.named.get()?;
-        self.state = Some(self.read_state(transfer.file()?)?.into());
-        let load = |engine: &mut Self, profile: &Profile| {
-            engine.use_profile(profile, false);
-            engine.tabs(deadline).map(drop)
-        };
-        if let Ok(profile) = Profile::find(&name) {
-            return load(self, &profile).map(|()| profile);
-        }
-        let profile = Profile::create(&name, None)?;
-        self.fill_new(&profile, response, |engine, _| load(engine, &profile))
-            .map(|()| profile)
+fn log_in(call: &mut Call<'_>, profile: &Profile, login: &Login) -> Result<()> {
+    call.session.use_profile(&profile.name);
+    if login.source.is_given() {
+        execute(call, login.url.as_ref(), &login.source)
+    } else {
+        log_in_manually(call, profile, login)
     }
+}
 
-    /// A file that the request names is read before any browser starts, so a bad one is a wrong request.
-    pub(super) fn read_state(&self, name: &Path) -> Result<StorageState> {
-        StorageState::read(
-            &self
-                .output
-                .restricted_to(Default::default())
-                .locate(name)
-                .map_err(|error| Error::invalid(error.message))?,
-        )
+/// Opens a window, and waits until the person has logged in and closed it.
+fn log_in_manually(call: &Call<'_>, profile: &Profile, login: &Login) -> Result<()> {
+    profile::check_display()?;
+    let (mut launch, Some(mut lease)) = lease_profile(call.settings(), call.deadline)? else {
+        return Ok(());
+    };
+    let url = match &login.url {
+        Some(url) => url.0.to_string(),
+        None => lease.url().unwrap_or("about:blank").to_owned(),
+    };
+    launch.origins.check(&url)?;
+    launch.headed = true;
+    launch.for_person = true;
+    profile::prepare_window(&lease)?;
+    let browser = Browser::spawn(&launch, lease.lock())?;
+    let _ = writeln!(
+        io::stderr(),
+        "Log in in the browser window, then close it to save the profile {}.",
+        profile.name
+    );
+    let launching = call.deadline.step(call.settings().launch_timeout());
+    let waited = profile::wait_for_person(&browser, &mut lease, &url, &launching, call.deadline);
+    waited.and(browser.close(WINDOW_CLOSE_TIMEOUT))
+}
+
+fn export(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {
+    let file = transfer.file()?;
+    let profile = Profile::find(&transfer.named.name()?)?;
+    call.session.use_profile_copy(&profile.name);
+    let deadline = call.session.launch_and_step_deadline(call.deadline);
+    let state = call
+        .start_browser()?
+        .page(&deadline)
+        .storage()
+        .save_state()?;
+    let text = format!("{:#}\n", json!(state));
+    let saved = call
+        .session
+        .output()
+        .save_as(file, text.as_bytes(), Access::Private)?;
+    call.result.fields.output_file = Some(path_text(&saved));
+    Ok(profile)
+}
+
+fn import(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {
+    let name = transfer.named.name()?;
+    // Starting the browser loads the state, and ending it saves the profile.
+    call.session.use_state_file(transfer.file()?)?;
+    call.session.use_profile(&name);
+    if let Ok(profile) = Profile::find(&name) {
+        call.start_browser()?;
+        return Ok(profile);
     }
+    let profile = Profile::create(&name, None)?;
+    let filled = call.start_browser().map(drop);
+    discard_unless_filled(call, &profile, filled)?;
+    Ok(profile)
 }

@@ -1,14 +1,13 @@
-//! The four operations and their arguments.
+//! The operations and their arguments. The doc comments of arguments are their help text.
 
 use std::path::PathBuf;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
-use super::Many;
-use super::profiles::ProfileAction;
-use crate::codegen::RecordOptions;
-use crate::commands;
-use crate::commands::{Handler, Step, image_name};
+use super::profile_request::ProfileAction;
+use super::step_source::StepSource;
+use super::url_list::Many;
+use crate::commands::{self, Command, image_name};
 use crate::error::{Error, Result};
 use crate::page::extract::Schema;
 use crate::page::{Address, ScreenshotOptions, SnapshotOptions};
@@ -37,10 +36,6 @@ pub struct Location {
     /// The same, as a flag
     #[arg(long)]
     url: Option<Address>,
-}
-
-fn no_url() -> Error {
-    Error::invalid("a URL is needed").hint("For example: browse scrape https://example.com")
 }
 
 #[derive(Debug, Args)]
@@ -79,22 +74,14 @@ impl Scrape {
                 "--main needs --format markdown, text or html",
             ));
         }
-        let SnapshotOptions {
-            interactive,
-            depth,
-            viewport_only,
-            urls,
-            diff,
-            find,
-            ..
-        } = &self.view;
+        let view = &self.view;
         let flags = [
-            ("--interactive", *interactive),
-            ("--depth", depth.is_some()),
-            ("--viewport-only", *viewport_only),
-            ("--link-urls", *urls),
-            ("--diff", *diff),
-            ("--find", find.is_some()),
+            ("--interactive", view.interactive),
+            ("--depth", view.depth.is_some()),
+            ("--viewport-only", view.viewport_only),
+            ("--link-urls", view.urls),
+            ("--diff", view.diff),
+            ("--find", view.find.is_some()),
         ];
         match flags.iter().find(|(_, given)| *given && !is_outline) {
             Some((flag, _)) => Err(Error::invalid(format!(
@@ -140,6 +127,7 @@ pub struct Screenshot {
 }
 
 impl Screenshot {
+    /// Returns the step that takes the picture.
     pub fn command(&self) -> commands::Screenshot {
         commands::Screenshot {
             file: self.output.clone(),
@@ -158,29 +146,8 @@ pub struct Execute {
     pub source: StepSource,
 }
 
-#[derive(Debug, Args)]
-pub struct StepSource {
-    /// The steps: a JSON array, JSON Lines, or one plain step a line. `execute` also reads them from stdin
-    #[arg(long, value_name = "STEPS", conflicts_with = "commands_file")]
-    pub commands: Option<String>,
-    /// A file of steps in any of those forms; - is stdin
-    #[arg(long, value_name = "FILE")]
-    pub commands_file: Option<PathBuf>,
-    #[command(flatten)]
-    pub keep: RecordOptions,
-    /// The steps, once the way in has read them.
-    #[arg(skip)]
-    pub steps: Vec<Step>,
-}
-
-impl StepSource {
-    pub fn is_given(&self) -> bool {
-        self.commands.is_some() || self.commands_file.is_some()
-    }
-}
-
 impl Operation {
-    /// From its name and its own flags. The steps are still to be read.
+    /// Parses an operation from its name and its own flags. It does not read the steps.
     pub fn from_words(words: &[String]) -> Result<Self> {
         let matches = Self::augment_subcommands(clap::Command::new("").no_binary_name(true))
             .try_get_matches_from(words);
@@ -189,7 +156,7 @@ impl Operation {
             .map_err(|error| commands::clap_error(&error))
     }
 
-    /// Where the way in has to read steps from.
+    /// Returns the source that the front end has to read steps from, if the operation takes any.
     pub fn step_source(&mut self) -> Option<&mut StepSource> {
         match self {
             Self::Execute(execute) => Some(&mut execute.source),
@@ -212,7 +179,7 @@ impl Operation {
         }
     }
 
-    /// The arguments of `--urls`, if that was given.
+    /// Returns the arguments of `--urls`, if that was given.
     pub fn many(&self) -> Option<&Many> {
         match self {
             Self::Scrape(Scrape { many, .. })
@@ -243,31 +210,46 @@ impl Operation {
         }
     }
 
-    /// A screenshot's `output_file` is the picture.
+    /// Returns true if the result is saved as a file. For `screenshot` and `profile`,
+    /// `output_file` names something else.
     pub(super) fn saves_result(&self) -> bool {
         !matches!(self, Self::Screenshot(_) | Self::Profile(_))
     }
 
-    /// Refuses what cannot work, before a browser starts. One that `has_page` already needs no URL.
-    pub fn check(&self, has_page: bool) -> Result<()> {
-        match self {
+    /// Refuses arguments that cannot work, before a browser starts. `starts_on` says whether the
+    /// operation can do without a URL.
+    pub fn check(&self, starts_on: StartPage) -> Result<()> {
+        let reads_page = matches!(
+            self,
             Self::Scrape(_) | Self::Snapshot(_) | Self::Screenshot(_)
-                if !has_page && self.address().is_none() && self.many().is_none() =>
-            {
-                Err(no_url())
-            }
-            _ if has_page && self.many().is_some() => Err(Error::invalid(
+        );
+        let has_url = self.address().is_some() || self.many().is_some();
+        if starts_on == StartPage::Blank && reads_page && !has_url {
+            return Err(Error::invalid("a URL is needed")
+                .hint("For example: browse scrape https://example.com"));
+        }
+        if starts_on == StartPage::Current && self.many().is_some() {
+            return Err(Error::invalid(
                 "--urls starts a browser of its own, so it takes no --session or --cdp",
-            )),
+            ));
+        }
+        match self {
             Self::Scrape(scrape) => scrape.check(),
             Self::Screenshot(screenshot) => screenshot.command().check(),
-            Self::Execute(execute)
-                if execute.source.steps.is_empty() && self.address().is_none() =>
-            {
+            Self::Execute(execute) if execute.source.steps.is_empty() && !has_url => {
                 Err(Error::invalid("there are no steps")
                     .hint("Give them with --commands, with --commands-file or on stdin."))
             }
             _ => Ok(()),
         }
     }
+}
+
+/// The page that an operation finds when it begins.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StartPage {
+    /// The call launches its own browser.
+    Blank,
+    /// The call uses a session's browser or an attached one, which is on some page already.
+    Current,
 }

@@ -1,40 +1,33 @@
-//! A running browser with its tabs, and the login that it was started with.
+//! One running browser with its tabs: how it is launched or attached to, and how it ends.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::Engine;
-use crate::browser::{Browser, Endpoint, Launch, Remote, announce_tabs};
-use crate::cdp::protocol::Target::{CreateBrowserContextReturnObject, DisposeBrowserContext};
-use crate::cdp::{Session, method};
+use crate::browser::{Browser, BrowserContext, Endpoint, Launch, Remote, announce_tabs};
 use crate::config::Settings;
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::page::{Address, Config, Tabs};
-use crate::profile::{Lease, Profile};
+use crate::page::{Address, Config, Page, Tabs};
+use crate::profile::{Lease, Profile, StorageState};
 use crate::security::EgressProxy;
 
-method!(CreateContext = "Target.createBrowserContext" {} -> CreateBrowserContextReturnObject);
-
 /// How long a profile's browser gets to hand over its cookies, and to write its files and exit.
-const SAVING_TIME: Duration = Duration::from_secs(10);
+const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long the pages of someone else's browser get to be put back as they were.
-const PARTING_TIME: Duration = Duration::from_secs(3);
+/// How long the pages of an attached browser get to be put back as they were.
+const DETACH_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Dropped in this order: a profile stays locked until its browser has gone.
-pub(super) struct RunningBrowser {
+/// A browser that we launched or attached to. The fields are dropped in the order of declaration,
+/// so a profile stays locked until its browser has gone.
+pub struct RunningBrowser {
     pub tabs: Tabs,
-    /// The last snapshot that was saved after a lone step.
-    pub snapshot_file: Option<PathBuf>,
     host: Host,
     lease: Option<Lease>,
 }
 
 enum Host {
     Launched {
-        _context: Option<Context>,
+        _context: Option<BrowserContext>,
         browser: Arc<Browser>,
     },
     Attached {
@@ -43,56 +36,50 @@ enum Host {
     },
 }
 
-/// The browser that the pages of `--urls` share, or why none would start.
+/// The browser that the pages of `--urls` share, or the reason why it did not start.
 #[derive(Default)]
-pub(super) struct Pool(Mutex<Option<Result<Arc<Browser>>>>);
+pub struct SharedBrowser(Mutex<Option<Result<Arc<Browser>>>>);
 
-impl Pool {
-    /// One that has died is replaced. A launch that failed is not tried again for each page.
-    fn browser(&self, launch: &Launch, deadline: &Deadline) -> Result<Arc<Browser>> {
+impl SharedBrowser {
+    /// Returns the browser, and launches it if there is none or it has died. A launch that failed
+    /// is not tried again for each page.
+    fn get(&self, launch: &Launch, deadline: &Deadline) -> Result<Arc<Browser>> {
         let mut current = lock(&self.0);
-        current.take_if(|current| {
-            current
-                .as_ref()
-                .is_ok_and(|browser| browser.connection().is_closed())
-        });
+        if matches!(&*current, Some(Ok(browser)) if browser.connection().is_closed()) {
+            *current = None;
+        }
         let start = || {
-            Browser::spawn(launch, None)
-                .and_then(|browser| browser.attach(deadline).map(|()| browser.into()))
+            let browser = Browser::spawn(launch, None)?;
+            browser.attach(deadline)?;
+            Ok(Arc::new(browser))
         };
         current.get_or_insert_with(start).clone()
     }
 }
 
-/// A browser context, whose tabs, cookies and storage go when it is dropped.
-struct Context {
-    root: Session,
-    id: String,
+/// What a browser is launched with, besides the settings.
+#[derive(Default)]
+pub struct LaunchExtras {
+    /// The cookies and storage to load, as from `--state`.
+    pub state: Option<Arc<StorageState>>,
+    /// Set for the pages of `--urls`, which each get a context and not a browser.
+    pub shared: Option<Arc<SharedBrowser>>,
+    /// Set where only public addresses may be reached.
+    pub egress_proxy: Option<EgressProxy>,
 }
 
-impl Drop for Context {
-    fn drop(&mut self) {
-        self.root.post(DisposeBrowserContext {
-            browser_context_id: self.id.clone(),
-        });
-    }
-}
-
-/// Takes the profile that the settings name, and points the launch at it.
-pub(super) fn prepare(settings: &Settings, call: &Deadline) -> Result<(Launch, Option<Lease>)> {
+/// Takes the profile that the settings name, if any, and returns launch options that use it.
+pub fn lease_profile(settings: &Settings, call: &Deadline) -> Result<(Launch, Option<Lease>)> {
     let mut launch = settings.launch();
-    let profile = match (
-        &settings.profile,
-        settings.session.as_ref().filter(|_| settings.persistent),
-    ) {
+    let profile = match (&settings.profile, &settings.session) {
         (Some(name), _) => Profile::find(name)?,
-        (None, Some(session)) => {
+        (None, Some(session)) if settings.persistent => {
             let name = format!("session-{session}")
                 .parse()
                 .map_err(|_| Error::invalid("the session's name is too long"))?;
             Profile::find(&name).or_else(|_| Profile::create(&name, None))?
         }
-        (None, None) => return Ok((launch, None)),
+        (None, _) => return Ok((launch, None)),
     };
     let lease = if settings.read_only {
         profile.copy()?
@@ -103,94 +90,59 @@ pub(super) fn prepare(settings: &Settings, call: &Deadline) -> Result<(Launch, O
     Ok((launch, Some(lease)))
 }
 
-impl Engine {
-    fn page_config(&self, context: Option<String>) -> Config {
-        Config {
-            context,
-            keep_traffic: self.long_lived || self.reads_traffic,
-            long_lived: self.long_lived,
-            opens_page: self.opens_page,
-            skip_ref_tracking: self.skip_ref_tracking,
-            before_write: self.before_write.clone(),
-            ..self.settings.page_config(self.output.clone())
-        }
-    }
-}
-
 impl RunningBrowser {
-    /// `first` is the address that the caller is about to open.
-    pub fn start(engine: &Engine, first: Option<&Address>, call: &Deadline) -> Result<Self> {
-        let settings = &engine.settings;
-        if let Some(endpoint) = settings.endpoint() {
-            return Self::attach(engine, endpoint, &call.step(settings.launch_timeout()));
-        }
-        let (launch, lease) = prepare(settings, call)?;
-        let config = engine.page_config(None);
-        let at_url = first.is_some_and(|address| config.can_start_at(address));
-        let launch = Launch {
-            egress_proxy: engine.egress_proxy.as_ref().map(EgressProxy::address),
-            no_tab: at_url || engine.pool.is_some(),
-            ..launch
-        };
+    /// Launches a browser. `first` is the address that the caller is about to open.
+    pub fn launch(
+        settings: &Settings,
+        extras: &LaunchExtras,
+        mut config: Config,
+        first: Option<&Address>,
+        call: &Deadline,
+    ) -> Result<Self> {
+        let (mut launch, lease) = lease_profile(settings, call)?;
+        let starts_at_url = first.is_some_and(|address| config.can_start_at(address));
+        launch.egress_proxy = extras.egress_proxy.as_ref().map(EgressProxy::address);
+        launch.no_tab = starts_at_url || extras.shared.is_some();
+
         let deadline = call.step(settings.launch_timeout());
-        let (browser, context) = match &engine.pool {
-            None => (
-                Browser::spawn(&launch, lease.as_ref().and_then(Lease::lock))?.into(),
-                None,
-            ),
-            Some(pool) => {
-                let browser = pool.browser(&launch, &deadline)?;
-                let root = browser.connection().root();
-                let id = root.call(CreateContext {}, &deadline)?.browser_context_id;
-                (browser, Some(Context { root, id }))
+        let (browser, context) = match &extras.shared {
+            Some(shared) => {
+                let browser = shared.get(&launch, &deadline)?;
+                let context = BrowserContext::create(&browser, &deadline)?;
+                (browser, Some(context))
+            }
+            None => {
+                let profile_lock = lease.as_ref().and_then(Lease::lock);
+                (Arc::new(Browser::spawn(&launch, profile_lock)?), None)
             }
         };
-        let config = Config {
-            context: context.as_ref().map(|context| context.id.clone()),
-            ..config
-        };
-        let tabs = Tabs::watch(
-            browser.connection(),
-            config,
-            browser.temporary().join("downloads"),
-        );
+        config.context = context.as_ref().map(|context| context.id().clone());
+        let downloads = browser.temporary().join("downloads");
+        let tabs = Tabs::watch(browser.connection(), config, downloads);
         if context.is_none() {
             browser.attach(&deadline)?;
         }
+
         let page = tabs.page(&deadline);
-        if at_url && browser.is_shell() {
+        if starts_at_url && browser.is_shell() {
             page.navigation().defer_first_tab();
-        } else {
-            page.tabs()
-                .await_first_tab(context.is_some())
-                .map_err(|error| match error.code {
-                    _ if !tabs.is_alive() && context.is_none() => browser.launch_failure(),
-                    Code::Interrupted | Code::Timeout | Code::BrowserCrashed => error,
-                    _ => Error {
-                        code: Code::LaunchFailed,
-                        ..error
-                    }
-                    .hint("Check --timezone and the other emulation flags."),
-                })?;
-        }
-        // A failure from here on returns no `RunningBrowser`, so cookies that were not loaded are never saved over.
-        if let Some(lease) = &lease {
-            for cookie in page.storage().jar().add(lease.cookies(), &deadline)? {
-                page.warn(format!(
-                    "The browser refused the profile's cookie {} of {}",
-                    cookie.name, cookie.domain
-                ));
+        } else if let Err(error) = page.tabs().await_first_tab(context.is_some()) {
+            if !tabs.is_alive() && context.is_none() {
+                return Err(browser.launch_failure());
             }
-            page.storage().add_origins(lease.origins().iter().cloned());
+            return Err(first_tab_failure(error));
         }
-        engine
-            .state
-            .as_ref()
-            .map(|state| page.storage().load_state(state))
-            .transpose()?;
+
+        // A failure from here on returns no `RunningBrowser`, so the profile's cookies are never
+        // overwritten by those of a browser that did not load them.
+        if let Some(lease) = &lease {
+            load_profile(page, lease, &deadline)?;
+        }
+        if let Some(state) = &extras.state {
+            page.storage().load_state(state)?;
+        }
         Ok(Self {
             tabs,
-            snapshot_file: None,
             host: Host::Launched {
                 _context: context,
                 browser,
@@ -199,69 +151,86 @@ impl RunningBrowser {
         })
     }
 
-    fn attach(engine: &Engine, endpoint: &Endpoint, deadline: &Deadline) -> Result<Self> {
-        let remote = Remote::connect(endpoint, engine.opens_page, deadline)?;
-        let tabs = Tabs::watch(
-            &remote.connection,
-            engine.page_config(remote.context.as_ref().map(ToString::to_string)),
-            remote.temporary.path().into(),
-        );
+    /// Attaches to a browser that someone else started.
+    pub fn attach(endpoint: &Endpoint, mut config: Config, deadline: &Deadline) -> Result<Self> {
+        let remote = Remote::connect(endpoint, config.opens_page, deadline)?;
+        config.context = remote.context.clone();
+        let tabs = Tabs::watch(&remote.connection, config, remote.temporary.path().into());
         announce_tabs(&remote.connection).wait(deadline)?;
-        let begun = tabs
-            .page(deadline)
-            .tabs()
-            .attach_to(remote.tab.as_ref().map(AsRef::as_ref));
-        let host = Host::Attached {
-            _remote: remote,
-            is_paused_test: endpoint.is_paused_test() && begun.is_ok(),
-        };
+        let attached = tabs.page(deadline).tabs().attach_to(remote.tab.as_deref());
         let running = Self {
             tabs,
-            snapshot_file: None,
-            host,
+            host: Host::Attached {
+                _remote: remote,
+                is_paused_test: endpoint.is_paused_test() && attached.is_ok(),
+            },
             lease: None,
         };
-        match begun {
-            Ok(()) => Ok(running),
-            Err(error) => running.end().and(Err(error.permanent())),
+        if let Err(error) = attached {
+            running.end()?;
+            return Err(error.permanent());
         }
+        Ok(running)
     }
 
-    /// Saves the profile's cookies if they changed, so that a kill does not lose a token that the site has replaced.
-    pub fn checkpoint(&mut self) -> Result<()> {
-        let Some(lease) = self.lease.as_mut().filter(|lease| lease.lock().is_some()) else {
+    /// Saves the profile's cookies if they changed, so that a kill does not lose a token that the
+    /// site has replaced.
+    pub fn save_profile(&mut self) -> Result<()> {
+        let Some(lease) = self.lease.as_mut().filter(|lease| is_writable(lease)) else {
             return Ok(());
         };
-        let deadline = Deadline::cleanup(SAVING_TIME);
+        let deadline = Deadline::cleanup(SAVE_TIMEOUT);
         let page = self.tabs.page(&deadline);
-        let saved = page
-            .storage()
-            .jar()
-            .all(&deadline)
-            .and_then(|cookies| lease.save(cookies, page.storage().origins()));
-        saved.map_err(|error| error.permanent().context("the profile was not saved"))
+        let cookies = page.storage().jar().all(&deadline);
+        cookies
+            .and_then(|cookies| lease.save(cookies, page.storage().origins()))
+            .map_err(|error| error.permanent().context("the profile was not saved"))
     }
 
-    /// A throwaway browser is killed. A profile's is closed and awaited, or its last writes would be lost.
-    /// Someone else's is left running.
+    /// Ends the browser. A throwaway one is killed. A profile's is closed and awaited, or its last
+    /// writes would be lost. An attached one is left running.
     pub fn end(mut self) -> Result<()> {
-        let saved = self.checkpoint();
+        let saved = self.save_profile();
         match &self.host {
-            Host::Launched { browser, .. }
-                if self
-                    .lease
-                    .as_ref()
-                    .is_some_and(|lease| lease.lock().is_some()) =>
-            {
-                browser.close(SAVING_TIME)?
+            Host::Launched { browser, .. } => {
+                if self.lease.as_ref().is_some_and(is_writable) {
+                    browser.close(SAVE_TIMEOUT)?;
+                }
             }
-            Host::Launched { .. } => {}
-            Host::Attached { is_paused_test, .. } => self
-                .tabs
-                .page(&Deadline::cleanup(PARTING_TIME))
-                .tabs()
-                .detach(*is_paused_test),
+            Host::Attached { is_paused_test, .. } => {
+                let deadline = Deadline::cleanup(DETACH_TIMEOUT);
+                self.tabs.page(&deadline).tabs().detach(*is_paused_test);
+            }
         }
         saved
     }
+}
+
+/// Returns true if the lease is on the profile itself, and not on a read-only copy.
+fn is_writable(lease: &Lease) -> bool {
+    lease.lock().is_some()
+}
+
+/// A live browser that refuses to set up its first tab has most likely refused an emulation flag.
+fn first_tab_failure(mut error: Error) -> Error {
+    if matches!(
+        error.code,
+        Code::Interrupted | Code::Timeout | Code::BrowserCrashed
+    ) {
+        return error;
+    }
+    error.code = Code::LaunchFailed;
+    error.hint("Check --timezone and the other emulation flags.")
+}
+
+fn load_profile(page: Page<'_>, lease: &Lease, deadline: &Deadline) -> Result<()> {
+    let refused = page.storage().jar().add(lease.cookies(), deadline)?;
+    for cookie in refused {
+        page.warn(format!(
+            "The browser refused the profile's cookie {} of {}",
+            cookie.name, cookie.domain
+        ));
+    }
+    page.storage().add_origins(lease.origins().iter().cloned());
+    Ok(())
 }
