@@ -1,96 +1,109 @@
-//! What a model may not do, beyond the caller's guardrails.
+//! The rules that hold for a model's steps, on top of the caller's guardrails.
+//!
+//! A page can talk a model into anything, so the model is trusted with neither secrets nor
+//! irreversible actions. It names a secret by its placeholder, and the value is put in only after
+//! the step has passed these rules. The page layer then checks the field that would receive it,
+//! against the step's [`SecretEntryPolicy`].
 
 use regex::RegexBuilder;
 
-use super::Agent;
-use crate::commands::{PLACEHOLDER, Secrets, Step};
+use crate::commands::{Effect, Input, Secrets, Step};
 use crate::config::Settings;
-use crate::error::{Code, Error, Result};
+use crate::error::{Cause, Code, Error, Result};
 use crate::model::LONGEST_SIDE;
 use crate::page::{EnteredText, SecretEntryPolicy, login_needed};
 use crate::security::OriginPattern;
 
-/// The names of controls whose effect is hard to take back.
-const WEIGHTY: &str = r"\b(buy|purchase|pay|donate|delete|remove|erase|send|submit|confirm|(order|book) now|(place|complete|make)( \w+)? (order|payment|booking))\b";
+/// Matches the names of controls whose effect is hard to undo.
+const IRREVERSIBLE_CONTROLS: &str = concat!(
+    r"\b(buy|purchase|pay|donate|delete|remove|erase|send|submit|confirm",
+    r"|(order|book) now|(place|complete|make)( \w+)? (order|payment|booking))\b",
+);
 
-/// The name under which the OK of a page's own dialog is approved.
-const DIALOG: &str = "dialog accept";
+/// The name that `--approve` takes for the OK button of a page's dialog.
+const DIALOG_CONTROL: &str = "dialog accept";
 
-/// A secret whose name has one of these words is a password.
-const PASSWORD_WORDS: [&str; 6] = ["PASSWORD", "PASSPHRASE", "PASSWD", "PASS", "PWD", "PW"];
+/// Besides "PASSWORD" anywhere in it, these whole words in a secret's name mark it as a password.
+const PASSWORD_WORDS: [&str; 5] = ["PASSPHRASE", "PASSWD", "PASS", "PWD", "PW"];
 
 pub struct Guard<'a> {
-    pub secrets: &'a Secrets,
+    secrets: &'a Secrets,
+    /// Where secrets may be entered. `None` if there are no secrets.
     secret_origins: Option<Vec<OriginPattern>>,
-    guards_dialogs: bool,
+    dialogs_need_approval: bool,
 }
 
-fn denied(message: &str, hint: &str) -> Error {
-    Error::new(Code::PolicyDenied, message).hint(hint)
-}
-
-/// The text that a step enters.
-fn entered(step: &Step) -> Option<&str> {
-    let text = step
-        .arguments
-        .iter()
-        .find(|argument| argument.option.is_none() && !argument.is_target);
-    text.filter(|_| matches!(step.name(), "fill" | "type"))
-        .map(|text| text.value.as_str())
-}
-
-pub fn runs_script(step: &Step) -> bool {
-    step.handler.runs_script()
-        || step
-            .handler
-            .address()
-            .is_some_and(|address| address.is_script())
+/// A model's step that has passed the guard.
+pub struct AdmittedStep {
+    /// The step to run, with the values of its secrets.
+    pub step: Step,
+    /// What the page must check before the step enters text. `None` if it only empties a field.
+    pub secret_policy: Option<SecretEntryPolicy>,
+    /// Whether the model marked the step as optional. `step` itself never is, because the engine
+    /// would then hide a failure that has to end the run.
+    pub optional: bool,
 }
 
 impl<'a> Guard<'a> {
-    /// Also adds the default rule to the settings' `--confirm`.
-    pub fn new(agent: &Agent, settings: &mut Settings, secrets: &'a Secrets) -> Result<Self> {
-        if !agent.no_default_confirm {
-            let weighty = RegexBuilder::new(WEIGHTY).case_insensitive(true).build();
-            settings
-                .policy
-                .confirm
-                .push(weighty.map_err(|cause| Error::new(Code::Internal, cause.to_string()))?);
-        }
-        let start = agent
-            .url
-            .iter()
-            .map(|address| address.0.origin())
-            .filter(url::Origin::is_tuple);
-        let origins = start
-            .filter_map(|origin| origin.ascii_serialization().parse().ok())
-            .chain(agent.secret_origin.clone());
-        Ok(Self {
+    pub fn new(secrets: &'a Secrets, secret_origins: Vec<OriginPattern>) -> Self {
+        let has_secrets = secrets.placeholders().next().is_some();
+        Self {
             secrets,
-            secret_origins: secrets.placeholders().next().map(|_| origins.collect()),
-            guards_dialogs: !agent.no_default_confirm
-                && !settings.policy.approve.iter().any(|name| name == DIALOG),
+            secret_origins: has_secrets.then_some(secret_origins),
+            dialogs_need_approval: false,
+        }
+    }
+
+    /// Makes irreversible controls need approval, by adding a rule to `--confirm`. Accepting a
+    /// dialog needs it too.
+    pub fn require_default_approvals(&mut self, settings: &mut Settings) -> Result<()> {
+        let rule = RegexBuilder::new(IRREVERSIBLE_CONTROLS)
+            .case_insensitive(true)
+            .build()
+            .map_err(|cause| Error::new(Code::Internal, cause.to_string()))?;
+        settings.policy.confirm.push(rule);
+        self.dialogs_need_approval = !settings
+            .policy
+            .approve
+            .iter()
+            .any(|name| name == DIALOG_CONTROL);
+        Ok(())
+    }
+
+    /// Returns the secrets with each one's placeholder for its value. A model's steps are parsed
+    /// with these, so that no error can quote a real one.
+    pub fn withheld_secrets(&self) -> Secrets {
+        self.secrets.withheld()
+    }
+
+    /// Checks a step that was parsed with [`Self::withheld_secrets`], and prepares it to run.
+    pub fn admit(&self, proposed: &Step) -> Result<AdmittedStep> {
+        self.check(proposed)?;
+        let mut step = proposed
+            .with_image_limit(LONGEST_SIDE)?
+            .with_secrets(self.secrets)?;
+        step.id = None;
+        step.optional = false;
+        step.default = None;
+        Ok(AdmittedStep {
+            step,
+            secret_policy: self.secret_policy(proposed),
+            optional: proposed.optional,
         })
     }
 
-    /// Takes a step that was parsed with no secret put in, and gives the one to run.
-    pub fn admit(&self, step: &Step) -> Result<Step> {
-        let text = entered(step);
-        let has_secret = |word: &str| word.contains(PLACEHOLDER);
-        if step.words.iter().filter(|word| has_secret(word)).count()
-            > usize::from(text.is_some_and(has_secret))
-        {
+    fn check(&self, step: &Step) -> Result<()> {
+        let traits = step.traits();
+        if step.has_secret_outside_typed_text() {
             return Err(denied(
                 "a secret can only be the text of `fill` or `type`",
                 "To name an element, use its ref.",
             ));
         }
-        if step.command() == "set credentials"
-            || step
-                .handler
-                .address()
-                .is_some_and(|address| address.0.password().is_some())
-        {
+        let url_has_password = traits
+            .address()
+            .is_some_and(|url| url.0.password().is_some());
+        if matches!(traits.input, Input::Login) || url_has_password {
             return Err(login_needed(
                 "the model made up a password, which was not sent".into(),
             ));
@@ -101,44 +114,49 @@ impl<'a> Guard<'a> {
                 "Use the other steps.",
             ));
         }
-        if step.handler.question().is_some() {
+        if traits.question().is_some() {
             return Err(denied(
                 "`analyze` would ask another model",
                 "Use `snapshot` or `screenshot`.",
             ));
         }
-        // A step that gets approval is run again, which would type the text twice.
-        if step.name() == "type" && text.is_some_and(|text| text.contains(['\r', '\n'])) {
+        // Enter may need approval. The step is then run again, which would type the text twice.
+        if matches!(traits.input, Input::Keystrokes { .. })
+            && traits
+                .typed_text()
+                .is_some_and(|text| text.contains(['\r', '\n']))
+        {
             return Err(denied(
                 "`type` takes one line",
                 "Use `fill` for several, or `press Enter` after it.",
             ));
         }
-        let words = if step.name() == "screenshot" {
-            sized(step)
-        } else {
-            step.words.clone()
-        };
-        let mut admitted = Step::from_words(words, self.secrets)?;
-        admitted.timeout = step.timeout;
-        Ok(admitted)
+        Ok(())
     }
 
-    /// Accepting a page's `confirm()` presses a control that the page does not hold.
+    /// Asks for approval of a step that accepts a dialog. `--confirm` cannot do that, because the
+    /// dialog's button is not in the page. `approved` is what has been approved for this step.
     pub fn check_dialog(&self, step: &Step, approved: &[String]) -> Result<()> {
-        if self.guards_dialogs && step.command() == DIALOG && approved.is_empty() {
+        let accepts_dialog = step.traits().effect == Effect::AcceptsDialog;
+        if self.dialogs_need_approval && accepts_dialog && approved.is_empty() {
             return Err(
                 Error::new(Code::ApprovalRequired, "accepting a dialog needs approval")
-                    .with_control(DIALOG)
-                    .caused_by(crate::error::Cause::NeedsApproval(DIALOG.into())),
+                    .with_control(DIALOG_CONTROL)
+                    .caused_by(Cause::NeedsApproval(DIALOG_CONTROL.into())),
             );
         }
         Ok(())
     }
 
-    /// `None` for a step that only empties a field.
-    pub fn typing(&self, step: &Step) -> Option<SecretEntryPolicy> {
-        let text = match entered(step) {
+    /// Fails if the model has no secret that it may enter in a login form at `origin`.
+    pub fn check_login(&self, origin: &str) -> Result<()> {
+        self.policy_for(EnteredText::Plain).check_login(origin)
+    }
+
+    /// Classifies the text of a step whose secrets are still placeholders. A step without text gets
+    /// a policy too, because a key press can enter a character.
+    fn secret_policy(&self, step: &Step) -> Option<SecretEntryPolicy> {
+        let text = match step.traits().typed_text() {
             Some("") => return None,
             text => text.unwrap_or_default(),
         };
@@ -147,61 +165,47 @@ impl<'a> Guard<'a> {
             .placeholders()
             .filter(|placeholder| text.contains(placeholder))
             .collect();
-        let is_password = |placeholder: &String| {
-            let name = placeholder.to_uppercase();
-            name.contains("PASSWORD")
-                || name
-                    .split(|sign: char| !sign.is_ascii_alphabetic())
-                    .any(|word| PASSWORD_WORDS.contains(&word))
-        };
-        let text = match &used[..] {
-            [] => EnteredText::Plain,
-            [first, ..] => EnteredText::Secret {
+        let kind = match used.first() {
+            None => EnteredText::Plain,
+            Some(first) => EnteredText::Secret {
                 alone: first == text,
-                password: used.iter().any(is_password),
+                password: used.iter().any(|placeholder| names_password(placeholder)),
             },
         };
-        Some(SecretEntryPolicy {
-            text,
-            secret_origins: self.secret_origins.clone(),
-        })
+        Some(self.policy_for(kind))
     }
 
-    pub fn check_login(&self, origin: &str) -> Result<()> {
+    fn policy_for(&self, text: EnteredText) -> SecretEntryPolicy {
         SecretEntryPolicy {
-            text: EnteredText::Plain,
+            text,
             secret_origins: self.secret_origins.clone(),
         }
-        .check_login(origin)
     }
 }
 
-/// A screenshot's words, with a size that every provider takes.
-fn sized(step: &Step) -> Vec<String> {
-    let mut words = step.words.clone();
-    match step
-        .arguments
-        .iter()
-        .find(|argument| argument.option.as_deref() == Some("max-size"))
-    {
-        Some(size)
-            if size
-                .value
-                .parse()
-                .is_ok_and(|side: u32| side <= LONGEST_SIDE) => {}
-        Some(size) => {
-            words[size.word] = words[size.word].replace(&size.value, &LONGEST_SIDE.to_string())
-        }
-        None => words.insert(1, format!("--max-size={LONGEST_SIDE}")),
-    }
-    words
+/// Returns true if the step runs the model's code in the page, as a script or a `javascript:` URL.
+pub fn runs_script(step: &Step) -> bool {
+    let traits = step.traits();
+    traits.runs_script() || traits.address().is_some_and(|address| address.is_script())
+}
+
+pub fn denied(message: &str, hint: &str) -> Error {
+    Error::new(Code::PolicyDenied, message).hint(hint)
+}
+
+fn names_password(placeholder: &str) -> bool {
+    let name = placeholder.to_uppercase();
+    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
+    name.contains("PASSWORD") || words.any(|word| PASSWORD_WORDS.contains(&word))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn the_default_rule_takes_whole_words() {
-        let rule = regex::Regex::new(&format!("(?i){}", super::WEIGHTY)).unwrap();
+        let rule = regex::Regex::new(&format!("(?i){IRREVERSIBLE_CONTROLS}")).unwrap();
         for name in [
             "Buy now",
             "Pay $5",
@@ -224,6 +228,43 @@ mod tests {
             "Search",
         ] {
             assert!(!rule.is_match(name), "{name}");
+        }
+    }
+
+    fn admit(line: &str) -> Result<AdmittedStep> {
+        let secrets = serde_json::from_str(r#"{"SITE_PW": "hunter2"}"#).unwrap();
+        let guard = Guard::new(&secrets, Vec::new());
+        guard.admit(&Step::from_line(line, &secrets.withheld()).unwrap())
+    }
+
+    #[test]
+    fn a_secret_gets_its_value_only_once_it_is_admitted() {
+        let admitted = admit("fill #a {{secret.SITE_PW}}").unwrap();
+        assert_eq!(admitted.step.traits().typed_text(), Some("hunter2"));
+        assert!(matches!(
+            admitted.secret_policy.unwrap().text,
+            EnteredText::Secret {
+                alone: true,
+                password: true
+            }
+        ));
+        assert!(admit("fill #a ''").unwrap().secret_policy.is_none());
+    }
+
+    #[test]
+    fn a_step_that_could_leak_a_secret_is_refused() {
+        for line in [
+            "fill {{secret.SITE_PW}} a",
+            "select #a {{secret.SITE_PW}}",
+            "eval 1",
+            "wait --fn 1",
+            "open javascript:1",
+        ] {
+            assert_eq!(
+                admit(line).err().map(|error| error.code),
+                Some(Code::PolicyDenied),
+                "{line}"
+            );
         }
     }
 }

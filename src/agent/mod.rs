@@ -1,24 +1,28 @@
-//! `browse agent`: a model works the toolbox until it says that the goal is met, or something stops it.
+//! `browse agent`: a model calls tools until it says that the goal is met, or something stops it.
+//!
+//! [`turns`] holds the conversation with the model. It hands each tool call to [`tool_runner`],
+//! which runs the call's steps if the [`guard`] admits them. The model's word is not proof, so the
+//! caller's `--expect` steps decide whether the result is `verified`.
 
-mod brief;
-mod calls;
 mod guard;
+mod prompt;
 mod terminal;
+mod tool_runner;
 mod turns;
 
+use guard::Guard;
 use serde_json::json;
+use tool_runner::ToolRunner;
+use turns::{TurnLoop, TurnOptions};
 
 use crate::codegen::RecordOptions;
-use crate::commands::{Secrets, Step, parse_list};
+use crate::commands::{Effect, Secrets, Step, parse_list};
 use crate::config::Settings;
-use crate::engine::{Engine, Response};
+use crate::engine::{AgentReport, AgentSession, Engine, Response};
 use crate::error::{Error, Result};
 use crate::page::Address;
-use crate::security::Mask;
-use crate::security::OriginPattern;
+use crate::security::{Mask, OriginPattern};
 use crate::toolbox::Toolbox;
-use guard::Guard;
-use turns::Run;
 
 #[derive(Debug, clap::Args)]
 pub struct Agent {
@@ -46,109 +50,119 @@ pub struct Agent {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tools: Vec<String>,
     #[command(flatten)]
-    keep: RecordOptions,
+    record: RecordOptions,
 }
 
 impl Agent {
-    /// An error is a refusal from before anything started.
+    /// Runs the agent. Fails only if the request is refused before anything starts; any later
+    /// failure is in the response.
     pub fn run(&self, mut settings: Settings, secrets: &Secrets, mask: Mask) -> Result<Response> {
         if self.goal.trim().is_empty() {
             return Err(Error::invalid("the goal is empty"));
         }
-        let (toolbox, checks, opening) = (
-            Toolbox::choose(&self.tools)?,
-            self.checks(secrets)?,
-            self.opening(&settings)?,
-        );
-        let guard = Guard::new(self, &mut settings, secrets)?;
-        let has_page = self.url.is_some() || settings.endpoint().is_some();
+        let toolbox = Toolbox::choose(&self.tools)?;
+        let checks = self.checks(secrets)?;
+        let opening_steps = self.opening_steps(&settings)?;
+        let mut guard = Guard::new(secrets, self.secret_origins());
+        if !self.no_default_confirm {
+            guard.require_default_approvals(&mut settings)?;
+        }
+        let options = TurnOptions {
+            goal: &self.goal,
+            max_turns: self.max_turns,
+            vision: self.vision,
+            starts_on_page: self.url.is_some() || settings.endpoint().is_some(),
+        };
         let engine = Engine::long_lived(settings, mask).confined()?;
         let model = engine.model()?;
-        let browser = engine.agent_session(opening.iter().chain(&checks))?;
-        let mut run = Run::new(self, browser, toolbox, guard);
-        let outcome = run
-            .run_own(&opening)
-            .and_then(|()| run.converse(&model, has_page))
-            .and_then(|()| {
-                run.run_own(&checks).map_err(|error| {
-                    error.context("the model said that it was done, but --expect failed")
-                })
-            });
-        Ok(self.report(run, outcome))
-    }
+        let session = AgentSession::new(engine, opening_steps.iter().chain(&checks))?;
 
-    fn checks(&self, secrets: &Secrets) -> Result<Vec<Step>> {
-        let awaits_outcome = |step: &Step| {
-            step.arguments.iter().any(|argument| {
-                matches!(
-                    argument.option.as_deref(),
-                    Some("text" | "url" | "download")
-                )
+        let mut runner = ToolRunner::new(session, toolbox, guard);
+        let mut turns = TurnLoop::new(&model, options);
+        let mut answer = None;
+        let outcome = runner.run_caller_steps(&opening_steps).and_then(|()| {
+            answer = Some(turns.run(&mut runner)?);
+            runner.run_caller_steps(&checks).map_err(|error| {
+                error.context("the model said that it was done, but --expect failed")
             })
-        };
-        let is_check = |step: &Step| {
-            !step.optional
-                && (step.name() == "expect" || (step.name() == "wait" && awaits_outcome(step)))
-        };
-        let parse = |text: &String| {
-            match parse_list(text, "--expect", secrets)? {
-            steps if !steps.is_empty() && steps.iter().all(is_check) => Ok(steps),
-            _ => Err(Error::invalid("--expect takes a step that fails when the goal is not met")
-                .hint("Use `expect`, or `wait` with --text, --url or --download, as in --expect 'expect text h1 Thanks'.")),
-        }
-        };
-        self.expect
-            .iter()
-            .map(parse)
-            .collect::<Result<Vec<_>>>()
-            .map(|lists| lists.concat())
-    }
-
-    /// What `--url` and `--wait-for` stand for.
-    fn opening(&self, settings: &Settings) -> Result<Vec<Step>> {
-        let open = self.url.iter().map(|address| ["open", address.0.as_str()]);
-        let wait = self
-            .url
-            .iter()
-            .flat_map(|_| &settings.wait_for)
-            .map(|target| ["wait", target.as_str()]);
-        open.chain(wait)
-            .map(|words| Step::from_words(words.map(Into::into).into(), &Secrets::default()))
-            .collect()
-    }
-
-    fn report(&self, run: Run<'_>, outcome: Result<()>) -> Response {
-        let verified = outcome.is_ok() && !self.expect.is_empty();
-        let mut fields = serde_json::Map::from_iter(
-            run.answer
-                .map(|answer| ("answer".to_owned(), answer.into())),
-        );
-        fields.extend(
-            [
-                ("verified", json!(verified)),
-                ("turns", json!(run.turns)),
-                ("usage", json!(run.usage)),
-            ]
-            .map(|(key, value)| (key.into(), value)),
-        );
-        let doubt = (outcome.is_ok() && !verified)
-            .then(|| run.browser.login_origin())
-            .flatten();
-        let warnings = doubt.map(|origin| {
-            format!(
-                "The page shows a login form of {origin}, so the model may not have got past it"
-            )
         });
-        let summary = if verified {
+        let report = AgentReport {
+            answer,
+            verified: outcome.is_ok() && !checks.is_empty(),
+            turns: turns.count(),
+            usage: json!(turns.usage()),
+        };
+        Ok(self.finish(runner, outcome, report))
+    }
+
+    /// Parses `--expect`. A step that cannot fail would verify nothing, so it is refused.
+    fn checks(&self, secrets: &Secrets) -> Result<Vec<Step>> {
+        let is_check = |step: &Step| !step.optional && step.traits().effect == Effect::Verifies;
+        let mut checks = Vec::new();
+        for text in &self.expect {
+            let steps = parse_list(text, "--expect", secrets)?;
+            if steps.is_empty() || !steps.iter().all(is_check) {
+                let message = "--expect takes a step that fails when the goal is not met";
+                return Err(Error::invalid(message).hint(
+                    "Use `expect`, or `wait` with --text, --url or --download, as in \
+                     --expect 'expect text h1 Thanks'.",
+                ));
+            }
+            checks.extend(steps);
+        }
+        Ok(checks)
+    }
+
+    /// Returns the steps that `--url` and `--wait-for` stand for.
+    fn opening_steps(&self, settings: &Settings) -> Result<Vec<Step>> {
+        let Some(address) = &self.url else {
+            return Ok(Vec::new());
+        };
+        let step = |command: &str, argument: &str| {
+            Step::from_words(vec![command.into(), argument.into()], &Secrets::default())
+        };
+        let mut steps = vec![step("open", address.0.as_str())?];
+        for target in &settings.wait_for {
+            steps.push(step("wait", target.as_str())?);
+        }
+        Ok(steps)
+    }
+
+    /// Returns the origins at which the model may enter secrets.
+    fn secret_origins(&self) -> Vec<OriginPattern> {
+        let mut origins = Vec::new();
+        if let Some(address) = &self.url
+            && address.0.origin().is_tuple()
+            && let Ok(origin) = address.0.origin().ascii_serialization().parse()
+        {
+            origins.push(origin);
+        }
+        origins.extend_from_slice(&self.secret_origin);
+        origins
+    }
+
+    /// Ends the browser, and returns the run's result.
+    fn finish(&self, runner: ToolRunner<'_>, outcome: Result<()>, report: AgentReport) -> Response {
+        let session = runner.into_session();
+        let mut warnings = Vec::new();
+        if outcome.is_ok()
+            && !report.verified
+            && let Some(origin) = session.login_origin()
+        {
+            warnings.push(format!(
+                "The page shows a login form of {origin}, so the model may not have got past it"
+            ));
+        }
+        let summary = if report.verified {
             "The goal is met, as --expect verified"
         } else {
             "The model says that the goal is met; nothing verified it"
         };
-        run.browser.end(
+        session.end(
             outcome.map(|()| summary.into()),
-            fields,
-            warnings.into_iter().collect(),
-            &self.keep,
+            report,
+            warnings,
+            &self.record,
         )
     }
 }

@@ -1,250 +1,257 @@
-//! The loop: ask the model, do what it calls for, and tell it what happened.
+//! The conversation with the model: ask it, run the tools that it calls, and tell it the results.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::brief;
-use super::brief::{DONE, Envelope, GIVE_UP, REMINDER};
-use super::guard::Guard;
-use super::{Agent, terminal};
-use crate::commands::{Secrets, Step};
-use crate::engine::AgentSession;
-use crate::error::{Code, Error, Result, shorten};
+use super::prompt::{self, DONE, EndingTool, GIVE_UP, PageDataTag, REMINDER};
+use super::tool_runner::ToolRunner;
+use crate::error::{Code, Error, Result, StopReason, shorten};
 use crate::model::{Conversation, Image, Message, Model, Reply, Stop, ToolCall, ToolResult, Usage};
-use crate::toolbox::{Answer, Toolbox};
 
-pub struct Run<'a> {
-    pub agent: &'a Agent,
-    pub browser: AgentSession,
-    pub toolbox: Toolbox,
-    pub guard: Guard<'a>,
-    pub envelope: Envelope,
-    /// A step may have changed the page since the last picture.
-    pub acted: bool,
-    pub turns: u32,
-    pub usage: Usage,
-    /// Set once the model has said that it is done.
-    pub answer: Option<String>,
+/// How much of the model's text an error's message quotes.
+const MAX_QUOTED_CHARS: usize = 500;
+
+/// How much of the model's text an error's `said` holds.
+const MAX_SAID_CHARS: usize = 4000;
+
+pub struct TurnOptions<'a> {
+    pub goal: &'a str,
+    pub max_turns: u32,
+    /// Whether the model is shown pictures.
+    pub vision: bool,
+    /// Whether a page is open before the first turn.
+    pub starts_on_page: bool,
 }
 
-fn turned_down(call: &ToolCall, why: &str) -> ToolResult {
-    ToolResult {
-        call: call.id.clone(),
-        failed: true,
-        message: Message {
-            text: format!("Not run: {why}."),
-            images: Vec::new(),
-        },
-    }
+pub struct TurnLoop<'a> {
+    model: &'a Model,
+    options: TurnOptions<'a>,
+    tag: PageDataTag,
+    /// How many times the model has replied.
+    count: u32,
+    usage: Usage,
 }
 
-impl<'a> Run<'a> {
-    pub fn new(
-        agent: &'a Agent,
-        browser: AgentSession,
-        toolbox: Toolbox,
-        guard: Guard<'a>,
-    ) -> Self {
-        let envelope = Envelope::unguessable();
+/// What came of one tool call.
+enum CallOutcome {
+    Ran(ToolResult),
+    /// The call was not run, for this reason.
+    Skipped(String),
+    /// The model says that the goal is met, with this answer.
+    Done(String),
+}
+
+impl<'a> TurnLoop<'a> {
+    pub fn new(model: &'a Model, options: TurnOptions<'a>) -> Self {
         Self {
-            agent,
-            browser,
-            toolbox,
-            guard,
-            envelope,
-            acted: false,
-            turns: 0,
+            model,
+            options,
+            tag: PageDataTag::random(),
+            count: 0,
             usage: Usage::default(),
-            answer: None,
         }
     }
 
-    pub fn show(&self, text: &str) {
-        terminal::show(text, self.browser.mask());
+    pub fn count(&self) -> u32 {
+        self.count
     }
 
-    /// Runs the caller's own steps, up to the first that fails.
-    pub fn run_own(&mut self, steps: &[Step]) -> Result<()> {
-        steps.iter().try_for_each(|step| {
-            let error = self.browser.run_own(step).error().cloned();
-            self.show_step(step, error.as_ref());
-            error.map_or(Ok(()), Err)
-        })
+    /// Returns the tokens that all turns have used.
+    pub fn usage(&self) -> &Usage {
+        &self.usage
     }
 
-    /// Ends without an error only when the model has said that it is done.
-    pub fn converse(&mut self, model: &Model, has_page: bool) -> Result<()> {
-        let system = brief::system(&self.envelope, self.guard.secrets, self.agent.vision);
-        let mut conversation = Conversation::new(model, system, brief::tools(&self.toolbox));
-        conversation.tell(Vec::new(), self.first_message(has_page)?);
-        let mut reminded = false;
-        while self.turns < self.agent.max_turns {
-            self.show(&format!(
-                "Turn {} of {}",
-                self.turns + 1,
-                self.agent.max_turns
-            ));
-            let reply = conversation
-                .reply(&self.browser.deadline.step(model.timeout), &|wait| {
-                    self.show(&format!("  {wait}"))
-                })?;
-            self.turns += 1;
-            self.usage.add(reply.usage);
-            if !reply.text.is_empty() {
-                self.show(&format!("  > {}", reply.text));
-            }
+    /// Takes turns until the model calls `done`, and returns its answer.
+    pub fn run(&mut self, runner: &mut ToolRunner<'_>) -> Result<String> {
+        let system = prompt::system(&self.tag, &runner.withheld_secrets(), self.options.vision);
+        let mut conversation =
+            Conversation::new(self.model, system, prompt::tools(runner.toolbox()));
+        conversation.tell(Vec::new(), self.first_message(runner)?);
+        let mut was_reminded = false;
+        while self.count < self.options.max_turns {
+            let reply = self.next_reply(&mut conversation, runner)?;
             match reply.stop {
-                Stop::Paused | Stop::Void if reply.calls.is_empty() => {}
+                // The provider has not finished this turn, so it is asked again.
+                Stop::Paused | Stop::Void if reply.calls.is_empty() => continue,
                 Stop::CutOff | Stop::ContextFull | Stop::Refused | Stop::Unknown(_) => {
                     return Err(reply.rejected());
                 }
-                // Prose may be an answer, a question or a refusal, and nothing here can tell which.
-                _ if reply.calls.is_empty() && reminded => return Err(undecided(&reply)),
-                _ if reply.calls.is_empty() => {
-                    conversation.tell(
-                        Vec::new(),
-                        Message {
-                            text: REMINDER.into(),
-                            images: Vec::new(),
-                        },
-                    );
-                    reminded = true;
+                _ => {}
+            }
+            if reply.calls.is_empty() {
+                // Prose may be an answer, a question or a refusal, and we cannot tell which.
+                if was_reminded {
+                    return Err(no_tool_call(&reply));
                 }
-                _ => {
-                    let results = self.run_tool_calls(&reply)?;
-                    if self.answer.is_some() {
-                        return Ok(());
+                conversation.tell(Vec::new(), text_message(REMINDER.into()));
+                was_reminded = true;
+                continue;
+            }
+            was_reminded = false;
+            let mut results = Vec::new();
+            for call in &reply.calls {
+                match self.run_call(call, &reply, &results, runner)? {
+                    CallOutcome::Ran(result) => results.push(result),
+                    CallOutcome::Skipped(reason) => {
+                        runner.show(&format!("  {} was not run: {reason}", call.name));
+                        results.push(skipped_result(call, &reason));
                     }
-                    let images = self.fresh_picture();
-                    let text = if images.is_empty() {
-                        ""
-                    } else {
-                        "The last picture is the viewport now."
+                    CallOutcome::Done(answer) => {
+                        runner.show(&format!("  done: {answer}"));
+                        return Ok(answer);
                     }
-                    .into();
-                    conversation.tell(results, Message { text, images });
-                    reminded = false;
                 }
             }
+            conversation.tell(results, self.message_after_results(runner));
         }
-        Err(Error::new(Code::BudgetExhausted, format!("the {} turns of --max-turns are used up", self.turns))
-            .hint("See `steps` and `writes` for what was done. Raise --max-turns, or give a smaller goal.")
-            .stops_agent(crate::error::StopReason::OutOfTurns))
+        let message = format!("the {} turns of --max-turns are used up", self.count);
+        Err(Error::new(Code::BudgetExhausted, message)
+            .hint(
+                "See `steps` and `writes` for what was done. Raise --max-turns, or give a smaller \
+                 goal.",
+            )
+            .stops_agent(StopReason::OutOfTurns))
     }
 
-    /// The goal, and the page if there is one, which saves the model a turn.
-    fn first_message(&mut self, has_page: bool) -> Result<Message> {
-        let mut text = format!("Goal: {}\n\n", self.agent.goal);
-        if has_page {
-            let seen = self
-                .browser
-                .run_own(&Step::from_line("snapshot", &Secrets::default())?);
-            seen.error()
-                .filter(|error| self.is_final(error))
-                .cloned()
-                .map_or(Ok(()), Err)?;
-            text += &format!(
-                "A page is open. Its snapshot:\n{}",
-                self.envelope.around(&Answer::of(seen).json)
-            );
-        } else {
-            text += "No page is open yet.";
+    fn next_reply(
+        &mut self,
+        conversation: &mut Conversation<'_>,
+        runner: &ToolRunner<'_>,
+    ) -> Result<Reply> {
+        runner.show(&format!(
+            "Turn {} of {}",
+            self.count + 1,
+            self.options.max_turns
+        ));
+        let deadline = runner.deadline().step(self.model.timeout);
+        let reply = conversation.reply(&deadline, &|wait| runner.show(&format!("  {wait}")))?;
+        self.count += 1;
+        self.usage.add(reply.usage);
+        if !reply.text.is_empty() {
+            runner.show(&format!("  > {}", reply.text));
         }
-        self.acted = has_page;
+        Ok(reply)
+    }
+
+    /// Returns the goal, with a snapshot if a page is open. That saves the model a turn.
+    fn first_message(&self, runner: &mut ToolRunner<'_>) -> Result<Message> {
+        let page = if self.options.starts_on_page {
+            let snapshot = self.tag.wrap(&runner.first_snapshot()?.json);
+            format!("A page is open. Its snapshot:\n{snapshot}")
+        } else {
+            "No page is open yet.".into()
+        };
         Ok(Message {
-            text,
-            images: self.fresh_picture(),
+            text: format!("Goal: {}\n\n{page}", self.options.goal),
+            images: Vec::from_iter(self.new_picture(runner)),
         })
     }
 
-    fn fresh_picture(&mut self) -> Vec<Image> {
-        let wanted = std::mem::take(&mut self.acted) && self.agent.vision;
-        wanted
-            .then(|| Image::from_jpeg_url(&self.browser.picture()?))
-            .flatten()
-            .into_iter()
-            .collect()
-    }
-
-    /// Gives a result for every call, run or not.
-    fn run_tool_calls(&mut self, reply: &Reply) -> Result<Vec<ToolResult>> {
-        let mut results: Vec<ToolResult> = Vec::new();
-        for call in &reply.calls {
-            let refusal = match &call.arguments {
-                _ if results.iter().any(|result| result.failed) => {
-                    "an earlier call of this turn failed".into()
-                }
-                Err(fault) => fault.clone(),
-                Ok(_) if call.name == DONE && reply.calls.len() > 1 => {
-                    "read this turn's results, then call done by itself".into()
-                }
-                Ok(arguments) if call.name == DONE || call.name == GIVE_UP => {
-                    let key = brief::last_word(&call.name);
-                    match arguments
-                        .get(key)
-                        .filter(|word| !word.is_null())
-                        .map(as_text)
-                    {
-                        Some(reason) if call.name == GIVE_UP => return Err(self.gave_up(&reason)),
-                        Some(answer) => {
-                            self.show(&format!("  done: {answer}"));
-                            self.answer = Some(answer);
-                            break;
-                        }
-                        None => format!("{key:?} is needed"),
-                    }
-                }
-                Ok(arguments) => {
-                    let Answer { json, images } = self.call(&call.name, arguments)?;
-                    let images = if self.agent.vision {
-                        images
-                    } else {
-                        Vec::new()
-                    };
-                    let message = Message {
-                        text: self.envelope.around(&json),
-                        images,
-                    };
-                    results.push(ToolResult {
-                        call: call.id.clone(),
-                        failed: json["success"] != true,
-                        message,
-                    });
-                    continue;
-                }
-            };
-            self.show(&format!("  {} was not run: {refusal}", call.name));
-            results.push(turned_down(call, &refusal));
+    /// Returns the message that follows a turn's results. It is empty unless there is a new picture.
+    fn message_after_results(&self, runner: &mut ToolRunner<'_>) -> Message {
+        match self.new_picture(runner) {
+            Some(picture) => Message {
+                text: "The last picture is the viewport now.".into(),
+                images: vec![picture],
+            },
+            None => text_message(String::new()),
         }
-        Ok(results)
     }
 
-    fn gave_up(&self, reason: &str) -> Error {
-        self.show(&format!("  give_up: {reason}"));
-        let at_login = self
-            .browser
-            .login_origin()
-            .and_then(|origin| self.guard.check_login(&origin).err());
-        let error = at_login.unwrap_or_else(|| {
-            Error::new(
-                Code::ActionFailed,
-                format!("the model gave up: {}", shorten(reason, 500)),
-            )
+    fn new_picture(&self, runner: &mut ToolRunner<'_>) -> Option<Image> {
+        if self.options.vision {
+            runner.new_picture()
+        } else {
+            None
+        }
+    }
+
+    /// Handles one of a reply's calls. `earlier` are the results of the calls before it.
+    fn run_call(
+        &self,
+        call: &ToolCall,
+        reply: &Reply,
+        earlier: &[ToolResult],
+        runner: &mut ToolRunner<'_>,
+    ) -> Result<CallOutcome> {
+        if earlier.iter().any(|result| result.failed) {
+            return Ok(CallOutcome::Skipped(
+                "an earlier call of this turn failed".into(),
+            ));
+        }
+        let arguments = match &call.arguments {
+            Ok(arguments) => arguments,
+            Err(fault) => return Ok(CallOutcome::Skipped(fault.clone())),
+        };
+        if call.name == DONE.name {
+            if reply.calls.len() > 1 {
+                let reason = "read this turn's results, then call done by itself";
+                return Ok(CallOutcome::Skipped(reason.into()));
+            }
+            return Ok(
+                ending_text(&DONE, arguments).map_or_else(CallOutcome::Skipped, CallOutcome::Done)
+            );
+        }
+        if call.name == GIVE_UP.name {
+            return match ending_text(&GIVE_UP, arguments) {
+                Ok(reason) => Err(gave_up(&reason, runner)),
+                Err(fault) => Ok(CallOutcome::Skipped(fault)),
+            };
+        }
+        let output = runner.call(&call.name, arguments)?;
+        let mut message = text_message(self.tag.wrap(&output.json));
+        if self.options.vision {
+            message.images = output.images;
+        }
+        Ok(CallOutcome::Ran(ToolResult {
+            call: call.id.clone(),
+            failed: !output.success,
+            message,
+        }))
+    }
+}
+
+fn text_message(text: String) -> Message {
+    Message {
+        text,
+        images: Vec::new(),
+    }
+}
+
+/// Returns the result of a call that was not run. Providers require a result for every call.
+fn skipped_result(call: &ToolCall, reason: &str) -> ToolResult {
+    ToolResult {
+        call: call.id.clone(),
+        failed: true,
+        message: text_message(format!("Not run: {reason}.")),
+    }
+}
+
+/// Returns the argument of `done` or `give_up` as text, or else what is wrong with the call.
+fn ending_text(tool: &EndingTool, arguments: &Map<String, Value>) -> Result<String, String> {
+    match arguments.get(tool.argument) {
+        None | Some(Value::Null) => Err(format!("{:?} is needed", tool.argument)),
+        Some(Value::String(text)) => Ok(text.clone()),
+        Some(other) => Ok(other.to_string()),
+    }
+}
+
+/// Returns the error for a model that has called `give_up`. If the page asks for a login, the error
+/// says that instead, because the caller can do something about it.
+fn gave_up(reason: &str, runner: &ToolRunner<'_>) -> Error {
+    runner.show(&format!("  give_up: {reason}"));
+    let error = runner.missing_login().unwrap_or_else(|| {
+        let message = format!("the model gave up: {}", shorten(reason, MAX_QUOTED_CHARS));
+        Error::new(Code::ActionFailed, message)
             .hint("See `steps` and `writes` for what was done before that.")
-            .stops_agent(crate::error::StopReason::GaveUp)
-        });
-        error.with_said(shorten(reason, 4000))
-    }
+            .stops_agent(StopReason::GaveUp)
+    });
+    error.with_said(shorten(reason, MAX_SAID_CHARS))
 }
 
-fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), Into::into)
-}
-
-fn undecided(reply: &Reply) -> Error {
-    Error::new(
-        Code::ModelError,
-        "the model twice answered with no tool call, and never said whether the goal is met",
-    )
-    .hint("See `said` for its last words. Use a model that can call tools.")
-    .with_said(shorten(&reply.text, 4000))
+fn no_tool_call(reply: &Reply) -> Error {
+    let message =
+        "the model twice answered with no tool call, and never said whether the goal is met";
+    Error::new(Code::ModelError, message)
+        .hint("See `said` for its last words. Use a model that can call tools.")
+        .with_said(shorten(&reply.text, MAX_SAID_CHARS))
 }

@@ -1,9 +1,11 @@
-//! `browse mcp`: the toolbox, served on stdin and stdout. Only its flags are in a build without the `mcp` feature.
+//! `browse mcp`: serves the toolbox over the Model Context Protocol, on stdin and stdout.
+//!
+//! A build without the `mcp` feature keeps the command and its flags, to say what is missing.
 
 #[cfg(feature = "mcp")]
-mod calls;
+mod protocol;
 #[cfg(feature = "mcp")]
-mod server;
+mod serve;
 
 use crate::commands::Secrets;
 use crate::config::Settings;
@@ -20,10 +22,10 @@ pub struct Mcp {
 }
 
 impl Mcp {
-    /// Serves until stdin ends or a signal comes. Gives the result of ending the browser.
+    /// Serves until stdin ends or a signal arrives. Returns the result of ending the browser.
     #[cfg(feature = "mcp")]
     pub fn serve(&self, settings: Settings, secrets: &Secrets, mask: Mask) -> Result<Response> {
-        calls::serve(&self.tools, settings, secrets, mask)
+        serve::serve(&self.tools, settings, secrets, mask)
     }
 
     #[cfg(not(feature = "mcp"))]

@@ -1,14 +1,22 @@
-//! Workflow files: named steps with inputs, run in one browser. `docs/workflows.md` describes them.
+//! Workflow files: named steps with inputs, which run in one browser.
+//!
+//! `docs/workflows.md` describes the format. A file is checked and sorted when it is read. Each of
+//! its steps becomes an ordinary step only when its turn comes, because its placeholders may name
+//! the outputs of earlier ones.
 
 mod action;
 mod file;
+mod javascript;
+mod order;
 mod run;
 mod template;
 
 use std::path::PathBuf;
 
 pub use file::Workflow;
-pub use run::Run;
+#[cfg(feature = "serve")]
+pub use run::FinishedStep;
+pub use run::RunOptions;
 use serde_json::{Map, Value};
 #[cfg(feature = "serve")]
 pub use template::fill;
@@ -19,7 +27,7 @@ use crate::engine::{Engine, Response};
 use crate::error::{Error, Result};
 use crate::files::{parse_json, read_text};
 
-/// `browse run`.
+/// The arguments of `browse run`.
 #[derive(Debug, clap::Args)]
 pub struct RunFile {
     /// The workflow file
@@ -36,33 +44,33 @@ pub struct RunFile {
 }
 
 impl RunFile {
+    /// Runs the workflow. Fails if the file or the inputs cannot be read.
     pub fn run(&self, engine: Engine, secrets: &Secrets) -> Result<Response> {
-        let (workflow, inputs) = (Workflow::read(&self.file)?, self.read_inputs()?);
-        let run = Run {
+        let workflow = Workflow::read(&self.file)?;
+        let options = RunOptions {
             name: self.workflow.as_deref(),
-            inputs: &inputs,
+            inputs: &self.read_inputs()?,
             secrets,
             cancel: &Cancel::default(),
-            on_step: &mut |_, _| {},
+            on_step: &mut |_| {},
         };
-        Ok(workflow.run(engine, run))
+        Ok(workflow.run(engine, options))
     }
 
+    /// Merges `--inputs` and `--input`. The latter wins.
     fn read_inputs(&self) -> Result<Map<String, Value>> {
-        let typed = self
-            .inputs
-            .as_deref()
-            .map(|given| match given.trim_start().starts_with('{') {
-                true => parse_json(given, "--inputs"),
-                false => parse_json(&read_text(given.as_ref())?, given),
-            });
-        let Value::Object(mut inputs) = typed.unwrap_or(Ok(Map::new().into()))? else {
+        let json = match &self.inputs {
+            Some(text) if text.trim_start().starts_with('{') => parse_json(text, "--inputs")?,
+            Some(path) => parse_json(&read_text(path.as_ref())?, path)?,
+            None => Map::new().into(),
+        };
+        let Value::Object(mut inputs) = json else {
             return Err(Error::invalid("--inputs is not a JSON object"));
         };
         for pair in &self.input {
-            let (name, value) = pair
-                .split_once('=')
-                .ok_or_else(|| Error::invalid("--input takes NAME=VALUE"))?;
+            let Some((name, value)) = pair.split_once('=') else {
+                return Err(Error::invalid("--input takes NAME=VALUE"));
+            };
             inputs.insert(name.trim().into(), value.into());
         }
         Ok(inputs)

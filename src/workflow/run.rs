@@ -1,234 +1,207 @@
-//! Runs a workflow's steps, and gathers their outputs.
+//! Runs a workflow's steps, and collects their outputs.
 
 use serde_json::{Map, Value, json};
 
-use super::action::Lookup;
 use super::file::{Task, Workflow};
-use super::template;
-use super::template::Name;
+use super::template::{self, Source};
 use crate::commands::{Secrets, Step};
-use crate::config::SnapshotPlace;
 use crate::deadline::Cancel;
-use crate::engine::{Engine, Extras, Response, Tally};
+use crate::engine::{Engine, Response, WindowOptions, WorkflowReport, WorkflowSession};
 use crate::error::{Code, Error, Result};
-use crate::files::whole_number;
 use crate::page::Size;
 
-pub struct Run<'a> {
-    /// Which of the file's `workflows`, if not the first.
+/// What one run of a workflow needs besides an engine.
+pub struct RunOptions<'a> {
+    /// Which of the file's `workflows` to run. `None` means the first.
     pub name: Option<&'a str>,
     pub inputs: &'a Map<String, Value>,
     pub secrets: &'a Secrets,
     pub cancel: &'a Cancel,
-    /// Called after each step with its id and its masked output.
-    pub on_step: &'a mut dyn FnMut(&str, &Value),
+    /// Called after each step, whether or not it succeeded.
+    pub on_step: &'a mut dyn FnMut(FinishedStep<'_>),
 }
 
-struct Runner<'a> {
-    engine: Engine,
-    run: Run<'a>,
+/// A step that has just ended.
+#[cfg_attr(not(feature = "serve"), expect(dead_code))]
+pub struct FinishedStep<'a> {
+    pub id: &'a str,
+    /// The step's output, with secrets masked.
+    pub output: &'a Value,
+    pub failed: bool,
+}
+
+/// A workflow that is running.
+struct Run<'a> {
+    session: WorkflowSession,
+    options: RunOptions<'a>,
+    /// The output of each step so far, by its id.
     outputs: Map<String, Value>,
-    tally: Tally,
 }
 
 impl Workflow {
-    /// Blocks. `engine` is a fresh kept one, whose browser has ended when this returns.
-    pub fn run(&self, mut engine: Engine, run: Run<'_>) -> Response {
-        // A later step may need all of an output.
-        engine.adjust(|settings| {
-            (settings.max_chars, settings.snapshots) = (0, SnapshotPlace::Stdout)
-        });
-        engine.start_overall_deadline();
-        let mut runner = Runner {
-            engine,
-            run,
+    /// Runs the workflow on a new long-lived engine, and returns once its browser has ended.
+    pub fn run(&self, engine: Engine, options: RunOptions<'_>) -> Response {
+        let mut run = Run {
+            session: WorkflowSession::new(engine, options.cancel),
+            options,
             outputs: Map::new(),
-            tally: Tally::default(),
         };
-        let flow = self
-            .check_inputs(runner.run.name, runner.run.inputs)
-            .and_then(|()| self.flow(runner.run.name));
-        let ran = flow.and_then(|(name, tasks)| {
-            runner
-                .check(tasks)
-                .and_then(|()| runner.run_all(tasks))
-                .map(|()| (name, tasks.len()))
-        });
-        let summary = ran.map(|(name, count)| {
-            format!(
-                "Ran {count} step{} of {}",
-                if count == 1 { "" } else { "s" },
-                if name.is_empty() { &self.id } else { name }
-            )
-        });
-        runner.engine.finish_run(
-            "run",
-            summary,
-            json!({"workflow": self.id, "outputs": runner.outputs}),
-            runner.tally,
-        )
+        let summary = run.run_flow(self);
+        let report = WorkflowReport {
+            workflow: self.id.clone(),
+            outputs: run.outputs,
+        };
+        run.session.end(summary, report)
     }
 }
 
-impl Runner<'_> {
-    fn lookup(&self, name: &str) -> Option<Value> {
-        match Name::of(name) {
-            Name::Input => template::input(self.run.inputs, name).cloned(),
-            Name::Output { id, path } => template::follow(self.outputs.get(id)?, path).cloned(),
-            Name::Secret => self
-                .run
-                .secrets
-                .expand(&format!("{{{{{name}}}}}"))
-                .ok()
-                .map(Into::into),
+impl Run<'_> {
+    /// Checks all the steps and then runs them. Returns the result's summary.
+    fn run_flow(&mut self, workflow: &Workflow) -> Result<String> {
+        workflow.check_inputs(self.options.name, self.options.inputs)?;
+        let flow = workflow.flow(self.options.name)?;
+        for task in &flow.tasks {
+            self.check(task).map_err(|error| in_task(task, error))?;
         }
-    }
-
-    fn step(&self, task: &Task) -> Result<Step> {
-        self.engine
-            .allowlist()
-            .while_parsing(|| task.action.step(&task.defaults, &|name| self.lookup(name)))
-    }
-
-    /// Refuses, before the browser starts, each step that is wrong with what is known by then.
-    fn check(&self, tasks: &[Task]) -> Result<()> {
-        for task in tasks {
-            let check = || {
-                for secret in task
-                    .names
-                    .iter()
-                    .filter(|name| matches!(Name::of(name), Name::Secret))
-                {
-                    self.run.secrets.expand(&format!("{{{{{secret}}}}}"))?;
-                }
-                if task.action.asks_model() && !task.optional {
-                    self.engine.model()?;
-                }
-                match task
-                    .names
-                    .iter()
-                    .all(|name| !task.optional && self.lookup(name).is_some())
-                {
-                    true if task.action.is_launch() => {
-                        window(task, &|name| self.lookup(name)).map(drop)
-                    }
-                    true => self.step(task).map(drop),
-                    false => Ok(()),
-                }
-            };
-            check().map_err(|error| at(task, error))?;
+        for task in &flow.tasks {
+            self.run_and_record(task)
+                .map_err(|error| in_task(task, error))?;
         }
-        Ok(())
-    }
-
-    fn run_all(&mut self, tasks: &[Task]) -> Result<()> {
-        for task in tasks {
-            let outcome = self.run_task(task);
-            let fatal = |error: &Error| {
-                let ends_all = [
-                    Code::PolicyDenied,
-                    Code::ApprovalRequired,
-                    Code::BudgetExhausted,
-                    Code::Interrupted,
-                ]
-                .contains(&error.code);
-                !task.optional
-                    || ends_all
-                    || !self.engine.has_time()
-                    || self.engine.has_lost_browser()
-            };
-            let mut output = match (&outcome, &task.default) {
-                (Ok(output), _) => output.clone(),
-                (Err(error), Some(default)) if !fatal(error) => default.clone(),
-                (Err(error), _) => {
-                    json!({"success": false, "error": error.message, "code": error.code})
-                }
-            };
-            self.engine.mask().json(&mut output);
-            (self.run.on_step)(&task.id, &output);
-            self.outputs.insert(task.id.clone(), output);
-            match outcome {
-                Err(error) if fatal(&error) => return Err(at(task, error)),
-                Err(error) => self
-                    .tally
-                    .warnings
-                    .push(format!("The optional step {:?} failed: {error}", task.id)),
-                Ok(_) => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn run_task(&mut self, task: &Task) -> Result<Value> {
-        let step = if task.action.is_launch() {
-            self.launch(task)
+        let count = flow.tasks.len();
+        let plural = if count == 1 { "" } else { "s" };
+        let name = if flow.name.is_empty() {
+            &workflow.id
         } else {
-            self.step(task).map(Some)
+            &flow.name
         };
-        // The run has begun, so this is no longer a wrong request.
-        let step = step.map_err(|error| {
-            if error.code == Code::InvalidRequest {
-                Error {
-                    code: Code::ActionFailed,
-                    ..error
-                }
-            } else {
-                error
-            }
-        })?;
-        let response =
-            self.engine
-                .run_single_step(step.as_ref(), Extras::default(), self.run.cancel);
-        self.tally
-            .add(response)
-            .map(|result| task.action.output(&result))
+        Ok(format!("Ran {count} step{plural} of {name}"))
     }
 
-    /// Sets what the browser is started with. One that is running gets a step instead.
-    fn launch(&mut self, task: &Task) -> Result<Option<Step>> {
-        let (headed, viewport) = window(task, &|name| self.lookup(name))?;
-        if self.engine.has_browser() {
-            let resize = |Size { width, height }| {
-                Step::from_line(&format!("set viewport {width} {height}"), self.run.secrets)
-            };
-            return viewport.map(resize).transpose();
+    /// Returns the value of a placeholder, if it has one yet.
+    fn lookup(&self, name: &str) -> Option<Value> {
+        match Source::of(name) {
+            Source::Input => template::input(self.options.inputs, name).cloned(),
+            Source::Output { id, path } => template::value_at(self.outputs.get(id)?, path).cloned(),
+            Source::Secret => self.secret(name).ok().map(Into::into),
         }
-        let shown = headed && crate::profile::check_display().is_ok();
-        self.tally.warnings.extend(
-            (headed && !shown).then(|| "There is no display, so the browser is headless".into()),
-        );
-        self.engine.adjust(|settings| {
-            (settings.headed, settings.viewport) =
-                (settings.headed || shown, viewport.or(settings.viewport))
+    }
+
+    fn secret(&self, name: &str) -> Result<String> {
+        self.options.secrets.expand(&template::placeholder(name))
+    }
+
+    fn parse_step(&self, task: &Task) -> Result<Step> {
+        let parse = || task.action.step(&|name| self.lookup(name));
+        self.session.engine().allowlist().while_parsing(parse)
+    }
+
+    /// Finds what is wrong with a step before the browser starts, as far as that can be known.
+    fn check(&self, task: &Task) -> Result<()> {
+        for name in &task.placeholders {
+            if Source::of(name) == Source::Secret {
+                self.secret(name)?;
+            }
+        }
+        let engine = self.session.engine();
+        let asks_model = || task.action.asks_model(&|name| self.lookup(name));
+        if !task.optional && engine.allowlist().while_parsing(asks_model) {
+            engine.model()?;
+        }
+        // A bad value only makes an optional step fail, and no step has an output yet.
+        let has_all_values = task
+            .placeholders
+            .iter()
+            .all(|name| self.lookup(name).is_some());
+        if !has_all_values || (task.optional && !task.placeholders.is_empty()) {
+            return Ok(());
+        }
+        if task.action.is_launch() {
+            task.action.window(&|name| self.lookup(name))?;
+        } else {
+            self.parse_step(task)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a step and records its output. Fails if the run cannot go on.
+    fn run_and_record(&mut self, task: &Task) -> Result<()> {
+        let error = match self.run_task(task) {
+            Ok(output) => {
+                self.record(task, Ok(output));
+                return Ok(());
+            }
+            Err(error) => error,
+        };
+        let failure = json!({"success": false, "error": error.message, "code": error.code});
+        if !task.optional || self.session.ends_run(&error) {
+            self.record(task, Err(failure));
+            return Err(error);
+        }
+        self.record(task, task.default.clone().ok_or(failure));
+        self.session
+            .warn(format!("The optional step {:?} failed: {error}", task.id));
+        Ok(())
+    }
+
+    /// Masks a step's output, reports it, and keeps it. `Err` holds one that describes a failure.
+    fn record(&mut self, task: &Task, output: Result<Value, Value>) {
+        let failed = output.is_err();
+        let (Ok(mut output) | Err(mut output)) = output;
+        self.session.engine().mask().json(&mut output);
+        (self.options.on_step)(FinishedStep {
+            id: &task.id,
+            output: &output,
+            failed,
         });
-        Ok(None)
+        self.outputs.insert(task.id.clone(), output);
+    }
+
+    /// Runs a step, and returns its output.
+    fn run_task(&mut self, task: &Task) -> Result<Value> {
+        let step = self.prepare(task).map_err(|mut error| {
+            // `INVALID_REQUEST` promises that nothing ran, but earlier steps have.
+            if error.code == Code::InvalidRequest {
+                error.code = Code::ActionFailed;
+            }
+            error
+        })?;
+        let response = self.session.run(step.as_ref())?;
+        Ok(task.action.output(&response))
+    }
+
+    /// Returns the step to run for a task. `None` means that it only starts the browser.
+    fn prepare(&mut self, task: &Task) -> Result<Option<Step>> {
+        if !task.action.is_launch() {
+            return self.parse_step(task).map(Some);
+        }
+        let window = task.action.window(&|name| self.lookup(name))?;
+        if !self.session.engine().has_browser() {
+            self.set_window(window);
+            return Ok(None);
+        }
+        // The browser is running already, so only its viewport can change.
+        let Some(Size { width, height }) = window.viewport else {
+            return Ok(None);
+        };
+        Step::from_line(
+            &format!("set viewport {width} {height}"),
+            self.options.secrets,
+        )
+        .map(Some)
+    }
+
+    fn set_window(&mut self, mut window: WindowOptions) {
+        if window.headed && crate::profile::check_display().is_err() {
+            self.session
+                .warn("There is no display, so the browser is headless".into());
+            window.headed = false;
+        }
+        self.session.set_window(window);
     }
 }
 
-/// Whether a `launch` wants a window, and its viewport.
-fn window(task: &Task, lookup: Lookup<'_>) -> Result<(bool, Option<Size>)> {
-    let setting = |key| task.action.setting(key, &task.defaults, lookup);
-    let side = |size: &Value, key| whole_number(&size[key]).unwrap_or(0);
-    let size = |given: Value| {
-        given
-            .as_str()
-            .map_or_else(
-                || format!("{}x{}", side(&given, "width"), side(&given, "height")),
-                Into::into,
-            )
-            .parse()
-    };
-    let viewport = setting("viewport")?
-        .map(size)
-        .transpose()
-        .map_err(|cause: String| Error::invalid(format!("\"viewport\": {cause}")))?;
-    Ok((
-        setting("headless")?.is_some_and(|headless| headless == false || headless == "false"),
-        viewport,
-    ))
-}
-
-fn at(task: &Task, error: Error) -> Error {
+/// Names the step in which an error arose.
+fn in_task(task: &Task, error: Error) -> Error {
     error
         .context(format_args!("step {:?}", task.id))
         .with_step(task.id.as_str())

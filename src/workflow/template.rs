@@ -1,77 +1,106 @@
-//! Placeholders: `{{name}}`, `{{steps.ID.field}}` and `{{secret.NAME}}`. What is put in stays data.
-
-use std::fmt::Write;
+//! Placeholders in a workflow: `{{name}}`, `{{steps.ID.field}}` and `{{secret.NAME}}`.
+//!
+//! A value stays data. It is never searched for further placeholders, and it is escaped for the
+//! [`Language`] of the text around it.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
-pub(super) enum Name<'a> {
+use super::javascript::{self, Scanner};
+
+/// Returns the value for a placeholder's name, if it has one.
+pub(super) type Lookup<'a> = &'a dyn Fn(&str) -> Option<Value>;
+
+/// Where a placeholder's value comes from.
+#[derive(PartialEq)]
+pub(super) enum Source<'a> {
     Input,
-    Output { id: &'a str, path: &'a str },
+    /// The output of the step with this id, or the part of it at `path`.
+    Output {
+        id: &'a str,
+        path: &'a str,
+    },
     Secret,
 }
 
-impl<'a> Name<'a> {
+impl<'a> Source<'a> {
     pub fn of(name: &'a str) -> Self {
         match name.split_once('.') {
             Some(("secret", _)) => Self::Secret,
-            Some(("steps", rest)) => rest
-                .split_once('.')
-                .map_or(Self::Output { id: rest, path: "" }, |(id, path)| {
-                    Self::Output { id, path }
-                }),
+            Some(("steps", rest)) => {
+                let (id, path) = rest.split_once('.').unwrap_or((rest, ""));
+                Self::Output { id, path }
+            }
             _ => Self::Input,
         }
     }
 }
 
-/// What lies at a path such as `rows.0.name`.
-pub(super) fn follow<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
-    let inner = |outer: &'a Value, key: &str| {
-        outer
-            .get(key)
-            .or_else(|| outer.get(key.parse::<usize>().ok()?))
-    };
-    path.split('.')
-        .filter(|key| !key.is_empty())
-        .try_fold(value, inner)
+/// The kind of text that a template is, which decides how values are escaped.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
+    Plain,
+    /// A value in the query or the fragment is percent-encoded.
+    Url,
+    Script,
+    /// The text of a JSON value, in which every placeholder is inside a string.
+    Json,
 }
 
-pub(super) fn input<'a>(inputs: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
-    inputs.get(name).or_else(|| {
-        name.split_once('.')
-            .and_then(|(head, path)| follow(inputs.get(head)?, path))
-    })
+/// Returns a name as it is written in a template.
+pub(super) fn placeholder(name: &str) -> String {
+    ["{{", name, "}}"].concat()
 }
 
-/// Each run of plain text, and the name of the placeholder that follows it. Other double braces are plain text.
-fn pieces(template: &str) -> Vec<(&str, Option<&str>)> {
-    let (mut found, mut start) = (Vec::new(), 0);
-    for (close, _) in template.match_indices("}}") {
-        let Some(open) = template
-            .get(start..close)
-            .and_then(|before| before.rfind("{{"))
-            .map(|at| start + at)
-        else {
-            continue;
+/// Returns the part of `value` at a path such as `rows.0.name`.
+pub(super) fn value_at<'a>(mut value: &'a Value, path: &str) -> Option<&'a Value> {
+    for key in path.split('.').filter(|key| !key.is_empty()) {
+        value = match value {
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?)?,
+            other => other.get(key)?,
         };
-        let name = template[open + 2..close].trim();
-        if !name.is_empty()
-            && name
-                .chars()
-                .all(|next| next.is_alphanumeric() || "_-.".contains(next))
+    }
+    Some(value)
+}
+
+/// Returns the input with this name. If there is none, a name with dots is a path into an input.
+pub(super) fn input<'a>(inputs: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    if let Some(value) = inputs.get(name) {
+        return Some(value);
+    }
+    let (head, path) = name.split_once('.')?;
+    value_at(inputs.get(head)?, path)
+}
+
+/// Splits a template into runs of literal text, each with the name of the placeholder after it.
+/// The last run has none. Double braces around anything but a name are literal text.
+fn split(template: &str) -> Vec<(&str, Option<&str>)> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (close, _) in template.match_indices("}}") {
+        let before = template.get(start..close).unwrap_or_default();
+        if let Some((text, name)) = before.rsplit_once("{{")
+            && is_name(name.trim())
         {
-            found.push((&template[start..open], Some(name)));
+            parts.push((text, Some(name.trim())));
             start = close + 2;
         }
     }
-    found.push((&template[start..], None));
-    found
+    parts.push((&template[start..], None));
+    parts
 }
 
+fn is_name(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-.".contains(c))
+}
+
+/// Returns the names of the placeholders in every string of a JSON value.
 pub(super) fn names(template: &Value) -> Vec<String> {
     match template {
-        Value::String(text) => pieces(text)
+        Value::String(text) => split(text)
             .into_iter()
             .filter_map(|(_, name)| name.map(Into::into))
             .collect(),
@@ -81,39 +110,33 @@ pub(super) fn names(template: &Value) -> Vec<String> {
     }
 }
 
-/// What a template is the text of.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Language {
-    Plain,
-    /// A value in the query or the fragment is one component.
-    Url,
-    Script,
-    /// The text of a JSON value, where every placeholder is inside a string.
-    Json,
-}
-
-/// The error is the name that `lookup` does not know.
+/// Replaces each placeholder with its value. Fails with the first name that has no value.
 pub(super) fn expand<'a>(
     template: &'a str,
     language: Language,
-    lookup: &dyn Fn(&str) -> Option<Value>,
+    lookup: Lookup<'_>,
 ) -> Result<String, &'a str> {
-    let (mut expanded, mut script, mut in_query) = (String::new(), Scanner::default(), false);
-    for (plain, name) in pieces(template) {
-        expanded += plain;
-        in_query |= plain.contains(['?', '#']);
-        script.read(plain);
+    let mut expanded = String::new();
+    let mut script = Scanner::default();
+    let mut in_query = false;
+    for (literal_text, name) in split(template) {
+        expanded += literal_text;
         let Some(name) = name else { break };
+        in_query |= literal_text.contains(['?', '#']);
+        script.read(literal_text);
         let value = lookup(name).ok_or(name)?;
-        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        let text = match &value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
         match language {
             Language::Script if script.is_in_code() => {
-                expanded += &literal(&value);
-                script.read("0");
+                expanded += &javascript::literal(&value);
+                script.skip_operand();
             }
-            Language::Script | Language::Json => expanded += &inert(&text),
+            Language::Script | Language::Json => expanded += &javascript::escape(&text),
             Language::Url if in_query => {
-                expanded.extend(utf8_percent_encode(&text, NON_ALPHANUMERIC))
+                expanded.extend(utf8_percent_encode(&text, NON_ALPHANUMERIC));
             }
             Language::Url | Language::Plain => expanded += &text,
         }
@@ -121,122 +144,23 @@ pub(super) fn expand<'a>(
     Ok(expanded)
 }
 
-/// Fills every string of a JSON value. A string that is one placeholder keeps the value's type. `None`: a name is unknown.
+/// Expands every string in a JSON value. A string that is only a placeholder becomes its value,
+/// whatever the type. Returns `None` if a name has no value.
 pub fn fill(template: &Value, lookup: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
     match template {
-        Value::String(text) => match pieces(text)[..] {
+        Value::String(text) => match split(text)[..] {
             [("", Some(name)), ("", None)] => lookup(name),
             _ => expand(text, Language::Plain, lookup).ok().map(Into::into),
         },
         Value::Array(items) => items.iter().map(|item| fill(item, lookup)).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, field)| Some((key.clone(), fill(field, lookup)?)))
-            .collect::<Option<Map<_, _>>>()
-            .map(Into::into),
+        Value::Object(fields) => {
+            let mut filled = Map::new();
+            for (key, field) in fields {
+                filled.insert(key.clone(), fill(field, lookup)?);
+            }
+            Some(filled.into())
+        }
         other => Some(other.clone()),
-    }
-}
-
-/// Letters, digits and escapes. That is the same text in any string, template or regular expression, and it can call
-/// nothing even where `Scanner` has taken code for one of those.
-fn inert(text: &str) -> String {
-    text.encode_utf16()
-        .fold(String::new(), |mut escaped, unit| {
-            let _ = match u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric) {
-                Some(plain) => escaped.write_char(plain.into()),
-                None => write!(escaped, "\\u{unit:04x}"),
-            };
-            escaped
-        })
-}
-
-fn literal(value: &Value) -> String {
-    let list = |items: Vec<String>| items.join(",");
-    match value {
-        Value::String(text) => format!("\"{}\"", inert(text)),
-        Value::Array(items) => format!("[{}]", list(items.iter().map(literal).collect())),
-        // A computed key is an ordinary one, even if it is `__proto__`.
-        Value::Object(fields) => format!(
-            "({{{}}})",
-            list(
-                fields
-                    .iter()
-                    .map(|(key, field)| format!("[\"{}\"]:{}", inert(key), literal(field)))
-                    .collect()
-            )
-        ),
-        Value::Number(number) if number.as_f64().is_some_and(f64::is_sign_negative) => {
-            format!("({number})")
-        }
-        other => format!(" {other} "),
-    }
-}
-
-/// Follows JavaScript just far enough to tell code from strings, templates, comments and regular expressions.
-#[derive(Default)]
-struct Scanner {
-    /// What would close each thing that is open, the innermost last. `}` is code within a template.
-    closers: Vec<&'static str>,
-    /// The code since the last of those, to tell a division from a regular expression.
-    code: String,
-}
-
-impl Scanner {
-    fn is_in_code(&self) -> bool {
-        self.closers.last().is_none_or(|closer| *closer == "}")
-    }
-
-    fn expects_operand(&self) -> bool {
-        let code = self.code.trim_end();
-        let word = code
-            .rsplit(|next: char| !next.is_alphanumeric())
-            .next()
-            .unwrap_or_default();
-        ["return", "typeof", "case", "await", "of", "in"].contains(&word)
-            || !code.ends_with(|last: char| last.is_alphanumeric() || "_$)]".contains(last))
-    }
-
-    fn read(&mut self, mut source: &str) {
-        while let Some(next) = source.chars().next() {
-            let (closer, in_code) = (self.closers.last().copied(), self.is_in_code());
-            let opening = match (closer, next) {
-                (Some("`"), '$') if source.starts_with("${") => Some(("${", "}")),
-                (Some("/"), '[') => Some(("[", "]")),
-                (_, '/') if in_code && source.starts_with("//") => Some(("//", "\n")),
-                (_, '/') if in_code && source.starts_with("/*") => Some(("/*", "*/")),
-                (_, '/') if in_code && self.expects_operand() => Some(("/", "/")),
-                _ => [("\"", "\""), ("'", "'"), ("`", "`"), ("{", "}")]
-                    .into_iter()
-                    .find(|(opener, _)| in_code && source.starts_with(opener)),
-            };
-            let length = match (opening, closer) {
-                (Some((opener, closer)), _) => {
-                    self.closers.push(closer);
-                    self.code.extend((closer == "}").then_some('{'));
-                    opener.len()
-                }
-                (_, Some(closer)) if source.starts_with(closer) => {
-                    self.closers.pop();
-                    self.code.extend(
-                        (!["\n", "*/"].contains(&closer)).then_some(if closer == "}" {
-                            '}'
-                        } else {
-                            '0'
-                        }),
-                    );
-                    closer.len()
-                }
-                _ if next == '\\' && !in_code && !matches!(closer, Some("\n" | "*/")) => {
-                    source.chars().take(2).map(char::len_utf8).sum()
-                }
-                _ => {
-                    self.code.extend(in_code.then_some(next));
-                    next.len_utf8()
-                }
-            };
-            source = &source[length..];
-        }
     }
 }
 

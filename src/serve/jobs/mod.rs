@@ -5,6 +5,7 @@
 //! every change that the run makes is conditional on that number, so a worker that was presumed
 //! dead can change nothing.
 
+mod attempt;
 mod database;
 mod id;
 mod queue;
