@@ -515,3 +515,26 @@ fn a_call_without_a_step_looks_at_the_page_afresh() {
     world.site.await_hit("done");
     assert_eq!(world.in_session("open").ok().text("/title"), "Done");
 }
+
+#[test]
+fn a_daemon_writes_its_diagnostics_to_a_log_that_outlives_it() {
+    let world = World::new(NOTE);
+    let url = format!("{}?q={{{{secret.NOTE}}}}", world.url());
+    let mut open = world.command(&["-s", "s", "--secret", "NOTE", "open", &url]);
+    open.env("BROWSE_LOG", "cdp").env("NOTE", "kumquat-rind");
+    Run::of(open.spawn().unwrap()).ok();
+    let listed = world.linger(&["session", "list"]).ok();
+    assert_eq!(listed["sessions"][0]["title"], "Notes");
+    assert!(
+        world
+            .read("../home/sessions/s.log")
+            .contains("Page.navigate")
+    );
+
+    world.close_session();
+    let log = world.read("../home/sessions/s.log.old");
+    assert!(
+        log.contains("secret.NOTE") && !log.contains("kumquat"),
+        "{log}"
+    );
+}
