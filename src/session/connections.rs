@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::viewer;
 use super::wire::{self, CallRequest, DaemonRequest, MANUAL_CONTROL, SessionStatus, VERSION};
@@ -126,7 +126,7 @@ pub fn accept_all(listener: &Listener, shared: &Arc<Mutex<SharedState>>) {
 
 /// Returns the result of a request that failed before it reached the engine.
 pub fn failure(error: Error) -> Response {
-    Response::plain("session", json!({}), Some(error), &Mask::default())
+    Response::failure("session", error, &Mask::default())
 }
 
 /// Serves one connection. Returns `None` if it broke off.

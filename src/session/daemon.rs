@@ -221,10 +221,10 @@ impl Daemon {
     fn call_finished(&self, response: &Response) {
         let mut shared = lock(&self.shared);
         shared.task_finished();
-        if let Some(url) = response.json()["url"].as_str() {
+        if let Some(url) = response.url() {
             shared.status.url = Some(url.into());
         }
-        if let Some(title) = response.json()["title"].as_str() {
+        if let Some(title) = response.title() {
             shared.status.title = Some(title.into());
         }
     }
