@@ -41,6 +41,9 @@ fn parse_line(line: &str) -> Result<Cookie, &'static str> {
     let [domain, subdomains, path, secure, expires, name, value @ ..] = &fields[..] else {
         return Err("does not have the seven fields of a cookie");
     };
+    if value.len() > 1 && line.contains('\t') {
+        return Err("has more than the seven fields of a cookie");
+    }
     let host = domain.trim_start_matches('.');
     let domain = if parse_flag(subdomains)? && host.parse::<IpAddr>().is_err() {
         format!(".{host}")
@@ -52,11 +55,10 @@ fn parse_line(line: &str) -> Result<Cookie, &'static str> {
     cookie.secure = parse_flag(secure)?;
     // A cookie without an expiry has 0 here, or nothing.
     if !expires.is_empty() {
-        let seconds: f64 = expires
-            .parse()
-            .map_err(|_| "has no number of seconds in field 5")?;
-        if seconds > 0.0 {
-            cookie.expires = seconds;
+        match expires.parse::<f64>() {
+            Ok(seconds) if seconds <= 0.0 => {}
+            Ok(seconds) if seconds.is_finite() => cookie.expires = seconds,
+            _ => return Err("has no number of seconds in field 5"),
         }
     }
     Ok(cookie)
@@ -92,9 +94,24 @@ mod tests {
 
     #[test]
     fn a_wrong_line_is_refused_without_quoting_it() {
-        assert_eq!(
-            parse("# a\nsid=private").unwrap_err().message,
-            "line 2 does not have the seven fields of a cookie"
-        );
+        let cases = [
+            ("sid=private", "does not have the seven fields of a cookie"),
+            (
+                "a.test\tTRUE\t/\tTRUE\t0\tsid\tprivate\tLax",
+                "has more than the seven fields of a cookie",
+            ),
+            (
+                "a.test\tTRUE\t/\tTRUE\tNaN\tsid\tprivate",
+                "has no number of seconds in field 5",
+            ),
+            (
+                "a.test\tTRUE\t/\tTRUE\tinf\tsid\tprivate",
+                "has no number of seconds in field 5",
+            ),
+        ];
+        for (line, reason) in cases {
+            let error = parse(&format!("# a\n{line}")).unwrap_err();
+            assert_eq!(error.message, format!("line 2 {reason}"));
+        }
     }
 }
