@@ -148,7 +148,10 @@ impl Response {
         let mut omitted = vec!["cmd"];
         if self.error.is_none() {
             omitted.extend(["operation", "summary"]);
-            let repeats = |key| self.value().is_some_and(|value| value.get(key) == self.json.get(key));
+            let repeats = |key| {
+                self.value()
+                    .is_some_and(|value| value.get(key) == self.json.get(key))
+            };
             if repeats("url") && repeats("title") {
                 omitted.extend(["url", "title"]);
             }
@@ -188,7 +191,10 @@ mod tests {
             ..Response::default()
         };
         assert_eq!(response.take_inline_pictures(), ["only"]);
-        assert_eq!(response.json, json!({"results": [{"value": {}}, {"value": {}}]}));
+        assert_eq!(
+            response.json,
+            json!({"results": [{"value": {}}, {"value": {}}]})
+        );
 
         let visit = json!({"url": "u", "title": "t"});
         let opened = json!({"success": true, "operation": "open", "cmd": "open", "value": visit, "url": "u", "title": "t"});

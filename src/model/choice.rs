@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::anthropic::{self, Anthropic};
-use super::openai::OpenAi;
 use super::client::Model;
 use super::errors::failure;
+use super::openai::OpenAi;
 use super::protocol::Protocol;
 use crate::error::{Error, Result};
 use crate::security::Mask;
