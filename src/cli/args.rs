@@ -52,7 +52,7 @@ pub enum OtherSubcommand {
     Install(Install),
     /// Check the browser, the sandbox and the folders, and show each setting and where it came from
     Doctor,
-    /// Describe the request, the config file and the steps as JSON
+    /// Describe the request, the config file, the steps and the result as JSON
     Schema {
         /// Print this part alone, with nothing around it
         part: Option<SchemaPart>,
@@ -70,6 +70,7 @@ pub enum SchemaPart {
     Request,
     Config,
     Steps,
+    Result,
 }
 
 /// Returns the definition of the operations alone, which are what a JSON request may name.

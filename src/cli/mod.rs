@@ -24,7 +24,7 @@ use output::{ErrorContext, print, report, report_error};
 use parse::{Action, Invocation};
 use subcommands::SubcommandOutput;
 
-use crate::engine::{Engine, Operation};
+use crate::engine::{Operation, run_once};
 use crate::error::{Code, Error, Result};
 use crate::session::{self, DAEMON_FLAG};
 
@@ -76,11 +76,11 @@ fn run_action(action: Action, configuration: Configuration) -> Result<u8> {
 
 /// Runs an operation in a browser of its own.
 fn run_operation(operation: &Operation, configuration: Configuration) -> Result<u8> {
-    let pretty = configuration.settings.pretty;
-    let engine = Engine::new(configuration.settings, configuration.mask);
+    let Configuration { settings, mask, .. } = configuration;
+    let pretty = settings.pretty;
     match operation.many() {
-        Some(many) => batch::run(engine, operation, many),
-        None => Ok(report(&engine.run_once(operation), pretty)),
+        Some(many) => batch::run(settings, mask, operation, many),
+        None => Ok(report(&run_once(settings, mask, operation), pretty)),
     }
 }
 

@@ -5,8 +5,6 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde_json::json;
-
 use crate::deadline;
 use crate::engine::Response;
 use crate::error::{Code, Error};
@@ -44,7 +42,7 @@ pub fn reserve_stdout() {
 /// Prints a failure that happened outside any operation, and returns the exit status.
 pub fn report_error(context: &ErrorContext, error: Error) -> u8 {
     let operation = context.operation.as_deref().unwrap_or("browse");
-    let response = Response::plain(operation, json!({}), Some(error), &context.mask);
+    let response = Response::failure(operation, error, &context.mask);
     report(&response, false)
 }
 

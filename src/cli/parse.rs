@@ -13,7 +13,7 @@ use super::output::ErrorContext;
 use super::session_call::{SessionCall, not_an_operation};
 use super::single_step::SingleStep;
 use super::{help, input, rewrite};
-use crate::commands::command_path;
+use crate::commands::CommandPath;
 use crate::config::{json_request, usage_error};
 use crate::engine::Operation;
 use crate::error::{Error, Result};
@@ -98,7 +98,7 @@ fn normalize(
     if let Some(first) = words.first() {
         if command.find_subcommand(first).is_some() {
             context.operation = Some(first.clone());
-        } else if command_path(first).is_ok() {
+        } else if first.parse::<CommandPath>().is_ok() {
             return Err(not_an_operation(first));
         } else if SESSION_SUBCOMMANDS.contains(&first.as_str()) {
             return Err(

@@ -10,6 +10,7 @@ use crate::config::Settings;
 use crate::config::json_request::SUBCOMMAND_KEYS;
 use crate::config::keys::key_of;
 use crate::config::layers::CONFIG_KEY;
+use crate::engine::result_schema;
 
 /// The version of JSON Schema that the schemas are written in.
 const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
@@ -17,10 +18,11 @@ const DRAFT: &str = "https://json-schema.org/draft/2020-12/schema";
 /// Returns the fields of the result of `browse schema`, which has every part.
 pub fn all_parts() -> Value {
     json!({
-        "summary": "The request, the config file and the steps",
+        "summary": "The request, the config file, the steps and the result",
         "request": request(),
         "config": config(),
         "steps": steps(),
+        "result": result_schema(),
     })
 }
 
@@ -29,6 +31,7 @@ pub fn part(part: SchemaPart) -> Value {
         SchemaPart::Request => request(),
         SchemaPart::Config => config(),
         SchemaPart::Steps => steps(),
+        SchemaPart::Result => result_schema(),
     }
 }
 

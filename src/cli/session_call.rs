@@ -2,13 +2,12 @@
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command};
-use serde_json::json;
 
 use super::args;
 use super::configuration::Configuration;
 use crate::commands::Step;
 use crate::config::keys::flag_words;
-use crate::engine::{Operation, Response};
+use crate::engine::{Operation, Response, StartPage};
 use crate::error::{Error, Result};
 use crate::model::Variables;
 use crate::session::{self, CallRequest, Work};
@@ -35,7 +34,7 @@ impl SessionCall {
     pub fn of_step(name: String, step: Option<&Step>, opens_page: bool) -> Self {
         Self {
             name,
-            work: Work::SingleStep(step.map(|step| step.to_json(&step.words))),
+            work: Work::SingleStep(step.map(Step::as_json)),
             opens_page,
             asks_model: step.is_some_and(asks_model),
         }
@@ -44,7 +43,7 @@ impl SessionCall {
     /// Returns the call for an operation whose steps have been read. `matches` is the whole parsed
     /// command line.
     pub fn of_operation(operation: &mut Operation, matches: &ArgMatches) -> Result<Self> {
-        operation.check(true)?;
+        operation.check(StartPage::Current)?;
         let name = operation.name();
         let opens_page =
             operation.address().is_some() || matches!(operation, Operation::Execute(_));
@@ -55,7 +54,7 @@ impl SessionCall {
             name: name.into(),
             work: Work::Operation {
                 words: operation_words(name, matches),
-                steps: steps.iter().map(|step| step.to_json(&step.words)).collect(),
+                steps: steps.iter().map(Step::as_json).collect(),
             },
             opens_page,
             asks_model: steps.iter().any(asks_model),
@@ -67,7 +66,7 @@ impl SessionCall {
         let name = self.name.clone();
         let mask = configuration.mask.clone();
         self.send(configuration)
-            .unwrap_or_else(|error| Response::plain(&name, json!({}), Some(error), &mask))
+            .unwrap_or_else(|error| Response::failure(&name, error, &mask))
     }
 
     fn send(self, configuration: Configuration) -> Result<Response> {
@@ -96,7 +95,7 @@ impl SessionCall {
 }
 
 fn asks_model(step: &Step) -> bool {
-    step.handler.question().is_some()
+    step.traits().question().is_some()
 }
 
 /// Returns the operation's name and its own arguments, as words for the daemon to parse.

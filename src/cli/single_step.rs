@@ -6,7 +6,7 @@ use super::configuration::Configuration;
 use super::output::ErrorContext;
 use super::rewrite::{expand_secrets, flag_name, is_spelling_of};
 use super::session_call::SessionCall;
-use crate::commands::{Secrets, Step, command_path, looks_like_target, required_words};
+use crate::commands::{CommandPath, Secrets, Step, looks_like_target, required_words};
 use crate::config::{Settings, usage_error};
 use crate::error::Result;
 
@@ -42,9 +42,9 @@ impl SingleStep {
             step_words: words.to_vec(),
         };
         while split.take_setting(0) {}
-        let mut path = command_path(split.step_words.first()?).ok()?;
-        split.is_open = path == ["open"];
-        split.name = path.remove(0);
+        let path: CommandPath = split.step_words.first()?.parse().ok()?;
+        split.is_open = path == CommandPath::open();
+        split.name = path.name().into();
         split.take_later_settings();
         Some(split)
     }
@@ -79,7 +79,8 @@ impl SingleStep {
     /// Returns the command's name if the step is only a command followed by `--help`.
     pub fn help_topic(&self) -> Option<&str> {
         let (last, command) = self.step_words.split_last()?;
-        (last == "--help" && command_path(&command.join(" ")).is_ok()).then_some(&self.name)
+        let is_command = command.join(" ").parse::<CommandPath>().is_ok();
+        (last == "--help" && is_command).then_some(&self.name)
     }
 
     /// Returns true if the words mean the operation `snapshot` or `screenshot`, not the step of

@@ -1,14 +1,13 @@
 //! The guardrails: limits that the user sets on what steps may do. No step can loosen them.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
 
 use super::rules::settings;
-use crate::commands::{Step, command_path};
+use crate::commands::{CommandPath, Step};
 use crate::error::{Code, Error, Result};
-use crate::page::{Address, Confirm, SecretEntryPolicy, Target};
+use crate::page::{Address, Confirm, Target};
 use crate::security::{OriginPattern, OriginRules};
 
 settings! {
@@ -40,7 +39,7 @@ settings! {
 
         /// Refuse a command, as eval or "cookies list". May be repeated
         #[arg(long, value_name = "NAME", value_delimiter = ',')]
-        pub deny_command: Vec<CommandName>
+        pub deny_command: Vec<CommandPath>
             => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
 
         /// Refuse to activate a control whose name matches, in any case. May be repeated
@@ -76,22 +75,6 @@ settings! {
         /// the output folder and `allow_path`.
         #[arg(skip)]
         pub confined: bool => not_a_flag,
-
-        /// Where secrets may be typed. It is set only while a step that a model chose is running.
-        #[arg(skip)]
-        pub typing: Option<SecretEntryPolicy> => not_a_flag,
-    }
-}
-
-/// A command's canonical name, as `cookies list`, whichever alias it was given by.
-#[derive(Clone, Debug)]
-pub struct CommandName(Vec<String>);
-
-impl FromStr for CommandName {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        command_path(name).map(Self)
     }
 }
 
@@ -118,26 +101,19 @@ impl Policy {
             names: self.confirm.clone(),
             targets: self.confirm_target.clone(),
             approved: self.approve.clone(),
-            typing: self.typing.clone(),
+            typing: None,
         }
     }
 
     /// Refuses an operation, or the one-word command of that name, if `--deny-command` names it.
     pub fn check_operation(&self, name: &str) -> Result<()> {
-        self.check_command(&[name.into()])
+        self.check_command(&CommandPath::top_level(name))
     }
 
     /// Refuses a command that `--deny-command` names.
-    pub fn check_command(&self, words: &[String]) -> Result<()> {
-        match self
-            .deny_command
-            .iter()
-            .find(|name| words.starts_with(&name.0))
-        {
-            Some(name) => Err(denied(format!(
-                "--deny-command forbids `{}`",
-                name.0.join(" ")
-            ))),
+    pub fn check_command(&self, command: &CommandPath) -> Result<()> {
+        match self.deny_command.iter().find(|name| name.covers(command)) {
+            Some(name) => Err(denied(format!("--deny-command forbids `{name}`"))),
             None => Ok(()),
         }
     }
@@ -150,7 +126,7 @@ impl Policy {
                 "the caller's own script cannot run under --confirm or --confirm-target".into(),
             ));
         }
-        self.check_operation("eval")
+        self.check_command(&CommandPath::eval())
             .map_err(|error| error.context("it runs the caller's script"))
     }
 
@@ -163,32 +139,38 @@ impl Policy {
         }
     }
 
-    /// Refuses a step that a guardrail forbids. `taken` is the number of steps run before it.
-    pub fn check_step(&self, step: &Step, taken: u64) -> Result<()> {
-        if let Some(max) = self.max_steps.filter(|max| taken >= *max) {
-            return Err(Error::new(
+    /// Refuses another step if `taken`, the number of steps so far, has reached `--max-steps`.
+    pub fn check_budget(&self, taken: u64) -> Result<()> {
+        match self.max_steps {
+            Some(max) if taken >= max => Err(Error::new(
                 Code::BudgetExhausted,
                 format!("the {max} steps of --max-steps are used up"),
-            ));
+            )),
+            _ => Ok(()),
         }
-        self.check_command(&step.words)?;
-        if let Some(address) = step.handler.address() {
-            self.check_operation("open")
+    }
+
+    /// Refuses a step that a guardrail forbids.
+    pub fn check_step(&self, step: &Step) -> Result<()> {
+        let traits = step.traits();
+        self.check_command(step.path())?;
+        if let Some(address) = traits.address() {
+            self.check_command(&CommandPath::open())
                 .and_then(|()| self.check_address(address))?;
         }
-        if step.handler.runs_program() && self.confined {
+        if traits.runs_program() && self.confined {
             return Err(denied(
                 "its code runs outside the browser, where it could use any file".into(),
             ));
         }
-        if step.handler.runs_program() && !self.origins().is_empty() {
+        if traits.runs_program() && !self.origins().is_empty() {
             return Err(denied(
                 "its code runs outside the browser, \
                  where --allow-origin and --block-origin do not hold"
                     .into(),
             ));
         }
-        if step.handler.runs_script() {
+        if traits.runs_script() {
             self.check_script()
         } else {
             Ok(())

@@ -251,20 +251,6 @@ impl Settings {
     }
 }
 
-impl std::ops::Deref for Settings {
-    type Target = EmulationOptions;
-
-    fn deref(&self) -> &EmulationOptions {
-        &self.emulation
-    }
-}
-
-impl std::ops::DerefMut for Settings {
-    fn deref_mut(&mut self) -> &mut EmulationOptions {
-        &mut self.emulation
-    }
-}
-
 /// Converts a clap error. clap quotes the value that it refuses, so the value is left out if its
 /// flag may hold a credential.
 pub fn usage_error(error: &clap::Error) -> Error {
