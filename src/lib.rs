@@ -1,45 +1,34 @@
 //! The library behind the `browse` executable.
 //!
-//! Its API is not promised and may change in any release. The command line, the JSON and the stored formats are.
-//! `docs/architecture.md` describes the layers.
-
-pub mod cli;
-mod codegen;
-mod config;
-mod formats;
-mod platform;
-mod security;
+//! Its API is not promised and may change in any release. The command line, the JSON and the
+//! stored formats are. `docs/architecture.md` describes the layers.
 
 mod agent;
-mod dashboard;
-mod log;
-mod mcp;
-mod serve;
-
-mod workflow;
-
-mod session;
-mod setup;
-
-mod toolbox;
-
-mod engine;
-
-mod commands;
-
-mod page;
-
-mod model;
-mod profile;
-
 mod browser;
-
 mod cdp;
-
+pub mod cli;
+mod codegen;
+mod commands;
+mod config;
+mod dashboard;
 mod deadline;
+mod engine;
 mod error;
 mod files;
+mod formats;
 mod http;
+mod log;
+mod mcp;
+mod model;
+mod page;
+mod platform;
+mod profile;
+mod security;
+mod serve;
+mod session;
+mod setup;
+mod toolbox;
+mod workflow;
 
 /// Property tests with a fixed seed, so that a failure repeats.
 #[cfg(test)]

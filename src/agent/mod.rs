@@ -37,13 +37,16 @@ pub struct Agent {
     /// Show the model pictures: its screenshots, and the viewport after each turn in which it acted
     #[arg(long)]
     vision: bool,
-    /// A check that decides success once the model says that it is done, as 'expect text h1 Thanks'. May be repeated
+    /// A check that decides success once the model says that it is done, as 'expect text h1
+    /// Thanks'. May be repeated
     #[arg(long, value_name = "STEP")]
     expect: Vec<String>,
-    /// Do not stop for approval before controls that buy, pay, delete, send, submit or confirm. --confirm still holds
+    /// Do not stop for approval before controls that buy, pay, delete, send, submit or confirm.
+    /// --confirm still holds
     #[arg(long)]
     no_default_confirm: bool,
-    /// Let the model enter secrets at this origin, host or *.host, besides the origin of --url. May be repeated
+    /// Let the model enter secrets at this origin, host or *.host, besides the origin of --url. May
+    /// be repeated
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
     secret_origin: Vec<OriginPattern>,
     /// The tools to offer, as for mcp
@@ -122,7 +125,7 @@ impl Agent {
             Step::from_words(vec![command.into(), argument.into()], &Secrets::default())
         };
         let mut steps = vec![step("open", address.0.as_str())?];
-        for target in &settings.wait_for {
+        if let Some(target) = &settings.wait_for {
             steps.push(step("wait", target.as_str())?);
         }
         Ok(steps)

@@ -6,6 +6,7 @@ use super::emulation::WindowKind;
 use super::keys::flag_of;
 use super::options::{DialogPolicy, Settings};
 use crate::browser::{Endpoint, Launch};
+use crate::codegen;
 use crate::deadline::limit;
 use crate::error::{Error, Result};
 use crate::files::Output;
@@ -94,6 +95,15 @@ impl Settings {
             args: self.browser_arg.clone(),
             origins: self.policy.origins(),
             ..Launch::default()
+        }
+    }
+
+    /// Returns the settings that a recording or a generated test has to reproduce.
+    pub fn codegen_setup(&self) -> codegen::Setup {
+        codegen::Setup {
+            emulation: self.emulation(),
+            accepts_dialogs: self.dialog == DialogPolicy::Accept,
+            wait_for: Vec::from_iter(self.wait_for.clone()),
         }
     }
 

@@ -11,13 +11,14 @@ use crate::profile::Name;
 
 #[derive(Debug, Subcommand)]
 pub enum ProfileAction {
-    /// Make a profile. With --url a person logs in in a window, with --commands steps do, and with neither it is empty
+    /// Make a profile. With --url, a person logs in through a window. With --commands, the steps
+    /// log in. With neither, the profile is empty
     Create(Login),
     /// Log in again to a profile that exists, in a window or with --commands
     Login(Login),
-    /// Every profile, in `profiles`
+    /// List every profile, in `profiles`
     List,
-    /// A profile's sites, and its cookies' names and expiry, in `profile`
+    /// Show a profile's sites, and its cookies' names and expiry, in `profile`
     Show(Named),
     /// Remove a profile that is not in use
     Delete(Named),

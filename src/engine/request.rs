@@ -14,9 +14,9 @@ use crate::page::{Address, ScreenshotOptions, SnapshotOptions};
 
 #[derive(Debug, Subcommand)]
 pub enum Operation {
-    /// Open a page and give its content
+    /// Open a page and return its content
     Scrape(Scrape),
-    /// Open a page and give its outline, with a ref for everything that can be operated
+    /// Open a page and return its outline, with a ref for everything that can be operated
     Snapshot(Snapshot),
     /// Open a page and save a picture of it
     Screenshot(Screenshot),
@@ -44,13 +44,15 @@ pub struct Scrape {
     pub location: Location,
     #[command(flatten)]
     pub many: Many,
-    /// What to give: the outline as `snapshot` (the default), or the rest as `content`
+    /// What to return: the outline as `snapshot` (the default), or the rest as `content`
     #[arg(long)]
     pub format: Option<Format>,
-    /// Only the content, without menus, sidebars and footers. It is Markdown unless --format says otherwise
+    /// Only the content, without menus, sidebars and footers. It is Markdown unless --format says
+    /// otherwise
     #[arg(long)]
     pub main: bool,
-    /// Give `data` in this shape, as {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}
+    /// Return `data` in this shape, as
+    /// {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}
     #[arg(long, value_name = "JSON|FILE", conflicts_with_all = ["format", "main"])]
     pub schema: Option<Schema>,
     #[command(flatten)]
@@ -121,7 +123,7 @@ pub struct Screenshot {
     output: Option<PathBuf>,
     #[command(flatten)]
     options: ScreenshotOptions,
-    /// Also give the picture as a data: URL, in `image`
+    /// Also return the picture as a data: URL, in `image`
     #[arg(long)]
     inline: bool,
 }

@@ -9,7 +9,8 @@ use crate::commands::Step;
 
 #[derive(Debug, Args)]
 pub struct StepSource {
-    /// The steps: a JSON array, JSON Lines, or one plain step a line. `execute` also reads them from stdin
+    /// The steps: a JSON array, JSON Lines, or one plain step a line. `execute` also reads them
+    /// from stdin
     #[arg(long, value_name = "STEPS", conflicts_with = "commands_file")]
     pub commands: Option<String>,
     /// A file of steps in any of those forms; - is stdin

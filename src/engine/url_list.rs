@@ -10,7 +10,8 @@ const DEFAULT_PER_HOST: u16 = 4;
 
 #[derive(Debug, clap::Args)]
 pub struct Many {
-    /// A file of URLs, one a line; - is stdin. Each gets a result on a line of its own, with its `index`. Without a FILE it is --link-urls
+    /// A file of URLs, one a line; - is stdin. Each gets a result on a line of its own, with its
+    /// `index`. With no FILE after it, --urls means --link-urls
     #[arg(long, value_name = "FILE", conflicts_with_all = ["address", "url"])]
     pub urls: Option<PathBuf>,
     /// How many pages are open at once [default: 4]

@@ -23,7 +23,8 @@ pub struct Serve {
         conflicts_with = "worker"
     )]
     pub(super) port: u16,
-    /// Keep the jobs in this SQLite file, or at postgres://... Also BROWSE_DATABASE [default: a file for each config]
+    /// Keep the jobs in this SQLite file, or at postgres://... Also BROWSE_DATABASE [default: a
+    /// file for each config]
     #[arg(
         long,
         value_name = "FILE|URL",
