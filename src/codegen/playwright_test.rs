@@ -1,125 +1,175 @@
-//! Writes steps as a test for `@playwright/test`.
+//! Assembles the commands' code into a test for `@playwright/test`.
 
 use clap::ValueEnum;
 use serde_json::{Map, Value, json};
 
-use super::Transcript;
-use super::playwright::{code_in_test, goto, text};
-use crate::config::DialogPolicy;
-use crate::config::Settings;
+use super::setup::Setup;
+use crate::commands::{CommandPath, NoCode, StepFacts, goto, string_expression};
 use crate::page::{Emulation, Target};
-use crate::security::Mask;
 
-/// Each is declared only in a test that uses its name.
+/// The names that a command's code may use in a test, each with its declaration. A test declares
+/// only those that it uses.
 const HELPERS: [(&str, &str); 4] = [
-    (
-        "downloads",
-        "const downloads = [];\n  context.on(\"page\", (tab) => tab.on(\"download\", (file) => downloads.push(file)));\n  page.on(\"download\", (file) => downloads.push(file));",
-    ),
-    (
-        "responses",
-        "const responses = [];\n  context.on(\"response\", (response) => responses.push(response.url()));",
-    ),
-    (
-        "runScript",
-        "const runScript = (...given) => {\n    const result = (0, eval)(given.at(-1));\n    return typeof result === \"function\" ? result(given.at(-2)) : result;\n  };",
-    ),
-    (
-        "shownText",
-        r#"const shownText = async (scope) => {
-    const own = await scope.innerText();
-    const frames = await scope.locator(":scope:is(iframe, frame), iframe, frame").filter({ visible: true }).all();
-    const framed = await Promise.all(frames.map((frame) => shownText(frame.contentFrame().locator("html"))));
-    return [own, ...framed].join(" ").replace(/\s+/g, " ");
-  };"#,
-    ),
+    ("downloads", DOWNLOADS),
+    ("responses", RESPONSES),
+    ("runScript", RUN_SCRIPT),
+    ("shownText", SHOWN_TEXT),
 ];
 
-/// The test, and the commands that it has no code for.
-pub fn test(transcript: &Transcript, settings: &Settings, mask: &Mask) -> (String, Vec<String>) {
-    let (mut lines, mut left_out) = (Vec::new(), Vec::new());
-    if let Some(address) = &transcript.start {
-        lines.push(format!(
-            "await {};",
-            goto(
-                &text(&mask.text(address.0.as_str())),
-                transcript.starts_with_download
-            )
-        ));
-        lines.extend(
-            settings
-                .wait_for
-                .iter()
-                .filter_map(Target::to_playwright)
-                .map(|target| format!("await page{target}.first().waitFor();")),
-        );
+const DOWNLOADS: &str = r#"const downloads = [];
+context.on("page", (tab) => tab.on("download", (file) => downloads.push(file)));
+page.on("download", (file) => downloads.push(file));"#;
+
+const RESPONSES: &str = r#"const responses = [];
+context.on("response", (response) => responses.push(response.url()));"#;
+
+const RUN_SCRIPT: &str = r#"const runScript = (...given) => {
+  const result = (0, eval)(given.at(-1));
+  return typeof result === "function" ? result(given.at(-2)) : result;
+};"#;
+
+const SHOWN_TEXT: &str = r#"const shownText = async (scope) => {
+  const own = await scope.innerText();
+  const frames = await scope.locator(":scope:is(iframe, frame), iframe, frame").filter({ visible: true }).all();
+  const framed = await Promise.all(frames.map((frame) => shownText(frame.contentFrame().locator("html"))));
+  return [own, ...framed].join(" ").replace(/\s+/g, " ");
+};"#;
+
+pub struct TestWriter<'a> {
+    setup: &'a Setup,
+    /// The code of each step, not indented.
+    statements: Vec<String>,
+    /// The commands that have no counterpart in Playwright, each listed once.
+    left_out: Vec<String>,
+}
+
+impl<'a> TestWriter<'a> {
+    pub fn new(setup: &'a Setup) -> Self {
+        Self {
+            setup,
+            statements: Vec::new(),
+            left_out: Vec::new(),
+        }
     }
-    for entry in transcript
-        .entries
-        .iter()
-        .filter(|entry| !entry.facts.failed)
-    {
-        let command = entry.step.command();
-        match code_in_test(entry) {
-            Some(code) => lines.extend(Some(code).filter(|code| !code.is_empty())),
-            None => {
-                lines.push(format!("// `{command}` has no counterpart here."));
-                left_out.extend(Some(command).filter(|command| !left_out.contains(command)));
+
+    /// Adds the code that opens the call's own URL, and waits for what the call waited for.
+    pub fn open(&mut self, url: &str, is_download: bool) {
+        let facts = StepFacts {
+            has_file: is_download,
+            ..StepFacts::default()
+        };
+        self.statements.push(goto(&string_expression(url), &facts));
+        for locator in self.setup.wait_for.iter().filter_map(Target::to_playwright) {
+            self.statements
+                .push(format!("await page{locator}.first().waitFor();"));
+        }
+    }
+
+    pub fn add(&mut self, command: &CommandPath, code: Result<String, NoCode>) {
+        match code {
+            Ok(code) => self.statements.push(code),
+            Err(NoCode::NotNeeded) => {}
+            Err(NoCode::Unsupported) => {
+                self.statements.push(no_counterpart(command));
+                if !self.left_out.contains(&command.to_string()) {
+                    self.left_out.push(command.to_string());
+                }
             }
         }
     }
-    let uses = |name: &str| lines.iter().any(|line| line.contains(name));
-    let mut head: Vec<String> = HELPERS
-        .iter()
-        .filter(|(name, _)| uses(name))
-        .map(|(_, code)| (*code).into())
-        .collect();
-    if uses("answer =") || settings.dialog == DialogPolicy::Accept {
-        head.push(dialog_handler(settings.dialog == DialogPolicy::Accept));
+
+    /// Returns the warning that names the commands without a counterpart, if there were any.
+    pub fn warning(&self) -> Option<String> {
+        if self.left_out.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "The test leaves out these steps: {}",
+            self.left_out.join(", ")
+        ))
     }
-    let body: String = head
-        .iter()
-        .chain(&lines)
-        .map(|line| format!("  {line}\n"))
-        .collect();
-    let options = options(&settings.emulation());
-    let test = format!(
-        "import {{ test, expect }} from \"@playwright/test\";\n\n{options}test(\"recorded steps\", async ({{ page, context }}) => {{\n{body}}});\n"
-    );
-    (test, left_out)
+
+    /// Returns the content of the test's file.
+    pub fn text(&self) -> String {
+        let mut text = String::from("import { test, expect } from \"@playwright/test\";\n\n");
+        let options = changed_options(&self.setup.emulation);
+        if !options.is_empty() {
+            text += &format!("test.use({});\n\n", Value::from(options));
+        }
+        text += "test(\"recorded steps\", async ({ page, context }) => {\n";
+        for code in self.declarations().iter().chain(&self.statements) {
+            for line in code.lines() {
+                text += &format!("  {line}\n");
+            }
+        }
+        text + "});\n"
+    }
+
+    fn declarations(&self) -> Vec<String> {
+        let uses = |name: &str| self.statements.iter().any(|code| code.contains(name));
+        let mut declarations = Vec::new();
+        for (name, declaration) in HELPERS {
+            if uses(name) {
+                declarations.push(declaration.into());
+            }
+        }
+        if uses("answer =") || self.setup.accepts_dialogs {
+            declarations.push(dialog_handler(self.setup.accepts_dialogs));
+        }
+        declarations
+    }
 }
 
-fn dialog_handler(accept: bool) -> String {
+/// Returns the comment that stands in for a command that Playwright cannot express.
+pub fn no_counterpart(command: &CommandPath) -> String {
+    format!("// `{command}` has no counterpart here.")
+}
+
+/// Returns the code that answers each dialog with `answer` if a step has set that variable.
+fn dialog_handler(accepts_by_default: bool) -> String {
     format!(
-        "let answer;\n  context.on(\"dialog\", (dialog) => {{\n    if (![\"confirm\", \"prompt\"].includes(dialog.type())) return dialog.accept();\n    \
-         const {{ accept, text }} = answer ?? {{ accept: {accept} }};\n    answer = undefined;\n    \
-         return accept ? dialog.accept(text ?? dialog.defaultValue()) : dialog.dismiss();\n  }});"
+        r#"let answer;
+context.on("dialog", (dialog) => {{
+  if (!["confirm", "prompt"].includes(dialog.type())) return dialog.accept();
+  const {{ accept, text }} = answer ?? {{ accept: {accepts_by_default} }};
+  answer = undefined;
+  return accept ? dialog.accept(text ?? dialog.defaultValue()) : dialog.dismiss();
+}});"#
     )
 }
 
-/// Headers are left out: they are often credentials.
-fn options(emulation: &Emulation) -> String {
-    let list = |it: &Emulation| {
-        let scheme = it
-            .color_scheme
-            .and_then(|scheme| scheme.to_possible_value())
-            .map(|scheme| scheme.get_name().to_owned());
-        json!({
-            "viewport": {"width": it.viewport.width, "height": it.viewport.height}, "deviceScaleFactor": it.scale, "isMobile": it.mobile,
-            "hasTouch": it.mobile, "userAgent": it.user_agent, "locale": it.locale, "timezoneId": it.timezone, "colorScheme": scheme,
-        })
-    };
-    let (own, usual) = (list(emulation), list(&Emulation::default()));
-    let changed: Map<_, _> = own
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, value)| usual[*key] != **value)
-        .map(|(key, value)| (key.clone(), value.clone()))
-        .collect();
-    if changed.is_empty() {
-        String::new()
-    } else {
-        format!("test.use({});\n\n", Value::from(changed))
+/// Returns the options for `test.use` that differ from the default emulation.
+fn changed_options(emulation: &Emulation) -> Map<String, Value> {
+    let mut changed = Map::new();
+    let defaults = context_options(&Emulation::default());
+    for ((name, value), (_, default)) in context_options(emulation).into_iter().zip(defaults) {
+        if value != default {
+            changed.insert(name.into(), value);
+        }
     }
+    changed
+}
+
+/// Returns an emulation as Playwright's options. Headers are left out, as they are often credentials.
+fn context_options(emulation: &Emulation) -> [(&'static str, Value); 8] {
+    let viewport = &emulation.viewport;
+    let scheme = emulation
+        .color_scheme
+        .and_then(|scheme| scheme.to_possible_value());
+    [
+        (
+            "viewport",
+            json!({"width": viewport.width, "height": viewport.height}),
+        ),
+        ("deviceScaleFactor", json!(emulation.scale)),
+        ("isMobile", json!(emulation.mobile)),
+        ("hasTouch", json!(emulation.mobile)),
+        ("userAgent", json!(emulation.user_agent)),
+        ("locale", json!(emulation.locale)),
+        ("timezoneId", json!(emulation.timezone)),
+        (
+            "colorScheme",
+            json!(scheme.as_ref().map(|scheme| scheme.get_name())),
+        ),
+    ]
 }

@@ -1,10 +1,17 @@
-//! Turns what a person does into the steps that would do it again.
+//! Turns what a person does in the dashboard into the steps that would do it again.
+//!
+//! Input arrives as presses, releases and keys. The recorder inspects the control before and after
+//! each, and prefers a step that sets the resulting state (`fill`, `check`, `select`) to one that
+//! repeats the input, because that also holds on a page that starts out differently.
 
-use serde_json::{Value, json};
+use std::path::PathBuf;
 
-use super::{StepFacts, Transcript, playwright_test};
-use crate::commands::{Secrets, Step};
-use crate::config::Settings;
+use serde::Serialize;
+use serde_json::json;
+
+use super::setup::Setup;
+use super::transcript::Transcript;
+use crate::commands::{Draft, StepFacts};
 use crate::error::Result;
 use crate::files::Output;
 use crate::page::{
@@ -12,12 +19,13 @@ use crate::page::{
 };
 
 /// A press and a release that are further apart than this, in pixels, are a drag.
-const SLACK: f64 = 6.0;
+const DRAG_THRESHOLD: f64 = 6.0;
 
-/// In a text field these do something even though they leave the text as it is.
-const FIELD_KEYS: [&str; 5] = ["Enter", "Tab", "Escape", "ArrowDown", "ArrowUp"];
+/// The keys that do something in a text field even when they leave its text as it is.
+const COMMAND_KEYS: [&str; 5] = ["Enter", "Tab", "Escape", "ArrowDown", "ArrowUp"];
 
-const SILENT_KEYS: [&str; 9] = [
+/// The keys that do nothing by themselves, and are not recorded.
+const IGNORED_KEYS: [&str; 9] = [
     "Shift",
     "Control",
     "Alt",
@@ -29,22 +37,104 @@ const SILENT_KEYS: [&str; 9] = [
     "Unidentified",
 ];
 
+/// How a mouse button was pressed.
+#[derive(Clone, Copy)]
+pub struct Press {
+    pub button: Button,
+    /// Which click in a row it is: 2 for the second of a double click.
+    pub count: u8,
+    /// The protocol's bit mask of the keys that were held.
+    pub modifiers: u32,
+}
+
+impl Press {
+    fn button_name(&self) -> String {
+        json!(self.button).as_str().unwrap_or_default().to_owned()
+    }
+
+    /// Returns the words of the step that clicks in this way, without its target.
+    fn click_words(&self) -> Vec<String> {
+        if self.count == 2 {
+            return vec!["dblclick".into()];
+        }
+        let mut words = vec!["click".into()];
+        if self.button != Button::Left {
+            words.push(format!("--button={}", self.button_name()));
+        }
+        if self.modifiers != 0 {
+            let keys = Modifiers(self.modifiers).names().join(",");
+            words.push(format!("--modifiers={keys}"));
+        }
+        words
+    }
+}
+
+/// The files of a saved recording.
+#[derive(Serialize)]
+pub struct Recording {
+    pub commands: SavedFile,
+    pub test: SavedFile,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct SavedFile {
+    pub file: PathBuf,
+    pub text: String,
+}
+
 struct RecordedStep {
-    words: Vec<String>,
+    draft: Draft,
     locators: Locators,
+}
+
+/// An element that got input, as it was before that input.
+struct Located {
+    element: InputTarget,
+    locator: Locator,
+}
+
+impl Located {
+    fn new(page: Page<'_>, element: InputTarget) -> Option<Self> {
+        let locator = page.manual().locator_of(&element)?;
+        Some(Self { element, locator })
+    }
+
+    /// Returns the words of the step that gives the control its present state, if that has changed.
+    fn changed_setting(&self, page: Page<'_>) -> Option<Vec<String>> {
+        let setting = page.manual().inspect_again(&self.element)?.setting;
+        (setting != self.element.control.setting).then_some(setting)
+    }
+
+    /// Returns true if it matters where in the element a gesture went, so that it has to be recorded
+    /// by coordinates. A pointer that slips on a button still clicks it.
+    fn needs_coordinates(&self, is_drag: bool) -> bool {
+        match self.locator.field.as_str() {
+            "canvas" | "body" | "html" => true,
+            "a" | "button" | "submit" => false,
+            _ => is_drag && self.element.control.setting.is_empty(),
+        }
+    }
+}
+
+/// A mouse button that is down.
+struct Held {
+    from: Point,
+    /// The element under the pointer. It is located at the press, which may change or remove it.
+    on: Option<Located>,
 }
 
 #[derive(Default)]
 pub struct Recorder {
-    deeds: Vec<RecordedStep>,
-    /// Where the button went down, and on what. It is located then, since the press may change it.
-    pressed: Option<(Point, Option<(InputTarget, Locator)>)>,
-    /// The field that is being typed in.
-    field: Option<(InputTarget, Locator)>,
-    /// The tabs that a replay has, in its order. It starts with one, however many the session had.
-    tabs: Vec<String>,
-    /// The session's tabs when they were last counted.
-    known_tabs: Vec<String>,
+    steps: Vec<RecordedStep>,
+    held: Option<Held>,
+    /// The field that is being typed in. It is kept so that it is located only once.
+    field: Option<Located>,
+    /// The ids of the tabs that a replay has, in its order. A replay starts with one tab, however
+    /// many the session had.
+    replay_tabs: Vec<String>,
+    /// The ids of the session's tabs when `follow_tabs` last ran.
+    session_tabs: Vec<String>,
 }
 
 impl Recorder {
@@ -54,261 +144,234 @@ impl Recorder {
         recorder
     }
 
+    /// Records a step that has no target.
     pub fn add(&mut self, words: &[&str]) {
-        self.deeds.push(RecordedStep {
-            words: words.iter().map(|word| (*word).into()).collect(),
-            locators: Locators::new(),
-        });
+        self.insert(self.steps.len(), words);
     }
 
-    /// The targets go after the first word. Of several values in a row for one field, the last stands.
-    fn add_on(&mut self, targets: &[&Locator], words: &[String]) {
-        let Some((command, rest)) = words.split_first() else {
+    fn insert(&mut self, index: usize, words: &[&str]) {
+        if let Some(draft) = Draft::new(words, []) {
+            self.steps.insert(
+                index,
+                RecordedStep {
+                    draft,
+                    locators: Locators::new(),
+                },
+            );
+        }
+    }
+
+    /// Records a step on some elements. It replaces the last step if it makes that unnecessary.
+    fn add_on(&mut self, targets: &[&Locator], words: &[impl AsRef<str>]) {
+        let portable = targets.iter().map(|target| target.portable.as_str());
+        let Some(draft) = Draft::new(words, portable) else {
             return;
         };
-        let named = targets.iter().map(|target| target.portable.clone());
-        let words: Vec<_> = [command.clone()]
-            .into_iter()
-            .chain(named)
-            .chain(rest.iter().cloned())
-            .collect();
-        let replaced = |last: &mut RecordedStep| match (last.words[0].as_str(), command.as_str()) {
-            ("fill" | "click", "fill") | ("select", "select") | ("click", "dblclick") => {
-                last.words.get(1) == words.get(1)
-            }
-            _ => false,
-        };
-        self.deeds.pop_if(replaced);
+        self.steps.pop_if(|last| draft.supersedes(&last.draft));
         let locators = targets
             .iter()
-            .map(|target| (target.portable.clone(), (*target).clone()))
+            .map(|&target| (target.portable.clone(), target.clone()))
             .collect();
-        self.deeds.push(RecordedStep { words, locators });
+        self.steps.push(RecordedStep { draft, locators });
     }
 
-    pub fn press(&mut self, page: Page<'_>, at: Point, subject: Option<&InputTarget>) {
-        self.pressed = Some((
-            at,
-            subject.and_then(|subject| Some((subject.clone(), page.manual().locator_of(subject)?))),
-        ));
+    /// Notes that a button goes down. The step is recorded when it is released.
+    pub fn press(&mut self, page: Page<'_>, at: Point, element: Option<&InputTarget>) {
+        let on = element.and_then(|element| Located::new(page, element.clone()));
+        self.held = Some(Held { from: at, on });
     }
 
-    /// `click` is the button, which click in a row it is, and the modifiers.
+    /// Records a click or a drag. `send` passes the release on to the page.
     pub fn release(
         &mut self,
         page: Page<'_>,
         at: Point,
-        click: (Button, u8, u32),
+        press: Press,
         send: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let Some((from, pressed)) = self.pressed.take() else {
+        let Some(Held { from, on }) = self.held.take() else {
             return send();
         };
-        let (button, count, modifiers) = click;
-        let dragged = (from.x - at.x).hypot(from.y - at.y) > SLACK;
-        let other = |under: &InputTarget| {
-            pressed
-                .as_ref()
-                .is_some_and(|(subject, _)| !subject.is(under))
-        };
-        let onto = dragged
-            .then(|| page.manual().target_at(Some(at), true).filter(other))
-            .flatten()
-            .and_then(|it| page.manual().locator_of(&it));
+        let is_drag = (from.x - at.x).hypot(from.y - at.y) > DRAG_THRESHOLD;
+        let mut destination = None;
+        if is_drag
+            && let Some(source) = &on
+            && let Some(under) = page.manual().target_at(Some(at), true)
+            && !source.element.is(&under)
+        {
+            destination = page.manual().locator_of(&under);
+        }
+
         let sent = send();
-        let name = json!(button).as_str().unwrap_or_default().to_owned();
-        match (pressed, onto) {
-            (Some((_, source)), Some(onto)) => self.add_on(&[&source, &onto], &["drag".into()]),
-            (Some((subject, target)), None) if !needs_points(&subject, &target, dragged) => {
-                let now = page
-                    .manual()
-                    .inspect_again(&subject)
-                    .map(|now| now.setting)
-                    .filter(|now| *now != subject.control.setting);
-                let mut words = vec![if count == 2 { "dblclick" } else { "click" }.to_owned()];
-                if count != 2 {
-                    words.extend((button != Button::Left).then(|| format!("--button={name}")));
-                    words.extend((modifiers != 0).then(|| {
-                        format!("--modifiers={}", Modifiers(modifiers).names().join(","))
-                    }));
-                }
-                self.add_on(
-                    &[&target],
-                    &now.filter(|now| !now.is_empty()).unwrap_or(words),
-                );
+        match (on, destination) {
+            (Some(source), Some(destination)) => {
+                self.add_on(&[&source.locator, &destination], &["drag"])
+            }
+            (Some(clicked), None) if !clicked.needs_coordinates(is_drag) => {
+                let words = match clicked.changed_setting(page) {
+                    Some(setting) if !setting.is_empty() => setting,
+                    _ => press.click_words(),
+                };
+                self.add_on(&[&clicked.locator], &words);
             }
             _ => {
-                for (Point { x, y }, action) in [(from, "down"), (at, "up")] {
-                    self.add(&[
-                        "mouse",
-                        "move",
-                        &x.round().to_string(),
-                        &y.round().to_string(),
-                    ]);
-                    self.add(&["mouse", action, &name]);
+                for (point, action) in [(from, "down"), (at, "up")] {
+                    let (x, y) = (point.x.round().to_string(), point.y.round().to_string());
+                    self.add(&["mouse", "move", &x, &y]);
+                    self.add(&["mouse", action, &press.button_name()]);
                 }
             }
         }
         sent
     }
 
-    /// A key, or without one a paste. What changes a field is recorded as the value that it leaves.
+    /// Records a key, or a paste if `event` is `None`. Input that changes a field is recorded as
+    /// the value that it leaves there. `send` passes the input on to the page.
     pub fn enter(
         &mut self,
         page: Page<'_>,
-        stroke: Option<&KeyEvent>,
+        event: Option<&KeyEvent>,
         send: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let key = stroke.map_or("", |stroke| &stroke.key);
-        if SILENT_KEYS.contains(&key) {
+        let key = event.map_or("", |event| &event.key);
+        if IGNORED_KEYS.contains(&key) {
             return send();
         }
-        let subject = page.manual().target_at(None, false);
-        // What could not be looked at may be a password's field.
-        let takes_text = subject
+        let focused = page.manual().target_at(None, false);
+        // An element that could not be inspected may be a password field, so its keys are left out.
+        let takes_text = focused
             .as_ref()
-            .is_none_or(|subject| subject.control.takes_text);
-        let subject = subject.filter(|subject| !subject.control.setting.is_empty());
-        let known = self
-            .field
-            .take()
-            .filter(|(last, _)| subject.as_ref().is_some_and(|subject| subject.is(last)));
-        self.field = subject.and_then(|it| {
-            known
-                .map(|(_, target)| target)
-                .or_else(|| page.manual().locator_of(&it))
-                .map(|target| (it, target))
-        });
+            .is_none_or(|element| element.control.takes_text);
+        let is_command_key = COMMAND_KEYS.contains(&key);
+        self.field = self.locate_field(page, focused);
+
         let sent = send();
-        let changed = self.field.as_ref().and_then(|(subject, target)| {
-            let (was, now) = (
-                &subject.control.setting,
-                page.manual().inspect_again(subject)?.setting,
-            );
-            // Enter may send a text and clear its field, or take a suggestion. Only a new line is the field's own.
-            let lines = |setting: &[String]| setting.concat().matches('\n').count();
-            let is_own = !takes_text || !FIELD_KEYS.contains(&key) || lines(&now) > lines(was);
-            (now != *was && is_own).then(|| (target.clone(), now))
-        });
-        match (changed, stroke) {
-            (Some((target, setting)), _) => self.add_on(&[&target], &setting),
-            (None, Some(stroke)) if !takes_text || FIELD_KEYS.contains(&key) => {
-                let mut keys = Modifiers(stroke.modifiers).names();
-                keys.push(if key == " " { "Space" } else { key });
-                self.add(&["press", &keys.join("+")]);
+        if let Some(field) = &self.field
+            && let Some(setting) = field.changed_setting(page)
+        {
+            // Enter may send a text and clear its field, or choose a suggestion. That is the page's
+            // doing, and a replay has to press the key. Only a new line is the key's own edit.
+            let adds_line = line_breaks(&setting) > line_breaks(&field.element.control.setting);
+            if !takes_text || !is_command_key || adds_line {
+                let locator = field.locator.clone();
+                self.add_on(&[&locator], &setting);
+                return sent;
             }
-            _ => {}
+        }
+        if let Some(event) = event
+            && (!takes_text || is_command_key)
+        {
+            let mut keys = Modifiers(event.modifiers).names();
+            keys.push(if key == " " { "Space" } else { key });
+            self.add(&["press", &keys.join("+")]);
         }
         sent
     }
 
+    /// Returns the focused element with its locator, if it has a state that a step can set.
+    fn locate_field(&mut self, page: Page<'_>, focused: Option<InputTarget>) -> Option<Located> {
+        let element = focused.filter(|element| !element.control.setting.is_empty())?;
+        match self.field.take() {
+            Some(last) if element.is(&last.element) => Some(Located {
+                element,
+                locator: last.locator,
+            }),
+            _ => Located::new(page, element),
+        }
+    }
+
+    /// Records the choice of a `<select>`'s option.
     pub fn pick(&mut self, page: Page<'_>, select: &InputTarget, index: usize) {
-        let value = select
-            .control
-            .options
-            .as_ref()
-            .and_then(|options| options[index]["value"].as_str());
-        if let Some((target, value)) = page.manual().locator_of(select).zip(value) {
-            self.add_on(&[&target], &["select".into(), value.into()]);
+        if let Some(options) = &select.control.options
+            && let Some(value) = options[index]["value"].as_str()
+            && let Some(locator) = page.manual().locator_of(select)
+        {
+            self.add_on(&[&locator], &["select", value]);
         }
     }
 
-    /// The answer goes before the step that opened the dialog.
+    /// Records the answer to a dialog. It goes before the step that opened the dialog.
     pub fn answer(&mut self, answer: &DialogAnswer) {
-        let words = ["dialog", if answer.accept { "accept" } else { "dismiss" }]
-            .map(String::from)
-            .into_iter();
-        let text = answer
-            .text
-            .iter()
-            .filter(|_| answer.accept)
-            .flat_map(|text| ["--".into(), text.clone()]);
-        let deed = RecordedStep {
-            words: words.chain(text).collect(),
-            locators: Locators::new(),
-        };
-        self.deeds.insert(self.deeds.len().saturating_sub(1), deed);
-    }
-
-    /// A tab that has opened since the last time opens in a replay too.
-    pub fn follow_tabs(&mut self, tabs: &Tabs) {
-        let (all, current) = tabs.ids();
-        if self.known_tabs.is_empty() {
-            self.tabs = vec![current];
-        } else {
-            self.tabs.retain(|id| all.contains(id));
-            self.tabs.extend(
-                all.iter()
-                    .filter(|id| !self.known_tabs.contains(id))
-                    .cloned(),
-            );
+        let index = self.steps.len().saturating_sub(1);
+        match (answer.accept, &answer.text) {
+            (true, Some(text)) => self.insert(index, &["dialog", "accept", "--", text]),
+            (true, None) => self.insert(index, &["dialog", "accept"]),
+            (false, _) => self.insert(index, &["dialog", "dismiss"]),
         }
-        self.known_tabs = all;
     }
 
-    /// A replay has to open a tab that is older than the recording.
+    /// Notes the tabs that have opened or closed since the last call, as they will in a replay too.
+    pub fn follow_tabs(&mut self, tabs: &Tabs) {
+        let (open, current) = tabs.ids();
+        if self.session_tabs.is_empty() {
+            self.replay_tabs = vec![current];
+        } else {
+            self.replay_tabs.retain(|id| open.contains(id));
+            for id in &open {
+                if !self.session_tabs.contains(id) {
+                    self.replay_tabs.push(id.clone());
+                }
+            }
+        }
+        self.session_tabs = open;
+    }
+
+    /// Records a switch to a tab. A replay has to open a tab that is older than the recording.
     pub fn select_tab(&mut self, id: &str, url: &str) {
-        match self.tabs.iter().position(|tab| tab == id) {
+        match self.replay_index(id) {
             Some(index) => self.add(&["tab", "select", &index.to_string()]),
             None => {
-                self.tabs.push(id.into());
+                self.replay_tabs.push(id.into());
                 self.add(&["tab", "new", url]);
             }
         }
     }
 
     pub fn close_tab(&mut self, id: &str) {
-        if let Some(index) = self.tabs.iter().position(|tab| tab == id) {
+        if let Some(index) = self.replay_index(id) {
             self.add(&["tab", "close", &index.to_string()]);
         }
     }
 
-    /// Each step without the text that it enters.
-    pub fn outline(&self) -> Vec<String> {
-        let shown = |deed: &RecordedStep| {
-            if deed.words[0] == "fill" {
-                deed.words[..2].join(" ")
-            } else {
-                deed.words.join(" ")
-            }
-        };
-        self.deeds.iter().map(shown).collect()
+    fn replay_index(&self, id: &str) -> Option<usize> {
+        self.replay_tabs.iter().position(|tab| tab == id)
     }
 
-    /// Saves the `commands` and the `test`. Gives the `file` and the `text` of each, and `warnings`.
-    pub fn save(&self, settings: &Settings, output: &Output) -> Result<Value> {
-        let (mut transcript, mut warnings) = (Transcript::default(), Vec::new());
-        for RecordedStep { words, locators } in &self.deeds {
-            // With no secrets declared, a text that names one is refused, and so cannot be filled in by a replay.
-            match Step::from_words(words.clone(), &Secrets::default()) {
+    /// Returns each step on one line, without the text that it puts into a field.
+    pub fn outline(&self) -> Vec<String> {
+        self.steps.iter().map(|step| step.draft.outline()).collect()
+    }
+
+    /// Saves the steps as a commands file and as a Playwright test.
+    pub fn save(&self, setup: &Setup, output: &Output) -> Result<Recording> {
+        let mut transcript = Transcript::default();
+        let mut warnings = Vec::new();
+        for RecordedStep { draft, locators } in &self.steps {
+            match draft.parse() {
                 Ok(step) => transcript.add(&step, locators.clone(), StepFacts::default()),
                 Err(_) => warnings.push(format!(
                     "A `{}` was left out: no step can express it",
-                    words[0]
+                    draft.name()
                 )),
             }
         }
-        warnings.extend(transcript.password_warning());
-        let save = |kind, extension, text: &str| {
-            output
-                .save_text(None, kind, extension, text)
-                .map(|file| json!({"file": file, "text": text}))
+        warnings.extend(transcript.placeholder_warnings());
+        let save = |kind, extension, text: String| -> Result<SavedFile> {
+            let file = output.save_text(None, kind, extension, &text)?;
+            Ok(SavedFile { file, text })
         };
-        let commands = save("steps", "json", &transcript.commands(settings))?;
-        let test = save(
-            "test",
-            "spec.mjs",
-            &playwright_test::test(&transcript, settings, output.mask()).0,
-        )?;
-        Ok(json!({"commands": commands, "test": test, "warnings": warnings}))
+        Ok(Recording {
+            commands: save("steps", "json", transcript.commands_file(setup))?,
+            test: save(
+                "test",
+                "spec.mjs",
+                transcript.test(setup, output.mask()).text(),
+            )?,
+            warnings,
+        })
     }
 }
 
-/// Whether it matters where in its element a gesture went. A hand that slips on a button still clicks it.
-fn needs_points(subject: &InputTarget, target: &Locator, dragged: bool) -> bool {
-    match target.field.as_str() {
-        "canvas" | "body" | "html" => true,
-        "a" | "button" | "submit" => false,
-        _ => dragged && subject.control.setting.is_empty(),
-    }
+fn line_breaks(words: &[String]) -> usize {
+    words.concat().matches('\n').count()
 }

@@ -5,8 +5,8 @@ use clap::Args;
 use super::command::{Command, family};
 use super::outcome::{Outcome, Picture, StepValue};
 use super::playwright::{Code, Codegen, NoCode};
-use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use super::question::Question;
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
 use crate::page::{Format, Page, ScreenshotOptions};
 
@@ -26,7 +26,10 @@ impl Command for Analyze {
         Traits {
             wait: WaitFor::SettledPage,
             effect: Effect::OutsidePage,
-            input: Input::Question(Question { prompt: &self.prompt, inline: self.inline }),
+            input: Input::Question(Question {
+                prompt: &self.prompt,
+                inline: self.inline,
+            }),
             output: OutputKind::Value,
             needs_request_log: false,
         }
@@ -41,8 +44,16 @@ impl Command for Analyze {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let image = page.capture().compact_screenshot(&ScreenshotOptions::default())?;
-        let picture = Picture { width: image.width, height: image.height, snapshot: None, image: Some(image.data_url(Format::Jpeg)), bytes: None };
+        let image = page
+            .capture()
+            .compact_screenshot(&ScreenshotOptions::default())?;
+        let picture = Picture {
+            width: image.width,
+            height: image.height,
+            snapshot: None,
+            image: Some(image.data_url(Format::Jpeg)),
+            bytes: None,
+        };
         Ok(StepValue::Screenshot(picture).into())
     }
 
@@ -50,4 +61,3 @@ impl Command for Analyze {
         Err(NoCode::Unsupported)
     }
 }
-

@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use super::secrets::PLACEHOLDER;
 use crate::page::extract::Schema;
 use crate::page::{Address, Chord, Header, Key, Target};
+pub use crate::security::EnteredText;
 use crate::security::Sensitivity;
 
 macro_rules! text_types {
@@ -39,9 +40,6 @@ macro_rules! text_types {
 }
 
 text_types! {
-    /// Text that goes into a field or a prompt, or that a field is compared with. A trace shows it
-    /// only with `--values`, and a recording replaces it if the target is a password field.
-    EnteredText;
     /// An option of a list. A trace shows it only with `--values`.
     Choice;
     /// A password. No trace or recording holds it.
@@ -149,13 +147,13 @@ impl Argument {
         match self.kind {
             ArgumentKind::Password | ArgumentKind::Credential => Sensitivity::Credential,
             ArgumentKind::EnteredText | ArgumentKind::Choice => Sensitivity::Entered,
+            ArgumentKind::Address => Sensitivity::Url,
             // A run of single characters spells out a text, while Enter or Control+a reveals none.
             ArgumentKind::Key if self.value.trim_start_matches("Shift+").chars().count() == 1 => {
                 Sensitivity::Entered
             }
             ArgumentKind::Key
             | ArgumentKind::Target
-            | ArgumentKind::Address
             | ArgumentKind::Path
             | ArgumentKind::Script
             | ArgumentKind::Text

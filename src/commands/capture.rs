@@ -126,7 +126,9 @@ impl Command for Screenshot {
 
     fn check(&self) -> Result<()> {
         if self.options.quality.is_some() && self.format() == Format::Png {
-            return Err(Error::invalid("--quality is for a .jpg or .webp file; a PNG has none"));
+            return Err(Error::invalid(
+                "--quality is for a .jpg or .webp file; a PNG has none",
+            ));
         }
         Ok(())
     }
@@ -138,17 +140,29 @@ impl Command for Screenshot {
         } else {
             page.capture().screenshot(&self.options, format)?
         };
-        let mut picture = Picture { width: image.width, height: image.height, snapshot: image.legend.clone(), image: None, bytes: None };
+        let mut picture = Picture {
+            width: image.width,
+            height: image.height,
+            snapshot: image.legend.clone(),
+            image: None,
+            bytes: None,
+        };
         if self.inline || self.compact {
             picture.image = Some(image.data_url(format));
         }
         let mut file = None;
         if !self.compact {
             let name = self.file.as_deref();
-            file = Some(page.output().save(name, "screenshot", format.name(), &image.bytes)?);
+            file = Some(
+                page.output()
+                    .save(name, "screenshot", format.name(), &image.bytes)?,
+            );
             picture.bytes = Some(image.bytes);
         }
-        Ok(Outcome { value: StepValue::Screenshot(picture), file })
+        Ok(Outcome {
+            value: StepValue::Screenshot(picture),
+            file,
+        })
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
@@ -157,12 +171,21 @@ impl Command for Screenshot {
             None => "page".into(),
         };
         let stem = match &self.file {
-            Some(file) if !cx.has_secret_in(ArgumentKind::Path) => file.file_stem().ok_or(NoCode::Unsupported)?.to_string_lossy(),
+            Some(file) if !cx.has_secret_in(ArgumentKind::Path) => file
+                .file_stem()
+                .ok_or(NoCode::Unsupported)?
+                .to_string_lossy(),
             _ => "page".into(),
         };
         let name = json!(format!("{stem}.png"));
-        let full_page = if self.options.full_page { ", fullPage: true" } else { "" };
-        Ok(format!("await {subject}.screenshot({{ path: test.info().outputPath({name}){full_page} }});"))
+        let full_page = if self.options.full_page {
+            ", fullPage: true"
+        } else {
+            ""
+        };
+        Ok(format!(
+            "await {subject}.screenshot({{ path: test.info().outputPath({name}){full_page} }});"
+        ))
     }
 }
 

@@ -46,7 +46,10 @@ fn example(mut words: Vec<String>, definition: &clap::Command) -> Result<Step> {
     Step::from_words(words, &Secrets::default()).map_err(|error| {
         Error::new(
             Code::Internal,
-            format!("`example_value` has no value for an argument of {}", error.message),
+            format!(
+                "`example_value` has no value for an argument of {}",
+                error.message
+            ),
         )
     })
 }
@@ -69,6 +72,8 @@ fn example_value(argument: &clap::Arg) -> String {
 mod tests {
     use super::*;
     use crate::commands::arguments::ArgumentKind;
+    use crate::commands::playwright::{NoCode, Placement, StepFacts};
+    use crate::page::Locators;
 
     #[test]
     fn commands_that_change_something_are_not_read_only() {
@@ -77,10 +82,25 @@ mod tests {
             let found = commands.iter().find(|info| info.path.to_string() == path);
             found.unwrap().read_only
         };
-        for path in ["snapshot", "screenshot", "wait", "tab list", "cookies get", "expect url"] {
+        for path in [
+            "snapshot",
+            "screenshot",
+            "wait",
+            "tab list",
+            "cookies get",
+            "expect url",
+        ] {
             assert!(is_read_only(path), "{path}");
         }
-        for path in ["click", "eval", "pdf", "route", "tab close", "storage local set", "analyze"] {
+        for path in [
+            "click",
+            "eval",
+            "pdf",
+            "route",
+            "tab close",
+            "storage local set",
+            "analyze",
+        ] {
             assert!(!is_read_only(path), "{path}");
         }
     }
@@ -96,6 +116,61 @@ mod tests {
             if step.has_argument(ArgumentKind::Address) {
                 assert!(traits.address().is_some(), "{path}");
             }
+        }
+    }
+
+    #[test]
+    fn a_command_that_enters_text_says_so_in_its_types_and_traits() {
+        for (path, definition) in leaves(&grammar()) {
+            let step = example(path, &definition).unwrap();
+            let (traits, path) = (step.traits(), step.path());
+            if traits.is_read_only() {
+                continue;
+            }
+            if step.has_field_text() {
+                assert!(traits.typed_text().is_some(), "{path} needs Input::Text");
+            }
+            for argument in definition.get_arguments() {
+                let name = argument.get_id().as_str();
+                let is_plain = ArgumentKind::of(argument) == ArgumentKind::Text;
+                let is_for_field = step.has_argument(ArgumentKind::Target);
+                assert!(
+                    !is_plain || !(is_for_field || ["text", "value", "password"].contains(&name)),
+                    "`{name}` of {path} needs one of the types in arguments.rs"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_command_has_playwright_code_unless_it_is_listed() {
+        let without_code = [
+            "analyze",
+            "run-code",
+            "extract",
+            "pdf",
+            "route",
+            "cookies",
+            "storage",
+            "state",
+            "set",
+            "har",
+            "trace",
+            "video",
+            "get markdown",
+            "get links",
+            "get table",
+        ]
+        .map(|name| name.parse::<CommandPath>().unwrap());
+        for (path, definition) in leaves(&grammar()) {
+            let step = example(path, &definition).unwrap();
+            let code = step.playwright(&Locators::new(), &StepFacts::default(), Placement::InTest);
+            let is_listed = without_code.iter().any(|listed| listed.covers(step.path()));
+            assert!(
+                code != Err(NoCode::Unsupported) || is_listed,
+                "{}",
+                step.path()
+            );
         }
     }
 }

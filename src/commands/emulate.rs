@@ -42,9 +42,7 @@ enum Setting {
         lon: f64,
     },
     /// Send these headers, and no earlier ones, with every request to every site
-    Headers {
-        json: Headers,
-    },
+    Headers { json: Headers },
     /// Answer HTTP authentication, whichever site asks
     Credentials { user: String, password: Password },
 }
@@ -57,12 +55,15 @@ enum Switch {
     Off,
 }
 
-
 impl Command for Set {
     fn traits(&self) -> Traits<'_> {
         let (effect, input) = match self.setting {
-            Setting::Viewport { .. } | Setting::Device { .. } | Setting::Media { .. } => (Effect::Page, Input::None),
-            Setting::Offline { .. } | Setting::Geo { .. } | Setting::Headers { .. } => (Effect::OutsidePage, Input::None),
+            Setting::Viewport { .. } | Setting::Device { .. } | Setting::Media { .. } => {
+                (Effect::Page, Input::None)
+            }
+            Setting::Offline { .. } | Setting::Geo { .. } | Setting::Headers { .. } => {
+                (Effect::OutsidePage, Input::None)
+            }
             Setting::Credentials { .. } => (Effect::OutsidePage, Input::Login),
         };
         Traits {
@@ -75,8 +76,12 @@ impl Command for Set {
     }
 
     fn check(&self) -> Result<()> {
-        if let Setting::Geo { lat, lon } = self.setting && (lat.abs() > 90.0 || lon.abs() > 180.0) {
-            return Err(Error::invalid("LAT is from -90 to 90, and LON from -180 to 180"));
+        if let Setting::Geo { lat, lon } = self.setting
+            && (lat.abs() > 90.0 || lon.abs() > 180.0)
+        {
+            return Err(Error::invalid(
+                "LAT is from -90 to 90, and LON from -180 to 180",
+            ));
         }
         Ok(())
     }
@@ -90,28 +95,47 @@ impl Command for Set {
                 }
             }),
             Setting::Device { name } => page.emulate(|emulation| emulation.become_device(name)),
-            Setting::Media { scheme } => page.emulate(|emulation| emulation.color_scheme = Some(*scheme)),
-            Setting::Offline { state } => page.emulate(|emulation| emulation.offline = *state == Switch::On),
-            Setting::Geo { lat, lon } => page.emulate(|emulation| emulation.position = Some((*lat, *lon))),
-            Setting::Headers { json } => page.emulate(|emulation| emulation.headers.clone_from(&json.0)),
-            Setting::Credentials { user, password } => page.network().set_credentials(Credentials {
-                user: user.clone(),
-                password: password.to_string(),
-            }),
+            Setting::Media { scheme } => {
+                page.emulate(|emulation| emulation.color_scheme = Some(*scheme))
+            }
+            Setting::Offline { state } => {
+                page.emulate(|emulation| emulation.offline = *state == Switch::On)
+            }
+            Setting::Geo { lat, lon } => {
+                page.emulate(|emulation| emulation.position = Some((*lat, *lon)))
+            }
+            Setting::Headers { json } => {
+                page.emulate(|emulation| emulation.headers.clone_from(&json.0))
+            }
+            Setting::Credentials { user, password } => {
+                page.network().set_credentials(Credentials {
+                    user: user.clone(),
+                    password: password.to_string(),
+                })
+            }
         }
         .map(Into::into)
     }
 
     fn playwright(&self, _: &Codegen<'_>) -> Code {
         Ok(match &self.setting {
-            Setting::Viewport { width, height } => format!("await page.setViewportSize({{ width: {width}, height: {height} }});"),
-            Setting::Media { scheme } => format!("await page.emulateMedia({{ colorScheme: {} }});", value_name(scheme)),
-            Setting::Offline { state } => format!("await context.setOffline({});", *state == Switch::On),
+            Setting::Viewport { width, height } => {
+                format!("await page.setViewportSize({{ width: {width}, height: {height} }});")
+            }
+            Setting::Media { scheme } => format!(
+                "await page.emulateMedia({{ colorScheme: {} }});",
+                value_name(scheme)
+            ),
+            Setting::Offline { state } => {
+                format!("await context.setOffline({});", *state == Switch::On)
+            }
             Setting::Geo { lat, lon } => format!(
                 "await context.grantPermissions([\"geolocation\"]);\n\
                  await context.setGeolocation({{ latitude: {lat}, longitude: {lon} }});"
             ),
-            Setting::Device { .. } | Setting::Headers { .. } | Setting::Credentials { .. } => return Err(NoCode::Unsupported),
+            Setting::Device { .. } | Setting::Headers { .. } | Setting::Credentials { .. } => {
+                return Err(NoCode::Unsupported);
+            }
         })
     }
 }

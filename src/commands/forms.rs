@@ -64,7 +64,10 @@ impl Command for Type {
         Traits {
             wait: WaitFor::Target,
             effect: Effect::Page,
-            input: Input::Keystrokes { text: &self.text, delay: Duration::from_millis(self.delay.into()) },
+            input: Input::Keystrokes {
+                text: &self.text,
+                delay: Duration::from_millis(self.delay.into()),
+            },
             output: OutputKind::Value,
             needs_request_log: false,
         }
@@ -76,7 +79,9 @@ impl Command for Type {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         let delay = Duration::from_millis(self.delay.into());
-        page.forms().type_text(&self.target, &self.text, delay).map(Into::into)
+        page.forms()
+            .type_text(&self.target, &self.text, delay)
+            .map(Into::into)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
@@ -102,7 +107,10 @@ impl Select {
         if chosen.is_empty() || cx.has_secret_in(ArgumentKind::Choice) {
             self.values.iter().map(|value| cx.text(value)).collect()
         } else {
-            chosen.iter().map(|value| json!(value).to_string()).collect()
+            chosen
+                .iter()
+                .map(|value| json!(value).to_string())
+                .collect()
         }
     }
 }
@@ -131,7 +139,10 @@ impl Command for Select {
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         let options = self.option_expressions(cx);
         if cx.element_type(&self.target) == "select" {
-            return cx.call(&self.target, &format!("selectOption([{}])", options.join(", ")));
+            return cx.call(
+                &self.target,
+                &format!("selectOption([{}])", options.join(", ")),
+            );
         }
         let open_list = cx.call(&self.target, "click()")?;
         let mut lines = Vec::new();
@@ -236,13 +247,15 @@ impl Command for Upload {
             .iter()
             .map(|file| page.output().locate(file))
             .collect::<Result<Vec<_>>>()?;
-        page.forms()
-            .upload(&self.target, &files)
-            .map(Outcome::data)
+        page.forms().upload(&self.target, &files).map(Outcome::data)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        let files: Vec<_> = self.files.iter().map(|file| cx.text(&file.to_string_lossy())).collect();
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .map(|file| cx.text(&file.to_string_lossy()))
+            .collect();
         let files = files.join(", ");
         if cx.element_type(&self.target) == "file" {
             return cx.call(&self.target, &format!("setInputFiles([{files}])"));
@@ -347,7 +360,10 @@ impl Command for Keydown {
     }
 
     fn playwright(&self, _: &Codegen<'_>) -> Code {
-        Ok(format!("await page.keyboard.down({});", json!(self.key.name())))
+        Ok(format!(
+            "await page.keyboard.down({});",
+            json!(self.key.name())
+        ))
     }
 }
 
@@ -377,6 +393,9 @@ impl Command for Keyup {
     }
 
     fn playwright(&self, _: &Codegen<'_>) -> Code {
-        Ok(format!("await page.keyboard.up({});", json!(self.key.name())))
+        Ok(format!(
+            "await page.keyboard.up({});",
+            json!(self.key.name())
+        ))
     }
 }

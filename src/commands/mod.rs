@@ -11,7 +11,6 @@
 mod arguments;
 mod catalog;
 mod command;
-mod legacy;
 mod outcome;
 mod parse;
 mod playwright;
@@ -41,7 +40,6 @@ pub use arguments::{ArgumentKind, takes_json};
 pub use capture::{Screenshot, image_name, looks_like_target};
 pub use catalog::{CommandInfo, catalog};
 pub use command::Command;
-pub use legacy::*;
 pub use outcome::{Analysis, Outcome, Picture, StepValue};
 pub use parse::aliases::ALIASES;
 pub use parse::draft::Draft;

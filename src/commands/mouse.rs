@@ -95,7 +95,10 @@ impl Command for Dblclick {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let options = page::Click { double: true, ..Default::default() };
+        let options = page::Click {
+            double: true,
+            ..Default::default()
+        };
         page.mouse().click(&self.target, options).map(Into::into)
     }
 
@@ -215,7 +218,10 @@ impl Command for Scroll {
             Direction::Bottom => (0, TO_THE_END),
         };
         match &self.within {
-            Some(pane) => cx.call(pane, &format!("evaluate((pane) => pane.scrollBy({x}, {y}))")),
+            Some(pane) => cx.call(
+                pane,
+                &format!("evaluate((pane) => pane.scrollBy({x}, {y}))"),
+            ),
             None => Ok(format!("await page.mouse.wheel({x}, {y});")),
         }
     }
@@ -334,8 +340,14 @@ impl Command for Mouse {
             Gesture::Move(Position { x, y }) => format!("move({x}, {y})"),
             Gesture::Down { button } => format!("down({})", options(button)),
             Gesture::Up { button } => format!("up({})", options(button)),
-            Gesture::Click { at: Position { x, y }, button: None } => format!("click({x}, {y})"),
-            Gesture::Click { at: Position { x, y }, button } => format!("click({x}, {y}, {})", options(button)),
+            Gesture::Click {
+                at: Position { x, y },
+                button: None,
+            } => format!("click({x}, {y})"),
+            Gesture::Click {
+                at: Position { x, y },
+                button,
+            } => format!("click({x}, {y}, {})", options(button)),
             Gesture::Wheel { dx, dy } => format!("wheel({dx}, {dy})"),
         };
         Ok(format!("await page.mouse.{call};"))

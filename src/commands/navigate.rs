@@ -11,7 +11,6 @@ use crate::page::{Address, LoadState, Page};
 
 family!(Open, Back, Forward, Reload, Close);
 
-
 /// Go to a URL or a local file, and wait until the page has settled. Gives `url`, `title` and `status`
 #[derive(Debug, Args)]
 pub struct Open {

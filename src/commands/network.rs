@@ -68,16 +68,28 @@ fn guessed_type_code(body: &str) -> String {
             by_resource.insert(resource.to_lowercase(), guessed.into());
         }
     }
-    format!("{}[route.request().resourceType()] ?? {}", Value::from(by_resource), json!(usual))
+    format!(
+        "{}[route.request().resourceType()] ?? {}",
+        Value::from(by_resource),
+        json!(usual)
+    )
 }
 
 impl Command for Route {
     fn traits(&self) -> Traits<'_> {
         Traits {
             wait: WaitFor::SettledIfAnyTab,
-            effect: if self.is_list() { Effect::None } else { Effect::OutsidePage },
+            effect: if self.is_list() {
+                Effect::None
+            } else {
+                Effect::OutsidePage
+            },
             // The page may run the body as a script.
-            input: if self.route.body.is_some() { Input::Script } else { Input::None },
+            input: if self.route.body.is_some() {
+                Input::Script
+            } else {
+                Input::None
+            },
             output: OutputKind::Value,
             // Workers can be routed only if requests were being logged when they started.
             needs_request_log: true,
@@ -105,7 +117,11 @@ impl Command for Route {
         if self.is_list() {
             return Err(NoCode::Unsupported);
         }
-        Ok(format!("await context.route({}, (route) => route.{});", regexp(&self.route.glob), self.answer_code(cx)?))
+        Ok(format!(
+            "await context.route({}, (route) => route.{});",
+            regexp(&self.route.glob),
+            self.answer_code(cx)?
+        ))
     }
 }
 

@@ -86,7 +86,9 @@ impl Codegen<'_> {
     }
 
     fn secret_arguments(&self) -> impl Iterator<Item = &Argument> {
-        self.arguments.iter().filter(|argument| argument.has_secret())
+        self.arguments
+            .iter()
+            .filter(|argument| argument.has_secret())
     }
 
     /// Returns a text argument as the caller wrote it.
@@ -105,7 +107,8 @@ impl Codegen<'_> {
     }
 
     pub fn has_secret_in(&self, kind: ArgumentKind) -> bool {
-        self.secret_arguments().any(|argument| argument.kind == kind)
+        self.secret_arguments()
+            .any(|argument| argument.kind == kind)
     }
 
     /// Returns a text argument as an expression.
@@ -152,7 +155,10 @@ impl Codegen<'_> {
         let Some(head) = target.leading_ref() else {
             return Ok(format!("page{}", translate(&target)?));
         };
-        let found = self.locators.get(head.as_str()).ok_or(NoCode::Unsupported)?;
+        let found = self
+            .locators
+            .get(head.as_str())
+            .ok_or(NoCode::Unsupported)?;
         let mut locator = format!("page{}", found.playwright);
         let rest = target.as_str()[head.as_str().len()..]
             .trim()
@@ -165,7 +171,10 @@ impl Codegen<'_> {
 
     /// Returns a locator of one visible match of the target.
     pub fn visible_element(&self, target: &Target) -> Code {
-        if self.locators.contains_key(self.written_target(target).as_str()) {
+        if self
+            .locators
+            .contains_key(self.written_target(target).as_str())
+        {
             self.element(target)
         } else {
             Ok(self.all_matches(target)? + ".filter({ visible: true }).first()")

@@ -82,7 +82,11 @@ struct Region {
 
 impl Matches {
     /// Waits for a match, then reads the first one or all of them.
-    fn read<T: Into<Value>>(&self, page: Page<'_>, read_one: impl Fn(&Element<'_>) -> Result<T>) -> Result<Outcome> {
+    fn read<T: Into<Value>>(
+        &self,
+        page: Page<'_>,
+        read_one: impl Fn(&Element<'_>) -> Result<T>,
+    ) -> Result<Outcome> {
         page.retry(|| {
             if self.all {
                 let elements = page.targets().require_all(&self.target)?;
@@ -98,7 +102,9 @@ impl Matches {
     fn code(&self, cx: &Codegen<'_>, method_call: &str) -> Code {
         if self.all {
             let matches = cx.all_matches(&self.target)?;
-            Ok(format!("Promise.all((await {matches}.all()).map((match) => match.{method_call}))"))
+            Ok(format!(
+                "Promise.all((await {matches}.all()).map((match) => match.{method_call}))"
+            ))
         } else {
             Ok(format!("{}.{method_call}", cx.element(&self.target)?))
         }
@@ -108,14 +114,24 @@ impl Matches {
 impl Region {
     /// Returns the elements to read, or `None` for the whole page.
     fn matches(&self) -> Option<Matches> {
-        Some(Matches { target: self.target.clone()?, all: self.all })
+        Some(Matches {
+            target: self.target.clone()?,
+            all: self.all,
+        })
     }
 
-    fn read(&self, page: Page<'_>, read_page: impl Fn() -> Result<String>, read_one: impl Fn(&Element<'_>) -> Result<String>) -> Result<Outcome> {
+    fn read(
+        &self,
+        page: Page<'_>,
+        read_page: impl Fn() -> Result<String>,
+        read_one: impl Fn(&Element<'_>) -> Result<String>,
+    ) -> Result<Outcome> {
         match self.matches() {
             None => page.retry(&read_page).map(Outcome::text),
             Some(matches) if matches.all => matches.read(page, read_one),
-            Some(matches) => page.retry(|| read_one(&page.targets().require(&matches.target)?)).map(Outcome::text),
+            Some(matches) => page
+                .retry(|| read_one(&page.targets().require(&matches.target)?))
+                .map(Outcome::text),
         }
     }
 }
@@ -131,7 +147,12 @@ fn csv_name(name: &str) -> Result<PathBuf, String> {
     }
 }
 
-fn table(page: Page<'_>, target: Option<&Target>, max_rows: Option<usize>, save: Option<&Path>) -> Result<Outcome> {
+fn table(
+    page: Page<'_>,
+    target: Option<&Target>,
+    max_rows: Option<usize>,
+    save: Option<&Path>,
+) -> Result<Outcome> {
     let table = page.retry(|| page.content().region(target)?.table(max_rows))?;
     let mut outcome = Outcome::data(table.objects());
     if save.is_some() {
@@ -140,7 +161,6 @@ fn table(page: Page<'_>, target: Option<&Target>, max_rows: Option<usize>, save:
     }
     Ok(outcome)
 }
-
 
 /// Returns a field's value, with `***` in place of a password that is not empty.
 pub(super) fn shown_value(element: &Element<'_>) -> Result<Value> {
@@ -155,7 +175,11 @@ pub(super) fn shown_value(element: &Element<'_>) -> Result<Value> {
 impl Command for Get {
     fn traits(&self) -> Traits<'_> {
         // The URL can be read on an error page too.
-        let wait = if matches!(self.property, Property::Url) { WaitFor::SettledIfAnyTab } else { WaitFor::SettledPage };
+        let wait = if matches!(self.property, Property::Url) {
+            WaitFor::SettledIfAnyTab
+        } else {
+            WaitFor::SettledPage
+        };
         Traits {
             wait,
             effect: Effect::None,
@@ -171,17 +195,33 @@ impl Command for Get {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.property {
-            Property::Text(region) => region.read(page, || page.content().text(), |element| element.text()),
-            Property::Html(region) => region.read(page, || page.content().html(), |element| element.html()),
+            Property::Text(region) => {
+                region.read(page, || page.content().text(), |element| element.text())
+            }
+            Property::Html(region) => {
+                region.read(page, || page.content().html(), |element| element.html())
+            }
             Property::Markdown { target, main } => match page.content().document_type()?.source {
                 Some(source) if target.is_none() => Ok(Outcome::text(source)),
-                _ => page.retry(|| page.content().region(target.as_ref())?.markdown(*main)).map(Outcome::text),
+                _ => page
+                    .retry(|| page.content().region(target.as_ref())?.markdown(*main))
+                    .map(Outcome::text),
             },
-            Property::Links { target } => page.retry(|| page.content().region(target.as_ref())?.links()).map(Outcome::data),
-            Property::Table { target, max_rows, save } => table(page, target.as_ref(), *max_rows, save.as_deref()),
+            Property::Links { target } => page
+                .retry(|| page.content().region(target.as_ref())?.links())
+                .map(Outcome::data),
+            Property::Table {
+                target,
+                max_rows,
+                save,
+            } => table(page, target.as_ref(), *max_rows, save.as_deref()),
             Property::Value(matches) => matches.read(page, shown_value),
-            Property::Attr { matches, name } => matches.read(page, |element| element.attribute(name)),
-            Property::Count { target } => Ok(Outcome::data(page.retry(|| page.targets().all(target))?.len())),
+            Property::Attr { matches, name } => {
+                matches.read(page, |element| element.attribute(name))
+            }
+            Property::Count { target } => Ok(Outcome::data(
+                page.retry(|| page.targets().all(target))?.len(),
+            )),
             Property::Box(matches) => matches.read(page, |element| element.bounds()),
             Property::Title => Ok(Outcome::data(page.navigation().visit()?.title)),
             Property::Url => Ok(Outcome::data(page.navigation().visit()?.url)),
@@ -200,14 +240,20 @@ impl Command for Get {
                 Some(matches) => matches.code(cx, "evaluate((element) => element.outerHTML)")?,
             },
             // Playwright would print the password.
-            Property::Value(matches) if cx.element_type(&matches.target) == "password" => return Err(NoCode::Unsupported),
+            Property::Value(matches) if cx.element_type(&matches.target) == "password" => {
+                return Err(NoCode::Unsupported);
+            }
             Property::Value(matches) => matches.code(cx, "inputValue()")?,
-            Property::Attr { matches, name } => matches.code(cx, &format!("getAttribute({})", cx.text(name)))?,
+            Property::Attr { matches, name } => {
+                matches.code(cx, &format!("getAttribute({})", cx.text(name)))?
+            }
             Property::Count { target } => cx.all_matches(target)? + ".count()",
             Property::Box(matches) => matches.code(cx, "boundingBox()")?,
             Property::Title => "page.title()".into(),
             Property::Url => "page.url()".into(),
-            Property::Markdown { .. } | Property::Links { .. } | Property::Table { .. } => return Err(NoCode::Unsupported),
+            Property::Markdown { .. } | Property::Links { .. } | Property::Table { .. } => {
+                return Err(NoCode::Unsupported);
+            }
         };
         Ok(format!("console.log(await {expression});"))
     }
@@ -259,6 +305,9 @@ impl Command for Is {
             State::Enabled => "isEnabled",
             State::Checked => "isChecked",
         };
-        Ok(format!("console.log(await {}.{method}());", cx.element(&self.target)?))
+        Ok(format!(
+            "console.log(await {}.{method}());",
+            cx.element(&self.target)?
+        ))
     }
 }

@@ -73,13 +73,15 @@ impl Command for RunCode {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.scripts()
-            .run_playwright(&self.code)
-            .map(Outcome::data)
+        page.scripts().run_playwright(&self.code).map(Outcome::data)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         // The code is not repeated, because it may hold a password that was never declared.
-        if cx.is_standalone() { Ok("// The code as it was given.".into()) } else { Err(NoCode::Unsupported) }
+        if cx.is_standalone() {
+            Ok("// The code as it was given.".into())
+        } else {
+            Err(NoCode::Unsupported)
+        }
     }
 }

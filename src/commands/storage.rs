@@ -112,7 +112,12 @@ impl CookieName {
 
 impl NewCookie {
     fn has_options(&self) -> bool {
-        self.named.site.domain.is_some() || self.path.is_some() || self.expires.is_some() || self.http_only || self.secure || self.same_site.is_some()
+        self.named.site.domain.is_some()
+            || self.path.is_some()
+            || self.expires.is_some()
+            || self.http_only
+            || self.secure
+            || self.same_site.is_some()
     }
 
     fn set(&self, page: Page<'_>) -> Result<()> {
@@ -147,7 +152,9 @@ impl Command for Cookies {
     fn traits(&self) -> Traits<'_> {
         let effect = match self.action {
             CookieAction::List(_) | CookieAction::Get(_) => Effect::None,
-            CookieAction::Set(_) | CookieAction::Delete(_) | CookieAction::Clear => Effect::OutsidePage,
+            CookieAction::Set(_) | CookieAction::Delete(_) | CookieAction::Clear => {
+                Effect::OutsidePage
+            }
         };
         Traits {
             wait: WaitFor::SettledIfAnyTab,
@@ -166,8 +173,11 @@ impl Command for Cookies {
         match &self.action {
             CookieAction::List(Site { domain }) => {
                 let mut cookies = page.storage().jar().all(page.deadline)?;
-                cookies
-                    .retain(|cookie| domain.as_ref().is_none_or(|host| Site::has_cookie(host, cookie)));
+                cookies.retain(|cookie| {
+                    domain
+                        .as_ref()
+                        .is_none_or(|host| Site::has_cookie(host, cookie))
+                });
                 Ok(Outcome::data(json!(cookies)))
             }
             CookieAction::Get(named) => Ok(Outcome::data(
@@ -209,7 +219,10 @@ impl Command for Cookies {
                 cx.text(&cookie.named.name),
                 cx.text(&cookie.value)
             )),
-            CookieAction::Delete(named) => Ok(format!("await context.clearCookies({{ name: {} }});", cx.text(&named.name))),
+            CookieAction::Delete(named) => Ok(format!(
+                "await context.clearCookies({{ name: {} }});",
+                cx.text(&named.name)
+            )),
             CookieAction::Clear => Ok("await context.clearCookies();".into()),
         }
     }
@@ -251,7 +264,9 @@ impl Command for Storage {
         let (StorageArea::Local(action) | StorageArea::Session(action)) = &self.area;
         let effect = match action {
             StorageAction::List | StorageAction::Get { .. } => Effect::None,
-            StorageAction::Set { .. } | StorageAction::Delete { .. } | StorageAction::Clear => Effect::OutsidePage,
+            StorageAction::Set { .. } | StorageAction::Delete { .. } | StorageAction::Clear => {
+                Effect::OutsidePage
+            }
         };
         Traits {
             wait: WaitFor::SettledPage,
@@ -301,7 +316,10 @@ impl Command for Storage {
                 cx.text(key),
                 cx.text(value)
             )),
-            StorageAction::List | StorageAction::Get { .. } | StorageAction::Delete { .. } | StorageAction::Clear => Err(NoCode::Unsupported),
+            StorageAction::List
+            | StorageAction::Get { .. }
+            | StorageAction::Delete { .. }
+            | StorageAction::Clear => Err(NoCode::Unsupported),
         }
     }
 }

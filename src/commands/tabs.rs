@@ -68,19 +68,27 @@ impl Command for Tab {
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        let wait_for_tab = |n: usize| format!("await expect.poll(() => context.pages().length).toBeGreaterThan({n});");
+        let wait_for_tab = |n: usize| {
+            format!("await expect.poll(() => context.pages().length).toBeGreaterThan({n});")
+        };
         Ok(match &self.action {
             TabAction::List => return Err(NoCode::NotNeeded),
             TabAction::New { url: None } => "page = await context.newPage();".into(),
-            TabAction::New { url: Some(url) } => format!("page = await context.newPage();\nawait page.goto({});", cx.address(url)),
-            TabAction::Select { n } => format!("{}\npage = context.pages()[{n}];", wait_for_tab(*n)),
+            TabAction::New { url: Some(url) } => format!(
+                "page = await context.newPage();\nawait page.goto({});",
+                cx.address(url)
+            ),
+            TabAction::Select { n } => {
+                format!("{}\npage = context.pages()[{n}];", wait_for_tab(*n))
+            }
             TabAction::Close { n: Some(n) } => format!(
                 "{}\nawait context.pages()[{n}].close();\n\
                  if (page.isClosed()) page = context.pages().at(-1);",
                 wait_for_tab(*n)
             ),
             TabAction::Close { n: None } => "page = await page.opener().then((opener) => \
-                 page.close().then(() => opener ?? context.pages().at(-1)));".into(),
+                 page.close().then(() => opener ?? context.pages().at(-1)));"
+                .into(),
         })
     }
 }
@@ -141,7 +149,9 @@ impl Command for Dialog {
         };
         if cx.is_standalone() {
             let text = text.unwrap_or_default();
-            Ok(format!("page.once(\"dialog\", (dialog) => dialog.{method}({text}));"))
+            Ok(format!(
+                "page.once(\"dialog\", (dialog) => dialog.{method}({text}));"
+            ))
         } else {
             let text = text.as_deref().unwrap_or("undefined");
             Ok(format!("answer = {{ accept: {accept}, text: {text} }};"))

@@ -7,8 +7,8 @@ use super::arguments::{EnteredText, collapse_whitespace};
 use super::command::{Command, family};
 use super::outcome::Outcome;
 use super::playwright::{Code, Codegen, regexp};
-use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use super::read::shown_value;
+use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{self, Error, Result, shorten};
 use crate::formats::Glob;
 use crate::page::{Page, Presence, Target};
@@ -16,7 +16,10 @@ use crate::page::{Page, Presence, Target};
 family!(Expect);
 
 /// Elements that are not expected to hold a frame, so Playwright's own assertion reads all their text.
-const FRAMELESS_TAGS: [&str; 22] = ["h1", "h2", "h3", "h4", "h5", "h6", "p", "span", "a", "button", "label", "output", "li", "td", "th", "b", "i", "strong", "em", "small", "code", "pre"];
+const FRAMELESS_TAGS: [&str; 22] = [
+    "h1", "h2", "h3", "h4", "h5", "h6", "p", "span", "a", "button", "label", "output", "li", "td",
+    "th", "b", "i", "strong", "em", "small", "code", "pre",
+];
 
 /// Fail unless something comes true before the timeout
 #[derive(Debug, Args)]
@@ -81,23 +84,41 @@ impl Claim {
                     if element.is_password()? {
                         page.conceal(value);
                     }
-                    Observation { holds: element.value()? == value.as_str(), seen: shown_value(&element)? }
+                    Observation {
+                        holds: element.value()? == value.as_str(),
+                        seen: shown_value(&element)?,
+                    }
                 }
                 None => Observation::NO_MATCH,
             },
             Self::Checked { target } => match targets.first(target)? {
-                Some(element) => Observation { holds: element.is_checked()?, seen: "unchecked".into() },
+                Some(element) => Observation {
+                    holds: element.is_checked()?,
+                    seen: "unchecked".into(),
+                },
                 None => Observation::NO_MATCH,
             },
             Self::Count { target, count } => {
                 let found = targets.all(target)?.len();
-                Observation { holds: found == *count, seen: found.into() }
+                Observation {
+                    holds: found == *count,
+                    seen: found.into(),
+                }
             }
-            Self::Visible { target } => Observation { holds: targets.has(target, Presence::Visible)?, seen: "hidden or absent".into() },
-            Self::Hidden { target } => Observation { holds: targets.has(target, Presence::Hidden)?, seen: "visible".into() },
+            Self::Visible { target } => Observation {
+                holds: targets.has(target, Presence::Visible)?,
+                seen: "hidden or absent".into(),
+            },
+            Self::Hidden { target } => Observation {
+                holds: targets.has(target, Presence::Hidden)?,
+                seen: "visible".into(),
+            },
             Self::Url { glob } => {
                 let url = page.navigation().visit()?.url;
-                Observation { holds: glob.matches(&url), seen: url.into() }
+                Observation {
+                    holds: glob.matches(&url),
+                    seen: url.into(),
+                }
             }
             Self::Title { text } => Observation::of_text(&page.navigation().visit()?.title, text),
         })
@@ -111,11 +132,17 @@ struct Observation {
 }
 
 impl Observation {
-    const NO_MATCH: Self = Self { holds: false, seen: Value::Null };
+    const NO_MATCH: Self = Self {
+        holds: false,
+        seen: Value::Null,
+    };
 
     fn of_text(shown: &str, wanted: &str) -> Self {
         let shown = collapse_whitespace(shown);
-        Self { holds: shown.contains(&collapse_whitespace(wanted)), seen: shorten(&shown, 1000).into() }
+        Self {
+            holds: shown.contains(&collapse_whitespace(wanted)),
+            seen: shorten(&shown, 1000).into(),
+        }
     }
 }
 
@@ -136,7 +163,10 @@ impl Command for Expect {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         page.retry(|| {
-            let Observation { holds, seen: observed } = self.claim.observe(page)?;
+            let Observation {
+                holds,
+                seen: observed,
+            } = self.claim.observe(page)?;
             if holds {
                 return Ok(Outcome::default());
             }
@@ -173,13 +203,24 @@ impl Command for Expect {
                     format!("expect({element}).toContainText({text}, {{ useInnerText: true }})")
                 }
             }
-            Claim::Value { target, value } => format!("expect({}).toHaveValue({})", cx.element(target)?, cx.text(value)),
-            Claim::Count { target, count } => format!("expect({}).toHaveCount({count})", cx.all_matches(target)?),
-            Claim::Visible { target } => format!("expect({}).toBeVisible()", cx.visible_element(target)?),
+            Claim::Value { target, value } => format!(
+                "expect({}).toHaveValue({})",
+                cx.element(target)?,
+                cx.text(value)
+            ),
+            Claim::Count { target, count } => {
+                format!("expect({}).toHaveCount({count})", cx.all_matches(target)?)
+            }
+            Claim::Visible { target } => {
+                format!("expect({}).toBeVisible()", cx.visible_element(target)?)
+            }
             Claim::Hidden { target } => return cx.expect_hidden(target),
             Claim::Checked { target } => format!("expect({}).toBeChecked()", cx.element(target)?),
             Claim::Url { glob } => format!("expect(page).toHaveURL({})", regexp(glob)),
-            Claim::Title { text } => format!("expect.poll(() => page.title()).toContain({})", cx.text(text)),
+            Claim::Title { text } => format!(
+                "expect.poll(() => page.title()).toContain({})",
+                cx.text(text)
+            ),
         };
         Ok(format!("await {assertion};"))
     }

@@ -100,7 +100,10 @@ fn wait_for_url(page: Page<'_>, glob: &Glob) -> Result<()> {
             return Ok(());
         }
         let message = format!("the URL is {url}, not {glob}");
-        Err(Error::new(error::Code::Timeout, message).with_expected(glob.to_string()).with_observed(url).transient())
+        Err(Error::new(error::Code::Timeout, message)
+            .with_expected(glob.to_string())
+            .with_observed(url)
+            .transient())
     })
 }
 
@@ -121,8 +124,12 @@ impl Command for Wait {
     fn traits(&self) -> Traits<'_> {
         let (wait, effect, input) = match self.condition() {
             Condition::Pause(length) => (WaitFor::Pause(length), Effect::None, Input::None),
-            Condition::Target(..) | Condition::Load(_) | Condition::Response(_) => (WaitFor::Condition, Effect::None, Input::None),
-            Condition::Text(_) | Condition::Url(_) | Condition::Download => (WaitFor::Condition, Effect::Verifies, Input::None),
+            Condition::Target(..) | Condition::Load(_) | Condition::Response(_) => {
+                (WaitFor::Condition, Effect::None, Input::None)
+            }
+            Condition::Text(_) | Condition::Url(_) | Condition::Download => {
+                (WaitFor::Condition, Effect::Verifies, Input::None)
+            }
             Condition::Script(_) => (WaitFor::Condition, Effect::None, Input::Script),
         };
         Traits {
@@ -157,7 +164,9 @@ impl Command for Wait {
             Condition::Text(text) => wait_for_text(page, text)?,
             Condition::Url(glob) => wait_for_url(page, glob)?,
             Condition::Script(script) => page.scripts().wait_for_script(script)?,
-            Condition::Response(glob) => return page.network().wait_for_response(glob).map(Outcome::data),
+            Condition::Response(glob) => {
+                return page.network().wait_for_response(glob).map(Outcome::data);
+            }
             Condition::Download => return page.downloads().wait_for_download().map(Outcome::file),
         }
         Ok(Outcome::default())
@@ -165,21 +174,51 @@ impl Command for Wait {
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         Ok(match self.condition() {
-            Condition::Pause(length) => format!("await page.waitForTimeout({});", length.as_micros() as f64 / 1000.0),
+            Condition::Pause(length) => format!(
+                "await page.waitForTimeout({});",
+                length.as_micros() as f64 / 1000.0
+            ),
             Condition::Target(target, Presence::Hidden) => cx.expect_hidden(target)?,
-            Condition::Target(target, Presence::Visible) => format!("await {}.waitFor();", cx.visible_element(target)?),
-            Condition::Target(target, state @ (Presence::Attached | Presence::Detached)) => format!("await {}.first().waitFor({{ state: {} }});", cx.all_matches(target)?, value_name(&state)),
-            Condition::Load(state @ (LoadState::DomContentLoaded | LoadState::NetworkIdle)) => format!("await page.waitForLoadState({});", value_name(&state)),
-            Condition::Load(LoadState::Commit | LoadState::Load | LoadState::Settled) => "await page.waitForLoadState();".into(),
+            Condition::Target(target, Presence::Visible) => {
+                format!("await {}.waitFor();", cx.visible_element(target)?)
+            }
+            Condition::Target(target, state @ (Presence::Attached | Presence::Detached)) => {
+                format!(
+                    "await {}.first().waitFor({{ state: {} }});",
+                    cx.all_matches(target)?,
+                    value_name(&state)
+                )
+            }
+            Condition::Load(state @ (LoadState::DomContentLoaded | LoadState::NetworkIdle)) => {
+                format!("await page.waitForLoadState({});", value_name(&state))
+            }
+            Condition::Load(LoadState::Commit | LoadState::Load | LoadState::Settled) => {
+                "await page.waitForLoadState();".into()
+            }
             Condition::Text(text) if cx.reads_frames() => text_in_frames_code(cx, text),
-            Condition::Text(text) => format!("await page.getByText({}).filter({{ visible: true }}).first().waitFor();", cx.text(text)),
+            Condition::Text(text) => format!(
+                "await page.getByText({}).filter({{ visible: true }}).first().waitFor();",
+                cx.text(text)
+            ),
             Condition::Url(glob) => format!("await page.waitForURL({});", regexp(glob)),
-            Condition::Script(script) => format!("await page.waitForFunction({});", cx.script(script)),
-            Condition::Response(glob) if cx.is_standalone() => format!("await page.waitForResponse({});", regexp(glob)),
-            Condition::Response(glob) => format!("await expect.poll(() => responses.some((url) => {}.test(url))).toBe(true);", regexp(glob)),
-            Condition::Download if cx.is_standalone() => "await page.waitForEvent(\"download\");".into(),
-            Condition::Download => "await expect.poll(() => downloads.length).toBeGreaterThan(0);\n\
-                 await downloads.shift().path();".into(),
+            Condition::Script(script) => {
+                format!("await page.waitForFunction({});", cx.script(script))
+            }
+            Condition::Response(glob) if cx.is_standalone() => {
+                format!("await page.waitForResponse({});", regexp(glob))
+            }
+            Condition::Response(glob) => format!(
+                "await expect.poll(() => responses.some((url) => {}.test(url))).toBe(true);",
+                regexp(glob)
+            ),
+            Condition::Download if cx.is_standalone() => {
+                "await page.waitForEvent(\"download\");".into()
+            }
+            Condition::Download => {
+                "await expect.poll(() => downloads.length).toBeGreaterThan(0);\n\
+                 await downloads.shift().path();"
+                    .into()
+            }
         })
     }
 }

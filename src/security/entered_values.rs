@@ -1,6 +1,7 @@
 //! Tracks the values that steps enter in forms, so that a trace can leave them out.
 
 use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use super::Mask;
 use super::redact;
@@ -10,11 +11,33 @@ use super::redact::MASKED;
 /// is masked only where it stands alone.
 const MIN_CHARS_IN_TEXT: usize = 4;
 
+/// Text that goes into a field or a prompt, or that a field is compared with. A trace shows an
+/// argument of this type only with `--values`, and a recording replaces it if the target is a
+/// password field.
+#[derive(Clone, Debug)]
+pub struct EnteredText(String);
+
+impl From<String> for EnteredText {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Deref for EnteredText {
+    type Target = String;
+
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
 /// How much care one argument of a step needs in a trace or a recording.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sensitivity {
-    /// A target, an option or a URL, which is always shown.
+    /// A target or an option, which is always shown.
     Plain,
+    /// A URL, which is shown without the credentials in it.
+    Url,
     /// Text that the step enters. A trace shows it only with `--values`.
     Entered,
     /// A password, a token or a cookie, which is never shown.
@@ -36,7 +59,7 @@ impl StepLabel {
         let mut shown = Vec::new();
         for (text, sensitivity) in &self.arguments {
             shown.push(match sensitivity {
-                Sensitivity::Plain => text.clone(),
+                Sensitivity::Plain | Sensitivity::Url => text.clone(),
                 Sensitivity::Entered if keep_values => text.clone(),
                 Sensitivity::Entered | Sensitivity::Credential => MASKED.into(),
             });

@@ -9,7 +9,7 @@ pub mod private_addresses;
 pub mod redact;
 
 pub use egress_proxy::EgressProxy;
-pub use entered_values::{Sensitivity, StepLabel};
+pub use entered_values::{EnteredText, Sensitivity, StepLabel};
 pub use mask::Mask;
 pub use origins::{OriginPattern, OriginRules};
 pub use path_allowlist::PathAllowlist;

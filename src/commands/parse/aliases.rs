@@ -68,7 +68,9 @@ mod tests {
     #[test]
     fn every_alias_leads_to_a_command_and_hides_none() {
         for (alias, words) in ALIASES {
-            let path = alias.parse::<CommandPath>().unwrap_or_else(|error| panic!("{alias}: {error}"));
+            let path = alias
+                .parse::<CommandPath>()
+                .unwrap_or_else(|error| panic!("{alias}: {error}"));
             assert!(words.starts_with(&path.to_string()));
             assert!(
                 crate::commands::grammar().find_subcommand(alias).is_none(),

@@ -8,8 +8,16 @@ use crate::error::Result;
 pub struct Draft(Vec<String>);
 
 impl Draft {
-    pub fn new(name: &str, arguments: impl IntoIterator<Item = String>) -> Self {
-        Self([name.to_owned()].into_iter().chain(arguments).collect())
+    /// Returns the step `words` with `targets` put in after its name, or `None` if there are no words.
+    pub fn new<'a>(
+        words: &[impl AsRef<str>],
+        targets: impl IntoIterator<Item = &'a str>,
+    ) -> Option<Self> {
+        let (name, arguments) = words.split_first()?;
+        let mut all = vec![name.as_ref().to_owned()];
+        all.extend(targets.into_iter().map(String::from));
+        all.extend(arguments.iter().map(|word| word.as_ref().to_owned()));
+        Some(Self(all))
     }
 
     pub fn name(&self) -> &str {

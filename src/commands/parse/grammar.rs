@@ -30,7 +30,11 @@ fn root() -> clap::Command {
 pub fn with_grammar<T>(name: &str, work: impl FnOnce(&mut clap::Command) -> T) -> T {
     static BUILT: Mutex<BTreeMap<&str, clap::Command>> = Mutex::new(BTreeMap::new());
     let (title, add_commands) = family_of(name).unwrap_or(("", AnyCommand::augment_subcommands));
-    work(lock(&BUILT).entry(title).or_insert_with(|| add_commands(root())))
+    work(
+        lock(&BUILT)
+            .entry(title)
+            .or_insert_with(|| add_commands(root())),
+    )
 }
 
 /// Returns how many of a step's words come before any option (its name and its required

@@ -19,7 +19,8 @@ pub fn parse_list(text: &str, source: &str, secrets: &Secrets) -> Result<Vec<Ste
         .filter(|(line, _)| !line.is_empty() && !is_comment(line))
         .collect();
     let is_one_json_value = lines.first().is_some_and(|(first, _)| {
-        starts_json(first) && (lines.len() == 1 || serde_json::from_str::<IgnoredAny>(first).is_err())
+        starts_json(first)
+            && (lines.len() == 1 || serde_json::from_str::<IgnoredAny>(first).is_err())
     });
     if is_one_json_value {
         // Comments become blank lines, so that an error's line number stays true.

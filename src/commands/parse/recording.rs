@@ -12,7 +12,7 @@ impl Step {
     }
 
     /// Replaces each argument of a kind with the placeholder that `placeholder_for` returns for its
-    /// value. An argument stays as it is if it is blank or already refers to a secret.
+    /// value. An argument stays as it is if it is empty or already refers to a secret.
     pub fn hide_arguments(
         &mut self,
         kind: ArgumentKind,
@@ -20,7 +20,7 @@ impl Step {
     ) {
         for index in 0..self.arguments.len() {
             let argument = &self.arguments[index];
-            if argument.kind == kind && !argument.value.trim().is_empty() && !argument.has_secret() {
+            if argument.kind == kind && !argument.value.is_empty() && !argument.has_secret() {
                 self.rewrite_argument(index, placeholder_for(&argument.value));
             }
         }
@@ -50,9 +50,10 @@ impl Step {
         // A key, a number or a pattern goes into the code as it was parsed, which would reveal a
         // secret in it.
         let reveals_secret = self.arguments.iter().any(|argument| {
-            argument.has_secret() && matches!(argument.kind, ArgumentKind::Key | ArgumentKind::Other)
+            argument.has_secret()
+                && matches!(argument.kind, ArgumentKind::Key | ArgumentKind::Other)
         });
-        let code = self.handler.playwright(&Codegen {
+        let code = self.command.playwright(&Codegen {
             arguments: &self.arguments,
             locators,
             facts,

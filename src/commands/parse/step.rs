@@ -25,10 +25,10 @@ use crate::security::{Sensitivity, StepLabel};
 #[derive(Clone, Debug)]
 pub struct Step {
     /// The step as written, with any alias replaced and no secret filled in.
-    pub words: Vec<String>,
+    pub(super) words: Vec<String>,
     path: CommandPath,
-    pub arguments: Vec<Argument>,
-    pub handler: Arc<dyn Command>,
+    pub(super) arguments: Vec<Argument>,
+    pub(super) command: Arc<dyn Command>,
     /// A value of the caller's that the step's result repeats.
     pub id: Option<Value>,
     /// The step's own timeout, in milliseconds.
@@ -110,17 +110,17 @@ impl Step {
             let in_step = |error: Error| error.context(path.to_string()).hint(&hint);
             let sorted = SortedWords::read(leaf, &words, depth).map_err(in_step)?;
             let (arguments, filled) = sorted.fill(fill)?;
-            let handler = grammar
+            let command = grammar
                 .try_get_matches_from_mut(path.words().iter().chain(&filled))
                 .and_then(|matches| AnyCommand::from_arg_matches(&matches))
                 .map_err(|error| in_step(clap_error(&error)))?
                 .into_command();
-            handler.check().map_err(in_step)?;
+            command.check().map_err(in_step)?;
             Ok(Self {
                 words,
                 path,
                 arguments,
-                handler: handler.into(),
+                command: command.into(),
                 id: None,
                 timeout: None,
                 optional: false,
@@ -130,11 +130,11 @@ impl Step {
     }
 
     pub fn traits(&self) -> Traits<'_> {
-        self.handler.traits()
+        self.command.traits()
     }
 
     pub fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        self.handler.run(page)
+        self.command.run(page)
     }
 
     pub fn path(&self) -> &CommandPath {
@@ -251,7 +251,10 @@ impl Step {
             }
         }
         step.parse_again(|text, _| {
-            let same = self.arguments.iter().find(|argument| argument.value == text);
+            let same = self
+                .arguments
+                .iter()
+                .find(|argument| argument.value == text);
             Ok(same.map_or(text, |argument| &argument.expanded).into())
         })
     }
@@ -260,7 +263,7 @@ impl Step {
         let parsed = Self::interpolated(self.words.clone(), fill)?;
         Ok(Self {
             arguments: parsed.arguments,
-            handler: parsed.handler,
+            command: parsed.command,
             ..self.clone()
         })
     }
@@ -346,8 +349,14 @@ mod tests {
             let found = arguments.iter().find(|(text, _)| text.contains("hush"));
             assert_eq!(found.unwrap().1, expected, "{line}");
         }
-        assert_eq!(parse("press x").label().arguments[0].1, Sensitivity::Entered);
-        assert_eq!(parse("press Enter").label().arguments[0].1, Sensitivity::Plain);
+        assert_eq!(
+            parse("press x").label().arguments[0].1,
+            Sensitivity::Entered
+        );
+        assert_eq!(
+            parse("press Enter").label().arguments[0].1,
+            Sensitivity::Plain
+        );
     }
 
     #[test]
@@ -372,7 +381,10 @@ mod tests {
             ("screenshot --max-size 300", "screenshot --max-size 300"),
             ("snapshot", "snapshot"),
         ] {
-            assert_eq!(parse(line).with_image_limit(900).unwrap().words.join(" "), limited);
+            assert_eq!(
+                parse(line).with_image_limit(900).unwrap().words.join(" "),
+                limited
+            );
         }
     }
 

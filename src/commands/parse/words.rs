@@ -61,7 +61,12 @@ impl SortedWords {
         let mut sorted = Self::default();
         let mut options_ended = false;
         let mut surplus = 0;
-        let mut rest = words.iter().map(String::as_str).enumerate().skip(depth).peekable();
+        let mut rest = words
+            .iter()
+            .map(String::as_str)
+            .enumerate()
+            .skip(depth)
+            .peekable();
         while let Some((index, word)) = rest.next() {
             let may_be_option = sorted.positional.len() >= required && !options_ended;
             let (flag, attached) = match word.split_once('=') {
@@ -138,17 +143,25 @@ fn argument(definition: &clap::Arg, value: &str, word: usize) -> Argument {
 }
 
 fn find_option<'a>(command: &'a clap::Command, flag: &str) -> Option<&'a clap::Arg> {
-    command.get_arguments().find(|option| match flag.strip_prefix("--") {
-        Some(long) => {
-            option.get_long() == Some(long)
-                || option.get_all_aliases().unwrap_or_default().contains(&long)
-        }
-        None => option.get_short().is_some_and(|short| flag == format!("-{short}")),
-    })
+    command
+        .get_arguments()
+        .find(|option| match flag.strip_prefix("--") {
+            Some(long) => {
+                option.get_long() == Some(long)
+                    || option.get_all_aliases().unwrap_or_default().contains(&long)
+            }
+            None => option
+                .get_short()
+                .is_some_and(|short| flag == format!("-{short}")),
+        })
 }
 
 fn unknown_option(command: &clap::Command, flag: &str) -> Error {
-    if flag == "--filename" && command.get_positionals().any(|slot| slot.get_id() == "file") {
+    if flag == "--filename"
+        && command
+            .get_positionals()
+            .any(|slot| slot.get_id() == "file")
+    {
         return Error::invalid("it takes the file's name as an argument, without --filename");
     }
     let longs: Vec<_> = command

@@ -15,7 +15,7 @@ use crate::formats::console::Message;
 use crate::formats::exchange::{Body, Exchange};
 use crate::formats::har;
 use crate::security::entered_values::{Entered, Filter};
-use crate::security::{Mask, StepLabel, redact};
+use crate::security::{Mask, Sensitivity, StepLabel, redact};
 
 /// How long after a change the frame that shows it may arrive, in milliseconds.
 const FRAME_LAG_MS: f64 = 150.0;
@@ -133,8 +133,9 @@ impl TraceWriter<'_> {
     /// Returns a step's arguments as one masked line.
     fn masked_arguments(&self, label: &StepLabel) -> String {
         let mut arguments = Vec::new();
-        for argument in label.shown_arguments(self.keep_values) {
-            if label.name == "open" || argument.starts_with("http") {
+        let shown = label.shown_arguments(self.keep_values);
+        for (argument, (_, sensitivity)) in shown.into_iter().zip(&label.arguments) {
+            if *sensitivity == Sensitivity::Url || argument.starts_with("http") {
                 arguments.push(self.masked_url(&argument));
             } else {
                 arguments.push(self.masked_text(&argument));

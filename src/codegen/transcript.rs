@@ -1,0 +1,264 @@
+//! The list of steps that ran, with what their targets stood for.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::placeholders::Placeholders;
+use super::playwright_test::{TestWriter, no_counterpart};
+use super::setup::Setup;
+use crate::commands::{ArgumentKind, Placement, Step, StepFacts};
+use crate::error::Result;
+use crate::files::Output;
+use crate::page::{Address, Detail, Locators};
+use crate::security::Mask;
+
+#[derive(Debug, Default, clap::Args)]
+pub struct RecordOptions {
+    /// Save the steps that ran as a commands file, with a line target for each ref
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Save them as a Playwright test
+    #[arg(long, value_name = "FILE")]
+    codegen: Option<PathBuf>,
+}
+
+impl RecordOptions {
+    /// Returns an empty transcript if either file is wanted. `start` is the call's own URL.
+    pub fn transcript(&self, start: Option<&Address>) -> Option<Transcript> {
+        if self.record.is_none() && self.codegen.is_none() {
+            return None;
+        }
+        Some(Transcript {
+            start: start.cloned(),
+            ..Transcript::default()
+        })
+    }
+}
+
+/// The files that `Transcript::save` wrote, and what they leave out.
+#[derive(Default)]
+pub struct Saved {
+    pub record_file: Option<PathBuf>,
+    pub codegen_file: Option<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+/// A step that ran, with a placeholder for any password or credential in it.
+struct Entry {
+    step: Step,
+    locators: Locators,
+    facts: StepFacts,
+}
+
+pub struct Transcript {
+    /// How much the page has to find out about each target.
+    pub detail: Detail,
+    /// Whether the call's own URL turned out to be a download.
+    pub starts_with_download: bool,
+    start: Option<Address>,
+    entries: Vec<Entry>,
+    passwords: Placeholders,
+    credentials: Placeholders,
+    /// What each target stood for when it was last seen.
+    seen: Locators,
+}
+
+impl Default for Transcript {
+    fn default() -> Self {
+        Self {
+            detail: Detail::default(),
+            starts_with_download: false,
+            start: None,
+            entries: Vec::new(),
+            passwords: Placeholders::for_passwords(),
+            credentials: Placeholders::for_credentials(),
+            seen: Locators::new(),
+        }
+    }
+}
+
+impl Transcript {
+    /// Returns a transcript that is asked only for `last_code`, which costs the page less.
+    pub fn for_code_only() -> Self {
+        Self {
+            detail: Detail::Playwright,
+            ..Self::default()
+        }
+    }
+
+    /// Adds a step. `locators` says what its targets stood for while it ran.
+    pub fn add(&mut self, step: &Step, mut locators: Locators, facts: StepFacts) {
+        self.seen.extend(locators.clone());
+        for leading_ref in step.targets().filter_map(|target| target.leading_ref()) {
+            if let Some(found) = self.seen.get(leading_ref.as_str()) {
+                locators.insert(leading_ref.as_str().to_owned(), found.clone());
+            }
+        }
+        // A field that was never found may be a password field, so its text cannot be kept.
+        if step.has_field_text() && facts.failed && locators.is_empty() {
+            return;
+        }
+        let step = self.without_sensitive_values(step, &locators);
+        self.entries.push(Entry {
+            step,
+            locators,
+            facts,
+        });
+    }
+
+    fn without_sensitive_values(&mut self, step: &Step, locators: &Locators) -> Step {
+        let has_password_field = step.targets().any(|target| {
+            locators
+                .get(target.as_str())
+                .is_some_and(|found| found.field == "password")
+        });
+        let mut step = step.clone();
+        if has_password_field {
+            step.hide_arguments(ArgumentKind::EnteredText, |text| self.passwords.of(text));
+        }
+        step.hide_arguments(ArgumentKind::Password, |text| self.passwords.of(text));
+        step.hide_arguments(ArgumentKind::Credential, |text| self.credentials.of(text));
+        step
+    }
+
+    /// Returns the steps so far, as `--record` writes them.
+    pub fn steps(&self) -> Vec<Value> {
+        self.entries
+            .iter()
+            .map(|entry| entry.step.as_portable_json(&entry.locators))
+            .collect()
+    }
+
+    /// Returns Playwright code that does what the last step did, and needs no test around it.
+    pub fn last_code(&self) -> Option<String> {
+        let Entry {
+            step,
+            locators,
+            facts,
+        } = self.entries.last()?;
+        let code = step.playwright(locators, facts, Placement::Standalone);
+        Some(code.unwrap_or_else(|_| no_counterpart(step.path())))
+    }
+
+    /// Writes the files that `options` names.
+    pub fn save(&self, options: &RecordOptions, setup: &Setup, output: &Output) -> Result<Saved> {
+        let mut saved = Saved::default();
+        if let Some(name) = &options.record {
+            let text = self.commands_file(setup);
+            saved.record_file = Some(output.save_text(Some(name), "steps", "json", &text)?);
+        }
+        if let Some(name) = &options.codegen {
+            let test = self.test(setup, output.mask());
+            saved.codegen_file = Some(output.save_text(Some(name), "test", "js", &test.text())?);
+            saved.warnings.extend(test.warning());
+        }
+        saved.warnings.extend(self.placeholder_warnings());
+        Ok(saved)
+    }
+
+    pub(super) fn placeholder_warnings(&self) -> impl Iterator<Item = String> {
+        self.passwords
+            .warning()
+            .into_iter()
+            .chain(self.credentials.warning())
+    }
+
+    /// Returns the steps as a JSON array. In JSON, no text from a page can become more than an argument.
+    pub(super) fn commands_file(&self, setup: &Setup) -> String {
+        let mut steps = Vec::new();
+        if let Some(address) = &self.start {
+            steps.push(json!(["open", address.0.as_str()]));
+            for target in &setup.wait_for {
+                steps.push(json!(["wait", target.as_str()]));
+            }
+        }
+        steps.extend(self.steps());
+        let lines: Vec<_> = steps.iter().map(|step| format!("  {step}")).collect();
+        format!("[\n{}\n]\n", lines.join(",\n"))
+    }
+
+    /// Returns the Playwright test of the steps that succeeded.
+    pub(super) fn test<'a>(&self, setup: &'a Setup, mask: &Mask) -> TestWriter<'a> {
+        let mut test = TestWriter::new(setup);
+        if let Some(address) = &self.start {
+            test.open(&mask.text(address.0.as_str()), self.starts_with_download);
+        }
+        for Entry {
+            step,
+            locators,
+            facts,
+        } in &self.entries
+        {
+            if !facts.failed {
+                test.add(
+                    step.path(),
+                    step.playwright(locators, facts, Placement::InTest),
+                );
+            }
+        }
+        test
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::Secrets;
+    use crate::page::Locator;
+
+    fn add(transcript: &mut Transcript, line: &str, field: &str) {
+        let step = Step::from_line(line, &Secrets::default()).unwrap();
+        let locator = Locator {
+            portable: "#a".into(),
+            playwright: ".locator(\"#a\")".into(),
+            field: field.into(),
+        };
+        transcript.add(&step, [("#a".into(), locator)].into(), StepFacts::default());
+    }
+
+    #[test]
+    fn a_sensitive_value_becomes_a_placeholder_in_every_spelling() {
+        for (line, name) in [
+            ("fill #a hush", "PASSWORD"),
+            ("fill #a ' '", "PASSWORD"),
+            ("type #a hush --delay 5", "PASSWORD"),
+            ("expect value #a hush", "PASSWORD"),
+            ("set credentials ann hush --", "PASSWORD"),
+            (r#"set headers '{"a":"hush"}'"#, "CREDENTIAL"),
+            ("cookie-set id hush", "CREDENTIAL"),
+            ("cookies set id hush --secure", "CREDENTIAL"),
+            ("storage session set id hush", "CREDENTIAL"),
+        ] {
+            let mut transcript = Transcript::default();
+            add(&mut transcript, line, "password");
+            let written = json!([transcript.steps(), transcript.last_code()]).to_string();
+            assert!(
+                written.contains(&format!("{{{{secret.{name}}}}}")),
+                "{written}"
+            );
+            assert!(!written.contains("hush"), "{written}");
+            assert!(
+                transcript
+                    .placeholder_warnings()
+                    .any(|warning| warning.contains(name))
+            );
+        }
+    }
+
+    #[test]
+    fn each_distinct_password_has_one_name_and_other_text_stays() {
+        let mut transcript = Transcript::default();
+        for line in ["fill #a one", "fill #a two", "fill #a one", "fill #a ''"] {
+            add(&mut transcript, line, "password");
+        }
+        add(&mut transcript, "fill #a Oslo", "text");
+        let texts: Vec<_> = transcript
+            .steps()
+            .iter()
+            .map(|step| step[2].clone())
+            .collect();
+        let (first, second) = ("{{secret.PASSWORD}}", "{{secret.PASSWORD_2}}");
+        assert_eq!(texts, [first, second, first, "", "Oslo"]);
+    }
+}
