@@ -92,7 +92,8 @@ fn collect_paths(
                 }
                 path.push(words[index].clone());
                 let after = &words[index + 1..];
-                let goes_on = matches!(after, [a, b, next, ..] if a == ":" && b == ":" && next != "<");
+                let goes_on =
+                    matches!(after, [a, b, next, ..] if a == ":" && b == ":" && next != "<");
                 if path.len() > 1 && !goes_on {
                     paths.push((module.to_vec(), path.clone()));
                 }

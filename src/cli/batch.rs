@@ -6,18 +6,23 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output::{WriteOutcome, interrupted_status, write_stdout};
 use crate::config::Settings;
-use crate::engine::{Many, Operation, run_batch};
+use crate::engine::{Operation, UrlList, run_batch};
 use crate::error::Result;
 use crate::security::Mask;
 
 /// Runs the operation on every page. Returns the exit status, which is 1 if any page failed.
-pub fn run(settings: Settings, mask: Mask, operation: &Operation, many: &Many) -> Result<u8> {
+pub fn run(
+    settings: Settings,
+    mask: Mask,
+    operation: &Operation,
+    url_list: &UrlList,
+) -> Result<u8> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} pages{msg}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(many.list.len() as u64).with_style(style);
+    let bar = ProgressBar::new(url_list.entries.len() as u64).with_style(style);
     let failed_pages = AtomicU64::new(0);
     let write_failed = AtomicBool::new(false);
-    run_batch(settings, mask, operation, many, |response| {
+    run_batch(settings, mask, operation, url_list, |response| {
         if response.code().is_some() {
             let count = failed_pages.fetch_add(1, Ordering::SeqCst) + 1;
             bar.set_message(format!(", {count} failed"));

@@ -28,11 +28,11 @@ pub fn read_into(operation: &mut Operation, secrets: &Secrets) -> Result<()> {
             }
         };
     }
-    if let Some(many) = operation.many_mut()
-        && let Some(file) = &many.urls
+    if let Some(url_list) = operation.url_list_mut()
+        && let Some(file) = &url_list.urls
     {
         let (text, name) = read_file_or_stdin(Some(file))?;
-        many.read_list(&text, &name)?;
+        url_list.read_list(&text, &name)?;
     }
     Ok(())
 }

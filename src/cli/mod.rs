@@ -78,8 +78,8 @@ fn run_action(action: Action, configuration: Configuration) -> Result<u8> {
 fn run_operation(operation: &Operation, configuration: Configuration) -> Result<u8> {
     let Configuration { settings, mask, .. } = configuration;
     let pretty = settings.pretty;
-    match operation.many() {
-        Some(many) => batch::run(settings, mask, operation, many),
+    match operation.url_list() {
+        Some(url_list) => batch::run(settings, mask, operation, url_list),
         None => Ok(report(&run_once(settings, mask, operation), pretty)),
     }
 }

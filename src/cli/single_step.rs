@@ -6,7 +6,9 @@ use super::configuration::Configuration;
 use super::output::ErrorContext;
 use super::rewrite::{expand_secrets, flag_name, is_spelling_of};
 use super::session_call::SessionCall;
-use crate::commands::{CommandPath, Secrets, Step, looks_like_target, required_words};
+use crate::commands::{
+    ArgumentKind, CommandPath, Secrets, Step, looks_like_target, required_words,
+};
 use crate::config::{Settings, usage_error};
 use crate::error::Result;
 
@@ -102,13 +104,7 @@ impl SingleStep {
         }
         match Step::from_words(words.clone(), &Secrets::default()) {
             Ok(step) => {
-                has_flag(&self.setting_words, "--session")
-                    && step.arguments.iter().all(|argument| {
-                        argument
-                            .option
-                            .as_deref()
-                            .is_some_and(|name| name != "filename")
-                    })
+                has_flag(&self.setting_words, "--session") && !step.has_argument(ArgumentKind::Path)
             }
             Err(_) => !words.iter().any(|word| word.starts_with("--filename")),
         }

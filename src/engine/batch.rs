@@ -12,7 +12,7 @@ use super::operations;
 use super::request::Operation;
 use super::response::Response;
 use super::result::ListEntry;
-use super::url_list::{Many, parse_entry};
+use super::url_list::{UrlList, parse_entry};
 use crate::config::Settings;
 use crate::deadline::{self, Deadline, lock};
 use crate::error::Result;
@@ -25,7 +25,7 @@ pub fn run_batch(
     settings: Settings,
     mask: Mask,
     operation: &Operation,
-    many: &Many,
+    url_list: &UrlList,
     report: impl Fn(Response) -> bool + Sync,
 ) -> Result<()> {
     let mut session = BrowserSession::new(settings, mask, Lifetime::OneCall);
@@ -33,7 +33,7 @@ pub fn run_batch(
     operations::check(&mut session, operation)?;
     session.share_browser(&deadline)?;
 
-    let queue = Mutex::new(Queue::new(many));
+    let queue = Mutex::new(Queue::new(url_list));
     // Past the deadline every page still gets its line, so only a signal ends this wait.
     let unlimited = Deadline::call(Duration::MAX);
     let work = || {
@@ -50,7 +50,7 @@ pub fn run_batch(
         }
     };
     thread::scope(|scope| {
-        for _ in 0..many.jobs().min(many.list.len()) {
+        for _ in 0..url_list.jobs().min(url_list.entries.len()) {
             scope.spawn(work);
         }
     });
@@ -92,9 +92,9 @@ struct Queue {
 }
 
 impl Queue {
-    fn new(many: &Many) -> Self {
+    fn new(url_list: &UrlList) -> Self {
         let mut waiting = VecDeque::new();
-        for (index, input) in many.list.iter().enumerate() {
+        for (index, input) in url_list.entries.iter().enumerate() {
             let address = parse_entry(input);
             let host = address
                 .as_ref()
@@ -112,7 +112,7 @@ impl Queue {
         Self {
             waiting,
             open: HashMap::new(),
-            per_host: many.per_host(),
+            per_host: url_list.per_host(),
         }
     }
 

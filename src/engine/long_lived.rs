@@ -184,7 +184,7 @@ impl Engine {
     }
 
     /// Saves the profile, which a person who had control may have logged in to.
-    pub fn keep_login(&mut self) -> Result<()> {
+    pub fn save_profile(&mut self) -> Result<()> {
         self.session.save_profile()
     }
 

@@ -46,5 +46,5 @@ pub use request::{Operation, StartPage};
 pub use response::Response;
 pub use result::{AgentReport, WorkflowReport, result_schema};
 pub use step_source::StepSource;
-pub use url_list::Many;
+pub use url_list::UrlList;
 pub use workflow_session::{WindowOptions, WorkflowSession};

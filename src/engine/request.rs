@@ -6,7 +6,7 @@ use clap::{Args, FromArgMatches, Subcommand};
 
 use super::profile_request::ProfileAction;
 use super::step_source::StepSource;
-use super::url_list::Many;
+use super::url_list::UrlList;
 use crate::commands::{self, Command, image_name};
 use crate::error::{Error, Result};
 use crate::page::extract::Schema;
@@ -43,7 +43,7 @@ pub struct Scrape {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub many: Many,
+    pub url_list: UrlList,
     /// What to return: the outline as `snapshot` (the default), or the rest as `content`
     #[arg(long)]
     pub format: Option<Format>,
@@ -107,7 +107,7 @@ pub struct Snapshot {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub many: Many,
+    pub url_list: UrlList,
     #[command(flatten)]
     pub view: SnapshotOptions,
 }
@@ -117,7 +117,7 @@ pub struct Screenshot {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub many: Many,
+    pub url_list: UrlList,
     /// The picture's name. Its extension picks PNG, JPEG or WebP
     #[arg(short, long, value_name = "FILE", value_parser = image_name, conflicts_with = "urls")]
     output: Option<PathBuf>,
@@ -182,22 +182,22 @@ impl Operation {
     }
 
     /// Returns the arguments of `--urls`, if that was given.
-    pub fn many(&self) -> Option<&Many> {
+    pub fn url_list(&self) -> Option<&UrlList> {
         match self {
-            Self::Scrape(Scrape { many, .. })
-            | Self::Snapshot(Snapshot { many, .. })
-            | Self::Screenshot(Screenshot { many, .. }) => {
-                Some(many).filter(|many| many.urls.is_some())
+            Self::Scrape(Scrape { url_list, .. })
+            | Self::Snapshot(Snapshot { url_list, .. })
+            | Self::Screenshot(Screenshot { url_list, .. }) => {
+                Some(url_list).filter(|url_list| url_list.urls.is_some())
             }
             _ => None,
         }
     }
 
-    pub fn many_mut(&mut self) -> Option<&mut Many> {
+    pub fn url_list_mut(&mut self) -> Option<&mut UrlList> {
         match self {
-            Self::Scrape(Scrape { many, .. })
-            | Self::Snapshot(Snapshot { many, .. })
-            | Self::Screenshot(Screenshot { many, .. }) => Some(many),
+            Self::Scrape(Scrape { url_list, .. })
+            | Self::Snapshot(Snapshot { url_list, .. })
+            | Self::Screenshot(Screenshot { url_list, .. }) => Some(url_list),
             _ => None,
         }
     }
@@ -225,12 +225,12 @@ impl Operation {
             self,
             Self::Scrape(_) | Self::Snapshot(_) | Self::Screenshot(_)
         );
-        let has_url = self.address().is_some() || self.many().is_some();
+        let has_url = self.address().is_some() || self.url_list().is_some();
         if starts_on == StartPage::Blank && reads_page && !has_url {
             return Err(Error::invalid("a URL is needed")
                 .hint("For example: browse scrape https://example.com"));
         }
-        if starts_on == StartPage::Current && self.many().is_some() {
+        if starts_on == StartPage::Current && self.url_list().is_some() {
             return Err(Error::invalid(
                 "--urls starts a browser of its own, so it takes no --session or --cdp",
             ));

@@ -9,7 +9,7 @@ const DEFAULT_JOBS: u16 = 4;
 const DEFAULT_PER_HOST: u16 = 4;
 
 #[derive(Debug, clap::Args)]
-pub struct Many {
+pub struct UrlList {
     /// A file of URLs, one a line; - is stdin. Each gets a result on a line of its own, with its
     /// `index`. With no FILE after it, --urls means --link-urls
     #[arg(long, value_name = "FILE", conflicts_with_all = ["address", "url"])]
@@ -22,14 +22,14 @@ pub struct Many {
     per_host: Option<u16>,
     /// The URLs as written, once the front end has read them.
     #[arg(skip)]
-    pub list: Vec<String>,
+    pub entries: Vec<String>,
 }
 
-impl Many {
+impl UrlList {
     /// Takes the URLs from the text of a list. `source` names the list in an error.
     pub fn read_list(&mut self, text: &str, source: &str) -> Result<()> {
-        self.list = text.lines().filter_map(url_in).map(Into::into).collect();
-        if self.list.is_empty() {
+        self.entries = text.lines().filter_map(url_in).map(Into::into).collect();
+        if self.entries.is_empty() {
             return Err(Error::invalid(format!("{source} has no URLs")));
         }
         Ok(())

@@ -119,7 +119,7 @@ pub(super) fn apply_inputs(
         }
     }
     let mut warnings = takeover.end();
-    if let Err(error) = engine.keep_login() {
+    if let Err(error) = engine.save_profile() {
         warnings.push(error.message);
     }
     warnings
