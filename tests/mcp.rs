@@ -7,6 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use base64::Engine;
 use serde_json::{Value, json};
 
+use crate::recordings::{trace_text, video_size};
 use crate::support::{Run, World, signal};
 
 const FORM: &str = "<title>Order</title><form method=post action=/order><label>Name <input name=name></label>
@@ -545,5 +546,37 @@ fn an_allowed_page_reaches_no_other_file() {
         .collect();
     let all = json!([opened, clicked, popups]).to_string();
     assert!(!all.contains("Hidden words"), "{all}");
+    server.end(&world, None);
+}
+
+#[test]
+fn a_trace_hides_the_answer_that_a_tool_gives_to_a_prompt() {
+    let world = World::new("<button onclick=\"hit(prompt('Code?').length)\">Ask</button>");
+    let mut server = Server::start(&world, &["--tools", "all"]);
+    server.ok(json!([["open", world.url()], "trace start"]));
+    let answered = server.call("dialog_accept", json!({"text": "dummy-turnip"}));
+    assert_eq!(answered["success"], true, "{answered}");
+    server.ok(json!(["click button", "trace stop t.zip"]));
+    assert_eq!(world.site.hits(), ["12"]);
+    let trace = trace_text(&world, "output/t.zip");
+    assert!(trace.contains("accept") && !trace.contains("dummy-turnip"));
+    server.end(&world, None);
+}
+
+#[test]
+fn a_video_is_whole_when_a_tool_closes_its_tab_by_number() {
+    let world = World::new(FORM);
+    let mut server = Server::start(&world, &["--tools", "all", "--viewport", "640x480"]);
+    server.ok(json!([
+        ["open", world.url()],
+        "video start v.mp4",
+        "fill input Ann",
+        "tab new"
+    ]));
+    let closed = server.call("tab_close", json!({"n": 0}));
+    assert_eq!(closed["success"], true, "{closed}");
+    let stopped = server.ok(json!(["video stop"]));
+    assert!(!stopped.to_string().contains("last seconds"), "{stopped}");
+    assert_eq!(video_size(&world, "output/v.mp4"), json!([640, 480]));
     server.end(&world, None);
 }

@@ -63,7 +63,7 @@ fn playwright_trace(world: &World, args: &[&str]) -> String {
 }
 
 /// Returns all the text in a trace, without its pictures.
-fn trace_text(world: &World, file: &str) -> String {
+pub fn trace_text(world: &World, file: &str) -> String {
     let mut zip = zip::ZipArchive::new(File::open(world.path(file)).unwrap()).unwrap();
     let mut all = String::new();
     for index in 0..zip.len() {
@@ -79,7 +79,7 @@ fn trace_text(world: &World, file: &str) -> String {
 
 /// Checks that `ffprobe` decodes at least one frame of a video, and returns its size.
 #[track_caller]
-fn video_size(world: &World, file: &str) -> Value {
+pub fn video_size(world: &World, file: &str) -> Value {
     let probed = run_tool(
         world,
         "ffprobe",
