@@ -362,7 +362,7 @@ impl Command for Keydown {
     fn playwright(&self, _: &Codegen<'_>) -> Code {
         Ok(format!(
             "await page.keyboard.down({});",
-            json!(self.key.name())
+            json!(self.key.name)
         ))
     }
 }
@@ -393,9 +393,6 @@ impl Command for Keyup {
     }
 
     fn playwright(&self, _: &Codegen<'_>) -> Code {
-        Ok(format!(
-            "await page.keyboard.up({});",
-            json!(self.key.name())
-        ))
+        Ok(format!("await page.keyboard.up({});", json!(self.key.name)))
     }
 }

@@ -40,7 +40,7 @@ pub use arguments::{ArgumentKind, takes_json};
 pub use capture::{Screenshot, image_name, looks_like_target};
 pub use catalog::{CommandInfo, catalog};
 pub use command::Command;
-pub use outcome::{Analysis, Outcome, Picture, StepValue};
+pub use outcome::{Outcome, StepValue};
 pub use parse::aliases::ALIASES;
 pub use parse::draft::Draft;
 pub use parse::grammar::{grammar, leaves, required_words};

@@ -17,5 +17,5 @@ mod rules;
 mod session_flags;
 mod trust;
 
-pub use options::{DialogPolicy, Settings, SnapshotPlace, usage_error};
+pub use options::{Settings, SnapshotPlace, usage_error};
 pub use session_flags::Flags;

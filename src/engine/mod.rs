@@ -45,6 +45,5 @@ pub use one_shot::run_once;
 pub use request::{Operation, StartPage};
 pub use response::Response;
 pub use result::{AgentReport, WorkflowReport, result_schema};
-pub use step_source::StepSource;
 pub use url_list::UrlList;
 pub use workflow_session::{WindowOptions, WorkflowSession};

@@ -42,7 +42,7 @@ pub enum Stop {
 }
 
 /// The tokens that one or more requests used.
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Usage {
     /// All input tokens, including `cached_tokens`.
     pub input_tokens: u64,

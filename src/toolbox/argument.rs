@@ -3,7 +3,7 @@
 use clap::{Arg, ArgAction};
 use serde_json::Value;
 
-use crate::commands::{ArgumentKind, value_schema};
+use crate::commands::{ArgumentKind, takes_json, value_schema};
 
 /// Returns the argument's name in a tool call.
 pub fn name(argument: &Arg) -> String {
@@ -56,11 +56,10 @@ pub fn words(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str>
 
 /// Returns one value as text. A number is accepted for text, as it is in any step.
 fn text(argument: &Arg, value: &Value) -> Option<String> {
-    let takes_json = argument.get_id() == "schema" || value_name(argument) == "JSON";
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Number(_) => Some(value.to_string()),
-        Value::Object(_) | Value::Array(_) if takes_json => Some(value.to_string()),
+        Value::Object(_) | Value::Array(_) if takes_json(argument) => Some(value.to_string()),
         _ => None,
     }
 }

@@ -102,7 +102,7 @@ impl FromStr for Modifiers {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Key {
     /// The event's `key`, such as `a` or `Enter`.
-    pub(in crate::page) name: String,
+    pub name: String,
     /// The event's `code`, which names the physical key, such as `KeyA`.
     pub(in crate::page) code: String,
     /// The event's `keyCode`.

@@ -20,22 +20,22 @@ pub struct Route {
     pub glob: Glob,
     /// Answer with this status [default: 200]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(200..=599))]
-    status: Option<u16>,
+    pub status: Option<u16>,
     /// Answer with this text
     #[arg(long, value_name = "S")]
     pub body: Option<String>,
     /// Answer with this header, as 'Name: value'. May be repeated
     #[arg(long, value_name = "H")]
-    header: Vec<Header>,
+    pub header: Vec<Header>,
     /// The answer's type [default: guessed from the body and the request]
     #[arg(long, value_name = "T", value_parser = |text: &str| Header::new("Content-Type", text))]
-    content_type: Option<Header>,
+    pub content_type: Option<Header>,
     /// Hold the request for this long first
     #[arg(long, value_name = "MS")]
     delay: Option<u32>,
     /// Fail the request, as a broken connection would
     #[arg(long, conflicts_with_all = ["status", "body", "header", "content_type"])]
-    abort: bool,
+    pub abort: bool,
 }
 
 impl Route {
