@@ -524,7 +524,7 @@ fn a_daemon_writes_its_diagnostics_to_a_log_that_outlives_it() {
     open.env("BROWSE_LOG", "cdp").env("NOTE", "kumquat-rind");
     Run::of(open.spawn().unwrap()).ok();
     let listed = world.linger(&["session", "list"]).ok();
-    assert_eq!(listed["sessions"][0]["title"], "Notes");
+    assert_eq!(listed.json["sessions"][0]["title"], "Notes");
     assert!(
         world
             .read("../home/sessions/s.log")

@@ -7,7 +7,6 @@ use super::parse::grammar::{grammar, leaves};
 use super::parse::path::CommandPath;
 use super::parse::step::Step;
 use super::secrets::Secrets;
-use super::traits::OutputKind;
 use crate::error::{Code, Error, Result};
 use crate::page::extract::Schema;
 use crate::page::{Address, Device};
@@ -19,7 +18,6 @@ pub struct CommandInfo {
     pub read_only: bool,
     pub runs_program: bool,
     pub asks_model: bool,
-    pub output: OutputKind,
 }
 
 /// Returns every command, in the order of `--help`.
@@ -34,7 +32,6 @@ pub fn catalog() -> Result<Vec<CommandInfo>> {
             read_only: traits.is_read_only(),
             runs_program: traits.runs_program(),
             asks_model: traits.question().is_some(),
-            output: traits.output,
         });
     }
     Ok(commands)
