@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::page::Page;
 
 /// A parsed command. No method has a default, so that the compiler asks a new command for each.
-pub trait Command: Debug + Send + Sync {
+pub trait Command: Registered + Debug + Send + Sync {
     /// Returns what the engine, the guardrails and the front ends need to know about the command.
     fn traits(&self) -> Traits<'_>;
 
@@ -26,11 +26,18 @@ pub trait Command: Debug + Send + Sync {
     fn playwright(&self, cx: &Codegen<'_>) -> Code;
 }
 
+/// Marks a command that the parser knows. Only `family!` implements it, so a command that was left
+/// out of that list does not compile.
+#[diagnostic::on_unimplemented(message = "add `{Self}` to the `family!` at the top of its file")]
+pub trait Registered {}
+
 /// Declares `Family`, the enum of a file's commands. Each command is named after its struct.
 macro_rules! family {
     ($($command:ident),* $(,)?) => {
         #[derive(Debug, clap::Subcommand)]
         pub enum Family { $($command($command)),* }
+
+        $(impl $crate::commands::command::Registered for $command {})*
 
         impl Family {
             pub fn into_command(self) -> Box<dyn $crate::commands::command::Command> {
