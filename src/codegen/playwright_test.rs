@@ -150,23 +150,36 @@ fn changed_options(emulation: &Emulation) -> Map<String, Value> {
     changed
 }
 
-/// Returns an emulation as Playwright's options. Headers are left out, as they are often credentials.
-fn context_options(emulation: &Emulation) -> [(&'static str, Value); 8] {
-    let viewport = &emulation.viewport;
-    let scheme = emulation
-        .color_scheme
-        .and_then(|scheme| scheme.to_possible_value());
-    [
+/// Returns an emulation as Playwright's options.
+fn context_options(emulation: &Emulation) -> Vec<(&'static str, Value)> {
+    // No `..`, so that a new field does not compile until it is listed here.
+    let Emulation {
+        viewport,
+        scale,
+        mobile,
+        user_agent,
+        locale,
+        timezone,
+        color_scheme,
+        // Headers are often credentials.
+        headers: _,
+        // No flag sets these.
+        own_size: _,
+        offline: _,
+        position: _,
+    } = emulation;
+    let scheme = color_scheme.and_then(|scheme| scheme.to_possible_value());
+    vec![
         (
             "viewport",
             json!({"width": viewport.width, "height": viewport.height}),
         ),
-        ("deviceScaleFactor", json!(emulation.scale)),
-        ("isMobile", json!(emulation.mobile)),
-        ("hasTouch", json!(emulation.mobile)),
-        ("userAgent", json!(emulation.user_agent)),
-        ("locale", json!(emulation.locale)),
-        ("timezoneId", json!(emulation.timezone)),
+        ("deviceScaleFactor", json!(scale)),
+        ("isMobile", json!(mobile)),
+        ("hasTouch", json!(mobile)),
+        ("userAgent", json!(user_agent)),
+        ("locale", json!(locale)),
+        ("timezoneId", json!(timezone)),
         (
             "colorScheme",
             json!(scheme.as_ref().map(|scheme| scheme.get_name())),
