@@ -1,4 +1,4 @@
-//! Gives each setting its value from the first layer that has one: the command line, the
+//! Takes each setting's value from the first layer that has one: the command line, the
 //! environment, the project's config file, then the user's.
 
 use std::fmt;
