@@ -378,3 +378,50 @@ fn a_validity_check_that_no_person_sees_is_not_announced() {
     assert!(world.steps(&["click button"]).ok().effects(0).is_null());
     assert_eq!(world.site.hits(), ["false"]);
 }
+
+/// Guards the button named Delete with `--confirm`.
+const CONFIRM_DELETE: [&str; 2] = ["--confirm", "Delete"];
+
+#[test]
+fn a_failed_step_leaves_no_key_or_button_down() {
+    let world = World::new(
+        r#"<button id=delete>Delete</button> <button id=slow onmousedown="for(const end=Date.now()+1500;Date.now()<end;);">Slow</button>
+        <p id=card onmousedown="bin.remove()">Card</p> <p id=bin>Bin</p>
+        <p id=probe onmousemove="hit([...down,event.buttons,event.ctrlKey,event.shiftKey])">Probe</p>
+        <script>const down=new Set; onkeydown=e=>{down.add(e.code)}; onkeyup=e=>{down.delete(e.code)}</script>"#,
+    );
+    let short_timeout = ["--timeout", "1000"];
+    let failures = [
+        (
+            json!(["click #delete --modifiers Control+Shift"]),
+            CONFIRM_DELETE,
+            "APPROVAL_REQUIRED",
+        ),
+        (
+            json!(["focus #delete", "press Control+a+Enter"]),
+            CONFIRM_DELETE,
+            "APPROVAL_REQUIRED",
+        ),
+        (
+            json!(["click #slow --modifiers Control"]),
+            short_timeout,
+            "TIMEOUT",
+        ),
+        (json!(["drag #slow #bin"]), short_timeout, "TIMEOUT"),
+        (
+            json!(["drag #card #bin"]),
+            short_timeout,
+            "TARGET_NOT_FOUND",
+        ),
+    ];
+    for (index, (steps, flags, code)) in failures.into_iter().enumerate() {
+        world.execute_in_session(steps.clone(), &flags).fails(code);
+        world.in_session("hover #probe").ok();
+        assert_eq!(
+            world.site.hits()[index..],
+            ["0,false,false"],
+            "after {steps}"
+        );
+    }
+    world.close_session();
+}

@@ -45,7 +45,7 @@ struct PendingCall {
 impl Connection {
     /// Returns a connection and its outbox. The transport sends what comes out of the outbox, and
     /// passes what arrives to `receive`.
-    pub(super) fn new() -> (Self, Receiver<String>) {
+    pub(crate) fn new() -> (Self, Receiver<String>) {
         let (sender, outbox) = mpsc::channel();
         let inner = Inner {
             outbox: Some(sender),

@@ -19,20 +19,5 @@ pub use guest::FIRST_GUEST_ID;
 pub use headless_chrome::protocol::cdp as protocol;
 pub use ids::{ContextId, FrameId, LoaderId, ObjectId, RequestId, SessionId, TabId, WorldId};
 pub use message::{Event, repair_surrogates};
-pub use protocol::types::Method;
 pub use session::{Reply, Session};
 
-/// Declares a command outside `commands`.
-macro_rules! method {
-    ($name:ident = $wire:literal { $($field:ident: $type:ty),* $(,)? } -> $reply:ty) => {
-        #[derive(Debug, serde::Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct $name { $($field: $type),* }
-
-        impl $crate::cdp::Method for $name {
-            const NAME: &'static str = $wire;
-            type ReturnObject = $reply;
-        }
-    };
-}
-pub(crate) use method;

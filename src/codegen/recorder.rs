@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::setup::Setup;
 use super::transcript::Transcript;
+use crate::cdp::TabId;
 use crate::commands::{Draft, StepFacts};
 use crate::error::Result;
 use crate::files::Output;
@@ -132,9 +133,9 @@ pub struct Recorder {
     field: Option<Located>,
     /// The ids of the tabs that a replay has, in its order. A replay starts with one tab, however
     /// many the session had.
-    replay_tabs: Vec<String>,
+    replay_tabs: Vec<TabId>,
     /// The ids of the session's tabs when `follow_tabs` last ran.
-    session_tabs: Vec<String>,
+    session_tabs: Vec<TabId>,
 }
 
 impl Recorder {
@@ -283,10 +284,10 @@ impl Recorder {
     /// Records the choice of a `<select>`'s option.
     pub fn pick(&mut self, page: Page<'_>, select: &InputTarget, index: usize) {
         if let Some(options) = &select.control.options
-            && let Some(value) = options[index]["value"].as_str()
+            && let Some(option) = options.get(index)
             && let Some(locator) = page.manual().locator_of(select)
         {
-            self.add_on(&[&locator], &["select", value]);
+            self.add_on(&[&locator], &["select", &option.value]);
         }
     }
 
@@ -304,7 +305,7 @@ impl Recorder {
     pub fn follow_tabs(&mut self, tabs: &Tabs) {
         let (open, current) = tabs.ids();
         if self.session_tabs.is_empty() {
-            self.replay_tabs = vec![current];
+            self.replay_tabs = current.into_iter().collect();
         } else {
             self.replay_tabs.retain(|id| open.contains(id));
             for id in &open {
@@ -317,23 +318,23 @@ impl Recorder {
     }
 
     /// Records a switch to a tab. A replay has to open a tab that is older than the recording.
-    pub fn select_tab(&mut self, id: &str, url: &str) {
+    pub fn select_tab(&mut self, id: &TabId, url: &str) {
         match self.replay_index(id) {
             Some(index) => self.add(&["tab", "select", &index.to_string()]),
             None => {
-                self.replay_tabs.push(id.into());
+                self.replay_tabs.push(id.clone());
                 self.add(&["tab", "new", url]);
             }
         }
     }
 
-    pub fn close_tab(&mut self, id: &str) {
+    pub fn close_tab(&mut self, id: &TabId) {
         if let Some(index) = self.replay_index(id) {
             self.add(&["tab", "close", &index.to_string()]);
         }
     }
 
-    fn replay_index(&self, id: &str) -> Option<usize> {
+    fn replay_index(&self, id: &TabId) -> Option<usize> {
         self.replay_tabs.iter().position(|tab| tab == id)
     }
 

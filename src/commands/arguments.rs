@@ -12,7 +12,7 @@ use std::str::FromStr;
 use serde_json::{Map, Value};
 
 use super::secrets::PLACEHOLDER;
-use crate::page::extract::Schema;
+use crate::page::Schema;
 use crate::page::{Address, Chord, Header, Key, Target};
 pub use crate::security::EnteredText;
 use crate::security::Sensitivity;

@@ -8,7 +8,7 @@ use super::parse::path::CommandPath;
 use super::parse::step::Step;
 use super::secrets::Secrets;
 use crate::error::{Code, Error, Result};
-use crate::page::extract::Schema;
+use crate::page::Schema;
 use crate::page::{Address, Device};
 
 /// A command that has no subcommands, with the traits that it has when given no options.

@@ -9,7 +9,8 @@ use super::outcome::Outcome;
 use super::playwright::{Code, Codegen, NoCode};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
-use crate::page::{Level, Medium, Page};
+use crate::formats::console::Level;
+use crate::page::{Medium, Page};
 
 family!(Console, Har, Trace, Video);
 

@@ -8,7 +8,7 @@ use super::playwright::{Code, Codegen, NoCode};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
 use crate::page::Page;
-use crate::page::extract::Schema;
+use crate::page::Schema;
 
 family!(Extract);
 

@@ -70,8 +70,8 @@ impl StepValue {
 }
 
 impl Outcome {
-    pub fn data(value: impl Into<Value>) -> Self {
-        StepValue::Data(value.into()).into()
+    pub fn data(value: impl serde::Serialize) -> Self {
+        StepValue::Data(serde_json::json!(value)).into()
     }
 
     pub fn text(text: String) -> Self {

@@ -17,7 +17,8 @@ use crate::browser::{Brand, Endpoint};
 use crate::commands::clap_error;
 use crate::deadline::lock;
 use crate::error::{Error, Result};
-use crate::page::{Header, Level, LoadState, Resource, Target};
+use crate::formats::console::Level;
+use crate::page::{Header, LoadState, Resource, Target};
 use crate::profile::Name;
 
 // The headings of `--help`. They have no effect on behaviour.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::browser_session::BrowserSession;
+use crate::cdp::TabId;
 use crate::codegen::{Press, Recorder, Recording};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
@@ -55,10 +56,10 @@ pub enum Input {
     Reload,
     NewTab,
     SelectTab {
-        id: String,
+        id: TabId,
     },
     CloseTab {
-        id: String,
+        id: TabId,
     },
     Answer {
         accept: bool,

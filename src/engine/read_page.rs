@@ -10,7 +10,7 @@ use super::result::{Download, Picture, Stats};
 use super::result_builder::path_text;
 use crate::commands::{Command, StepValue};
 use crate::error::{Code, Error, Result};
-use crate::page::extract::{DocumentType, Region};
+use crate::page::{DocumentType, Region};
 use crate::page::{Address, Page, Visit};
 
 /// What `scrape` found on a page.

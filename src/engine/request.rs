@@ -9,7 +9,7 @@ use super::step_source::StepSource;
 use super::url_list::UrlList;
 use crate::commands::{self, Command, image_name};
 use crate::error::{Error, Result};
-use crate::page::extract::Schema;
+use crate::page::Schema;
 use crate::page::{Address, ScreenshotOptions, SnapshotOptions};
 
 #[derive(Debug, Subcommand)]

@@ -116,7 +116,7 @@ impl RunningBrowser {
                 (Arc::new(Browser::spawn(&launch, profile_lock)?), None)
             }
         };
-        config.context = context.as_ref().map(|context| context.id().to_string());
+        config.context = context.as_ref().map(|context| context.id().clone());
         let downloads = browser.temporary().join("downloads");
         let tabs = Tabs::watch(browser.connection(), config, downloads);
         if context.is_none() {
@@ -154,13 +154,13 @@ impl RunningBrowser {
     /// Attaches to a browser that someone else started.
     pub fn attach(endpoint: &Endpoint, mut config: Config, deadline: &Deadline) -> Result<Self> {
         let remote = Remote::connect(endpoint, config.opens_page, deadline)?;
-        config.context = remote.context.as_ref().map(ToString::to_string);
+        config.context = remote.context.clone();
         let tabs = Tabs::watch(&remote.connection, config, remote.temporary.path().into());
         announce_tabs(&remote.connection).wait(deadline)?;
         let attached = tabs
             .page(deadline)
             .tabs()
-            .attach_to(remote.tab.as_ref().map(AsRef::as_ref));
+            .attach_to(remote.tab.as_ref());
         let running = Self {
             tabs,
             host: Host::Attached {

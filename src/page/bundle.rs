@@ -31,8 +31,6 @@ const CORE_FUNCTIONS: &str = include_str!("../../js/dist/core-functions.txt");
 /// Adds all the other functions. It needs [`CORE`].
 const EXTENDED: &str = include_str!("../../js/dist/extended.js");
 
-pub(in crate::page) fn prepare() {}
-
 /// Returns the scripts that the isolated world needs for a function, in the order to load them.
 pub fn parts_for(function: &str) -> Vec<&'static str> {
     if CORE_FUNCTIONS.lines().any(|name| name == function) {

@@ -1,25 +1,27 @@
-//! Web storage: the current page's, and every origin's for state files.
+//! Cookies and web storage: the current page's, and every origin's for a state file.
+//!
+//! Only a page of an origin can use that origin's `localStorage`. So a state file is saved and
+//! loaded in a background tab that visits each origin in turn. We answer its requests with blank
+//! pages, so no server is asked and no script of the site runs.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Page;
-use super::runtime::document::Evaluated;
-use crate::cdp::protocol::Target::CloseTarget;
-use crate::cdp::{Done, Session, method};
+use super::bundle::EXCHANGE_STORAGE;
+use super::runtime::current_tab::CurrentTab;
+use super::state::network::events::{RequestEvent, Resolution};
+use super::state::network::log::enable_network;
+use super::state::tabs::TargetKind;
+use crate::cdp::commands::{
+    CallFunctionOn, CloseTarget, CreateTarget, EnableFetch, Evaluate, NameValue, Navigate,
+};
+use crate::cdp::protocol::Network::SetBypassServiceWorker;
+use crate::cdp::{Listening, ObjectId, Session, TabId};
 use crate::error::{Code, Error, Result};
-use crate::profile::{Item, Jar, Origin, StorageState};
+use crate::formats::console::exception_message;
+use crate::profile::{Jar, Origin, StorageState};
 
-method!(Create = "Target.createTarget" { url: &'static str, background: bool, browser_context_id: Option<String> } -> Value);
-method!(Attach = "Target.attachToTarget" { target_id: String, flatten: bool } -> Value);
-method!(Intercept = "Fetch.enable" {} -> Done);
-method!(Watch = "Network.enable" {} -> Done);
-method!(Bypass = "Network.setBypassServiceWorker" { bypass: bool } -> Done);
-method!(Blank = "Fetch.fulfillRequest" { request_id: Value, response_code: u16, response_headers: Value, body: &'static str } -> Done);
-method!(Navigate = "Page.navigate" { url: String } -> Done);
-method!(Global = "Runtime.evaluate" { expression: &'static str } -> Evaluated);
-method!(Call = "Runtime.callFunctionOn" { function_declaration: &'static str, object_id: Value, arguments: Value, return_by_value: bool } -> Evaluated);
-
+/// `localStorage` or `sessionStorage`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Area {
@@ -27,64 +29,80 @@ pub enum Area {
     Session,
 }
 
-impl Page<'_> {
+#[derive(Clone, Copy)]
+pub struct Storage<'a> {
+    pub tab: CurrentTab<'a>,
+}
+
+impl Storage<'_> {
+    /// Returns the cookies of the tabs' browser context.
     pub fn jar(&self) -> Jar {
+        let state = self.tab.state();
         Jar {
-            root: self.tabs.root.clone(),
-            context: self.tabs.config.context.as_deref().map(Into::into),
+            root: state.root().clone(),
+            context: state.context(),
         }
     }
 
+    /// Returns the current page's items.
     pub fn items(&self, area: Area) -> Result<Map<String, Value>> {
-        self.retry(|| self.main_document()?.call("readStorage", (area,)))
+        self.tab
+            .retry(|| self.tab.main_document()?.call("readStorage", (area,)))
     }
 
-    /// No value removes the key, and no key removes all.
+    /// Sets an item of the current page. No value removes the item, and no key removes them all.
     pub fn store(&self, area: Area, key: Option<&str>, value: Option<&str>) -> Result<()> {
-        self.retry(|| {
-            self.main_document()?
+        self.tab.retry(|| {
+            self.tab
+                .main_document()?
                 .call("writeStorage", (area, key, value))
         })
     }
 
-    /// The origins whose storage a state file takes: all that a frame has been at.
+    /// Returns the origins whose storage a state file takes: all that a frame has shown.
     pub fn origins(&self) -> Vec<String> {
-        self.state().origins.iter().cloned().collect()
+        self.tab.state().frames.origins()
     }
 
     pub fn add_origins(&self, origins: impl IntoIterator<Item = String>) {
-        self.state().origins.extend(origins);
+        self.tab.state().frames.add_origins(origins);
     }
 
-    /// For a state file.
+    /// Returns the cookies and all `localStorage` in the form that a state file has.
     pub fn save_state(&self) -> Result<StorageState> {
-        self.storage_state()
-            .map(|state| StorageState::new(state.cookies, state.origins))
+        let state = self.storage_state()?;
+        Ok(StorageState::new(state.cookies, state.origins))
     }
 
-    /// The cookies exactly as the browser has them, and all localStorage.
+    /// Returns the cookies exactly as the browser has them, and all `localStorage`.
     pub fn storage_state(&self) -> Result<StorageState> {
-        let empty = self.origins().into_iter().map(|origin| Origin {
-            origin,
-            local_storage: Vec::new(),
-            indexed_db: Vec::new(),
-        });
-        let mut origins = self.exchange_storage(&empty.collect::<Vec<_>>())?;
-        origins.retain(|origin| !origin.local_storage.is_empty());
+        let mut without_items = Vec::new();
+        for origin in self.origins() {
+            without_items.push(Origin {
+                origin,
+                local_storage: Vec::new(),
+                indexed_db: Vec::new(),
+            });
+        }
         let mut state = StorageState::default();
-        (state.cookies, state.origins) = (self.jar().all(self.deadline)?, origins);
+        state.origins = self.merge_local_storage(&without_items)?;
+        state
+            .origins
+            .retain(|origin| !origin.local_storage.is_empty());
+        state.cookies = self.jar().all(self.tab.deadline)?;
         Ok(state)
     }
 
+    /// Adds a state file's cookies and `localStorage`, and warns of what could not be added.
     pub fn load_state(&self, state: &StorageState) -> Result<()> {
-        for cookie in self.jar().add(&state.cookies, self.deadline)? {
-            self.warn(format!(
+        for cookie in self.jar().add(&state.cookies, self.tab.deadline)? {
+            self.tab.warn(format!(
                 "The browser refused the cookie {} of {}",
                 cookie.name, cookie.domain
             ));
         }
         if let Some(cookie) = state.cookies.iter().find(|cookie| cookie.is_expired()) {
-            self.warn(format!(
+            self.tab.warn(format!(
                 "Cookies that have expired, such as {} of {}, were left out",
                 cookie.name, cookie.domain
             ));
@@ -94,116 +112,105 @@ impl Page<'_> {
             .iter()
             .find(|origin| !origin.indexed_db.is_empty())
         {
-            self.warn(format!(
+            self.tab.warn(format!(
                 "The IndexedDB data of {} was not loaded; a profile keeps IndexedDB",
                 origin.origin
             ));
         }
         self.add_origins(state.origins.iter().map(|origin| origin.origin.clone()));
-        self.exchange_storage(&state.origins).map(drop)
+        self.merge_local_storage(&state.origins)?;
+        Ok(())
     }
 
-    /// Adds each origin's items to its localStorage, and gives what that then holds.
-    /// It takes a page of the origin, so a tab of our own gets blank ones, and no server is asked.
-    fn exchange_storage(&self, origins: &[Origin]) -> Result<Vec<Origin>> {
+    /// Adds each origin's items to its `localStorage`, and returns all that it then holds.
+    fn merge_local_storage(&self, origins: &[Origin]) -> Result<Vec<Origin>> {
         if origins.is_empty() {
             return Ok(Vec::new());
         }
-        let root = &self.tabs.root;
-        self.state().storage_tab = Some(String::new());
-        let created = root.call(
-            Create {
-                url: "about:blank",
-                background: true,
-                browser_context_id: self.tabs.config.context.clone(),
-            },
-            self.deadline,
-        )?;
-        let target_id = created["targetId"].as_str().unwrap_or_default().to_owned();
-        let exchanged = root
-            .call(
-                Attach {
-                    target_id: target_id.clone(),
-                    flatten: true,
-                },
-                self.deadline,
-            )
-            .and_then(|attached| {
-                let session = root
-                    .connection()
-                    .session(attached["sessionId"].as_str().unwrap_or_default().into());
-                let answering = session.clone();
-                let _listening = root.connection().listen(move |event| {
-                    if let Some(mut paused) = (event.method == "Fetch.requestPaused"
-                        && event.session == answering.id())
-                    .then(|| event.decode::<Value>())
-                    .flatten()
-                    {
-                        let response_headers =
-                            json!([{"name": "Content-Type", "value": "text/html"}]);
-                        answering.post(Blank {
-                            request_id: paused["requestId"].take(),
-                            response_code: 200,
-                            response_headers,
-                            body: "",
-                        });
-                    }
-                });
-                let ready = [
-                    session.send(Watch {}),
-                    session.send(Bypass { bypass: true }),
-                    session.send(Intercept {}),
-                ];
-                ready
-                    .into_iter()
-                    .try_for_each(|reply| reply.wait(self.deadline).map(drop))?;
-                origins
-                    .iter()
-                    .map(|origin| self.exchange(&session, origin))
-                    .collect()
-            });
+        let root = self.tab.root();
+        let browser_context_id = self.tab.state().context();
+        let create = CreateTarget {
+            url: "about:blank".into(),
+            browser_context_id,
+            new_window: None,
+            background: Some(true),
+        };
+        self.tab.state().tabs.expect_storage_tab();
+        let target_id = root.call(create, self.tab.deadline)?.target_id;
+        let merged = self.merge_in_tab(&target_id, origins);
         root.post(CloseTarget { target_id });
-        exchanged.map_err(Error::permanent)
+        merged.map_err(Error::permanent)
     }
 
-    fn exchange(&self, session: &Session, origin: &Origin) -> Result<Origin> {
+    fn merge_in_tab(&self, storage_tab: &TabId, origins: &[Origin]) -> Result<Vec<Origin>> {
+        let session = self.tab.root().attach_to(storage_tab, self.tab.deadline)?;
+        let _listening = answer_with_blank_pages(&session);
+        let replies = [
+            // Service workers can be bypassed only while the `Network` domain is on.
+            enable_network(&session, TargetKind::Tab, false),
+            session.send(SetBypassServiceWorker { bypass: true }).done(),
+            session.send(EnableFetch {
+                patterns: vec![json!({})],
+                handle_auth_requests: false,
+            }),
+        ];
+        for reply in replies {
+            reply.wait(self.tab.deadline)?;
+        }
+        origins
+            .iter()
+            .map(|origin| self.merge_origin(&session, origin))
+            .collect()
+    }
+
+    fn merge_origin(&self, session: &Session, origin: &Origin) -> Result<Origin> {
+        let deadline = self.tab.deadline;
         session.call(
             Navigate {
                 url: origin.origin.clone(),
             },
-            self.deadline,
+            deadline,
         )?;
-        let object_id = session
-            .call(
-                Global {
-                    expression: "window",
-                },
-                self.deadline,
-            )?
-            .result["objectId"]
-            .take();
-        let arguments = json!([{"value": origin.origin}, {"value": origin.local_storage}]);
-        let call = Call {
-            function_declaration: crate::page::bundle::EXCHANGE_STORAGE,
-            object_id,
-            arguments,
+        let window = session.call(Evaluate::new("window"), deadline)?.result;
+        let call = CallFunctionOn {
+            function_declaration: EXCHANGE_STORAGE,
+            unique_context_id: None,
+            object_id: window["objectId"].as_str().map(ObjectId::from),
+            arguments: json!([{"value": origin.origin}, {"value": origin.local_storage}]),
+            await_promise: false,
             return_by_value: true,
+            user_gesture: None,
         };
-        let mut outcome = session.call(call, self.deadline)?;
-        if let Some(thrown) = &outcome.exception_details {
-            let message = format!(
-                "cannot use the localStorage of {}: {}",
-                origin.origin,
-                crate::page::script::eval::exception_message(thrown)
-            );
+        let mut evaluated = session.call(call, deadline)?;
+        if let Some(details) = &evaluated.exception_details {
+            let cause = exception_message(details);
+            let message = format!("cannot use the localStorage of {}: {cause}", origin.origin);
             return Err(Error::new(Code::ActionFailed, message));
         }
-        let local_storage: Vec<Item> =
-            serde_json::from_value(outcome.result["value"].take()).unwrap_or_default();
         Ok(Origin {
             origin: origin.origin.clone(),
-            local_storage,
+            local_storage: serde_json::from_value(evaluated.result["value"].take())
+                .unwrap_or_default(),
             indexed_db: Vec::new(),
         })
     }
+}
+
+/// Answers each paused request of a session with an empty page, until the guard is dropped.
+fn answer_with_blank_pages(session: &Session) -> Listening {
+    let own = session.clone();
+    session.connection().listen(move |event| {
+        if event.method == "Fetch.requestPaused"
+            && event.session == own.id()
+            && let Some(paused) = event.decode::<RequestEvent>()
+        {
+            let headers = vec![NameValue::new("Content-Type", "text/html")];
+            Resolution::Fulfill {
+                status: 200,
+                headers,
+                body: String::new(),
+            }
+            .send(paused.request_id, &own);
+        }
+    })
 }

@@ -20,5 +20,5 @@ pub use jar::Jar;
 pub use lease::Lease;
 pub use login::{check_display, prepare_window, wait_for_person};
 pub use name::Name;
-pub use state::{Item, Origin, StorageState};
+pub use state::{Origin, StorageState};
 pub use store::Profile;

@@ -1,8 +1,9 @@
-//! Pictures and recordings.
+//! Screenshots, PDFs, recordings, and the live view's screencast.
 
-pub mod har;
+mod annotate;
+pub mod image;
 pub mod recordings;
 pub mod screencast;
 pub mod screenshot;
-pub mod trace;
-pub mod video;
+mod trace;
+mod video;

@@ -1,14 +1,23 @@
-//! Recordings that run beside the steps.
+//! Starts, stops and saves the recordings that run beside the steps: a HAR, a trace and a video.
+//!
+//! A recording is hard to make again, so one whose stop is interrupted, or whose file cannot be
+//! written, is kept. A later `stop` or the browser's end tries again to save it.
 
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::sync::Mutex;
 
-use super::{trace, video};
-use crate::cdp::{Event, Session};
+use super::trace::TraceRecorder;
+use super::video::VideoRecorder;
+use crate::cdp::TabId;
+use crate::deadline::lock;
 use crate::error::{Code, Error, Result};
-use crate::page::Page;
-use crate::security::entered_values as values;
+use crate::formats::har;
+use crate::page::network::Network;
+use crate::page::runtime::current_tab::CurrentTab;
+use crate::security::StepLabel;
+use crate::security::entered_values::Entered;
 
+/// A kind of recording. One of each kind may run at a time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Medium {
     Har,
@@ -17,198 +26,242 @@ pub enum Medium {
 }
 
 impl Medium {
-    /// Its command, and its files' extension.
-    fn names(self) -> (&'static str, &'static str) {
+    /// Returns the name of its step.
+    fn name(self) -> &'static str {
         match self {
-            Self::Har => ("har", "har"),
-            Self::Trace => ("trace", "zip"),
-            Self::Video => ("video", "mp4"),
+            Self::Har => "har",
+            Self::Trace => "trace",
+            Self::Video => "video",
         }
     }
 
-    pub(in crate::page) fn not_running(self) -> Error {
-        let (name, _) = self.names();
-        Error::new(Code::ActionFailed, format!("no {name} is being recorded"))
-            .hint(format!("Begin one with `{name} start`."))
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Har => "har",
+            Self::Trace => "zip",
+            Self::Video => "mp4",
+        }
     }
 }
 
 /// A recording that has not been saved.
-struct Running {
+struct Recording {
     medium: Medium,
-    /// The file that was named at its start, and where that lay for the call that named it.
-    named: Option<(PathBuf, PathBuf)>,
-    /// All of it, once it has stopped and could not be written.
-    unwritten: Option<Vec<u8>>,
+    /// The file that its `start` named.
+    file: Option<NamedFile>,
+    recorder: Recorder,
 }
 
+struct NamedFile {
+    /// The name as the caller wrote it.
+    name: PathBuf,
+    /// The absolute path that the name stood for in that call.
+    path: PathBuf,
+}
+
+enum Recorder {
+    /// The request log does the recording, so only the number of the first request is kept.
+    Har {
+        first_request: usize,
+    },
+    Trace(TraceRecorder),
+    Video(VideoRecorder),
+    /// The whole content of a recording that has stopped, and could not be written.
+    Unwritten(Vec<u8>),
+}
+
+/// What [`Recordings`] keeps between steps.
 #[derive(Default)]
-pub(in crate::page) struct Recordings {
-    /// In the order of their starts.
-    running: Vec<Running>,
-    /// The number of the archive's first request.
-    pub(in crate::page) har: Option<usize>,
-    pub(in crate::page) trace: Option<trace::Trace>,
-    pub(in crate::page) video: Option<video::Video>,
-    /// Noted before a trace starts too, since the page may send later what was typed earlier.
-    pub(in crate::page) entered: values::Entered,
+pub struct RecordingMemory {
+    /// The recordings, in the order of their starts. The thread that reads events never takes
+    /// this lock, so it may be held while waiting for the browser.
+    unsaved: Mutex<Vec<Recording>>,
+    /// The text that steps have entered. It is noted before a trace starts too, because the page
+    /// may send later what was typed earlier.
+    entered: Mutex<Entered>,
 }
 
-impl Recordings {
-    fn running(&mut self, medium: Medium) -> Option<&mut Running> {
-        self.running
-            .iter_mut()
-            .find(|running| running.medium == medium)
+#[derive(Clone, Copy)]
+pub struct Recordings<'a> {
+    pub tab: CurrentTab<'a>,
+    pub network: Network<'a>,
+    pub memory: &'a RecordingMemory,
+}
+
+impl Recordings<'_> {
+    pub fn start_har(&self, file: Option<PathBuf>) -> Result<()> {
+        let first_request = self.network.next_request_number()?;
+        self.start(Medium::Har, file, || Ok(Recorder::Har { first_request }))
     }
 
-    pub fn on_frame(&mut self, event: &Event<'_>, tab: String, session: &Session) -> Option<()> {
-        self.trace.as_mut()?.film.on_frame(event, tab, session)
+    /// Starts a trace. It holds entered text and request bodies only if `keep_values` is set.
+    pub fn start_trace(&self, file: Option<PathBuf>, keep_values: bool) -> Result<()> {
+        let first_request = self.network.next_request_number()?;
+        self.start(Medium::Trace, file, || {
+            Ok(Recorder::Trace(TraceRecorder::start(
+                self.tab,
+                first_request,
+                keep_values,
+            )))
+        })
     }
-}
 
-/// Milliseconds since 1970, the clock that the browser's events use too.
-pub(in crate::page) fn now() -> f64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1000.0
-}
+    pub fn start_video(&self, file: Option<PathBuf>) -> Result<()> {
+        self.start(Medium::Video, file, || {
+            VideoRecorder::start(self.tab).map(Recorder::Video)
+        })
+    }
 
-impl Page<'_> {
-    /// `words` have no secret put in, but may hold a password.
-    pub fn step_began(&self, step: &crate::security::StepLabel) {
-        if self.tabs.config.keep_traffic {
-            self.state().recordings.entered.note(step);
-            self.trace_step(step);
+    fn start(
+        &self,
+        medium: Medium,
+        name: Option<PathBuf>,
+        start: impl FnOnce() -> Result<Recorder>,
+    ) -> Result<()> {
+        let mut unsaved = lock(&self.memory.unsaved);
+        if unsaved.iter().any(|recording| recording.medium == medium) {
+            let step = medium.name();
+            return Err(Error::new(
+                Code::ActionFailed,
+                format!("a {step} is already being recorded"),
+            )
+            .hint(format!("Save it with `{step} stop` first.")));
+        }
+        let file = match name {
+            Some(name) => Some(NamedFile {
+                path: self.absolute_path(&name)?,
+                name,
+            }),
+            None => None,
+        };
+        let recorder = start()?;
+        if let Some(file) = &file {
+            self.warn_of_wrong_extension(medium, &file.name);
+        }
+        unsaved.push(Recording {
+            medium,
+            file,
+            recorder,
+        });
+        if let Some(log) = &mut self.tab.state().request_log {
+            log.use_full_capacity();
+        }
+        Ok(())
+    }
+
+    /// Tells the recordings that a step begins. Its label has no secret put in, but may hold a
+    /// password.
+    pub fn step_began(&self, step: &StepLabel) {
+        // No trace can start without the request log.
+        if self.tab.state().request_log.is_none() {
+            return;
+        }
+        lock(&self.memory.entered).note(step);
+        for recording in lock(&self.memory.unsaved).iter_mut() {
+            if let Recorder::Trace(trace) = &mut recording.recorder {
+                trace.begin_step(self.tab, step);
+            }
         }
     }
 
     pub fn step_ended(&self, failure: Option<&Error>) {
-        self.end_traced_step(failure);
-        self.drain_video();
-    }
-
-    pub(in crate::page) fn start_recording(
-        &self,
-        medium: Medium,
-        file: Option<PathBuf>,
-        start: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        if self.state().recordings.running(medium).is_some() {
-            let (name, _) = medium.names();
-            let error = Error::new(
-                Code::ActionFailed,
-                format!("a {name} is already being recorded"),
-            );
-            return Err(error.hint(format!("Save it with `{name} stop` first.")));
+        let mut unsaved = lock(&self.memory.unsaved);
+        // The trace comes first, so that the step's time does not include reading the video.
+        for recording in unsaved.iter_mut() {
+            if let Recorder::Trace(trace) = &mut recording.recorder {
+                trace.end_step(self.tab, failure);
+            }
         }
-        let named = file
-            .map(|name| self.full_path(&name).map(|path| (name, path)))
-            .transpose()?;
-        start()?;
-        named
-            .iter()
-            .for_each(|(name, _)| self.check_extension(medium, name));
-        self.state().recordings.running.push(Running {
-            medium,
-            named,
-            unwritten: None,
-        });
-        self.state()
-            .traffic
-            .iter_mut()
-            .for_each(|traffic| traffic.is_short = false);
-        Ok(())
-    }
-
-    fn full_path(&self, name: &Path) -> Result<PathBuf> {
-        let path = self.output().place(name)?;
-        std::path::absolute(&path).map_err(|cause| Error::io("write", &path, cause))
-    }
-
-    fn check_extension(&self, medium: Medium, name: &Path) {
-        let is_other = name.extension().is_some_and(|given| {
-            !["mp4", "m4v"]
-                .iter()
-                .any(|own| given.eq_ignore_ascii_case(own))
-        });
-        if medium == Medium::Video && is_other {
-            self.warn(format!(
-                "A video is always MP4, so {} is not what its name says; end it in .mp4",
-                name.display()
-            ));
+        if let Some(video) = running_video(&mut unsaved) {
+            video.collect_fragments();
         }
     }
 
-    /// Saves a recording under `file`, or else under the name that its start gave, or else under a generated one.
-    /// One that cannot be written is kept for another try.
-    pub fn stop_recording(&self, medium: Medium, file: Option<&Path>) -> Result<PathBuf> {
-        file.map(|name| self.output().place(name)).transpose()?;
-        let running = self
-            .state()
-            .recordings
-            .running(medium)
-            .map(|running| (running.named.clone(), running.unwritten.take()));
-        let (named, unwritten) = running.ok_or_else(|| medium.not_running())?;
-        let forget = || {
-            self.state()
-                .recordings
-                .running
-                .retain(|running| running.medium != medium)
-        };
-        let finished = unwritten.map_or_else(|| self.finish_recording(medium), Ok);
-        // One whose stop was cut short is still whole, and is saved when the browser ends.
-        let content = finished.inspect_err(|error| {
-            if !matches!(error.code, Code::Interrupted | Code::Timeout) {
-                forget();
-            }
-        })?;
-        // This call may have another working folder, or another output folder.
-        let named = named.map(|(name, path)| {
-            if self.full_path(&name).is_ok_and(|now| now == path) {
-                name
-            } else {
-                path
-            }
-        });
-        let (kind, extension) = medium.names();
-        match self
-            .output()
-            .save(file.or(named.as_deref()), kind, extension, &content)
+    /// Stops the video of a tab that is about to be closed, because its stream would go with it.
+    pub fn stop_video_of(&self, tab: &TabId) {
+        if let Some(video) = running_video(&mut lock(&self.memory.unsaved))
+            && video.is_of_tab(tab)
         {
+            // A failure shows again when the video is saved.
+            let _ = video.stop(self.tab);
+        }
+    }
+
+    /// Stops a recording, and saves it under `file`, or else under the name that its start gave,
+    /// or else under a generated name.
+    pub fn stop_recording(&self, medium: Medium, file: Option<&Path>) -> Result<PathBuf> {
+        if let Some(name) = file {
+            self.tab.output.place(name)?;
+        }
+        let step = medium.name();
+        let mut unsaved = lock(&self.memory.unsaved);
+        let Some(index) = unsaved
+            .iter()
+            .position(|recording| recording.medium == medium)
+        else {
+            return Err(
+                Error::new(Code::ActionFailed, format!("no {step} is being recorded"))
+                    .hint(format!("Begin one with `{step} start`.")),
+            );
+        };
+        let content = match self.finish(&mut unsaved[index].recorder) {
+            Ok(content) => content,
+            // A recording whose stop was cut short is still whole.
+            Err(error) if matches!(error.code, Code::Interrupted | Code::Timeout) => {
+                return Err(error);
+            }
+            Err(error) => {
+                unsaved.remove(index);
+                return Err(error);
+            }
+        };
+        let named_at_start = unsaved[index]
+            .file
+            .as_ref()
+            .map(|file| self.name_in_this_call(file));
+        match self.save(medium, file.or(named_at_start), &content) {
             Ok(saved) => {
-                forget();
-                file.into_iter()
-                    .for_each(|name| self.check_extension(medium, name));
+                unsaved.remove(index);
+                if let Some(name) = file {
+                    self.warn_of_wrong_extension(medium, name);
+                }
                 Ok(saved)
             }
             Err(error) => {
-                if let Some(running) = self.state().recordings.running(medium) {
-                    running.unwritten = Some(content);
-                }
-                Err(error
-                    .hint(format!("The recording is kept until `{kind} stop FILE`, or the browser's end, saves it elsewhere.")))
+                unsaved[index].recorder = Recorder::Unwritten(content);
+                Err(error.hint(format!(
+                    "The recording is kept until `{step} stop FILE`, or the browser's end, saves it elsewhere."
+                )))
             }
         }
     }
 
-    fn finish_recording(&self, medium: Medium) -> Result<Vec<u8>> {
-        match medium {
-            Medium::Har => self.finish_har(),
-            Medium::Trace => self.finish_trace(),
-            Medium::Video => self.finish_video(),
+    /// Stops a recorder, and returns its file's content.
+    fn finish(&self, recorder: &mut Recorder) -> Result<Vec<u8>> {
+        match recorder {
+            Recorder::Har { first_request } => {
+                let exchanges = self.network.exchanges_since(*first_request)?;
+                Ok(har::archive(&exchanges, self.tab.output.mask()))
+            }
+            Recorder::Trace(trace) => trace.finish(self.network, &lock(&self.memory.entered)),
+            Recorder::Video(video) => video.finish(self.tab),
+            Recorder::Unwritten(content) => Ok(std::mem::take(content)),
         }
     }
 
-    /// Saves every recording that is still running. One that fails does not cost the others, and one whose file cannot be
-    /// written gets a generated name.
+    /// Saves every recording that has not been saved. One that fails does not keep the others from
+    /// being saved, and one whose file cannot be written gets a generated name.
     pub fn save_recordings(&self) -> Result<Vec<PathBuf>> {
-        let running: Vec<_> = self
-            .state()
-            .recordings
-            .running
-            .iter()
-            .map(|it| (it.medium, it.unwritten.is_some()))
-            .collect();
-        let (mut saved, mut failure) = (Vec::new(), None);
-        for (medium, failed_before) in running {
+        let mut pending = Vec::new();
+        for recording in lock(&self.memory.unsaved).iter() {
+            pending.push((
+                recording.medium,
+                matches!(recording.recorder, Recorder::Unwritten(_)),
+            ));
+        }
+        let mut saved = Vec::new();
+        let mut first_failure = None;
+        for (medium, is_failure_reported) in pending {
             let error = match self.stop_recording(medium, None) {
                 Ok(file) => {
                     saved.push(file);
@@ -216,39 +269,92 @@ impl Page<'_> {
                 }
                 Err(error) => error,
             };
-            let unwritten = self
-                .state()
-                .recordings
-                .running(medium)
-                .and_then(|running| running.unwritten.take());
-            let (kind, extension) = medium.names();
-            let rescued = unwritten
-                .and_then(|content| self.output().save(None, kind, extension, &content).ok());
-            match &rescued {
-                // Its `stop` has told of that already.
-                Some(_) if failed_before => {}
-                Some(file) => {
-                    let error = error.context("a recording was not saved under its name");
-                    failure.get_or_insert(error.hint(format!("It is in {}.", file.display())));
-                }
-                None => {
-                    let error = error.context("a recording was not saved");
-                    let is_unwritable = error.code == Code::IoError;
-                    failure.get_or_insert(if is_unwritable {
-                        error.hint("Choose another folder with --output-dir.")
-                    } else {
-                        error
-                    });
-                }
+            let fallback = self.save_under_generated_name(medium);
+            if fallback.is_none() || !is_failure_reported {
+                first_failure.get_or_insert(explain_unsaved(error, fallback.as_deref()));
             }
-            saved.extend(rescued);
+            saved.extend(fallback);
         }
-        let Some(error) = failure else {
+        let Some(error) = first_failure else {
             return Ok(saved);
         };
-        saved
-            .iter()
-            .for_each(|file| self.warn(format!("A recording was saved as {}", file.display())));
+        for file in &saved {
+            self.tab
+                .warn(format!("A recording was saved as {}", file.display()));
+        }
         Err(error)
     }
+
+    /// Makes the last attempt to save a recording whose file could not be written.
+    fn save_under_generated_name(&self, medium: Medium) -> Option<PathBuf> {
+        let mut unsaved = lock(&self.memory.unsaved);
+        let index = unsaved
+            .iter()
+            .position(|recording| recording.medium == medium)?;
+        let Recorder::Unwritten(content) = &unsaved[index].recorder else {
+            return None;
+        };
+        let saved = self.save(medium, None, content);
+        unsaved.remove(index);
+        saved.ok()
+    }
+
+    fn save(&self, medium: Medium, name: Option<&Path>, content: &[u8]) -> Result<PathBuf> {
+        self.tab
+            .output
+            .save(name, medium.name(), medium.extension(), content)
+    }
+
+    fn absolute_path(&self, name: &Path) -> Result<PathBuf> {
+        let path = self.tab.output.place(name)?;
+        std::path::absolute(&path).map_err(|cause| Error::io("write", &path, cause))
+    }
+
+    /// Returns the name as it was written if it still stands for the same file, or else the path.
+    /// This call may have another working folder or output folder than the one that named it.
+    fn name_in_this_call<'f>(&self, file: &'f NamedFile) -> &'f Path {
+        if self
+            .absolute_path(&file.name)
+            .is_ok_and(|path| path == file.path)
+        {
+            &file.name
+        } else {
+            &file.path
+        }
+    }
+
+    fn warn_of_wrong_extension(&self, medium: Medium, name: &Path) {
+        if medium == Medium::Video
+            && let Some(extension) = name.extension()
+            && !extension.eq_ignore_ascii_case("mp4")
+            && !extension.eq_ignore_ascii_case("m4v")
+        {
+            self.tab.warn(format!(
+                "A video is always MP4, so {} is not what its name says; end it in .mp4",
+                name.display()
+            ));
+        }
+    }
+}
+
+fn running_video(recordings: &mut [Recording]) -> Option<&mut VideoRecorder> {
+    recordings
+        .iter_mut()
+        .find_map(|recording| match &mut recording.recorder {
+            Recorder::Video(video) => Some(video),
+            _ => None,
+        })
+}
+
+/// Explains why a recording is not in its file. `fallback` is where it was saved instead.
+fn explain_unsaved(error: Error, fallback: Option<&Path>) -> Error {
+    if let Some(file) = fallback {
+        let error = error.context("a recording was not saved under its name");
+        return error.hint(format!("It is in {}.", file.display()));
+    }
+    let error = error.context("a recording was not saved");
+    if error.code == Code::IoError {
+        return error.hint("Choose another folder with --output-dir.");
+    }
+    error
 }

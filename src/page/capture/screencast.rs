@@ -1,114 +1,133 @@
-//! Live pictures of the current tab, for a thread other than the one that runs the steps.
+//! Shows the tabs to the live view, which runs on another thread than the steps.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cdp::{Done, Listening, Session, method};
+use crate::cdp::commands::{GetTargets, StartScreencast};
+use crate::cdp::replies::TargetInfo;
+use crate::cdp::{Listening, Session, TabId};
 use crate::deadline::{Deadline, lock};
 use crate::error::shorten;
-use crate::page::Tabs;
 use crate::page::state::State;
+use crate::page::state::shared::SharedState;
+use crate::page::state::tabs::Tab;
+use crate::page::state::trace_frames::ScreencastFrame;
 
-method!(Attach = "Target.attachToTarget" { target_id: String, flatten: bool } -> Value);
-method!(Detach = "Target.detachFromTarget" { session_id: Option<String> } -> Done);
-method!(Targets = "Target.getTargets" {} -> Value);
-method!(Start = "Page.startScreencast" { format: &'static str, quality: u8, max_width: u32, max_height: u32 } -> Done);
-method!(Acknowledge = "Page.screencastFrameAck" { session_id: i64 } -> Done);
+const JPEG_QUALITY: u8 = 80;
 
-const QUALITY: u8 = 80;
-const LONGEST_SIDE: u32 = 1600;
-const PATIENCE: Duration = Duration::from_secs(5);
+/// The longest side of a frame, in pixels.
+const MAX_SIDE: u32 = 1600;
 
-/// A way to look at a browser's tabs that does not keep them alive.
+/// How long the browser may take to answer a command.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A reference to a browser's tabs that does not keep them alive.
 #[derive(Clone, Default)]
-pub struct TabsHandle(Weak<Mutex<State>>);
+pub struct TabsHandle(Weak<SharedState>);
 
-impl Tabs {
-    pub fn handle(&self) -> TabsHandle {
-        TabsHandle(Arc::downgrade(&self.state))
-    }
+/// A tab as the live view lists it.
+#[derive(Serialize)]
+struct TabSummary<'a> {
+    id: &'a TabId,
+    url: String,
+    title: String,
+    current: bool,
+    loading: bool,
+    crashed: bool,
+    /// Why the tab shows the browser's error page, if it does.
+    failure: Option<&'a str>,
 }
 
 impl TabsHandle {
-    fn look<T>(&self, read: impl FnOnce(&State) -> T) -> Option<T> {
-        self.0.upgrade().map(|state| read(&lock(&state)))
+    pub fn new(state: &Arc<SharedState>) -> Self {
+        Self(Arc::downgrade(state))
     }
 
-    /// The `tabs`, and the `dialog` that waits for a person. No page is asked, so a busy one holds nothing up.
+    /// Reads the state, unless the tabs have gone.
+    fn read<T>(&self, read: impl FnOnce(&State) -> T) -> Option<T> {
+        let shared = self.0.upgrade()?;
+        Some(read(&shared.lock()))
+    }
+
+    /// Returns the `tabs`, and the `dialog` that waits for a person. It asks no page, so a busy
+    /// page does not delay it.
     pub fn scene(&self) -> Option<Value> {
-        let targets = self
-            .look(|state| state.root.send(Targets {}))?
-            .wait(&Deadline::call(PATIENCE))
-            .ok()?;
-        let targets = targets["targetInfos"].as_array()?;
-        self.look(|state| {
-            let tabs = state.tabs.iter().filter_map(|tab| {
-                let target = targets.iter().find(|target| target["targetId"] == tab.id)?;
-                let frame = state.frames.get(&tab.id)?;
-                let url = if tab.uninitialized { target["url"].as_str()? } else { &frame.url };
-                Some(json!({
-                    "id": tab.id, "url": shorten(url, 4000), "title": shorten(target["title"].as_str()?, 300),
-                    "current": tab.id == state.current, "loading": frame.heading_for().is_some(), "crashed": tab.crashed,
-                    "failure": frame.failure,
-                }))
-            });
-            let dialog = state.person.as_ref().and_then(|person| person.dialogs.front()).map(|(_, dialog)| dialog);
-            json!({"tabs": tabs.collect::<Vec<_>>(), "dialog": dialog})
+        let reply = self.read(|state| state.root().send(GetTargets {}))?;
+        let targets = reply
+            .wait(&Deadline::call(REPLY_TIMEOUT))
+            .ok()?
+            .target_infos;
+        self.read(|state| {
+            let tabs = state.tabs.all().iter();
+            let tabs: Vec<_> = tabs
+                .filter_map(|tab| summarize(state, tab, &targets))
+                .collect();
+            json!({"tabs": tabs, "dialog": state.dialogs.waiting()})
         })
     }
 }
 
-/// Films one tab until it is dropped, and keeps only the newest picture.
+fn summarize<'a>(state: &'a State, tab: &'a Tab, targets: &[TargetInfo]) -> Option<TabSummary<'a>> {
+    let target = targets.iter().find(|target| target.target_id == tab.id)?;
+    let frame = state.frames.get(&tab.id.main_frame())?;
+    // An uninitialized tab sends no events, so only the browser knows its URL.
+    let url = if tab.uninitialized {
+        &target.url
+    } else {
+        &frame.url
+    };
+    Some(TabSummary {
+        id: &tab.id,
+        url: shorten(url, 4000),
+        title: shorten(&target.title, 300),
+        current: state.tabs.is_current(&tab.id),
+        loading: frame.pending_url().is_some(),
+        crashed: tab.crashed,
+        failure: frame.failure.as_deref(),
+    })
+}
+
+/// Receives one tab's frames until it is dropped, and keeps only the newest.
 pub struct Screencast {
-    tab: String,
-    /// Its own, since a session cannot carry a second screencast beside a trace's or a video's.
+    tab: TabId,
+    /// Its own session, because one session cannot carry a trace's or a video's frames too.
     session: Session,
-    newest: Arc<Mutex<Option<Value>>>,
+    newest: Arc<Mutex<Option<ScreencastFrame>>>,
     _listening: Listening,
 }
 
 impl Screencast {
-    /// A camera on the current tab: the one given, if it is there already.
+    /// Returns a screencast of the current tab: the given one if it is of that tab, or a new one.
     pub fn follow(screencast: Option<Self>, handle: &TabsHandle) -> Option<Self> {
-        let (root, tab) = handle.look(|state| (state.root.clone(), state.current.clone()))?;
+        let (root, tab) =
+            handle.read(|state| (state.root().clone(), state.tabs.current_id().cloned()))?;
+        let tab = tab?;
         screencast
             .filter(|screencast| screencast.tab == tab)
             .or_else(|| Self::start(&root, tab))
     }
 
-    fn start(root: &Session, tab: String) -> Option<Self> {
-        let attached = root
-            .call(
-                Attach {
-                    target_id: tab.clone(),
-                    flatten: true,
-                },
-                &Deadline::call(PATIENCE),
-            )
-            .ok()?;
-        let session = root
-            .connection()
-            .session(attached["sessionId"].as_str()?.into());
-        let newest = Arc::<Mutex<Option<Value>>>::default();
+    fn start(root: &Session, tab: TabId) -> Option<Self> {
+        let session = root.attach_to(&tab, &Deadline::call(REPLY_TIMEOUT)).ok()?;
+        let newest = Arc::new(Mutex::new(None));
         let (own, slot) = (session.clone(), Arc::clone(&newest));
         let listening = root.connection().listen(move |event| {
             if event.method == "Page.screencastFrame"
                 && event.session == own.id()
-                && let Some(frame) = event.decode::<Value>()
+                && let Some(frame) = event.decode::<ScreencastFrame>()
             {
-                own.post(Acknowledge {
-                    session_id: frame["sessionId"].as_i64().unwrap_or_default(),
-                });
+                frame.acknowledge(&own);
                 *lock(&slot) = Some(frame);
             }
         });
-        session.post(Start {
+        session.post(StartScreencast {
             format: "jpeg",
-            quality: QUALITY,
-            max_width: LONGEST_SIDE,
-            max_height: LONGEST_SIDE,
+            quality: JPEG_QUALITY,
+            max_width: MAX_SIDE,
+            max_height: MAX_SIDE,
         });
         Some(Self {
             tab,
@@ -118,22 +137,20 @@ impl Screencast {
         })
     }
 
-    /// The picture that has come since the last one: a `jpeg` in base64, and the `width` that it has in CSS pixels.
+    /// Returns the frame that has come since the last call, as a `jpeg` in base64 and its `width`
+    /// in CSS pixels.
     pub fn take(&self) -> Option<Value> {
-        let mut frame = lock(&self.newest).take()?;
-        let number = |name: &str| frame["metadata"][name].as_f64();
-        let width = number("deviceWidth")?
-            / number("pageScaleFactor")
-                .filter(|scale| *scale > 0.0)
-                .unwrap_or(1.0);
-        Some(json!({"jpeg": frame["data"].take(), "width": width}))
+        let frame = lock(&self.newest).take()?;
+        let mut width = frame.metadata.device_width;
+        if frame.metadata.page_scale_factor > 0.0 {
+            width /= frame.metadata.page_scale_factor;
+        }
+        Some(json!({"jpeg": frame.data, "width": width}))
     }
 }
 
 impl Drop for Screencast {
     fn drop(&mut self) {
-        self.session.connection().root().post(Detach {
-            session_id: self.session.id().map(AsRef::<str>::as_ref).map(Into::into),
-        });
+        self.session.detach();
     }
 }

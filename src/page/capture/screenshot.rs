@@ -1,61 +1,46 @@
-//! Screenshots and PDFs.
+//! Takes screenshots and prints PDFs.
+//!
+//! A screenshot may have to change the page: it scrolls to an element or through lazy content, and
+//! draws refs. The browser also leaves a cross-site frame blank wherever it is outside the
+//! viewport, so each such strip is captured while it is in view and laid over the frame. Afterwards
+//! every document undoes these changes.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::cdp::method;
+use super::annotate::annotate;
+use super::image::{Format, Image};
+use crate::cdp::FrameId;
+use crate::cdp::commands::PrintToPdf;
 use crate::cdp::protocol::Page::{CaptureScreenshot, CaptureScreenshotFormatOption, Viewport};
 use crate::error::{Code, Error, Result};
 use crate::page::geometry::Rect;
+use crate::page::navigation::load::LoadState;
+use crate::page::navigation::navigate::Navigation;
+use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::Document;
-use crate::page::snapshot::render;
-use crate::page::{Element, LoadState, Page, SnapshotOptions, Target};
+use crate::page::snapshot::options::SnapshotOptions;
+use crate::page::snapshot::take::Snapshots;
+use crate::page::target::element::Element;
+use crate::page::target::parse::Target;
+use crate::page::target::resolve::Targets;
 
-method!(Print = "Page.printToPDF" { print_background: bool, prefer_c_s_s_page_size: bool } -> Value);
+/// The most pixels in one image. A larger one takes gigabytes to draw.
+const MAX_PIXELS: f64 = 150e6;
 
-/// A larger picture takes gigabytes to draw.
-const MOST_PIXELS: f64 = 150e6;
+const DEFAULT_QUALITY: u32 = 80;
 
+/// The size that a compact screenshot aims for.
 const COMPACT_BYTES: usize = 100_000;
 
-/// How often a page may grow at its end before it counts as an endless feed.
-const MOST_SWEEPS: usize = 4;
+/// How often a page may grow as it is scrolled through before it counts as an endless feed.
+const MAX_SCROLL_PASSES: usize = 4;
 
-/// Each strip of a frame costs a picture of its own.
-const MOST_STRIPS: usize = 24;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Format {
-    #[default]
-    Png,
-    Jpeg,
-    Webp,
-}
-
-impl Format {
-    pub fn from_extension(extension: &str) -> Option<Self> {
-        match extension.to_lowercase().as_str() {
-            "png" => Some(Self::Png),
-            "jpg" | "jpeg" => Some(Self::Jpeg),
-            "webp" => Some(Self::Webp),
-            _ => None,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Png => "png",
-            Self::Jpeg => "jpeg",
-            Self::Webp => "webp",
-        }
-    }
-
-    fn longest_side(self) -> f64 {
-        if self == Self::Webp { 16383.0 } else { 65500.0 }
-    }
-}
+/// The most strips that are captured. Each costs a screenshot of its own.
+const MAX_STRIPS: usize = 24;
 
 /// What to take a picture of.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -77,32 +62,21 @@ pub struct ScreenshotOptions {
     pub max_size: Option<u32>,
 }
 
-pub struct Image {
-    pub bytes: Vec<u8>,
-    pub width: u32,
-    pub height: u32,
-    /// The lines of the controls that `annotate` marked.
-    pub legend: Option<String>,
-}
-
-impl Image {
-    pub fn data_url(&self, format: Format) -> String {
-        format!(
-            "data:image/{};base64,{}",
-            format.name(),
-            BASE64_STANDARD.encode(&self.bytes)
-        )
+impl ScreenshotOptions {
+    fn is_viewport_only(&self) -> bool {
+        !self.full_page && self.selector.is_none()
     }
 }
 
-/// What `prepareCapture` in `capture.js` gives. Boxes are in the document's coordinates.
+/// What `prepareCapture` returns. The boxes are in the document's coordinates.
 #[derive(Deserialize)]
 struct Layout {
     page: Rect,
     view: Rect,
+    /// Device pixels for each CSS pixel.
     density: f64,
     zoom: f64,
-    /// The page itself does not scroll, but this pane does.
+    /// Describes the pane that scrolls, if the page itself does not.
     pane: Option<String>,
     strips: Vec<Strip>,
 }
@@ -110,154 +84,151 @@ struct Layout {
 /// A part of a frame that the browser draws only while it is in the viewport.
 #[derive(Deserialize)]
 struct Strip {
-    frame: String,
+    frame: FrameId,
     area: Rect,
 }
 
-impl Page<'_> {
+/// An element that has been scrolled into view.
+struct ShownElement<'a> {
+    element: Element<'a>,
+    /// The part that its pane or frame shows, relative to the element, unless that is all of it.
+    visible_part: Option<Rect>,
+}
+
+impl ShownElement<'_> {
+    /// Returns the box to capture, in the main document's coordinates. `view` is the viewport.
+    fn area(&self, view: Rect) -> Result<Rect> {
+        let whole = self.element.rect()?;
+        let part = self.visible_part.unwrap_or(Rect {
+            x: 0.0,
+            y: 0.0,
+            ..whole
+        });
+        Ok(round_to_pixels(Rect {
+            x: view.x + whole.x + part.x,
+            y: view.y + whole.y + part.y,
+            ..part
+        }))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Capture<'a> {
+    pub tab: CurrentTab<'a>,
+    pub navigation: Navigation<'a>,
+    pub targets: Targets<'a>,
+    pub snapshots: Snapshots<'a>,
+}
+
+impl<'a> Capture<'a> {
     pub fn screenshot(&self, options: &ScreenshotOptions, format: Format) -> Result<Image> {
-        self.retry(|| {
-            let picture = self.take_picture(options, format);
-            let restoring: Vec<_> = self
-                .documents()
-                .into_iter()
+        self.tab.retry(|| {
+            let image = self.take_screenshot(options, format);
+            let documents = self.tab.documents();
+            let restored: Vec<_> = documents
+                .iter()
                 .map(|document| document.send::<()>("restorePage", ()))
                 .collect();
-            if let (Ok(_), Some(main)) = (&picture, restoring.first()) {
-                self.deadline.wait(|| main.poll().map(drop))?;
+            if image.is_ok()
+                && let Some(main) = restored.first()
+            {
+                self.tab.deadline.wait(|| main.poll().map(drop))?;
             }
-            picture
+            image
         })
     }
 
-    /// A JPEG for a model or a job's events: as sharp as it can be within 100 KB.
+    /// Takes a JPEG for a model or a job's events, as sharp as it can be within 100 KB.
     pub fn compact_screenshot(&self, options: &ScreenshotOptions) -> Result<Image> {
-        let take = |(side, quality): (u32, u32)| {
-            let max_size = Some(options.max_size.map_or(side, |asked| asked.min(side)));
-            self.screenshot(
-                &ScreenshotOptions {
-                    max_size,
-                    quality: Some(quality),
-                    ..options.clone()
-                },
-                Format::Jpeg,
-            )
+        let take = |max_side: u32, quality: u32| {
+            let max_size = Some(max_side.min(options.max_size.unwrap_or(u32::MAX)));
+            let options = ScreenshotOptions {
+                max_size,
+                quality: Some(quality),
+                ..options.clone()
+            };
+            self.screenshot(&options, Format::Jpeg)
         };
-        for step in [(1280, 80), (1280, 55), (1024, 40)] {
-            let picture = take(step)?;
-            if picture.bytes.len() <= COMPACT_BYTES {
-                return Ok(picture);
+        for (max_side, quality) in [(1280, 80), (1280, 55), (1024, 40)] {
+            let image = take(max_side, quality)?;
+            if image.bytes.len() <= COMPACT_BYTES {
+                return Ok(image);
             }
         }
-        take((720, 30))
+        take(720, 30)
     }
 
-    fn take_picture(&self, options: &ScreenshotOptions, format: Format) -> Result<Image> {
-        let main = self.main_document()?;
-        let element = options
-            .selector
-            .as_ref()
-            .map(|target| self.require(target))
-            .transpose()?;
-        let shown_part = element
-            .as_ref()
-            .map(|element| self.show_element(element))
-            .transpose()?
-            .flatten();
+    pub fn pdf(&self) -> Result<Vec<u8>> {
+        let print = PrintToPdf {
+            print_background: true,
+            prefer_c_s_s_page_size: true,
+        };
+        decode_base64(&self.tab.session()?.call(print, self.tab.deadline)?.data)
+    }
+
+    /// Takes a screenshot, and leaves the page as it was changed for it.
+    fn take_screenshot(&self, options: &ScreenshotOptions, format: Format) -> Result<Image> {
+        let main = self.tab.main_document()?;
+        let shown = match &options.selector {
+            Some(target) => Some(self.show_element(self.targets.require(target)?)?),
+            None => None,
+        };
         if options.full_page {
-            self.show_lazy_content(&main)?;
+            self.load_lazy_content(&main)?;
         }
         main.adopt_frames()?;
-        let mut layout: Layout = main.call("prepareCapture", (json!([]),))?;
-        let legend = options
-            .annotate
-            .then(|| self.annotate(options))
-            .transpose()?;
-        let view = layout.view;
-        let area = match &element {
-            Some(element) => {
-                let whole = element.rect()?;
-                let part = shown_part.unwrap_or(Rect {
-                    x: 0.0,
-                    y: 0.0,
-                    ..whole
-                });
-                whole_pixels(Rect {
-                    x: view.x + whole.x + part.x,
-                    y: view.y + whole.y + part.y,
-                    ..part
-                })
-            }
-            None if options.full_page => layout.page,
-            None => view,
-        };
-        let inside = area.x >= view.x
-            && area.y >= view.y
-            && area.x + area.width <= view.x + view.width
-            && area.y + area.height <= view.y + view.height;
-        layout.strips.retain(|Strip { area: strip, .. }| {
-            strip.y < area.y + area.height && area.y < strip.y + strip.height
-        });
-        if !inside && !layout.strips.is_empty() {
-            main.call::<Value>(
-                "prepareCapture",
-                (self.take_strips(&main, &layout.strips)?,),
-            )?;
+        let layout: Layout = main.call("prepareCapture", (json!([]),))?;
+        let mut legend = None;
+        if options.annotate {
+            let part = SnapshotOptions {
+                selector: options.selector.clone(),
+                viewport_only: options.is_viewport_only(),
+                ..SnapshotOptions::default()
+            };
+            legend = Some(annotate(self.tab, self.snapshots, &part)?);
         }
-        if shown_part.is_some() {
-            self.warn(
-                "The picture is cut: the element's pane or frame shows only a part of it. Scroll and take several.".to_owned(),
+        let area = match &shown {
+            Some(shown) => shown.area(layout.view)?,
+            None if options.full_page => layout.page,
+            None => layout.view,
+        };
+        let is_in_view = contains(layout.view, area);
+        if !is_in_view {
+            self.overlay_strips(&main, &layout.strips, area)?;
+        }
+        if shown.is_some_and(|shown| shown.visible_part.is_some()) {
+            self.tab.warn(
+                "The picture is cut: the element's pane or frame shows only a part of it. \
+                 Scroll and take several.",
             );
         }
-        if let Some(pane) = layout.pane.as_ref().filter(|_| options.full_page) {
-            self.warn(format!(
-                "The picture is cut: the page does not scroll, but {pane}. Use a taller --viewport, or scroll and take several."
+        if options.full_page
+            && let Some(pane) = &layout.pane
+        {
+            self.tab.warn(format!(
+                "The picture is cut: the page does not scroll, but {pane}. \
+                 Use a taller --viewport, or scroll and take several."
             ));
         }
 
-        let density = layout.density * layout.zoom;
-        let longest = area.width.max(area.height) * density;
-        let asked = options
-            .max_size
-            .map_or(1.0, |most| f64::from(most) / longest)
-            .min(1.0);
-        let fits = (format.longest_side() / longest)
-            .min((MOST_PIXELS / (area.width * area.height)).sqrt() / density);
-        if fits < asked {
-            self.warn(format!(
-                "The picture was too large for a {}, and was shrunk to {:.0}%",
-                format.name(),
-                fits * 100.0
-            ));
-        }
-        let shrink = asked.min(fits);
-        let clip = Viewport {
-            x: area.x,
-            y: area.y,
-            width: area.width,
-            height: area.height,
-            scale: shrink * layout.zoom,
-        };
+        let scale = self.scale(area, layout.density * layout.zoom, options.max_size, format);
+        let needs_clip = !options.is_viewport_only() || scale < 1.0;
         let capture = CaptureScreenshot {
-            format: Some(match format {
-                Format::Png => CaptureScreenshotFormatOption::Png,
-                Format::Jpeg => CaptureScreenshotFormatOption::Jpeg,
-                Format::Webp => CaptureScreenshotFormatOption::Webp,
-            }),
-            quality: (format != Format::Png).then(|| options.quality.unwrap_or(80)),
-            clip: (options.full_page || element.is_some() || shrink < 1.0).then_some(clip),
+            format: Some(protocol_format(format)),
+            quality: (format != Format::Png).then(|| options.quality.unwrap_or(DEFAULT_QUALITY)),
+            clip: needs_clip.then(|| clip(area, scale * layout.zoom)),
             from_surface: None,
-            capture_beyond_viewport: Some(!inside),
+            capture_beyond_viewport: Some(!is_in_view),
             optimize_for_speed: Some(format == Format::Png),
         };
-        let bytes = decode(&self.session()?.call(capture, self.deadline)?.data)?;
-        let size = imagesize::blob_size(&bytes).map_err(|_| {
-            Error::new(
+        let bytes = decode_base64(&self.tab.session()?.call(capture, self.tab.deadline)?.data)?;
+        let Ok(size) = imagesize::blob_size(&bytes) else {
+            return Err(Error::new(
                 Code::ActionFailed,
                 "the browser could not draw a picture of this size",
             )
-            .hint("Try --max-size or a smaller part of the page.")
-        })?;
+            .hint("Try --max-size or a smaller part of the page."));
+        };
         Ok(Image {
             bytes,
             width: size.width as u32,
@@ -266,126 +237,142 @@ impl Page<'_> {
         })
     }
 
-    /// Gives the part of the element that can be shown, if that is not all of it.
-    fn show_element(&self, element: &Element<'_>) -> Result<Option<Rect>> {
-        // Each document around it has to note its own scroll position, to put it back.
-        let mut inner = element.document.clone();
-        while let Some(outer) = inner.parent()? {
-            outer.call::<Value>("showElement", (&inner.frame,))?;
-            inner = outer;
+    /// Returns the factor, at most 1, that fits an area within `max_size` and the format's limits.
+    /// It warns if the limits call for a smaller image than the caller asked for.
+    fn scale(&self, area: Rect, density: f64, max_size: Option<u32>, format: Format) -> f64 {
+        let longest_side = area.width.max(area.height) * density;
+        let requested = match max_size {
+            Some(max_size) => (f64::from(max_size) / longest_side).min(1.0),
+            None => 1.0,
+        };
+        let within_side = format.max_side() / longest_side;
+        let within_pixels = (MAX_PIXELS / (area.width * area.height)).sqrt() / density;
+        let possible = within_side.min(within_pixels);
+        if possible < requested {
+            self.tab.warn(format!(
+                "The picture was too large for a {}, and was shrunk to {:.0}%",
+                format.name(),
+                possible * 100.0
+            ));
         }
-        let part = element.call("showElement", &[])?;
-        self.wait_for_load(LoadState::Settled)?;
-        if element.document.frame != inner.frame {
-            element
-                .document
-                .call::<Value>("prepareCapture", (json!([]),))?;
-        }
-        Ok(part)
+        requested.min(possible)
     }
 
-    fn show_lazy_content(&self, main: &Document<'_>) -> Result<()> {
-        let mut seen = 0.0;
-        for _ in 0..MOST_SWEEPS {
-            let Some(height) = main.call::<Option<f64>>("showLazyContent", (seen,))? else {
+    /// Scrolls an element into view, and waits for whatever that makes the page load.
+    fn show_element(&self, element: Element<'a>) -> Result<ShownElement<'a>> {
+        // Each document around the element has to note its own scroll position, to restore it.
+        let mut outermost = element.document.clone();
+        while let Some(parent) = outermost.parent()? {
+            parent.call::<IgnoredAny>("showElement", (&outermost.frame,))?;
+            outermost = parent;
+        }
+        let visible_part = element.document.call("showElement", (element.id,))?;
+        self.navigation.wait_for_load(LoadState::Settled)?;
+        if element.document.frame != outermost.frame {
+            element
+                .document
+                .call::<IgnoredAny>("prepareCapture", (json!([]),))?;
+        }
+        Ok(ShownElement {
+            element,
+            visible_part,
+        })
+    }
+
+    /// Scrolls through the page, and again through whatever that adds to it.
+    fn load_lazy_content(&self, main: &Document<'_>) -> Result<()> {
+        let mut scrolled_to = 0.0;
+        for _ in 0..MAX_SCROLL_PASSES {
+            let Some(height) = main.call::<Option<f64>>("showLazyContent", (scrolled_to,))? else {
                 return Ok(());
             };
-            seen = height;
-            self.wait_for_load(LoadState::Settled)?;
+            scrolled_to = height;
+            self.navigation.wait_for_load(LoadState::Settled)?;
         }
-        self.warn(
-            "The page keeps growing as it is scrolled. The picture ends with what had loaded."
-                .to_owned(),
+        self.tab.warn(
+            "The page keeps growing as it is scrolled. The picture ends with what had loaded.",
         );
         Ok(())
     }
 
-    /// Scrolls to each strip and takes its picture, for `prepareCapture` to lay over the place.
-    fn take_strips(&self, main: &Document<'_>, strips: &[Strip]) -> Result<Vec<Value>> {
-        if strips.len() > MOST_STRIPS {
-            self.warn(
-                "The page has many frames of other sites, and the last may be blank. Take those with --selector.".to_owned(),
+    /// Captures each strip at the height of `area`, and has the page lay the images over them.
+    fn overlay_strips(&self, main: &Document<'_>, strips: &[Strip], area: Rect) -> Result<()> {
+        let strips: Vec<_> = strips
+            .iter()
+            .filter(|strip| overlap_vertically(strip.area, area))
+            .collect();
+        if strips.is_empty() {
+            return Ok(());
+        }
+        if strips.len() > MAX_STRIPS {
+            self.tab.warn(
+                "The page has many frames of other sites, and the last may be blank. \
+                 Take those with --selector.",
             );
         }
-        let take = |Strip {
-                        frame,
-                        area:
-                            Rect {
-                                x,
-                                y,
-                                width,
-                                height,
-                            },
-                    }: &Strip| {
-            let area = json!({"x": x, "y": y, "width": width, "height": height});
-            main.call::<Value>("showElement", (frame, &area))?;
-            self.in_frame(frame, |child| {
-                child.call::<Value>("prepareCapture", (json!([]),))
-            })?;
-            let capture = CaptureScreenshot {
-                format: None,
-                quality: None,
-                clip: Some(Viewport {
-                    x: *x,
-                    y: *y,
-                    width: *width,
-                    height: *height,
-                    scale: 1.0,
-                }),
-                from_surface: None,
-                capture_beyond_viewport: Some(false),
-                optimize_for_speed: Some(true),
-            };
-            Ok(json!([
-                area,
-                self.session()?.call(capture, self.deadline)?.data
-            ]))
-        };
-        strips.iter().take(MOST_STRIPS).map(take).collect()
-    }
-
-    /// Marks the controls that the picture will show, and gives their lines.
-    fn annotate(&self, options: &ScreenshotOptions) -> Result<String> {
-        let view = SnapshotOptions {
-            selector: options.selector.clone(),
-            viewport_only: !options.full_page && options.selector.is_none(),
-            ..SnapshotOptions::default()
-        };
-        let mut lines = self.lines(&view, &[])?;
-        lines.retain(|line| {
-            line.number.is_some()
-                && !line.offscreen
-                && !line.states.iter().any(|state| state == "covered")
-        });
-        let mut drawn = Vec::new();
-        for document in self.documents() {
-            let marks: Vec<_> = lines
-                .iter()
-                .filter(|line| *line.within == *document.frame)
-                .map(|line| json!([line.id, line.number]))
-                .collect();
-            if !marks.is_empty() {
-                drawn.extend(document.call::<Vec<Option<usize>>>("annotate", (marks,))?);
-                document.call::<()>("nextFrame", ())?;
-            }
+        let mut overlays = Vec::new();
+        for strip in strips.into_iter().take(MAX_STRIPS) {
+            overlays.push(self.capture_strip(main, strip)?);
         }
-        lines.retain(|line| drawn.contains(&line.number));
-        Ok(render(&lines))
+        main.call::<IgnoredAny>("prepareCapture", (overlays,))?;
+        Ok(())
     }
 
-    pub fn pdf(&self) -> Result<Vec<u8>> {
-        let printed = self.session()?.call(
-            Print {
-                print_background: true,
-                prefer_c_s_s_page_size: true,
-            },
-            self.deadline,
-        )?;
-        decode(printed["data"].as_str().unwrap_or_default())
+    /// Scrolls to a strip, and returns its box and its image as a PNG in base64.
+    fn capture_strip(&self, main: &Document<'_>, strip: &Strip) -> Result<(Value, String)> {
+        let Rect {
+            x,
+            y,
+            width,
+            height,
+        } = strip.area;
+        let area = json!({"x": x, "y": y, "width": width, "height": height});
+        main.call::<IgnoredAny>("showElement", (&strip.frame, &area))?;
+        self.tab.in_frame(&strip.frame, |child| {
+            child.call::<IgnoredAny>("prepareCapture", (json!([]),))
+        })?;
+        let capture = CaptureScreenshot {
+            format: None,
+            quality: None,
+            clip: Some(clip(strip.area, 1.0)),
+            from_surface: None,
+            capture_beyond_viewport: Some(false),
+            optimize_for_speed: Some(true),
+        };
+        Ok((
+            area,
+            self.tab.session()?.call(capture, self.tab.deadline)?.data,
+        ))
     }
 }
 
-fn decode(data: &str) -> Result<Vec<u8>> {
+fn protocol_format(format: Format) -> CaptureScreenshotFormatOption {
+    match format {
+        Format::Png => CaptureScreenshotFormatOption::Png,
+        Format::Jpeg => CaptureScreenshotFormatOption::Jpeg,
+        Format::Webp => CaptureScreenshotFormatOption::Webp,
+    }
+}
+
+fn clip(
+    Rect {
+        x,
+        y,
+        width,
+        height,
+    }: Rect,
+    scale: f64,
+) -> Viewport {
+    Viewport {
+        x,
+        y,
+        width,
+        height,
+        scale,
+    }
+}
+
+fn decode_base64(data: &str) -> Result<Vec<u8>> {
     BASE64_STANDARD.decode(data).map_err(|cause| {
         Error::new(
             Code::Internal,
@@ -394,9 +381,21 @@ fn decode(data: &str) -> Result<Vec<u8>> {
     })
 }
 
-/// An element is painted on whole pixels, wherever its box lies between them.
-fn whole_pixels(rect: Rect) -> Rect {
-    let (x, y) = (rect.x.round().max(0.0), rect.y.round().max(0.0));
+fn contains(outer: Rect, inner: Rect) -> bool {
+    inner.x >= outer.x
+        && inner.y >= outer.y
+        && inner.x + inner.width <= outer.x + outer.width
+        && inner.y + inner.height <= outer.y + outer.height
+}
+
+fn overlap_vertically(a: Rect, b: Rect) -> bool {
+    a.y < b.y + b.height && b.y < a.y + a.height
+}
+
+/// Rounds a box's edges as the browser does when it paints an element.
+fn round_to_pixels(rect: Rect) -> Rect {
+    let x = rect.x.round().max(0.0);
+    let y = rect.y.round().max(0.0);
     Rect {
         x,
         y,

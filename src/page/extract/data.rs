@@ -1,103 +1,104 @@
-//! Fills a schema from the page.
+//! Fills an extraction schema from the page.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::schema::Rule;
-use super::{Region, Schema};
+use super::schema::{Rule, Schema};
+use super::text::content_text;
+use crate::cdp::FrameId;
 use crate::error::{Result, shorten};
-use crate::page::runtime::document::Document;
-use crate::page::target::read::Piece;
+use crate::page::runtime::document::{Document, ElementId};
+use crate::page::target::read::{Piece, join_pieces};
 
-/// What `extract.js` found for a rule.
+/// What the page script found for a rule.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Hit {
+enum Match {
     Text(Vec<Piece>),
-    Fields(Vec<Vec<Hit>>),
-    /// The rule's path goes on in a frame, from its part `from`.
+    /// The matches of each of the rule's fields.
+    Fields(Vec<Vec<Match>>),
+    /// The rule's selector goes on in a child frame, from its part with the index `from`.
     Search {
-        frame: String,
+        frame: FrameId,
         from: usize,
     },
 }
 
-/// Whether each rule that was tried, by its place, has found anything.
-type Tally<'r> = BTreeMap<&'r str, bool>;
+/// One run of a schema.
+#[derive(Default)]
+struct Extraction<'r> {
+    /// Whether each rule that was tried has matched anything, by its place in the schema.
+    has_matched: BTreeMap<&'r str, bool>,
+}
 
-impl Region<'_> {
-    pub fn data(&self, schema: &Schema) -> Result<Value> {
-        let (rule, mut tally) = (
-            schema.rule(self.document.page.output().allowlist())?,
-            Tally::new(),
-        );
-        let values = self.document.apply(rule, self.scope, 0, &mut tally)?;
-        let data = shape(rule, values, &mut tally);
-        let missing: Vec<_> = tally
-            .into_iter()
-            .filter(|(_, found)| !found)
-            .map(|(place, _)| place)
-            .collect();
-        if !missing.is_empty() {
-            self.document.page.warn(format!(
-                "Nothing on the page matches {}",
-                shorten(&missing.join(", "), 500)
-            ));
+/// Returns the data that a schema describes, and warns of the rules that matched nothing.
+pub fn extract(
+    document: &Document<'_>,
+    scope: Option<ElementId>,
+    schema: &Schema,
+) -> Result<Value> {
+    let rule = schema.rule(document.tab.output.allowlist())?;
+    let mut extraction = Extraction::default();
+    let values = extraction.search(document, rule, scope, 0)?;
+    let data = extraction.shape(rule, values);
+    let mut unmatched = Vec::new();
+    for (place, has_matched) in extraction.has_matched {
+        if !has_matched {
+            unmatched.push(place);
         }
-        Ok(data)
     }
+    if !unmatched.is_empty() {
+        document.tab.warn(format!(
+            "Nothing on the page matches {}",
+            shorten(&unmatched.join(", "), 500)
+        ));
+    }
+    Ok(data)
 }
 
-fn shape<'r>(rule: &'r Rule, values: Vec<Value>, tally: &mut Tally<'r>) -> Value {
-    *tally.entry(&rule.place).or_default() |= !values.is_empty();
-    if rule.many {
-        values.into()
-    } else {
-        values.into_iter().next().unwrap_or_default()
-    }
-}
-
-impl Document<'_> {
-    fn apply<'r>(
-        &self,
+impl<'r> Extraction<'r> {
+    fn search(
+        &mut self,
+        document: &Document<'_>,
         rule: &'r Rule,
-        scope: Option<u32>,
-        from: usize,
-        tally: &mut Tally<'r>,
+        scope: Option<ElementId>,
+        from_part: usize,
     ) -> Result<Vec<Value>> {
-        self.adopt_frames()?;
-        self.values(rule, self.call("applySchema", (rule, scope, from))?, tally)
+        document.adopt_frames()?;
+        let matches = document.call("applySchema", (rule, scope, from_part))?;
+        self.values(document, rule, matches)
     }
 
-    fn values<'r>(
-        &self,
+    fn values(
+        &mut self,
+        document: &Document<'_>,
         rule: &'r Rule,
-        hits: Vec<Hit>,
-        tally: &mut Tally<'r>,
+        matches: Vec<Match>,
     ) -> Result<Vec<Value>> {
         let mut values = Vec::new();
-        for hit in hits {
-            match hit {
-                Hit::Text(pieces) => values.push(
-                    self.join(pieces, |child| child.content_text(None, false))?
-                        .into(),
-                ),
-                Hit::Fields(found) => {
-                    let mut object = serde_json::Map::new();
-                    for ((name, field), hits) in rule.fields.iter().flatten().zip(found) {
-                        let found = self.values(field, hits, tally)?;
-                        object.insert(name.clone(), shape(field, found, tally));
+        for found in matches {
+            match found {
+                Match::Text(pieces) => {
+                    let text =
+                        join_pieces(document, pieces, |child| content_text(child, None, false))?;
+                    values.push(text.into());
+                }
+                Match::Fields(field_matches) => {
+                    let mut object = Map::new();
+                    for ((name, field), matches) in rule.fields.iter().flatten().zip(field_matches)
+                    {
+                        let field_values = self.values(document, field, matches)?;
+                        object.insert(name.clone(), self.shape(field, field_values));
                     }
                     values.push(object.into());
                 }
-                Hit::Search { frame, from } => {
-                    values.extend(
-                        self.page
-                            .in_frame(&frame, |child| child.apply(rule, None, from, tally))?
-                            .unwrap_or_default(),
-                    );
+                Match::Search { frame, from } => {
+                    let inner = document
+                        .tab
+                        .in_frame(&frame, |child| self.search(child, rule, None, from))?;
+                    values.extend(inner.unwrap_or_default());
                 }
             }
             if !rule.many && !values.is_empty() {
@@ -105,5 +106,15 @@ impl Document<'_> {
             }
         }
         Ok(values)
+    }
+
+    /// Returns a rule's values as a list or as one value, whichever the rule asks for.
+    fn shape(&mut self, rule: &'r Rule, values: Vec<Value>) -> Value {
+        *self.has_matched.entry(&rule.place).or_default() |= !values.is_empty();
+        if rule.many {
+            values.into()
+        } else {
+            values.into_iter().next().unwrap_or_default()
+        }
     }
 }

@@ -31,7 +31,7 @@ pub struct Schema {
 
 impl Schema {
     /// Returns the top-level rule, or `POLICY_DENIED` if the schema's file may not be read.
-    pub(in crate::page) fn rule(&self, allowlist: &PathAllowlist) -> Result<&Rule> {
+    pub fn rule(&self, allowlist: &PathAllowlist) -> Result<&Rule> {
         if let Some(file) = &self.file {
             allowlist.admit(file)?;
         }
@@ -67,7 +67,7 @@ impl FromStr for Schema {
 
 /// How to extract one value of the result. The page script receives it as JSON.
 #[derive(Clone, Debug, Default, Serialize)]
-pub(in crate::page) struct Rule {
+pub struct Rule {
     /// Where the rule is in the schema, such as `schema.items.fields.name`, for messages.
     pub place: String,
     /// The parts of the selector. If there are none, the rule applies to the enclosing element.

@@ -1,146 +1,211 @@
-//! `--confirm`: every press, activating key and choice of an option passes through here first.
+//! Enforces `--confirm`. Before a button is pressed, an activating key is sent or an option is
+//! chosen, the page is asked which controls that would activate (`js/isolated/input/approval.js`).
 
 use regex::Regex;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use crate::error::{Code, Error, Result};
-use crate::page::{Element, Page, Point, SecretEntryPolicy, Target};
+use super::secret_policy::SecretEntryPolicy;
+use crate::cdp::FrameId;
+use crate::error::{Cause, Code, Error, Result};
+use crate::page::geometry::Point;
+use crate::page::runtime::document::{Document, ElementId};
+use crate::page::target::element::Element;
+use crate::page::target::parse::Target;
+use crate::page::target::resolve::Targets;
 
 /// The controls that may be activated only with the caller's approval.
 #[derive(Clone, Debug, Default)]
 pub struct Confirm {
+    /// A control needs approval if its name matches one of these.
     pub names: Vec<Regex>,
+    /// A control needs approval if it is, or is inside, a match of one of these.
     pub targets: Vec<Target>,
+    /// The names and targets that the caller has approved.
     pub approved: Vec<String>,
-    /// Where text may go, when it is a model's.
+    /// Where text may go, when a model chose it.
     pub typing: Option<SecretEntryPolicy>,
 }
 
 impl Confirm {
+    /// Returns true if no control needs approval.
     pub fn is_empty(&self) -> bool {
         self.names.is_empty() && self.targets.is_empty()
     }
 
-    fn approves(&self, name: &str) -> bool {
+    fn is_approved(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
         self.approved
             .iter()
-            .any(|approved| approved.trim().to_lowercase() == name.to_lowercase())
+            .any(|approved| approved.trim().to_lowercase() == name)
+    }
+
+    /// Returns the name under which one of these controls still has to be approved.
+    fn missing_approval<'n>(&self, controls: &'n [Activated<'_>]) -> Option<&'n str> {
+        let is_approved =
+            |control: &Activated<'_>| control.names.iter().any(|name| self.is_approved(name));
+        // Approving a control also approves the `--confirm-target` that it is in.
+        let any_approved = controls.iter().any(is_approved);
+        for control in controls.iter().filter(|control| !is_approved(control)) {
+            let mut names = control.names.iter().filter(|name| !name.is_empty());
+            let is_listed =
+                |name: &&String| self.names.iter().any(|pattern| pattern.is_match(name));
+            if let Some(name) = names.clone().find(is_listed) {
+                return Some(name);
+            }
+            let target = control
+                .within
+                .iter()
+                .find(|target| !self.is_approved(target.as_str()));
+            if !any_approved && let Some(target) = target {
+                return Some(names.next().map_or(target.as_str(), String::as_str));
+            }
+        }
+        None
     }
 }
 
-/// What `approval.js` gives.
+/// Input that may activate a control.
+#[derive(Clone, Copy)]
+pub enum Activation<'i> {
+    /// A mouse button goes down at this point.
+    Press(Point),
+    /// The key with this name is sent to the focused element.
+    Key(&'i str),
+    /// These values or labels are chosen in a native `<select>`.
+    Choice(&'i Element<'i>, &'i [String]),
+}
+
+impl Activation<'_> {
+    /// Asks a document what the input would reach. `guarded` are its elements that need approval.
+    fn reach_in(self, document: &Document<'_>, guarded: &[ElementId]) -> Result<Reach> {
+        match self {
+            Self::Press(point) => document.call("pressActivates", (point, guarded)),
+            Self::Key(key) => document.call("keyActivates", (key, guarded)),
+            Self::Choice(select, wanted) => {
+                document.call("choiceActivates", ((select.id, wanted), guarded))
+            }
+        }
+    }
+}
+
+/// What input would reach in one document.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Reach {
-    Controls(Vec<Activated>),
-    Frame { frame: String, point: Option<Value> },
+    Controls(Vec<ReachedControl>),
+    /// The input goes on into a child frame. For a press, `point` is its place in that frame.
+    Frame {
+        frame: FrameId,
+        point: Option<Point>,
+    },
 }
 
+/// A control as its document describes it.
 #[derive(Deserialize)]
-struct Activated {
+struct ReachedControl {
     names: Vec<String>,
-    within: Vec<u32>,
+    /// The guarded elements that are the control or contain it.
+    within: Vec<ElementId>,
 }
 
-impl Page<'_> {
-    pub(in crate::page) fn approve_press(&self, at: Point) -> Result<()> {
-        self.approve("pressActivates", json!(at), None)
+/// A control that input would activate.
+struct Activated<'a> {
+    /// What a person might call it.
+    names: Vec<String>,
+    /// The `--confirm-target`s that match the control, or an element or a frame around it.
+    within: Vec<&'a Target>,
+}
+
+/// Checks input against the controls that need approval.
+#[derive(Clone, Copy)]
+pub struct Approval<'a> {
+    targets: Targets<'a>,
+    confirm: &'a Confirm,
+}
+
+impl<'a> Approval<'a> {
+    pub fn new(targets: Targets<'a>, confirm: &'a Confirm) -> Self {
+        Self { targets, confirm }
     }
 
-    pub(in crate::page) fn approve_key(&self, key: &str) -> Result<()> {
-        self.approve("keyActivates", key.into(), None)
-    }
-
-    pub(in crate::page) fn approve_choice(
-        &self,
-        select: &Element<'_>,
-        wanted: &[String],
-    ) -> Result<()> {
-        self.approve(
-            "choiceActivates",
-            json!([select.id, wanted]),
-            Some(&select.document.frame),
-        )
-    }
-
-    /// Input whose reach cannot be worked out is not sent either.
-    fn approve(&self, question: &str, input: Value, frame: Option<&str>) -> Result<()> {
-        if self.tabs.config.confirm.is_empty() {
+    /// Fails if the input would activate a control that needs approval and does not have it. It
+    /// also fails if the page cannot say what the input would activate.
+    pub fn check(&self, input: Activation<'_>) -> Result<()> {
+        if self.confirm.is_empty() {
             return Ok(());
         }
-        self.retry(|| self.check_reach(question, input.clone(), frame))
+        let controls = self.targets.tab.retry(|| self.activated_by(input))?;
+        let Some(name) = self.confirm.missing_approval(&controls) else {
+            return Ok(());
+        };
+        let message = format!("{name:?} needs approval, and was not activated");
+        Err(Error::new(Code::ApprovalRequired, message)
+            .hint(
+                "Ask the person you work for. If they agree, run it again with --approve and the \
+                 name in `control`.",
+            )
+            .with_control(name)
+            .caused_by(Cause::NeedsApproval(name.into())))
     }
 
-    fn check_reach(&self, question: &str, mut input: Value, frame: Option<&str>) -> Result<()> {
-        let confirm = &self.tabs.config.confirm;
-        let mut guarded = Vec::new();
-        for target in &confirm.targets {
-            match self.all(target) {
-                Err(error) if matches!(error.code, Code::UnknownRef | Code::StaleRef) => {}
-                found => guarded.extend(
-                    found
-                        .map_err(|error| error.context("--confirm-target"))?
-                        .into_iter()
-                        .map(|element| (target, element)),
-                ),
-            }
-        }
-        let (mut document, mut around) = (
-            frame.map_or_else(|| self.main_document(), |frame| self.document(frame))?,
-            Vec::new(),
-        );
-        let controls = loop {
+    /// Follows the input down through the frames, and returns the controls that it ends at.
+    fn activated_by(&self, mut input: Activation<'_>) -> Result<Vec<Activated<'a>>> {
+        let tab = self.targets.tab;
+        let guarded = self.guarded_elements()?;
+        let mut document = match input {
+            Activation::Choice(select, _) => tab.document(&select.document.frame)?,
+            _ => tab.main_document()?,
+        };
+        let mut guarded_frames = Vec::new();
+        let reached = loop {
             document.adopt_frames()?;
-            let ids: Vec<_> = guarded
+            let here = guarded
                 .iter()
-                .filter(|(_, element)| element.document.frame == document.frame)
-                .map(|(_, element)| element.id)
-                .collect();
-            match document.call(question, (&input, ids))? {
+                .filter(|(_, element)| element.document.frame == document.frame);
+            let ids: Vec<_> = here.map(|(_, element)| element.id).collect();
+            let (frame, point) = match input.reach_in(&document, &ids)? {
                 Reach::Controls(controls) => break controls,
-                Reach::Frame { frame, point } => {
-                    around.extend(
-                        guarded
-                            .iter()
-                            .filter(|(_, element)| element.holds.as_ref() == Some(&frame))
-                            .map(|(target, _)| *target),
-                    );
-                    (document, input) = (self.document(&frame)?, point.unwrap_or(input));
+                Reach::Frame { frame, point } => (frame, point),
+            };
+            for (target, element) in &guarded {
+                if element.child_frame() == Some(&frame) {
+                    guarded_frames.push(*target);
                 }
             }
+            document = tab.document(&frame)?;
+            input = point.map_or(input, Activation::Press);
         };
-        let approved =
-            |control: &Activated| control.names.iter().any(|name| confirm.approves(name));
-        // A guarded element is approved along with the control in it that is named.
-        let any_approved = controls.iter().any(approved);
-        for control in controls.iter().filter(|control| !approved(control)) {
-            let here = guarded.iter().filter(|(_, element)| {
-                element.document.frame == document.frame && control.within.contains(&element.id)
+
+        let mut controls = Vec::new();
+        for control in reached {
+            let mut within = Vec::new();
+            for (target, element) in &guarded {
+                if element.document.frame == document.frame && control.within.contains(&element.id)
+                {
+                    within.push(*target);
+                }
+            }
+            within.extend(&guarded_frames);
+            controls.push(Activated {
+                names: control.names,
+                within,
             });
-            let target = here
-                .map(|(target, _)| *target)
-                .chain(around.iter().copied())
-                .find(|target| !any_approved && !confirm.approves(target.as_str()));
-            let matching = control.names.iter().find(|name| {
-                !name.is_empty() && confirm.names.iter().any(|pattern| pattern.is_match(name))
-            });
-            let own_name = || {
-                control
-                    .names
-                    .iter()
-                    .find(|name| !name.is_empty())
-                    .map(String::as_str)
-            };
-            if let Some(name) = matching
-                .map(String::as_str)
-                .or_else(|| target.map(|target| own_name().unwrap_or(target.as_str())))
-            {
-                return Err(Error::new(Code::ApprovalRequired, format!("{name:?} needs approval, and was not activated"))
-                    .hint("Ask the person you work for. If they agree, run it again with --approve and the name in `control`.")
-                    .with_control(name).caused_by(crate::error::Cause::NeedsApproval(name.into())));
+        }
+        Ok(controls)
+    }
+
+    /// Returns each element that a `--confirm-target` matches, with that target.
+    fn guarded_elements(&self) -> Result<Vec<(&'a Target, Element<'a>)>> {
+        let mut guarded = Vec::new();
+        for target in &self.confirm.targets {
+            match self.targets.all(target) {
+                Ok(elements) => {
+                    guarded.extend(elements.into_iter().map(|element| (target, element)))
+                }
+                Err(error) if matches!(error.code, Code::UnknownRef | Code::StaleRef) => {}
+                Err(error) => return Err(error.context("--confirm-target")),
             }
         }
-        Ok(())
+        Ok(guarded)
     }
 }

@@ -1,182 +1,266 @@
-//! Real key events.
+//! Sends real key events, and remembers which modifier keys are down. Text goes through
+//! `text_entry.rs`.
 
-use std::time::Duration;
+use std::sync::Mutex;
 
+use super::approval::{Activation, Approval, Confirm};
 use super::keys::{Chord, Key, Modifiers};
-use crate::cdp::protocol::Input::InsertText;
-use crate::cdp::{Done, Reply, method};
+use super::secret_policy::{self, SecretEntryPolicy};
+use crate::cdp::commands::DispatchKeyEvent;
+use crate::cdp::{Done, Reply};
+use crate::deadline::lock;
 use crate::error::Result;
+use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::Document;
-use crate::page::{Page, Target};
+use crate::page::target::parse::Target;
+use crate::page::target::resolve::Targets;
 
-method!(KeyEvent = "Input.dispatchKeyEvent" {
-    r#type: &'static str, modifiers: u32, key: String, code: String, windows_virtual_key_code: u32, location: u8, text: Option<String>,
-    commands: Vec<&'static str>,
-} -> Done);
+/// What the keyboard remembers from one step to the next.
+#[derive(Default)]
+pub struct KeyboardMemory {
+    modifiers: Mutex<Modifiers>,
+}
 
-impl<'a> Page<'a> {
-    fn send_key(&self, key: &Key, down: bool) -> Result<Reply<Done>> {
-        let with_alt = self.state().modifiers.0 & Modifiers::ALT != 0 && key.text.is_some();
-        // Space activates as it comes up, and the focus may have moved since it went down.
-        if key.name == " " || (down && (key.name == "Enter" || with_alt)) {
-            self.approve_key(&key.name)?;
+/// The keyboard of the current tab.
+#[derive(Clone, Copy)]
+pub struct Keyboard<'a> {
+    pub(super) tab: CurrentTab<'a>,
+    pub(super) targets: Targets<'a>,
+    pub(super) approval: Approval<'a>,
+    pub(super) secret_policy: Option<&'a SecretEntryPolicy>,
+    memory: &'a KeyboardMemory,
+}
+
+impl<'a> Keyboard<'a> {
+    pub(in crate::page) fn new(
+        targets: Targets<'a>,
+        confirm: &'a Confirm,
+        memory: &'a KeyboardMemory,
+    ) -> Self {
+        Self {
+            tab: targets.tab,
+            targets,
+            approval: Approval::new(targets, confirm),
+            secret_policy: confirm.typing.as_ref(),
+            memory,
         }
-        let others = self.state().modifiers.0 & !Modifiers::SHIFT;
-        if down && (key.name == "Insert" || (key.code == "KeyV" && others != 0)) {
-            self.approve_paste()?;
-        } else if down && others == 0 && key.text.is_some() && key.name != "Enter" {
-            self.approve_text()?;
-        }
-        let session = self.session()?;
-        let held = &mut self.state().modifiers.0;
-        *held = if down {
-            *held | key.modifier()
-        } else {
-            *held & !key.modifier()
-        };
-        let key = if *held & Modifiers::SHIFT != 0 {
-            &key.with_shift()
-        } else {
-            key
-        };
-        let text = key
-            .text
-            .filter(|_| down && *held & !Modifiers::SHIFT == 0)
-            .map(String::from);
-        Ok(session.send(KeyEvent {
-            r#type: if !down {
-                "keyUp"
-            } else if text.is_some() {
-                "keyDown"
-            } else {
-                "rawKeyDown"
-            },
-            modifiers: *held | if key.shifted { Modifiers::SHIFT } else { 0 },
-            key: key.name.clone(),
-            code: key.code.clone(),
-            windows_virtual_key_code: key.number,
-            location: u8::from(key.modifier() != 0),
-            text,
-            commands: editing_command(&key.code, *held)
-                .filter(|_| down)
-                .into_iter()
-                .collect(),
-        }))
-    }
-
-    /// Waits for input to be handled. A tab that the input closed never confirms it.
-    pub(in crate::page) fn delivered(
-        &self,
-        replies: impl IntoIterator<Item = Reply<Done>>,
-    ) -> Result<()> {
-        for reply in replies {
-            match reply.wait(self.deadline) {
-                Err(error) if !error.transient => return Err(error),
-                _ => self.check_crash()?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Presses the keys in order and lets go in reverse.
-    pub(in crate::page) fn press_chord(&self, keys: &[Key]) -> Result<()> {
-        let events = keys
-            .iter()
-            .map(|key| (key, true))
-            .chain(keys.iter().rev().map(|key| (key, false)));
-        let held = self.state().modifiers;
-        let sent = events
-            .map(|(key, down)| self.send_key(key, down))
-            .collect::<Result<Vec<_>>>();
-        // A key that was refused must not leave the chord's modifiers down.
-        self.delivered(sent.inspect_err(|_| drop(self.hold_modifiers(held)))?)
-    }
-
-    pub(in crate::page) fn insert_text(&self, text: &str) -> Result<()> {
-        self.approve_text()?;
-        self.delivered([self
-            .session()?
-            .send(InsertText { text: text.into() })
-            .done()])
-    }
-
-    /// Types key by key. Each is handled before the next is sent, since it may move the focus.
-    pub(in crate::page) fn type_keys(&self, text: &str, delay: Duration) -> Result<()> {
-        for (index, character) in text.replace("\r\n", "\n").chars().enumerate() {
-            if index > 0 && !delay.is_zero() {
-                self.deadline.pause(delay)?;
-            }
-            match character {
-                // The Tab key would leave the field.
-                '\t' => self.insert_text("\t")?,
-                _ => self.press_chord(&[Key::typing(character)])?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Sets the modifier keys to `wanted`, and gives what they were.
-    pub(in crate::page) fn hold_modifiers(&self, wanted: Modifiers) -> Result<Modifiers> {
-        let held = self.state().modifiers;
-        for key in [
-            Key::named("Alt", 18),
-            Key::named("Control", 17),
-            Key::named("Meta", 91),
-            Key::named("Shift", 16),
-        ] {
-            if (held.0 ^ wanted.0) & key.modifier() != 0 {
-                self.delivered([self.send_key(&key, wanted.0 & key.modifier() != 0)?])?;
-            }
-        }
-        Ok(held)
     }
 
     pub fn focus(&self, target: &Target) -> Result<()> {
-        self.keyboard_to(Some(target)).map(drop)
+        self.begin_action(Some(target)).map(drop)
     }
 
-    /// Begins an action for the keyboard, on the target or wherever the focus is.
-    fn keyboard_to(&self, target: Option<&Target>) -> Result<Document<'a>> {
-        let document = match target {
-            Some(target) => self.act(target, |element| {
-                element
-                    .call::<()>("focusOn", &[])
-                    .map(|()| element.document.clone())
-            })?,
-            None => self.retry(|| self.begin_action(None).and_then(|()| self.main_document()))?,
+    /// Presses and releases a chord on a target, or wherever the focus is.
+    pub fn press(&self, chord: &Chord, target: Option<&Target>) -> Result<()> {
+        let document = self.begin_action(target)?;
+        self.press_keys(&chord.0)?;
+        document.flush()
+    }
+
+    /// Presses a key and leaves it down, or releases it.
+    pub fn set_key(&self, key: &Key, down: bool) -> Result<()> {
+        let document = self.begin_action(None)?;
+        let was_held = self.is_held(key);
+        let reply = if down {
+            self.send_down(key)?
+        } else {
+            self.send_up(key)?
         };
-        self.mark_cause();
+        let outcome = self
+            .tab
+            .await_input([reply])
+            .and_then(|()| document.flush());
+        if outcome.is_err() && down && !was_held {
+            self.release_keys([key]);
+        }
+        outcome
+    }
+
+    /// Returns the origin of a password field that the page shows, in any frame.
+    pub fn login_origin(&self) -> Option<String> {
+        secret_policy::login_origin(self.tab)
+    }
+
+    /// Returns the modifier keys that are down.
+    pub(super) fn modifiers(&self) -> Modifiers {
+        *lock(&self.memory.modifiers)
+    }
+
+    /// Records which modifier keys are down, without sending any event.
+    pub(super) fn set_modifiers(&self, modifiers: Modifiers) {
+        *lock(&self.memory.modifiers) = modifiers;
+    }
+
+    /// Runs an action with more modifier keys down, and releases them whether or not it fails.
+    pub(super) fn with_modifiers(
+        &self,
+        extra: Modifiers,
+        action: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut keys = extra.keys();
+        keys.retain(|key| !self.is_held(key));
+        let press_and_act = || {
+            for key in &keys {
+                self.tab.await_input([self.send_down(key)?])?;
+            }
+            action()
+        };
+        let outcome = press_and_act();
+        let releases = self.release_keys(keys.iter().filter(|key| self.is_held(key)));
+        outcome?;
+        self.tab.await_input(releases)
+    }
+
+    /// Presses the keys in order and releases them in reverse. If one is refused, those before it
+    /// are released all the same.
+    pub(super) fn press_keys(&self, keys: &[Key]) -> Result<()> {
+        let held_before = self.modifiers();
+        let mut down = Vec::new();
+        let mut send_all = || -> Result<Vec<Reply<Done>>> {
+            let mut replies = Vec::new();
+            for key in keys {
+                replies.push(self.send_down(key)?);
+                down.push(key);
+            }
+            while let Some(key) = down.pop() {
+                replies.push(self.send_up(key)?);
+            }
+            Ok(replies)
+        };
+        let sent = send_all();
+        down.retain(|key| held_before.0 & key.modifier() == 0);
+        self.release_keys(down.into_iter().rev());
+        self.tab.await_input(sent?)
+    }
+
+    /// Focuses the target if there is one. Returns the document to flush once the keys are sent.
+    fn begin_action(&self, target: Option<&Target>) -> Result<Document<'a>> {
+        let document = match target {
+            Some(target) => self.targets.act(target, |element| {
+                element.call::<()>("focusOn", &[])?;
+                Ok(element.document.clone())
+            })?,
+            None => self.tab.retry(|| {
+                self.tab.begin_action(None)?;
+                self.tab.main_document()
+            })?,
+        };
+        self.tab.mark_cause();
         Ok(document)
     }
 
-    pub fn press(&self, chord: &Chord, target: Option<&Target>) -> Result<()> {
-        let document = self.keyboard_to(target)?;
-        self.press_chord(&chord.0)?;
-        self.flush(&document)
+    /// Returns true if the key is a modifier, and is down.
+    fn is_held(&self, key: &Key) -> bool {
+        self.modifiers().0 & key.modifier() != 0
     }
 
-    /// Presses a key and keeps it down, or lets it go.
-    pub fn set_key(&self, key: &Key, down: bool) -> Result<()> {
-        let document = self.keyboard_to(None)?;
-        self.delivered([self.send_key(key, down)?])?;
-        self.flush(&document)
+    /// Releases every key that can be released. It does not wait for the events to be handled, so
+    /// it also works once the step's time is up.
+    fn release_keys<'k>(&self, keys: impl IntoIterator<Item = &'k Key>) -> Vec<Reply<Done>> {
+        keys.into_iter()
+            .filter_map(|key| self.send_up(key).ok())
+            .collect()
+    }
+
+    fn send_down(&self, key: &Key) -> Result<Reply<Done>> {
+        self.approve_down(key)?;
+        let session = self.tab.session()?;
+        let held = Modifiers(self.modifiers().0 | key.modifier());
+        self.set_modifiers(held);
+        Ok(session.send(key_event(key, held, KeyMotion::Down)))
+    }
+
+    fn send_up(&self, key: &Key) -> Result<Reply<Done>> {
+        // Space activates a control as it comes up, and the focus may have moved since it went down.
+        if key.name == " " {
+            self.approval.check(Activation::Key(&key.name))?;
+        }
+        // The key counts as released even if its tab has closed.
+        let held = Modifiers(self.modifiers().0 & !key.modifier());
+        self.set_modifiers(held);
+        Ok(self
+            .tab
+            .session()?
+            .send(key_event(key, held, KeyMotion::Up)))
+    }
+
+    /// Fails if the key would activate a control, type or paste where that is not allowed.
+    fn approve_down(&self, key: &Key) -> Result<()> {
+        let held = self.modifiers();
+        let is_access_key = held.0 & Modifiers::ALT != 0 && key.text.is_some();
+        if key.name == " " || key.name == "Enter" || is_access_key {
+            self.approval.check(Activation::Key(&key.name))?;
+        }
+        let Some(policy) = self.secret_policy else {
+            return Ok(());
+        };
+        if key.name == "Insert" || (key.code == "KeyV" && held.makes_shortcut()) {
+            policy.check_paste(self.tab)
+        } else if key.text.is_some() && key.name != "Enter" && !held.makes_shortcut() {
+            policy.check_focus(self.tab)
+        } else {
+            Ok(())
+        }
     }
 }
 
-/// On macOS the system, not the browser, turns a chord into an edit.
-pub(in crate::page) fn editing_command(code: &str, held: u32) -> Option<&'static str> {
-    let shortcut = cfg!(target_os = "macos") && held & (Modifiers::META | Modifiers::CONTROL) != 0;
+/// Whether a key goes down or comes up.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum KeyMotion {
+    Down,
+    Up,
+}
+
+/// Returns the event for a key of a US keyboard, while the modifiers `held` are down.
+fn key_event(key: &Key, held: Modifiers, motion: KeyMotion) -> DispatchKeyEvent {
+    let key = if held.0 & Modifiers::SHIFT == 0 {
+        key.clone()
+    } else {
+        key.with_shift()
+    };
+    let mut event = literal_key_event(&key, held, motion);
+    if key.shifted {
+        event.modifiers |= Modifiers::SHIFT;
+    }
+    // Location 1 is the left one of a pair of keys.
+    event.location = u8::from(key.modifier() != 0);
+    event
+}
+
+/// Returns the event for exactly this key, with no keyboard layout applied.
+pub(super) fn literal_key_event(key: &Key, held: Modifiers, motion: KeyMotion) -> DispatchKeyEvent {
+    let is_down = motion == KeyMotion::Down;
+    let text = key.text.filter(|_| is_down && !held.makes_shortcut());
+    let command = editing_command(&key.code, held).filter(|_| is_down);
+    DispatchKeyEvent {
+        r#type: match (motion, text) {
+            (KeyMotion::Down, Some(_)) => "keyDown",
+            (KeyMotion::Down, None) => "rawKeyDown",
+            (KeyMotion::Up, _) => "keyUp",
+        },
+        modifiers: held.0,
+        key: key.name.clone(),
+        code: key.code.clone(),
+        windows_virtual_key_code: key.number,
+        location: 0,
+        text: text.map(String::from),
+        commands: Vec::from_iter(command),
+    }
+}
+
+/// Returns the edit that a shortcut stands for on macOS. There the system makes that translation,
+/// not the browser, so the event has to name the edit.
+fn editing_command(code: &str, held: Modifiers) -> Option<&'static str> {
+    if !cfg!(target_os = "macos") || held.0 & (Modifiers::META | Modifiers::CONTROL) == 0 {
+        return None;
+    }
     match code {
-        _ if !shortcut => None,
         "KeyA" => Some("selectAll"),
         "KeyC" => Some("copy"),
         "KeyV" => Some("paste"),
         "KeyX" => Some("cut"),
-        "KeyZ" => Some(if held & Modifiers::SHIFT == 0 {
-            "undo"
-        } else {
-            "redo"
-        }),
+        "KeyZ" if held.0 & Modifiers::SHIFT == 0 => Some("undo"),
+        "KeyZ" => Some("redo"),
         _ => None,
     }
 }

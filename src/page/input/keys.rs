@@ -58,10 +58,10 @@ const F1_KEY_CODE: u32 = 112;
 pub struct Modifiers(pub u32);
 
 impl Modifiers {
-    pub(in crate::page) const ALT: u32 = 1;
-    pub(in crate::page) const CONTROL: u32 = 2;
-    pub(in crate::page) const META: u32 = 4;
-    pub(in crate::page) const SHIFT: u32 = 8;
+    pub(super) const ALT: u32 = 1;
+    pub(super) const CONTROL: u32 = 2;
+    pub(super) const META: u32 = 4;
+    pub(super) const SHIFT: u32 = 8;
 
     /// The name of each modifier key, with its bit.
     const BY_NAME: [(&str, u32); 4] = [
@@ -78,6 +78,17 @@ impl Modifiers {
             .filter(|(_, bit)| self.0 & bit != 0)
             .map(|(name, _)| name)
             .collect()
+    }
+
+    /// Returns the keys in the set.
+    pub(super) fn keys(self) -> Vec<Key> {
+        let names = self.names().into_iter();
+        names.filter_map(|name| name.parse().ok()).collect()
+    }
+
+    /// Returns true if a key that is pressed with these is a shortcut, and types nothing.
+    pub(super) fn makes_shortcut(self) -> bool {
+        self.0 & !Self::SHIFT != 0
     }
 }
 
@@ -104,19 +115,19 @@ pub struct Key {
     /// The event's `key`, such as `a` or `Enter`.
     pub name: String,
     /// The event's `code`, which names the physical key, such as `KeyA`.
-    pub(in crate::page) code: String,
+    pub(super) code: String,
     /// The event's `keyCode`.
-    pub(in crate::page) number: u32,
+    pub(super) number: u32,
     /// The character that the key types, if any.
-    pub(in crate::page) text: Option<char>,
+    pub(super) text: Option<char>,
     /// Whether Shift is needed to type the character.
-    pub(in crate::page) shifted: bool,
+    pub(super) shifted: bool,
 }
 
 impl Key {
     /// Returns the key that types a character. For a character that a US keyboard lacks, the key
     /// types it all the same, but has no `code` or `keyCode`.
-    pub(in crate::page) fn typing(character: char) -> Self {
+    pub(super) fn typing(character: char) -> Self {
         if matches!(character, '\n' | '\r') {
             return Self::named("Enter", 13);
         }
@@ -151,7 +162,7 @@ impl Key {
     }
 
     /// Returns the key with this name and `keyCode`. Of a modifier's two keys it is the left one.
-    pub(in crate::page) fn named(name: &str, number: u32) -> Self {
+    pub(super) fn named(name: &str, number: u32) -> Self {
         let is_modifier = matches!(number, 16..=18 | 91);
         let side = if is_modifier { "Left" } else { "" };
         Self {
@@ -164,7 +175,7 @@ impl Key {
     }
 
     /// Returns the key as it is while Shift is down.
-    pub(in crate::page) fn with_shift(&self) -> Self {
+    pub(super) fn with_shift(&self) -> Self {
         match self.text {
             Some(character) if self.name != "Enter" => Self::typing(shifted_character(character)),
             _ => self.clone(),
@@ -172,7 +183,7 @@ impl Key {
     }
 
     /// Returns the key's bit in [`Modifiers`], or 0 if it is not a modifier.
-    pub(in crate::page) fn modifier(&self) -> u32 {
+    pub(super) fn modifier(&self) -> u32 {
         let found = Modifiers::BY_NAME
             .iter()
             .find(|(name, _)| *name == self.name);
@@ -266,7 +277,7 @@ fn character_named(name: &str) -> Option<char> {
 
 /// Keys that are pressed together, such as `Control+Shift+k`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Chord(pub(in crate::page) Vec<Key>);
+pub struct Chord(pub(super) Vec<Key>);
 
 impl fmt::Display for Chord {
     /// Writes each key under its standard name.

@@ -1,343 +1,312 @@
-//! A person's mouse, keys and toolbar. Unlike a step, none of them waits for the page to settle: the person sees it.
+//! Carries out the input of a person who controls the page from the dashboard.
+//!
+//! Unlike a step, nothing here waits for the page to settle or checks a result, since the person
+//! can see the page. The dialogs that wait for their answer are kept in `state/dialogs.rs`.
 
-use std::collections::VecDeque;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use crate::cdp::protocol::Page::HandleJavaScriptDialog;
-use crate::cdp::{Done, Session, method};
-use crate::deadline::{Cancel, lock};
+use super::keyboard::{KeyMotion, Keyboard, literal_key_event};
+use super::keys::{Key, Modifiers};
+use super::mouse::Mouse;
+use super::pointer::{Button, Pointer};
+use super::text_entry::FieldKind;
+use crate::cdp::commands::{GetNavigationHistory, Navigate, Reload};
+use crate::cdp::protocol::Page::NavigateToHistoryEntry;
+use crate::cdp::replies::{HistoryEntry, NavigationHistory};
+use crate::cdp::{FrameId, WorldId};
 use crate::error::{Code, Error, Result};
-use crate::page::state::State;
-use crate::page::target::locator::Locator;
-use crate::page::{Address, Button, DialogAnswer, Element, Modifiers, Page, Point, Tabs};
+use crate::page::geometry::Point;
+use crate::page::navigation::address::Address;
+use crate::page::runtime::current_tab::CurrentTab;
+use crate::page::runtime::document::{ElementId, between_documents};
+use crate::page::tabs::control::TabControl;
+use crate::page::target::element::Element;
+use crate::page::target::notes::{Detail, Locator};
+use crate::page::target::resolve::Targets;
+use crate::security::OriginRules;
 
-method!(Navigate = "Page.navigate" { url: String } -> Done);
-method!(Reload = "Page.reload" {} -> Done);
-method!(History = "Page.getNavigationHistory" {} -> Value);
-method!(Revisit = "Page.navigateToHistoryEntry" { entry_id: Value } -> Done);
-method!(Wheel = "Input.dispatchMouseEvent" { r#type: &'static str, x: f64, y: f64, delta_x: f64, delta_y: f64, modifiers: u32 } -> Done);
-method!(DispatchKey = "Input.dispatchKeyEvent" {
-    r#type: &'static str, modifiers: u32, key: String, code: String, windows_virtual_key_code: u32, text: Option<String>,
-    commands: Vec<&'static str>,
-} -> Done);
-
-/// What the state holds while a person has control.
-#[derive(Default)]
-pub(in crate::page) struct ManualControl {
-    /// Those that wait for an answer, oldest first.
-    pub dialogs: VecDeque<(Session, Value)>,
-    /// Counts them, so that a viewer can tell one from the next with the same words.
-    asked: u64,
-    /// Ends the wait for the input that is under way, which a page with a dialog does not confirm.
-    pub interrupt: Cancel,
-}
-
-/// A key as the person's own browser reported it, whatever their layout.
+/// A key event as the person's own browser reported it, whatever their keyboard layout.
 #[derive(Deserialize)]
 pub struct KeyEvent {
     pub down: bool,
     pub key: String,
     code: String,
+    /// The event's `keyCode`.
     number: u32,
     pub modifiers: u32,
 }
 
 impl KeyEvent {
+    /// Returns true if a modifier other than Shift is down.
     pub fn is_chord(&self) -> bool {
-        self.modifiers & !Modifiers::SHIFT != 0
+        Modifiers(self.modifiers).makes_shortcut()
+    }
+
+    fn to_key(&self) -> Key {
+        Key {
+            name: self.key.clone(),
+            code: self.code.clone(),
+            number: self.number,
+            text: if self.key == "Enter" {
+                Some('\r')
+            } else {
+                self.key.parse().ok()
+            },
+            shifted: false,
+        }
     }
 }
 
-/// What `person.js` says of an element.
-#[derive(Clone, Default, Deserialize, PartialEq)]
-#[serde(default)]
+/// An element's state, as `controlOf` in `js/isolated/input/manual.js` describes it.
+#[derive(Clone, Deserialize, PartialEq)]
 pub struct Control {
-    id: u32,
-    /// The frame that it holds, and where the point is in that.
-    inner: Option<(String, Point)>,
-    /// The words of the step that would give it the state that it has, without the target.
+    id: ElementId,
+    /// The words of the step that would put the element in this state, without the target.
     pub setting: Vec<String>,
     pub takes_text: bool,
     password: bool,
-    /// Those of a `<select>` that opens a list, which no picture of the page would show.
-    pub options: Option<Value>,
+    /// The options of a drop-down `<select>`. Its list is in no picture of the page, so the
+    /// dashboard draws its own.
+    pub options: Option<Vec<SelectOption>>,
+}
+
+/// An option of a drop-down `<select>`.
+#[derive(Clone, Deserialize, Serialize, PartialEq)]
+pub struct SelectOption {
+    label: String,
+    pub value: String,
+    selected: bool,
+    disabled: bool,
+}
+
+/// What is at a point, or has the focus, in one document.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Hit {
+    /// A child frame, and the point in its viewport.
+    Frame {
+        inner: (FrameId, Point),
+    },
+    Control(Control),
 }
 
 /// The element that a person's input goes to.
 #[derive(Clone)]
 pub struct InputTarget {
-    frame: String,
-    world: String,
+    frame: FrameId,
+    world: WorldId,
     pub control: Control,
 }
 
 impl InputTarget {
+    /// Returns true if both are the same element, whatever its state.
     pub fn is(&self, other: &Self) -> bool {
         self.world == other.world && self.control.id == other.control.id
     }
 }
 
-impl State {
-    /// Leaves a dialog to the person who has control. False if there is none.
-    pub(in crate::page) fn hold_dialog(
-        &mut self,
-        dialog: Option<Value>,
-        session: &Session,
-    ) -> bool {
-        let (Some(person), Some(dialog)) = (&mut self.person, dialog) else {
-            return false;
-        };
-        person.asked += 1;
-        let shown = json!({"number": person.asked, "type": dialog["type"], "message": dialog["message"], "text": dialog["defaultPrompt"]});
-        person.dialogs.push_back((session.clone(), shown));
-        person.interrupt.cancel();
-        true
-    }
-
-    pub(in crate::page) fn forget_dialog(&mut self, session: &Session) {
-        self.person
-            .iter_mut()
-            .for_each(|person| person.dialogs.retain(|(its, _)| its.id() != session.id()));
-    }
+/// A person's mouse, keyboard and toolbar for the current tab.
+#[derive(Clone, Copy)]
+pub struct Manual<'a> {
+    tab: CurrentTab<'a>,
+    tabs: TabControl<'a>,
+    targets: Targets<'a>,
+    keyboard: Keyboard<'a>,
+    pointer: Pointer<'a>,
+    origins: &'a OriginRules,
 }
 
-impl Tabs {
-    /// Readies for a person's next input, and gives what a dialog will interrupt it with.
-    pub fn begin_manual_input(&self) -> Cancel {
-        let (mut state, interrupt) = (lock(&self.state), Cancel::default());
-        state.person.get_or_insert_default().interrupt = interrupt.clone();
-        interrupt
-    }
-
-    pub fn has_dialog(&self) -> bool {
-        lock(&self.state)
-            .person
-            .as_ref()
-            .is_some_and(|person| !person.dialogs.is_empty())
-    }
-
-    /// Answers the oldest dialog, and gives its type.
-    pub fn answer_held_dialog(&self, answer: DialogAnswer) -> Option<Value> {
-        let (session, mut dialog) = lock(&self.state).person.as_mut()?.dialogs.pop_front()?;
-        session.post(HandleJavaScriptDialog {
-            accept: answer.accept,
-            prompt_text: answer.text,
-        });
-        Some(dialog["type"].take())
-    }
-
-    /// Whether the page has asked for a file since the last time.
-    pub fn take_file_request(&self) -> bool {
-        lock(&self.state).chooser.take().is_some()
-    }
-
-    /// The id of each tab, and that of the current one.
-    pub fn ids(&self) -> (Vec<String>, String) {
-        let state = lock(&self.state);
-        (
-            state.tabs.iter().map(|tab| tab.id.clone()).collect(),
-            state.current.clone(),
-        )
-    }
-
-    pub fn index_of_tab(&self, id: &str) -> Result<usize> {
-        let index = lock(&self.state).tabs.iter().position(|tab| tab.id == id);
-        index.ok_or_else(|| Error::new(Code::TargetNotFound, "that tab has closed"))
-    }
-}
-
-impl Page<'_> {
-    /// Lets go of what the person still held. True if a dialog was open, and so was dismissed.
-    pub fn end_manual_control(&self) -> bool {
-        let dialogs = self.state().person.take().unwrap_or_default().dialogs;
-        dialogs.iter().for_each(|(session, _)| {
-            session.post(HandleJavaScriptDialog {
-                accept: false,
-                prompt_text: None,
-            })
-        });
-        let held = self.state().mouse.held;
-        let _ = held.map(|button| self.release(button));
-        let mut state = self.state();
-        (state.modifiers, state.chooser) = (Modifiers::default(), None);
-        let current = state.current.clone();
-        state.unsettle(&current);
-        !dialogs.is_empty()
-    }
-
-    pub fn point_at(&self, point: Point, modifiers: u32) -> Result<()> {
-        self.state().modifiers = Modifiers(modifiers);
-        if self.state().mouse.at == point {
-            Ok(())
-        } else {
-            self.move_mouse(point)
+impl<'a> Manual<'a> {
+    pub(in crate::page) fn new(
+        mouse: Mouse<'a>,
+        tabs: TabControl<'a>,
+        origins: &'a OriginRules,
+    ) -> Self {
+        let Mouse {
+            tab,
+            targets,
+            keyboard,
+            pointer,
+        } = mouse;
+        Self {
+            tab,
+            tabs,
+            targets,
+            keyboard,
+            pointer,
+            origins,
         }
     }
 
-    /// `count` is 2 for the second click of a double one.
+    /// Ends the person's control, and releases what they still held down. Returns true if a dialog
+    /// was open, which has been dismissed.
+    pub fn end_manual_control(&self) -> bool {
+        let had_dialog = self.tab.state().dialogs.end_manual_control();
+        if let Some(button) = self.pointer.held_button() {
+            let _ = self.pointer.release(button);
+        }
+        self.keyboard.set_modifiers(Modifiers::default());
+        let mut state = self.tab.state();
+        state.input.take_file_chooser();
+        state.tabs.set_current_settled(false);
+        had_dialog
+    }
+
+    /// Moves the pointer, and takes over the modifier keys that the person holds.
+    pub fn point_at(&self, point: Point, modifiers: u32) -> Result<()> {
+        self.keyboard.set_modifiers(Modifiers(modifiers));
+        if self.pointer.position() == point {
+            return Ok(());
+        }
+        self.pointer.move_to(point)
+    }
+
+    /// Presses or releases a button. `count` is 2 for the second click of a double click, which
+    /// begins no drag.
     pub fn dispatch_button(&self, button: Button, down: bool, count: u8) -> Result<()> {
         match (down, count) {
-            (true, ..=1) => self.grab(button),
-            (false, ..=1) => self.release(button),
-            _ => self.delivered([self.send_button(button, down, count)?]),
+            (true, ..=1) => self.pointer.press(button),
+            (false, ..=1) => self.pointer.release(button),
+            (true, _) => self
+                .tab
+                .await_input([self.pointer.send_press(button, count)?]),
+            (false, _) => self
+                .tab
+                .await_input([self.pointer.send_release(button, count)?]),
         }
     }
 
     pub fn roll_wheel(&self, delta_x: f64, delta_y: f64) -> Result<()> {
-        let session = self.session()?;
-        let (Point { x, y }, modifiers) = {
-            let state = self.state();
-            (state.mouse.at, state.modifiers.0)
-        };
-        self.delivered([session.send(Wheel {
-            r#type: "mouseWheel",
-            x,
-            y,
-            delta_x,
-            delta_y,
-            modifiers,
-        })])
+        self.pointer.turn_wheel(
+            self.pointer.position(),
+            Point {
+                x: delta_x,
+                y: delta_y,
+            },
+        )
     }
 
-    pub fn dispatch_key(&self, stroke: &KeyEvent) -> Result<()> {
-        let KeyEvent {
-            down,
-            key,
-            code,
-            number,
-            modifiers,
-        } = stroke;
-        let text = if key == "Enter" {
-            Some("\r")
+    pub fn dispatch_key(&self, event: &KeyEvent) -> Result<()> {
+        let motion = if event.down {
+            KeyMotion::Down
         } else {
-            Some(key.as_str()).filter(|key| key.chars().count() == 1)
+            KeyMotion::Up
         };
-        let text = text
-            .filter(|_| *down && !stroke.is_chord())
-            .map(String::from);
-        let kind = if text.is_some() {
-            "keyDown"
-        } else {
-            "rawKeyDown"
-        };
-        self.delivered([self.session()?.send(DispatchKey {
-            r#type: if *down { kind } else { "keyUp" },
-            modifiers: *modifiers,
-            key: key.clone(),
-            code: code.clone(),
-            windows_virtual_key_code: *number,
-            text,
-            commands: crate::page::input::keyboard::editing_command(code, *modifiers)
-                .filter(|_| *down)
-                .into_iter()
-                .collect(),
-        })])
+        let command = literal_key_event(&event.to_key(), Modifiers(event.modifiers), motion);
+        let reply = self.tab.session()?.send(command);
+        self.tab.await_input([reply])
     }
 
     pub fn paste(&self, text: &str) -> Result<()> {
-        self.insert_text(text)
+        // As with the person's keystrokes, it is the recorder that looks out for a password field.
+        self.keyboard.begin_entry(text, FieldKind::Other).insert()
     }
 
-    pub fn start_navigation(&self, address: &Address) -> Result<()> {
-        self.tabs.config.origins.check(address.0.as_str())?;
-        self.ensure_tab()?;
-        self.session().map(|session| {
-            session.post(Navigate {
-                url: address.0.to_string(),
-            })
-        })
-    }
-
-    /// Moves `by` entries through the history. 0 reloads.
-    pub fn go_history(&self, by: i64) -> Result<()> {
-        let session = self.session()?;
-        if by == 0 {
-            session.post(Reload {});
-            return Ok(());
-        }
-        let history = self.retry(|| session.call(History {}, self.deadline))?;
-        let index = history["currentIndex"]
-            .as_i64()
-            .and_then(|index| usize::try_from(index.checked_add(by)?).ok());
-        let entry = index.and_then(|index| {
-            history["entries"]
-                .get(index)
-                .filter(|it| index > 0 || it["url"] != "about:blank")
-        });
-        let none = || {
-            Error::new(
-                Code::NavigationFailed,
-                format!(
-                    "there is no {} page",
-                    if by < 0 { "earlier" } else { "later" }
-                ),
-            )
-        };
-        session.post(Revisit {
-            entry_id: entry.ok_or_else(none)?["id"].clone(),
+    /// Starts to open an address, without waiting for it.
+    pub fn start_navigation(&self, Address(url): &Address) -> Result<()> {
+        self.origins.check(url.as_str())?;
+        self.tabs.ensure_tab()?;
+        self.tab.session()?.post(Navigate {
+            url: url.to_string(),
         });
         Ok(())
     }
 
-    /// What is at a point, or without one has the focus. With `whole`, the control that it is a part of.
-    pub fn target_at(&self, mut point: Option<Point>, whole: bool) -> Option<InputTarget> {
-        let current = self.state().current.clone();
-        let mut document = self.document(&current).ok()?;
+    /// Starts to move `offset` entries through the history. An offset of 0 reloads.
+    pub fn go_history(&self, offset: i64) -> Result<()> {
+        let session = self.tab.session()?;
+        if offset == 0 {
+            session.post(Reload {});
+            return Ok(());
+        }
+        let history = self
+            .tab
+            .retry(|| session.call(GetNavigationHistory {}, self.tab.deadline))?;
+        let Some(entry) = history_entry(&history, offset) else {
+            let side = if offset < 0 { "earlier" } else { "later" };
+            return Err(Error::new(
+                Code::NavigationFailed,
+                format!("there is no {side} page"),
+            ));
+        };
+        session.post(NavigateToHistoryEntry { entry_id: entry.id });
+        Ok(())
+    }
+
+    /// Returns the element at a point, or without a point the one that has the focus. With
+    /// `whole_control`, returns the control that this element is a part of.
+    pub fn target_at(&self, mut point: Option<Point>, whole_control: bool) -> Option<InputTarget> {
+        let mut frame = self.tab.state().tabs.current_id()?.main_frame();
         loop {
+            let document = self.tab.document(&frame).ok()?;
             document.adopt_frames().ok()?;
-            if whole {
+            if whole_control {
                 document.find_listeners();
             }
-            let control: Control = document.call("inputTargetAt", (point, whole)).ok()?;
-            let Some((frame, inside)) = &control.inner else {
-                return Some(InputTarget {
-                    frame: document.frame,
-                    world: document.world.unique_id,
-                    control,
-                });
-            };
-            (document, point) = (self.document(frame).ok()?, point.and(Some(*inside)));
+            match document
+                .call("inputTargetAt", (point, whole_control))
+                .ok()?
+            {
+                Hit::Control(control) => {
+                    return Some(InputTarget {
+                        frame,
+                        world: document.world.id,
+                        control,
+                    });
+                }
+                Hit::Frame {
+                    inner: (child, point_in_child),
+                } => {
+                    frame = child;
+                    point = point.map(|_| point_in_child);
+                }
+            }
         }
     }
 
-    fn element_of(&self, subject: &InputTarget) -> Result<Element<'_>> {
-        let document = self
-            .document(&subject.frame)
-            .ok()
-            .filter(|document| document.world.unique_id == subject.world);
-        Ok(Element::held(
-            &document.ok_or_else(crate::page::runtime::document::replaced)?,
-            subject.control.id,
-        ))
+    /// Returns the element's present state, unless its page has gone or is blocked by a dialog.
+    pub fn inspect_again(&self, target: &InputTarget) -> Option<Control> {
+        self.element_of(target).ok()?.call("controlOf", &[]).ok()
     }
 
-    /// The subject as it is now, unless its page has gone or is busy with a dialog.
-    pub fn inspect_again(&self, subject: &InputTarget) -> Option<Control> {
-        self.element_of(subject).ok()?.call("controlOf", &[]).ok()
-    }
-
-    pub fn locator_of(&self, subject: &InputTarget) -> Option<Locator> {
-        let locator = self
-            .locator(
-                &"@e0".into(),
-                &self.element_of(subject).ok()?,
-                crate::page::Detail::Whole,
-            )
+    /// Returns the locator by which a recording finds the element again.
+    pub fn locator_of(&self, target: &InputTarget) -> Option<Locator> {
+        let element = self.element_of(target).ok()?;
+        // No step named the element. A ref stands in, since a ref is always replaced by a locator.
+        let mut locator = self
+            .targets
+            .locator(&"@e0".into(), &element, Detail::Whole)
             .ok()?;
-        Some(if subject.control.password {
-            Locator {
-                field: "password".into(),
-                ..locator
-            }
-        } else {
-            locator
-        })
+        if target.control.password {
+            locator.field = "password".into();
+        }
+        Some(locator)
     }
 
+    /// Chooses the option that the person picked from the dashboard's copy of a `<select>`'s list.
     pub fn pick_option(&self, select: &InputTarget, index: usize) -> Result<()> {
         self.element_of(select)?
-            .call("selectByIndex", &[index.into()])
+            .call("selectByIndex", &[json!(index)])
     }
+
+    fn element_of(&self, target: &InputTarget) -> Result<Element<'a>> {
+        let document = self.tab.document(&target.frame)?;
+        if document.world.id != target.world {
+            return Err(between_documents());
+        }
+        Ok(Element::new(&document, target.control.id))
+    }
+}
+
+/// Returns the entry `offset` away from the current one. The blank page that a tab starts with does
+/// not count as an entry.
+fn history_entry(history: &NavigationHistory, offset: i64) -> Option<&HistoryEntry> {
+    let index = history
+        .current_index
+        .checked_add_signed(offset.try_into().ok()?)?;
+    history
+        .entries
+        .get(index)
+        .filter(|entry| index > 0 || entry.url != "about:blank")
 }

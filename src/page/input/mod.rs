@@ -1,14 +1,28 @@
-//! Input.
+//! Sends real input to a page, and checks that it had its effect.
+//!
+//! `keyboard` and `pointer` send the events and remember what is held down. Before an event goes
+//! out they ask `approval` and `secret_policy`, so no action can skip those checks. `mouse`,
+//! `forms` and `manual` build the actions on top of them.
+//!
+//! An action that fails leaves no key or button down that it pressed.
 
+mod aim;
 pub mod approval;
-pub mod drag;
-pub mod fill;
+mod check;
+mod drag;
+mod field;
+mod fill;
+pub mod forms;
 pub mod keyboard;
 pub mod keys;
 pub mod manual;
 pub mod mouse;
+pub mod pointer;
 pub mod scroll;
 pub mod secret_policy;
-pub mod select;
-pub mod upload;
-pub mod verify;
+mod select;
+mod text_entry;
+mod type_text;
+mod upload;
+mod verdict;
+mod verify;

@@ -1,11 +1,17 @@
-//! Scrolling the page or a pane in it, with a real wheel where one reaches.
+//! Scrolls the page or a pane in it, with a real wheel wherever one reaches the pane.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use super::mouse::Mouse;
+use crate::cdp::FrameId;
 use crate::error::{Code, Error, Result};
-use crate::page::runtime::document::Document;
-use crate::page::{Page, Point, Target};
+use crate::page::geometry::Point;
+use crate::page::runtime::document::{Document, ElementId};
+use crate::page::target::parse::Target;
+
+/// How far the wheel turns by default on a page where nothing scrolls, in pixels.
+const DEFAULT_WHEEL_DISTANCE: u32 = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Direction {
@@ -17,151 +23,229 @@ pub enum Direction {
     Bottom,
 }
 
-/// What `choosePane` in `scroll.js` gives.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Pane {
-    /// The pane is in this child frame.
-    frame: Option<String>,
-    /// `None`: nothing scrolls.
-    id: Option<u32>,
-    wheel: Option<Point>,
+impl Direction {
+    fn axis(self) -> Axis {
+        match self {
+            Self::Left | Self::Right => Axis::X,
+            Self::Up | Self::Down | Self::Top | Self::Bottom => Axis::Y,
+        }
+    }
+
+    /// Returns 1 if scrolling this way raises the offset, and otherwise -1.
+    fn sign(self) -> i64 {
+        match self {
+            Self::Up | Self::Left | Self::Top => -1,
+            Self::Down | Self::Right | Self::Bottom => 1,
+        }
+    }
+
+    /// Returns true if this goes all the way to an end.
+    fn is_jump(self) -> bool {
+        matches!(self, Self::Top | Self::Bottom)
+    }
 }
 
+/// Where a pane is after scrolling.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ScrollPosition {
+    /// The horizontal offset, in CSS pixels.
+    pub x: i64,
+    /// The vertical offset, in CSS pixels.
+    pub y: i64,
+    /// Whether the pane can go no further in the direction that it was scrolled.
+    pub at_end: bool,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Axis {
+    X,
+    Y,
+}
+
+impl Axis {
+    fn wheel_delta(self, pixels: i64) -> Point {
+        match self {
+            Self::X => Point {
+                x: pixels as f64,
+                y: 0.0,
+            },
+            Self::Y => Point {
+                x: 0.0,
+                y: pixels as f64,
+            },
+        }
+    }
+}
+
+/// The pane that one document would scroll.
+#[derive(Deserialize)]
+struct Pane {
+    /// It is `None` if nothing in the document scrolls.
+    id: Option<ElementId>,
+    /// A point at which the wheel scrolls this pane and no other.
+    wheel: Option<Point>,
+    /// A child frame whose content should be scrolled instead, if it can be.
+    frame: Option<FrameId>,
+}
+
+/// A pane's offsets, and its extent along the axis that was asked about.
 #[derive(Clone, Copy, Deserialize)]
-struct Position {
+struct PaneMetrics {
     x: i64,
     y: i64,
+    /// The lowest offset, which is negative in a right-to-left or bottom-up pane.
     least: i64,
     most: i64,
-    /// The pane's own length.
+    /// The length of the part that is visible.
     page: i64,
 }
 
-impl<'a> Page<'a> {
-    /// Scrolls by `pixels`, or by most of a screen, and gives the new position.
+impl PaneMetrics {
+    fn offset(self, axis: Axis) -> i64 {
+        match axis {
+            Axis::X => self.x,
+            Axis::Y => self.y,
+        }
+    }
+
+    fn position(self, direction: Direction) -> ScrollPosition {
+        let end = if direction.sign() < 0 {
+            self.least
+        } else {
+            self.most
+        };
+        // Offsets are rounded, so the last one may be a pixel short.
+        let at_end = (self.offset(direction.axis()) - end).abs() <= 1;
+        ScrollPosition {
+            x: self.x,
+            y: self.y,
+            at_end,
+        }
+    }
+}
+
+impl<'a> Mouse<'a> {
+    /// Scrolls by `pixels`, or by most of the pane's visible length.
     pub fn scroll(
         &self,
         direction: Direction,
         pixels: Option<u32>,
         within: Option<&Target>,
-    ) -> Result<Value> {
-        let sideways = matches!(direction, Direction::Left | Direction::Right);
-        let (axis, sign) = (
-            if sideways { "x" } else { "y" },
-            if matches!(direction, Direction::Up | Direction::Left | Direction::Top) {
-                -1
-            } else {
-                1
-            },
-        );
-        let along = |by: i64| {
-            if sideways {
-                Point {
-                    x: by as f64,
-                    y: 0.0,
-                }
-            } else {
-                Point {
-                    x: 0.0,
-                    y: by as f64,
-                }
-            }
-        };
-        let (document, pane) = self.retry(|| self.find_pane(within, axis))?;
-        self.mark_cause();
+    ) -> Result<ScrollPosition> {
+        let axis = direction.axis();
+        let (document, pane) = self.tab.retry(|| self.find_pane(within, axis))?;
+        self.tab.mark_cause();
         let wheel = pane
             .wheel
-            .map(|point| document.point_in_viewport(point))
+            .map(|point| document.point_in_tab(point))
             .transpose()?;
-        let Some(id) = pane.id else {
-            if let Some(target) = within {
-                return Err(Error::new(
-                    Code::NotActionable,
-                    format!("neither {target} nor anything in or around it scrolls that way"),
-                ));
-            }
-            // A map or a slide show listens to the wheel and has no scroll position.
-            self.turn_wheel(
-                wheel.unwrap_or_default(),
-                along(sign * i64::from(pixels.unwrap_or(600))),
-            )?;
-            self.warn("Nothing on the page scrolls that way; the wheel was turned all the same");
-            return Ok(json!({"x": 0, "y": 0, "at_end": true}));
-        };
-        let read = || document.call::<Position>("scrollPosition", (id, axis));
-        let offset = |position: Position| if sideways { position.x } else { position.y };
-        let start = read()?;
-        let jump = matches!(direction, Direction::Top | Direction::Bottom);
-        let distance = if jump {
-            start.most - start.least
-        } else {
-            pixels.map_or(start.page * 7 / 8, i64::from)
-        };
-        let goal = (offset(start) + sign * distance).clamp(start.least, start.most);
-        if goal == offset(start) && distance > 0 && !jump {
-            self.warn("Nothing moved: the pane was already scrolled to its end");
-        } else if goal != offset(start) {
-            if let Some(over) = wheel.filter(|_| !jump && !self.state().emulation.mobile) {
-                self.turn_wheel(over, along(goal - offset(start)))?;
-                document.call::<()>("awaitScroll", (id, axis, goal))?;
-            }
-            if offset(read()?) == offset(start) {
-                document.call::<()>("scrollPane", (id, axis, goal))?;
-            }
+        if let Some(id) = pane.id {
+            return self.scroll_pane(&document, id, wheel, direction, pixels);
         }
-        let end = read()?;
-        if goal != offset(start) && offset(end) == offset(start) {
+        if let Some(target) = within {
+            let message = format!("neither {target} nor anything in or around it scrolls that way");
+            return Err(Error::new(Code::NotActionable, message));
+        }
+        // A map or a slide show listens to the wheel, but has no scroll position.
+        let distance = i64::from(pixels.unwrap_or(DEFAULT_WHEEL_DISTANCE));
+        let delta = axis.wheel_delta(direction.sign() * distance);
+        self.pointer.turn_wheel(wheel.unwrap_or_default(), delta)?;
+        self.tab
+            .warn("Nothing on the page scrolls that way; the wheel was turned all the same");
+        Ok(ScrollPosition {
+            x: 0,
+            y: 0,
+            at_end: true,
+        })
+    }
+
+    pub fn scroll_into_view(&self, target: &Target) -> Result<()> {
+        self.targets.act(target, |element| {
+            self.tab.mark_cause();
+            element.call("reveal", &[])
+        })
+    }
+
+    /// Scrolls a pane with the wheel at `wheel`, or by script if the wheel does not move it.
+    fn scroll_pane(
+        &self,
+        document: &Document<'a>,
+        pane: ElementId,
+        wheel: Option<Point>,
+        direction: Direction,
+        pixels: Option<u32>,
+    ) -> Result<ScrollPosition> {
+        let axis = direction.axis();
+        let measure = || document.call::<PaneMetrics>("scrollPosition", (pane, axis));
+        let before = measure()?;
+        let distance = if direction.is_jump() {
+            before.most - before.least
+        } else {
+            pixels.map_or(before.page * 7 / 8, i64::from)
+        };
+        let start = before.offset(axis);
+        let goal = (start + direction.sign() * distance).clamp(before.least, before.most);
+        if goal == start {
+            if distance > 0 && !direction.is_jump() {
+                self.tab
+                    .warn("Nothing moved: the pane was already scrolled to its end");
+            }
+            return Ok(measure()?.position(direction));
+        }
+
+        let is_mobile = self.tab.state().emulation().mobile;
+        if let Some(over) = wheel
+            && !direction.is_jump()
+            && !is_mobile
+        {
+            self.pointer
+                .turn_wheel(over, axis.wheel_delta(goal - start))?;
+            document.call::<()>("awaitScroll", (pane, axis, goal))?;
+        }
+        if measure()?.offset(axis) == start {
+            document.call::<()>("scrollPane", (pane, axis, goal))?;
+        }
+        let after = measure()?;
+        if after.offset(axis) == start {
             return Err(Error::new(
                 Code::ActionFailed,
                 "the page put the pane back where it was",
             ));
         }
-        Ok(
-            json!({"x": end.x, "y": end.y, "at_end": (offset(end) - if sign < 0 { end.least } else { end.most }).abs() <= 1}),
-        )
+        Ok(after.position(direction))
     }
 
-    fn find_pane(&self, within: Option<&Target>, axis: &str) -> Result<(Document<'a>, Pane)> {
-        self.begin_action(None)?;
-        let element = within.map(|target| self.only(target)).transpose()?;
-        let (mut document, mut id) = element.map_or_else(
-            || Ok((self.main_document()?, None)),
-            |element| element.inside(),
-        )?;
-        let mut pointer = Some(&self.state().mouse)
-            .filter(|mouse| mouse.placed && within.is_none())
-            .map(|mouse| mouse.at);
-        let mut outer = None;
+    /// Begins the action, and finds the pane to scroll in whichever frame it is.
+    fn find_pane(&self, within: Option<&Target>, axis: Axis) -> Result<(Document<'a>, Pane)> {
+        self.tab.begin_action(None)?;
+        let (mut document, mut scope) = match within {
+            Some(target) => self.targets.only(target)?.inside()?,
+            None => (self.tab.main_document()?, None),
+        };
+        let mut pointer = self.pointer.parked_position().filter(|_| within.is_none());
+        let mut outer_pane = None;
         loop {
             document.adopt_frames()?;
-            let pane: Pane = document.call("choosePane", (id, axis, pointer))?;
+            let pane: Pane = document.call("choosePane", (scope, axis, pointer))?;
             let Some(frame) = &pane.frame else {
-                // The wheel passes through a frame that has nothing to scroll.
-                return Ok(outer
-                    .filter(|_| pane.id.is_none())
-                    .unwrap_or((document, pane)));
+                return Ok(match outer_pane {
+                    // A wheel passes through a frame that has nothing to scroll.
+                    Some(outer) if pane.id.is_none() => outer,
+                    _ => (document, pane),
+                });
             };
-            let inner = self.document(frame)?;
-            outer = if pane.id.is_some() {
-                Some((
+            let inner = self.tab.document(frame)?;
+            if pane.id.is_some() {
+                outer_pane = Some((
                     document,
                     Pane {
                         wheel: None,
                         ..pane
                     },
-                ))
-            } else {
-                outer
-            };
-            (document, id, pointer) = (inner, None, None);
+                ));
+            }
+            (document, scope, pointer) = (inner, None, None);
         }
-    }
-
-    pub fn scroll_into_view(&self, target: &Target) -> Result<()> {
-        self.act(target, |element| {
-            self.mark_cause();
-            element.call("reveal", &[])
-        })
     }
 }

@@ -1,165 +1,160 @@
-//! Where a model's text may go: a password field takes only a secret, and a secret goes only to its own site.
+//! Limits where a model's text may go. A password field takes only a declared secret, and a secret
+//! goes only to the origins that it is declared for.
 
 use serde::Deserialize;
 
-use crate::error::{Code, Error, Result};
-use crate::page::{Element, Page};
+use crate::cdp::FrameId;
+use crate::error::{Code, Error, Result, StopReason};
+use crate::page::runtime::current_tab::CurrentTab;
+use crate::page::target::element::Element;
 use crate::security::{OriginPattern, OriginRules};
 
-/// What one step may enter.
+/// What one step may enter, and where.
 #[derive(Clone, Debug)]
 pub struct SecretEntryPolicy {
     pub text: EnteredText,
-    /// The origins that the declared secrets are for. `None`: there are no secrets.
+    /// The origins that the declared secrets are for, or `None` if there are no secrets.
     pub secret_origins: Option<Vec<OriginPattern>>,
 }
 
+/// What the text of a step is made of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum EnteredText {
-    /// The model's own.
+    /// The model wrote all of it.
     Plain,
-    /// It has a secret in it. `alone`: and nothing else. `password`: one that belongs only in a password field.
-    Secret { alone: bool, password: bool },
+    /// It has a secret in it.
+    Secret {
+        /// The text is the secret and nothing else.
+        alone: bool,
+        /// The secret belongs only in a password field.
+        password: bool,
+    },
 }
 
-/// What `typing.js` gives.
+/// The field that text would go into.
 #[derive(Deserialize)]
-#[serde(untagged)]
-enum Destination {
-    Field(Field),
-    Frame { frame: String },
-}
-
-#[derive(Deserialize)]
-struct Field {
+struct Destination {
     password: bool,
-    /// It takes the name that goes with a password.
+    /// It takes the user name that goes with a password.
     user: bool,
     origin: String,
 }
 
-impl SecretEntryPolicy {
-    fn covers(&self, origin: &str) -> bool {
-        let allowed = self.secret_origins.clone().unwrap_or_default();
-        origin.starts_with("http")
-            && !allowed.is_empty()
-            && OriginRules {
-                allowed,
-                blocked: Vec::new(),
-            }
-            .allows(origin)
-    }
+/// Where the focus of one document is.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Focus {
+    Field(Destination),
+    Frame { frame: FrameId },
+}
 
-    /// The stop at a login form of this origin, unless the secrets cover it.
+impl SecretEntryPolicy {
+    /// Fails unless there are secrets for a login form at this origin.
     pub fn check_login(&self, origin: &str) -> Result<()> {
-        let error = match &self.secret_origins {
-            _ if self.covers(origin) => return Ok(()),
-            None => login_needed(format!(
+        if self.has_secrets_for(origin) {
+            return Ok(());
+        }
+        let error = if self.secret_origins.is_none() {
+            login_needed(format!(
                 "{origin} asks for a login, and no secret is declared"
-            )),
-            Some(_) => login_needed(format!(
+            ))
+        } else {
+            login_needed(format!(
                 "{origin} asks for a login, and the secrets are not for that origin"
             ))
-            .hint("If they are, name it with --secret-origin."),
+            .hint("If they are, name it with --secret-origin.")
         };
         Err(error.with_origin(origin))
     }
 
-    fn check(
-        &self,
-        Field {
-            password,
-            user,
-            origin,
-        }: &Field,
-    ) -> Result<()> {
-        if *password || *user {
-            self.check_login(origin)?;
-        }
-        let misplaced = |message: String| {
-            Error::new(Code::PolicyDenied, message)
-                .stops_agent(crate::error::StopReason::SecretMisplaced)
-        };
-        match self.text {
-            EnteredText::Plain | EnteredText::Secret { alone: false, .. } if *password => {
-                Err(login_needed("the model made up a password, which was not entered".into()))
-            }
-            EnteredText::Secret { .. } if !self.covers(origin) => Err(misplaced(format!("a secret was not entered at {origin}"))
-                .hint("A page may have asked the model for it. If it does belong there, name the origin with --secret-origin.")
-                .with_origin(origin.as_str())),
-            EnteredText::Secret { password: true, .. } if !password => {
-                Err(misplaced("a password was not entered in a field that is no password field".into())
-                    .hint("A page may have asked the model for it. If it does belong there, give the secret another name."))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-pub fn login_needed(message: String) -> Error {
-    Error::new(Code::PolicyDenied, message)
-        .hint("Declare the login with --secret NAME, or log in once with `browse profile create` and give --profile.")
-        .stops_agent(crate::error::StopReason::LoginNeeded)
-}
-
-impl Page<'_> {
-    /// Before a field is given text, which a script may set without any key.
-    pub(in crate::page) fn approve_field(&self, element: &Element<'_>) -> Result<()> {
-        self.tabs
-            .config
-            .confirm
-            .typing
-            .as_ref()
-            .map_or(Ok(()), |typing| {
-                typing.check(&element.call("fieldDestination", &[])?)
-            })
+    /// Fails unless the text may go into the field that an element stands for.
+    pub(super) fn check_field(&self, element: &Element<'_>) -> Result<()> {
+        self.check(&element.call("fieldDestination", &[])?)
     }
 
-    /// Before text is sent to wherever the focus is.
-    pub(in crate::page) fn approve_text(&self) -> Result<()> {
-        let Some(typing) = &self.tabs.config.confirm.typing else {
-            return Ok(());
-        };
-        self.retry(|| {
-            let mut document = self.main_document()?;
+    /// Fails unless the text may go to the focused element, in whichever frame that is.
+    pub(super) fn check_focus(&self, tab: CurrentTab<'_>) -> Result<()> {
+        tab.retry(|| {
+            let mut document = tab.main_document()?;
             loop {
                 document.adopt_frames()?;
                 match document.call("focusDestination", ())? {
-                    Destination::Field(field) => return typing.check(&field),
-                    Destination::Frame { frame } => document = self.document(&frame)?,
+                    Focus::Field(field) => return self.check(&field),
+                    Focus::Frame { frame } => document = tab.document(&frame)?,
                 }
             }
         })
     }
 
-    pub(in crate::page) fn approve_paste(&self) -> Result<()> {
-        if self
-            .tabs
-            .config
-            .confirm
-            .typing
-            .as_ref()
-            .is_some_and(|typing| typing.secret_origins.is_some())
-        {
-            return Err(Error::new(
-                Code::PolicyDenied,
-                "nothing is pasted while secrets are declared",
-            )
-            .hint("Use `fill`."));
+    /// Fails unless the clipboard may be pasted at the focus. It could hold a copy of a secret.
+    pub(super) fn check_paste(&self, tab: CurrentTab<'_>) -> Result<()> {
+        if self.secret_origins.is_some() {
+            let message = "nothing is pasted while secrets are declared";
+            return Err(Error::new(Code::PolicyDenied, message).hint("Use `fill`."));
         }
-        self.approve_text()
+        self.check_focus(tab)
     }
 
-    /// The origin of a password field that the page shows, in any frame.
-    pub fn login_origin(&self) -> Option<String> {
-        let shown = |frame: &str| {
-            self.in_frame(frame, |document| {
-                document.call::<Option<String>>("loginOrigin", ())
-            })
-            .ok()??
-        };
-        self.documents()
-            .iter()
-            .find_map(|document| shown(&document.frame))
+    fn has_secrets_for(&self, origin: &str) -> bool {
+        let allowed = self.secret_origins.clone().unwrap_or_default();
+        if allowed.is_empty() || !origin.starts_with("http") {
+            return false;
+        }
+        OriginRules {
+            allowed,
+            blocked: Vec::new(),
+        }
+        .allows(origin)
     }
+
+    fn check(&self, field: &Destination) -> Result<()> {
+        let origin = field.origin.as_str();
+        if field.password || field.user {
+            self.check_login(origin)?;
+        }
+        match self.text {
+            EnteredText::Plain | EnteredText::Secret { alone: false, .. } if field.password => Err(
+                login_needed("the model made up a password, which was not entered".into()),
+            ),
+            EnteredText::Secret { .. } if !self.has_secrets_for(origin) => {
+                let message = format!("a secret was not entered at {origin}");
+                let remedy = "name the origin with --secret-origin";
+                Err(secret_misplaced(&message, remedy).with_origin(origin))
+            }
+            EnteredText::Secret { password: true, .. } if !field.password => Err(secret_misplaced(
+                "a password was not entered in a field that is no password field",
+                "give the secret another name",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Returns the error that stops an agent at a login for which it has no secret.
+pub fn login_needed(message: String) -> Error {
+    Error::new(Code::PolicyDenied, message)
+        .hint(
+            "Declare the login with --secret NAME, or log in once with `browse profile create` and \
+             give --profile.",
+        )
+        .stops_agent(StopReason::LoginNeeded)
+}
+
+fn secret_misplaced(message: &str, remedy: &str) -> Error {
+    let hint =
+        format!("A page may have asked the model for it. If it does belong there, {remedy}.");
+    Error::new(Code::PolicyDenied, message)
+        .hint(hint)
+        .stops_agent(StopReason::SecretMisplaced)
+}
+
+/// Returns the origin of a password field that the tab shows, in any of its frames.
+pub(super) fn login_origin(tab: CurrentTab<'_>) -> Option<String> {
+    for document in tab.documents() {
+        let origin = tab.in_frame(&document.frame, |document| document.call("loginOrigin", ()));
+        if let Ok(Some(Some(origin))) = origin {
+            return Some(origin);
+        }
+    }
+    None
 }

@@ -1,147 +1,203 @@
-//! Choosing options, in native selects and in widgets that are made to look like them.
+//! Chooses options, in a native `<select>` or in a widget that works like one.
 
 use serde::Deserialize;
 use serde_json::json;
 
+use super::approval::Activation;
+use super::forms::Forms;
 use super::keys::Key;
-use super::mouse::Tries;
-use crate::error::{Code, Error, Result};
-use crate::page::{Click, Element, Page, Target};
+use super::mouse::Click;
+use super::verdict::Attempts;
+use crate::error::{Cause, Code, Error, Result};
+use crate::page::runtime::document::ElementId;
+use crate::page::target::element::Element;
+use crate::page::target::parse::Target;
 
+/// The control that a target stands for, as `listFor` returns it.
 #[derive(Deserialize)]
 struct List {
-    id: u32,
-    /// "native", "suggestions" (an input with a datalist) or "widget".
-    kind: String,
+    id: ElementId,
+    kind: ListKind,
+    /// The control is a text field, so typing narrows its options.
     editable: bool,
 }
 
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum ListKind {
+    /// A `<select>`.
+    Native,
+    /// An `<input>` with a `<datalist>`.
+    Suggestions,
+    /// A combobox, listbox or menu that the page draws itself.
+    Widget,
+}
+
+/// An option of a widget, as `findOption` returns it.
 #[derive(Deserialize)]
-struct Choice {
-    id: u32,
+struct WidgetOption {
+    id: ElementId,
     label: String,
-    /// Its list takes several options, so a click on a chosen one would undo it.
+    /// Its list takes several options, so a click on a chosen one would undo the choice.
     toggles: bool,
     chosen: bool,
 }
 
-impl<'a> Page<'a> {
-    /// Chooses options by value or label, and gives what was chosen.
+impl<'a> Forms<'a> {
+    /// Chooses options by value or label, and returns what was chosen.
     pub fn select(&self, target: &Target, wanted: &[String]) -> Result<Vec<String>> {
-        let (element, list, values) = self.act(target, |element| {
+        let (control, list, values) = self.targets.act(target, |element| {
             let list: List = element.call("listFor", &[])?;
-            let element = element.sibling(list.id);
-            if list.kind == "native" {
-                self.approve_choice(&element, wanted)?;
-            }
-            self.mark_cause();
-            let values: Vec<String> = if list.kind == "native" {
-                element.call("chooseNative", &[json!(wanted)])?
+            let control = element.sibling(list.id);
+            // A native choice is a part of the attempt, so an option that is missing is waited for.
+            let values = if list.kind == ListKind::Native {
+                self.choose_native(&control, wanted)?
             } else {
+                self.tab.mark_cause();
                 Vec::new()
             };
-            Ok((element, list, values))
+            Ok((control, list, values))
         })?;
-        match list.kind.as_str() {
-            "native" => self.confirm_native(&element, values),
-            "suggestions" => self
+        match list.kind {
+            ListKind::Native => self.verify_native(&control, &values).map(|()| values),
+            ListKind::Suggestions => self
                 .fill(target, &wanted.join(", "))
                 .map(|()| wanted.to_vec()),
-            _ => {
-                let was_open: bool = element.call("isListOpen", &[])?;
-                let close = |index: usize| !was_open && index + 1 == wanted.len();
-                wanted
-                    .iter()
-                    .enumerate()
-                    .map(|(index, one)| self.choose(&element, &list, one, close(index)))
-                    .collect()
-            }
+            ListKind::Widget => self.choose_in_widget(&control, &list, wanted),
         }
     }
 
-    fn confirm_native(&self, select: &Element<'a>, values: Vec<String>) -> Result<Vec<String>> {
-        let differing = || {
-            self.flush(&select.document)?;
-            let now = (!self.is_leaving(&select.document))
-                .then(|| select.call::<Vec<String>>("selectedValues", &[]).ok());
-            Ok(now.flatten().filter(|now| *now != values))
-        };
-        // The page may undo the choice once its server has answered.
-        self.settle()?;
-        let Some(now) = differing()? else {
-            return Ok(values);
-        };
-        Err(Error::new(Code::ActionFailed, format!("the page set it back to {now:?}"))
-            .hint("The page did see the choice. A menu of actions resets itself, so look before choosing again.")
-            .with_observed(now))
+    /// Sets a `<select>`, and returns the values of the chosen options.
+    fn choose_native(&self, select: &Element<'a>, wanted: &[String]) -> Result<Vec<String>> {
+        self.keyboard
+            .approval
+            .check(Activation::Choice(select, wanted))?;
+        self.tab.mark_cause();
+        select.call("chooseNative", &[json!(wanted)])
     }
 
-    fn choose(
+    /// Fails if the page undoes the choice, which it may do only once its server has answered.
+    fn verify_native(&self, select: &Element<'a>, values: &[String]) -> Result<()> {
+        self.navigation.settle()?;
+        select.document.flush()?;
+        if select.document.is_leaving() {
+            return Ok(());
+        }
+        match select.call::<Vec<String>>("selectedValues", &[]) {
+            Ok(now) if now != values => {
+                let hint = "The page did see the choice. A menu of actions resets itself, so look \
+                            before choosing again.";
+                let message = format!("the page set it back to {now:?}");
+                Err(Error::new(Code::ActionFailed, message)
+                    .hint(hint)
+                    .with_observed(now))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Clicks each wanted option of a widget, and returns their labels. A list that was closed
+    /// before is closed again.
+    fn choose_in_widget(
         &self,
         widget: &Element<'a>,
         list: &List,
-        wanted: &str,
-        close: bool,
-    ) -> Result<String> {
-        let find = || widget.call::<Choice>("findOption", &[wanted.into()]);
-        let mut tries = Tries::default();
-        if !widget.call::<bool>("isListOpen", &[])? {
-            self.retry(|| widget.click(Click::default(), &mut tries))?;
-        }
-        if list.editable && find().is_err() {
-            self.settle()?;
-            // Typing narrows or fetches the list. If that finds nothing, the error names what was on offer before.
-            if let Err(before) = find() {
-                self.retry(|| self.fill_element(widget, wanted))?;
-                self.retry(|| {
-                    find().map_err(|after| {
-                        if after.cause == Some(crate::error::Cause::EmptyList) {
-                            before.clone()
-                        } else {
-                            after
-                        }
-                    })
-                })?;
+        wanted: &[String],
+    ) -> Result<Vec<String>> {
+        let was_open: bool = widget.call("isListOpen", &[])?;
+        let mut labels = Vec::new();
+        for (index, name) in wanted.iter().enumerate() {
+            let mut attempts = Attempts::default();
+            self.open_list(widget, &mut attempts)?;
+            if list.editable {
+                self.search_list(widget, name)?;
             }
-        }
-        let choice = self.retry(|| {
-            let choice = find()?;
-            if !choice.chosen {
-                widget
-                    .sibling(choice.id)
-                    .click(Click::default(), &mut tries)?;
+            let option = self.click_option(widget, name, &mut attempts)?;
+            self.verify_option(widget, &option)?;
+            if !was_open && index + 1 == wanted.len() {
+                self.close_list(widget, &option)?;
             }
-            Ok(choice)
-        })?;
-        // A widget that has gone has done its job, as one that opens the chosen page does.
-        let took = || {
-            self.is_leaving(&widget.document)
+            self.tab.deadline.check()?;
+            labels.push(option.label);
+        }
+        Ok(labels)
+    }
+
+    fn open_list(&self, widget: &Element<'a>, attempts: &mut Attempts) -> Result<()> {
+        if widget.call("isListOpen", &[])? {
+            return Ok(());
+        }
+        self.tab
+            .retry(|| self.mouse.click_element(widget, Click::default(), attempts))
+    }
+
+    /// Enters the name of an option that the list does not offer, to narrow the list or fetch it.
+    fn search_list(&self, widget: &Element<'a>, name: &str) -> Result<()> {
+        if find_option(widget, name).is_ok() {
+            return Ok(());
+        }
+        self.navigation.settle()?;
+        let Err(before_search) = find_option(widget, name) else {
+            return Ok(());
+        };
+        self.tab.retry(|| self.fill_unverified(widget, name))?;
+        self.tab.retry(|| match find_option(widget, name) {
+            // The earlier error is the more useful one, since it lists the options on offer.
+            Err(error) if error.cause == Some(Cause::EmptyList) => Err(before_search.clone()),
+            outcome => outcome.map(drop),
+        })
+    }
+
+    /// Waits for an option, and clicks it unless it is chosen already.
+    fn click_option(
+        &self,
+        widget: &Element<'a>,
+        name: &str,
+        attempts: &mut Attempts,
+    ) -> Result<WidgetOption> {
+        self.tab.retry(|| {
+            let option = find_option(widget, name)?;
+            if !option.chosen {
+                self.mouse
+                    .click_element(&widget.sibling(option.id), Click::default(), attempts)?;
+            }
+            Ok(option)
+        })
+    }
+
+    /// Fails unless the widget shows the option as chosen, at once or when the page has settled.
+    fn verify_option(&self, widget: &Element<'a>, option: &WidgetOption) -> Result<()> {
+        // A widget that has gone counts as having taken it, such as one that opens the chosen page.
+        let took_option = || {
+            widget.document.is_leaving()
                 || widget
-                    .call(
-                        "tookOption",
-                        &[choice.id.into(), choice.label.as_str().into()],
-                    )
+                    .call("tookOption", &[json!(option.id), json!(option.label)])
                     .unwrap_or(true)
         };
-        if !took() {
-            self.settle()?;
-            if !took() {
-                return Err(Error::new(
-                    Code::ActionFailed,
-                    format!(
-                        "{:?} was clicked, but the list does not show it as chosen",
-                        choice.label
-                    ),
-                ));
-            }
+        if took_option() {
+            return Ok(());
         }
-        if close
-            && widget
-                .call("isStillOpen", &[choice.toggles.into()])
-                .unwrap_or(false)
-        {
-            self.press_chord(&[Key::named("Escape", 27)])?;
+        self.navigation.settle()?;
+        if took_option() {
+            return Ok(());
         }
-        self.deadline.check().map(|()| choice.label)
+        let label = &option.label;
+        let message = format!("{label:?} was clicked, but the list does not show it as chosen");
+        Err(Error::new(Code::ActionFailed, message))
     }
+
+    fn close_list(&self, widget: &Element<'a>, last_choice: &WidgetOption) -> Result<()> {
+        if widget
+            .call("isStillOpen", &[json!(last_choice.toggles)])
+            .unwrap_or(false)
+        {
+            self.keyboard.press_keys(&[Key::named("Escape", 27)])?;
+        }
+        Ok(())
+    }
+}
+
+/// Finds an option of a widget's open list by its value or label.
+fn find_option(widget: &Element<'_>, name: &str) -> Result<WidgetOption> {
+    widget.call("findOption", &[json!(name)])
 }

@@ -16,7 +16,7 @@ const ZERO_WIDTH: [char; 2] = ['\u{200b}', '\u{feff}'];
 
 /// How much of the entered text a field kept.
 #[derive(Debug, PartialEq)]
-pub(in crate::page) enum Kept {
+pub(super) enum Kept {
     Exactly,
     /// The page changed only the formatting: spacing, case, separators, or a short prefix or suffix.
     Reformatted,
@@ -26,7 +26,7 @@ pub(in crate::page) enum Kept {
 
 /// Compares the `entered` text with the text that the field `held` afterwards. `before` is the
 /// field's earlier content, which must be gone.
-pub(in crate::page) fn compare(entered: &str, held: &str, before: &str) -> Kept {
+pub(super) fn compare(entered: &str, held: &str, before: &str) -> Kept {
     if entered == held {
         return Kept::Exactly;
     }
@@ -94,7 +94,7 @@ fn is_same_text(entered: &str, held: &str, before: &str) -> bool {
 
 /// Returns true if typed text shows in a field, wherever the caret was and whatever an editor added
 /// around it.
-pub(in crate::page) fn gained(before: &str, after: &str, typed: &str) -> bool {
+pub(super) fn gained(before: &str, after: &str, typed: &str) -> bool {
     let typed = normalize(typed);
     let held = normalize(after);
     // Typing over a selection may leave the field no longer than it was, or even unchanged.
@@ -109,7 +109,7 @@ pub(in crate::page) fn gained(before: &str, after: &str, typed: &str) -> bool {
 
 /// Returns the lines of a text in a form that can be compared with a rich text editor's content.
 /// Editors change blank lines, indentation and spacing, so those are removed.
-pub(in crate::page) fn lines_of(text: &str) -> Vec<String> {
+pub(super) fn lines_of(text: &str) -> Vec<String> {
     text.lines()
         .map(|line| {
             line.split_whitespace()

@@ -1,128 +1,105 @@
-//! The first tab. Where that changes nothing but the time, it is opened at its URL, and no blank page is loaded before.
+//! Opens the first tab directly at its URL, which saves loading a blank page before it.
 //!
-//! The browser holds such a tab's request until the set-up has been sent, as it does a popup's.
+//! The browser holds such a tab's request until our set-up has been sent, as it does a popup's.
 
 use std::time::Duration;
 
-use super::Navigated;
+use super::address::Address;
+use super::errors::no_answer;
+use crate::cdp::commands::Navigate;
+use crate::cdp::replies::Navigated;
 use crate::deadline::Deadline;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
+use crate::page::emulation::settings::Emulation;
+use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::state::State;
-use crate::page::state::effects::Effect;
-use crate::page::{Address, Config, Emulation, Page};
+use crate::page::state::journal::Effect;
+use crate::page::tabs::control::TabControl;
 
 /// The browser refuses some longer URLs, and says why only when it is asked to navigate.
-const LONGEST_URL: usize = 8192;
+const MAX_URL_LENGTH: usize = 8192;
 
-/// How long the browser gets to open a tab, or to make it blank.
-const TAB_TIME: Duration = Duration::from_secs(10);
+/// How long the browser may take to open a tab, or to make it blank. This is apart from the step's
+/// time, so that even a step that times out leaves one tab that works.
+const TAB_TIMEOUT: Duration = Duration::from_secs(10);
 
-impl Config {
-    /// Whether the first tab can be opened at this address.
-    pub fn can_start_at(&self, Address(url): &Address) -> bool {
-        // The other emulation would miss the request's client hints, or may be refused once the request has gone.
-        let Emulation {
-            viewport,
-            scale,
-            ref headers,
-            ..
-        } = self.emulation;
-        let is_plain = self.emulation
-            == Emulation {
-                viewport,
-                scale,
-                headers: headers.clone(),
-                ..Emulation::default()
-            };
-        // The browser takes fewer hosts than the URL standard does.
-        let is_usual = |name: &str| {
-            name.bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
-        };
-        is_plain
-            && matches!(url.scheme(), "http" | "https")
-            && url.domain().is_none_or(is_usual)
-            && url.as_str().len() <= LONGEST_URL
-            && self.origins.allows(url.as_str())
-    }
+/// Returns true if opening the first tab at this address changes nothing but the time it takes.
+pub fn can_start_at(Address(url): &Address, emulation: &Emulation) -> bool {
+    // Any other emulation would miss the request's client hints, or be refused once it has gone.
+    let harmless = Emulation {
+        viewport: emulation.viewport,
+        scale: emulation.scale,
+        headers: emulation.headers.clone(),
+        ..Emulation::default()
+    };
+    // The browser accepts fewer host names than the URL standard does.
+    let is_plain_host = |name: &str| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
+    };
+    *emulation == harmless
+        && matches!(url.scheme(), "http" | "https")
+        && url.domain().is_none_or(is_plain_host)
+        && url.as_str().len() <= MAX_URL_LENGTH
 }
 
-impl State {
-    /// What became of the first tab's request, once that is known.
-    fn first_outcome(&mut self) -> Option<Navigated> {
-        let frame = self.main_frame()?;
-        if frame.visits > 0 {
-            return Some(Navigated {
-                loader_id: Some(frame.loader.clone()),
-                ..Navigated::default()
-            });
-        }
-        let is_download = frame
-            .dropped?
-            .is_some_and(|status| !matches!(status, 204 | 205));
-        Some(Navigated {
-            is_download,
-            error_text: "net::ERR_ABORTED".into(),
-            loader_id: None,
-        })
-    }
+/// Opens the first tab, and returns what `Page.navigate` would have answered.
+pub(super) fn open(tab: CurrentTab<'_>, url: &str) -> Result<Navigated> {
+    let deadline = Deadline::call(TAB_TIMEOUT);
+    let id = TabControl { tab }
+        .create_tab(url)
+        .wait(&deadline)
+        .map_err(Error::permanent)?
+        .target_id;
+    deadline.wait(|| tab.state().tabs.index_of(&id))?;
+    tab.state().tabs.set_current(id);
+    let outcome = tab.watch(|| no_answer(url), |state| request_outcome(state));
+
+    let deadline = Deadline::call(TAB_TIMEOUT);
+    let tab = tab.with_deadline(&deadline);
+    let readiness = ensure_document(tab).and_then(|()| TabControl { tab }.await_setup());
+    let navigated = outcome?;
+    readiness?;
+    Ok(navigated)
 }
 
-impl Page<'_> {
-    /// Waits for the blank tab that the browser started with, or that is opened now.
-    pub fn await_first_tab(&self, create: bool) -> Result<()> {
-        if create {
-            drop(self.create_tab("about:blank"));
-        }
-        let ready = || (!self.state().tabs.is_empty() || !self.tabs.is_alive()).then_some(());
-        self.deadline.wait_for(
-            || Error::new(Code::LaunchFailed, "the browser opened no tab"),
-            ready,
-        )?;
-        self.await_setup()
+/// Returns what became of the first tab's request, once that is known.
+fn request_outcome(state: &State) -> Option<Navigated> {
+    let frame = state.main_frame()?;
+    if frame.navigation_count > 0 {
+        return Some(Navigated {
+            loader_id: frame.loader.clone(),
+            error_text: String::new(),
+            is_download: false,
+        });
     }
+    let status = frame.aborted_load?.status;
+    Some(Navigated {
+        loader_id: None,
+        error_text: "net::ERR_ABORTED".into(),
+        is_download: status.is_some_and(|status| !matches!(status, 204 | 205)),
+    })
+}
 
-    /// Leaves the first tab to `open`, which must come next.
-    pub fn defer_first_tab(&self) {
-        self.state().starts_at_url = true;
+/// Loads a blank page if the first URL brought none. A tab without a document is never drawn.
+fn ensure_document(tab: CurrentTab<'_>) -> Result<()> {
+    let has_document = || {
+        tab.state()
+            .main_frame()
+            .is_some_and(|frame| frame.navigation_count > 0)
+    };
+    if has_document() {
+        return Ok(());
     }
-
-    /// Stands for the first `Page.navigate`. `silent` is the reason if the server does not answer.
-    pub(in crate::page) fn open_first_tab(
-        &self,
-        url: &str,
-        silent: impl FnOnce() -> Error,
-    ) -> Result<Navigated> {
-        // However little time the step has, it leaves one tab that works.
-        let own = Deadline::call(TAB_TIME);
-        let created = self.create_tab(url).wait(&own).map_err(Error::permanent)?;
-        let id = own.wait(|| {
-            self.state()
-                .tabs
-                .iter()
-                .map(|tab| tab.id.clone())
-                .find(|id| created["targetId"] == *id)
-        })?;
-        self.state().current = id;
-        let outcome = self.watch(silent, State::first_outcome);
-        let own = Deadline::call(TAB_TIME);
-        let page = self.tabs.page(&own);
-        let ready = page.ensure_document().and_then(|()| page.await_setup());
-        outcome.and_then(|navigated| ready.map(|()| navigated))
-    }
-
-    /// A tab whose first URL brought no page has no document, and is never drawn.
-    fn ensure_document(&self) -> Result<()> {
-        let has_visited =
-            |state: &mut State| state.main_frame().is_some_and(|frame| frame.visits > 0);
-        if !has_visited(&mut self.state()) {
-            self.navigate("about:blank")?.wait(self.deadline)?;
-            self.deadline
-                .wait(|| has_visited(&mut self.state()).then_some(()))?;
-            self.state()
-                .journal
-                .retract(Effect::Navigated, |url| url == "about:blank");
-        }
-        Ok(())
-    }
+    tab.session()?.call(
+        Navigate {
+            url: "about:blank".into(),
+        },
+        tab.deadline,
+    )?;
+    tab.deadline.wait(|| has_document().then_some(()))?;
+    tab.state()
+        .journal
+        .retract(|effect| matches!(effect, Effect::Navigated(url) if url == "about:blank"));
+    Ok(())
 }

@@ -1,308 +1,169 @@
-//! Marks where an action begins, and waits for what it caused to be done.
+//! Waits until the requests, short timers and redraws that a load or an action caused are done.
+//!
+//! If they are not done in time, the result gets a warning and the step goes on. Only a page that
+//! stops answering is an error.
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
-use crate::error::{Code, Error, Result, shorten};
+use crate::error::{Result, shorten};
+use crate::page::runtime::current_tab::{CurrentTab, POLL_INTERVAL};
 use crate::page::runtime::document::Document;
 use crate::page::state::State;
-use crate::page::{Element, Page};
 
 /// Settling gives up after this long without progress.
-const PATIENCE: Duration = Duration::from_secs(3);
+const STALL_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How often a wait looks at the signs that lapse with time, for which no event comes.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// The share of a step's remaining time that settling may use. The rest is for the step itself.
+const SHARE_OF_STEP: f32 = 0.75;
 
-/// A window that the browser has not announced after this long is not coming.
-const ANNOUNCEMENT: Duration = Duration::from_secs(2);
+/// What the pages' hooks say about their scripts.
+#[derive(Default)]
+struct ScriptActivity {
+    /// A timer, an animation or a redraw is still to come.
+    is_busy: bool,
+    /// Some work got done since the last time that they were asked.
+    has_progressed: bool,
+}
 
-impl State {
-    /// One thing that the browser is still doing for the current tab.
-    fn unfinished(&self) -> Option<String> {
-        let ours = |tab: &str| tab == self.current;
-        if let Some(request) = self
-            .network
-            .open
-            .values()
-            .find(|request| request.awaited && ours(&request.tab))
-        {
-            return Some(shorten(&request.url, 200));
-        }
-        let busy = self
-            .frames
-            .iter()
-            .filter(|(_, frame)| !frame.settle_gave_up)
-            .find_map(|(id, frame)| match ours(&frame.tab) {
-                true => frame
-                    .heading_for()
-                    .or(frame.loading.then_some(frame.url.as_str())),
-                // A new tab is waited for until it is clear what it holds: a page or a download.
-                false => frame
-                    .heading_for()
-                    .filter(|_| *id == frame.tab && frame.visits == 0),
-            });
-        let recent = |since: Instant| since.elapsed() < ANNOUNCEMENT;
-        let window = self
-            .opening
-            .as_ref()
-            .filter(|(_, since)| recent(*since))
-            .map(|(url, _)| url.as_str());
-        let download = self.downloads.is_expected().then_some("a download");
-        busy.or(window).or(download).map(|what| shorten(what, 200))
-    }
+pub fn is_settled(tab: CurrentTab<'_>) -> bool {
+    tab.state().current_tab().is_ok_and(|tab| tab.settled)
+}
 
-    /// Later steps do not wait again for what has been given up on.
-    fn excuse(&mut self) {
-        self.network
-            .open
-            .values_mut()
-            .for_each(|request| request.awaited = false);
-        self.frames
-            .values_mut()
-            .for_each(|frame| frame.settle_gave_up = true);
-        self.opening = None;
-        self.downloads.expect_none();
+pub fn settle(tab: CurrentTab<'_>, timeout: Duration) -> Result<()> {
+    match settle_without_flush(tab, timeout)? {
+        Some(main) => main.flush(),
+        None => Ok(()),
     }
 }
 
-impl<'a> Page<'a> {
-    /// Waits for the current tab's navigation, if one is under way, to bring its document or to fail.
-    pub(in crate::page) fn await_navigation(&self) -> Result<()> {
-        loop {
-            let heading_for = |state: &mut State| {
-                state
-                    .main_frame()?
-                    .heading_for()
-                    .map(|url| shorten(url, 200))
-            };
-            self.state().tab()?;
-            let Some(url) = heading_for(&mut self.state()) else {
-                return Ok(());
-            };
-            let reason = || {
-                Error::new(Code::Timeout, format!("{url} has not answered"))
-                    .hint("Check that the server is up, or raise the timeout.")
-            };
-            let arrived = |state: &mut State| heading_for(state).is_none().then_some(());
-            if self.deadline.remaining() <= POLL_INTERVAL * 2 {
-                return self.watch(reason, arrived);
+/// Settles, and returns the main document if announcements from it may still be on their way.
+pub fn settle_without_flush(
+    tab: CurrentTab<'_>,
+    timeout: Duration,
+) -> Result<Option<Document<'_>>> {
+    let has_no_tab = || tab.state().tabs.current_id().is_none();
+    if is_settled(tab) || (has_no_tab() && tab.is_browser_alive()) {
+        return Ok(None);
+    }
+    tab.await_navigation()?;
+    let latest = Instant::now() + timeout.min(tab.deadline.remaining().mul_f32(SHARE_OF_STEP));
+    let mut last_progress = Instant::now();
+    loop {
+        let state = tab.state();
+        let (unfinished, activity) = (unfinished_work(&state), state.requests.activity());
+        last_progress = last_progress.max(state.requests.last_progress().unwrap_or(last_progress));
+        drop(state);
+        let time_left = latest
+            .min(last_progress + STALL_TIMEOUT)
+            .saturating_duration_since(Instant::now());
+        if time_left.is_zero() {
+            give_up(tab, unfinished.as_deref())?;
+            break;
+        }
+        if unfinished.is_some() {
+            let is_done = || unfinished_work(&tab.state()).is_none().then_some(());
+            tab.deadline
+                .wait_at_most(time_left.min(POLL_INTERVAL), is_done)?;
+        } else {
+            let scripts = ask_scripts(tab, time_left)?;
+            if scripts.has_progressed {
+                last_progress = Instant::now();
             }
-            self.deadline
-                .wait_at_most(POLL_INTERVAL, || arrived(&mut self.state()))?;
-        }
-    }
-
-    /// Gets every document ready to notice what the coming action causes.
-    pub(in crate::page) fn begin_action(&self, target: Option<&Element<'_>>) -> Result<()> {
-        let main = self.main_document()?;
-        let mut awaited = Vec::new();
-        for document in self.documents() {
-            let id = target
-                .filter(|element| element.document.frame == document.frame)
-                .map(|element| element.id);
-            drop(document.send_hook("beginAction"));
-            let answer = document.send::<()>("beginAction", (id,));
-            // Input overtakes protocol calls, so the documents that will get it must have answered. An action asks its
-            // target's document something before it sends any.
-            awaited.extend((id.is_none() && document.frame == main.frame).then_some(answer));
-        }
-        awaited.iter().try_for_each(|answer| main.wait(answer))
-    }
-
-    /// From here on, what happens is the running step's doing.
-    pub(in crate::page) fn mark_cause(&self) {
-        let mut state = self.state();
-        if state.journal.cause != state.journal.step {
-            state.network.begin_action();
-        }
-        (state.journal.cause, state.journal.acted) = (state.journal.step, true);
-        if let Ok(tab) = state.tab() {
-            tab.unsettled = true;
-        }
-    }
-
-    /// One round trip after input, which brings in the events that the page has queued, a navigation's above all.
-    pub(in crate::page) fn flush(&self, document: &Document<'a>) -> Result<()> {
-        let answer = document.send::<Value>("identity", ());
-        self.deadline.wait(|| {
-            answer
-                .poll()
-                .map(drop)
-                .or_else(|| self.is_leaving(document).then_some(()))
-        })?;
-        self.check_crash()
-    }
-
-    /// Whether a document has gone or is about to. It may then never answer.
-    pub(in crate::page) fn is_leaving(&self, document: &Document<'_>) -> bool {
-        let state = self.state();
-        let Some(frame) = state.frames.get(&document.frame) else {
-            return true;
-        };
-        let begun = |id: &str| {
-            state.frames.get(id).is_none_or(|frame| {
-                frame
-                    .navigation
-                    .as_ref()
-                    .is_some_and(|it| it.requested.is_none())
-            })
-        };
-        frame
-            .world
-            .as_ref()
-            .is_none_or(|world| world.unique_id != document.world.unique_id)
-            || begun(&document.frame)
-            || begun(&frame.tab)
-    }
-
-    /// A tab that an action closed is no failure; one that it crashed is.
-    pub(in crate::page) fn check_crash(&self) -> Result<()> {
-        self.state()
-            .tab()
-            .err()
-            .filter(|error| error.code == Code::BrowserCrashed)
-            .map_or(Ok(()), Err)
-    }
-
-    pub(in crate::page) fn is_settled(&self) -> bool {
-        self.state().tab().is_ok_and(|tab| !tab.unsettled)
-    }
-
-    /// Waits until the requests, short timers and redraws that the load or the last actions caused are done.
-    /// If they are not done in time, it warns and goes on. Only a page that stops answering is an error.
-    pub fn settle(&self) -> Result<()> {
-        self.come_to_rest()?
-            .map_or(Ok(()), |main| self.flush(&main))
-    }
-
-    /// `settle` for a caller that asks the page something next. That answer brings in the last announcements.
-    pub fn settle_before_read(&self) -> Result<()> {
-        self.come_to_rest().map(drop)
-    }
-
-    /// Gives the main document if it has been asked for its announcements.
-    fn come_to_rest(&self) -> Result<Option<Document<'a>>> {
-        if self.is_settled() || (self.state().current.is_empty() && self.tabs.is_alive()) {
-            return Ok(None);
-        }
-        self.await_navigation()?;
-        // A part of the step's time is kept for the step itself.
-        let latest = Instant::now()
-            + self
-                .tabs
-                .config
-                .settle_timeout
-                .min(self.deadline.remaining().mul_f32(0.75));
-        let mut moved = Instant::now();
-        loop {
-            let (unfinished, activity, progress) = {
-                let state = self.state();
-                (
-                    state.unfinished(),
-                    state.network.activity,
-                    state.network.progress.map_or(moved, |at| at.max(moved)),
-                )
-            };
-            let left = latest
-                .min(progress + PATIENCE)
-                .saturating_duration_since(Instant::now());
-            if left.is_zero() {
-                self.main_document().and_then(|main| self.flush(&main))?;
-                self.warn(format!(
-                    "The page is still loading: {}",
-                    unfinished.as_deref().unwrap_or("its scripts keep working")
-                ));
-                self.state().excuse();
+            let state = tab.state();
+            if !scripts.is_busy
+                && state.requests.activity() == activity
+                && unfinished_work(&state).is_none()
+            {
                 break;
             }
-            if unfinished.is_some() {
-                self.deadline.wait_at_most(left.min(POLL_INTERVAL), || {
-                    self.state().unfinished().is_none().then_some(())
-                })?;
-            } else {
-                let (busy, progressed) = self.probe(left)?;
-                moved = if progressed { Instant::now() } else { moved };
-                let state = self.state();
-                if !busy && state.network.activity == activity && state.unfinished().is_none() {
-                    break;
-                }
-            }
-            if self.state().current.is_empty() {
-                return self.check_crash().map(|()| None);
-            }
-            self.await_navigation()?;
         }
-        self.mark_settled();
-        Ok(self.ask_for_announcements())
+        if has_no_tab() {
+            tab.check_crash()?;
+            return Ok(None);
+        }
+        tab.await_navigation()?;
     }
+    tab.state().tabs.set_current_settled(true);
+    Ok(request_announcements(tab))
+}
 
-    pub(in crate::page) fn mark_settled(&self) {
-        if let Ok(tab) = self.state().tab() {
-            tab.unsettled = false;
+/// Names one thing that the browser is still doing for the current tab.
+fn unfinished_work(state: &State) -> Option<String> {
+    for request in state.requests.iter() {
+        if request.awaited && state.tabs.is_current(&request.tab) {
+            return Some(shorten(&request.url, 200));
         }
     }
+    for frame in state.frames.iter().filter(|frame| !frame.settle_gave_up) {
+        let is_current = state.tabs.is_current(&frame.tab);
+        // A new tab is waited for until it is clear whether it holds a page or a download.
+        let is_new_tab = frame.is_main() && frame.navigation_count == 0;
+        if let Some(url) = frame.pending_url()
+            && (is_current || is_new_tab)
+        {
+            return Some(shorten(url, 200));
+        }
+        if is_current && frame.loading {
+            return Some(shorten(&frame.url, 200));
+        }
+    }
+    if let Some(url) = state.tabs.expected_window() {
+        return Some(shorten(url, 200));
+    }
+    state.downloads.is_expected().then(|| "a download".into())
+}
 
-    /// Asks every document about its scripts: whether they have work left, and whether some got done.
-    fn probe(&self, patience: Duration) -> Result<(bool, bool)> {
-        let main = self.main_document()?;
-        let documents = self.documents();
-        let replies: Vec<_> = documents
-            .iter()
-            .map(|document| (document.frame == main.frame, document.send_hook("settled")))
-            .collect();
-        let (mut busy, mut moved, end) = (false, false, Instant::now() + patience);
-        for (is_main, reply) in replies {
-            let patience = end.saturating_duration_since(Instant::now());
-            match reply.map(|reply| self.deadline.wait_at_most(patience, || reply.poll())) {
-                Ok(Err(error)) => return Err(error),
-                Ok(Ok(Some(Ok(answer)))) => {
-                    busy |= answer.result["value"]["busy"] == true;
-                    moved |= answer.result["value"]["moved"] == true;
-                }
-                Ok(Ok(None)) => busy = true,
-                // A frame that has gone has nothing left to do; a main document that has gone has a successor.
-                Ok(Ok(Some(Err(_)))) | Err(_) => busy |= is_main,
+/// Warns that the page has not settled, and keeps later steps from waiting for the same things.
+fn give_up(tab: CurrentTab<'_>, unfinished: Option<&str>) -> Result<()> {
+    tab.main_document()?.flush()?;
+    let cause = unfinished.unwrap_or("its scripts keep working");
+    let mut state = tab.state();
+    state
+        .journal
+        .warn(format!("The page is still loading: {cause}"));
+    state.requests.give_up();
+    state.frames.give_up_on_loads();
+    state.tabs.take_expected_window();
+    state.downloads.stop_expecting();
+    Ok(())
+}
+
+/// Asks the hooks of every document whether its scripts have work left.
+fn ask_scripts(tab: CurrentTab<'_>, timeout: Duration) -> Result<ScriptActivity> {
+    let main = tab.main_document()?;
+    let mut replies = Vec::new();
+    for document in tab.documents() {
+        replies.push((document.frame == main.frame, document.send_hook("settled")));
+    }
+    let end = Instant::now() + timeout;
+    let mut activity = ScriptActivity::default();
+    for (is_main, reply) in replies {
+        let time_left = end.saturating_duration_since(Instant::now());
+        let answer = match reply {
+            Ok(reply) => tab.deadline.wait_at_most(time_left, || reply.poll())?,
+            Err(error) => Some(Err(error)),
+        };
+        match answer {
+            Some(Ok(answer)) => {
+                activity.is_busy |= answer.result["value"]["busy"] == true;
+                activity.has_progressed |= answer.result["value"]["moved"] == true;
             }
+            // A frame that has gone has nothing left to do, but a main document has a successor.
+            Some(Err(_)) => activity.is_busy |= is_main,
+            None => activity.is_busy = true,
         }
-        Ok((busy, moved))
     }
+    Ok(activity)
+}
 
-    fn ask_for_announcements(&self) -> Option<Document<'a>> {
-        if !self.state().journal.acted {
-            return None;
-        }
-        let documents = self.documents();
-        for document in &documents {
-            drop(document.send::<()>("listenForAnnouncements", (true,)));
-        }
-        documents.into_iter().next()
+/// Has every document report what the last action made it announce. Returns the main document.
+fn request_announcements(tab: CurrentTab<'_>) -> Option<Document<'_>> {
+    if !tab.state().journal.has_acted() {
+        return None;
     }
-
-    /// Waits until no request has been open for half a second, as Playwright's `networkidle` does.
-    pub(in crate::page) fn await_network_idle(&self) -> Result<()> {
-        const IDLE: Duration = Duration::from_millis(500);
-        loop {
-            let reason = || {
-                Error::new(Code::Timeout, "the network never went idle")
-                    .hint("The page may poll; wait for `settled` instead.")
-            };
-            let open = |state: &State| {
-                state
-                    .network
-                    .open
-                    .values()
-                    .any(|request| request.tab == state.current && !request.is_stream())
-            };
-            let quiet = self.watch(reason, |state| {
-                (!open(state)).then(|| state.network.traffic.map_or(IDLE, |at| at.elapsed()))
-            })?;
-            if quiet >= IDLE {
-                return Ok(());
-            }
-            self.deadline.note(reason());
-            self.deadline.pause(IDLE - quiet)?;
-        }
+    let documents = tab.documents();
+    for document in &documents {
+        document.post("listenForAnnouncements", (true,));
     }
+    documents.into_iter().next()
 }

@@ -1,4 +1,6 @@
-//! Snapshot lines and refs.
+//! The page as lines with refs. Snapshots print these lines, and targets find elements by them.
 
+pub mod collect;
 pub mod line;
+pub mod line_target;
 pub mod refs;

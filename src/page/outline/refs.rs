@@ -1,35 +1,43 @@
-//! The refs that a browser has given out. A number is never used twice.
+//! The refs, such as `@e3`, that a browser's snapshots have given out.
+//!
+//! A ref stands for one element of one document. The element keeps its number from one snapshot to
+//! the next, and a number is never used twice, so an old ref cannot hit another element. A
+//! long-lived browser forgets old refs so that it does not grow without end.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use crate::page::state::State;
+use crate::cdp::{FrameId, WorldId};
+use crate::page::runtime::document::ElementId;
+use crate::page::state::frames::Frames;
 
-/// Refs are forgotten only when there are more than this many.
-const SPARE: usize = 2000;
+/// No ref is forgotten until there are more than this many.
+const PRUNE_THRESHOLD: usize = 2000;
 
-/// Even then, one stays while its page is open and one of this many latest snapshots has listed it.
-const RECENT: u64 = 50;
+/// A ref is kept while its document is open and one of this many latest snapshots has listed it.
+const RECENT_SNAPSHOTS: u64 = 50;
 
 /// Where the element behind a ref is.
 #[derive(Clone)]
-pub(in crate::page) struct Known {
-    pub frame: Arc<str>,
-    pub world: Arc<str>,
-    pub id: u32,
+pub struct RefLocation {
+    pub frame: FrameId,
+    pub world: WorldId,
+    pub element: ElementId,
+}
+
+struct Entry {
+    location: RefLocation,
+    /// The number of the last snapshot that listed the ref.
+    last_listed: u64,
 }
 
 #[derive(Default)]
-pub(in crate::page) struct Refs {
-    /// Each with the count of snapshots when it was last listed.
-    known: HashMap<usize, (Known, u64)>,
-    numbers: HashMap<(Arc<str>, u32), usize>,
+pub struct Refs {
+    entries: HashMap<usize, Entry>,
+    numbers: HashMap<(WorldId, ElementId), usize>,
     last_number: usize,
-    snapshots: u64,
-    /// How many were left after the last pruning.
-    kept: usize,
-    /// Each tab's last snapshot of each scope, for `--diff`: every line, and whether it has a ref.
-    pub previous: HashMap<(String, String), Vec<(String, bool)>>,
+    snapshot_count: u64,
+    /// How many refs the last pruning left. The next waits until there are twice as many.
+    count_after_pruning: usize,
 }
 
 impl Refs {
@@ -37,43 +45,43 @@ impl Refs {
         (1..=self.last_number).contains(&number)
     }
 
-    pub fn get(&self, number: usize) -> Option<Known> {
-        self.known.get(&number).map(|(known, _)| known.clone())
+    pub fn get(&self, number: usize) -> Option<RefLocation> {
+        Some(self.entries.get(&number)?.location.clone())
     }
 
-    pub fn number(&mut self, known: Known) -> usize {
-        let number = *self
-            .numbers
-            .entry((Arc::clone(&known.world), known.id))
-            .or_insert_with(|| {
-                self.last_number += 1;
-                self.last_number
-            });
-        self.known.insert(number, (known, self.snapshots));
+    /// Returns the number of an element's ref, which is a new one if the element has none yet.
+    pub fn assign(&mut self, location: RefLocation) -> usize {
+        let key = (location.world.clone(), location.element);
+        let number = *self.numbers.entry(key).or_insert_with(|| {
+            self.last_number += 1;
+            self.last_number
+        });
+        self.entries.insert(
+            number,
+            Entry {
+                location,
+                last_listed: self.snapshot_count,
+            },
+        );
         number
     }
-}
 
-impl State {
-    /// Called before each snapshot, so that a browser that stays does not grow.
-    pub(in crate::page) fn prune_refs(&mut self) {
-        let refs = &mut self.refs;
-        refs.snapshots += 1;
-        refs.previous
-            .retain(|(tab, _), _| self.frames.contains_key(tab));
-        if refs.known.len() <= SPARE.max(2 * refs.kept) {
+    /// Counts a new snapshot, and forgets old refs if there are too many.
+    pub fn begin_snapshot(&mut self, frames: &Frames) {
+        self.snapshot_count += 1;
+        if self.entries.len() <= PRUNE_THRESHOLD.max(2 * self.count_after_pruning) {
             return;
         }
-        let open: HashSet<&str> = self
-            .frames
-            .values()
-            .filter_map(|frame| Some(frame.world.as_ref()?.unique_id.as_str()))
-            .collect();
-        refs.known.retain(|_, (known, listed)| {
-            open.contains(&*known.world) && *listed + RECENT > refs.snapshots
+        let worlds = frames
+            .iter()
+            .filter_map(|frame| frame.isolated_world.as_ref());
+        let open: HashSet<_> = worlds.map(|world| &world.id).collect();
+        self.entries.retain(|_, entry| {
+            open.contains(&entry.location.world)
+                && entry.last_listed + RECENT_SNAPSHOTS > self.snapshot_count
         });
-        refs.numbers
-            .retain(|_, number| refs.known.contains_key(number));
-        refs.kept = refs.known.len();
+        self.numbers
+            .retain(|_, number| self.entries.contains_key(number));
+        self.count_after_pruning = self.entries.len();
     }
 }

@@ -1,418 +1,280 @@
-//! Calls into the scripts of one frame's document. Values travel as arguments, never as source.
+//! Calls into the scripts of one frame's document.
+//!
+//! Values travel as arguments and never as source, so text from a caller or a page stays text. A
+//! session answers in order, so a call that only prepares the next one is sent without waiting.
 
-use std::marker::PhantomData;
-use std::time::Duration;
-
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::current_tab::CurrentTab;
+use super::script_reply::ScriptReply;
+use crate::cdp::commands::{CallFunctionOn, Evaluate, ReleaseObject, ResolveNode};
 use crate::cdp::protocol::DOM::GetFrameOwner;
-use crate::cdp::{Done, Reply, method, repair_surrogates};
-use crate::error::{Code, Error, Result, shorten};
-use crate::page::Page;
-use crate::page::state::{State, World};
+use crate::cdp::replies::Evaluated;
+use crate::cdp::{FrameId, ObjectId, Reply, Session};
+use crate::error::{Code, Error, Result};
+use crate::page::geometry::{Point, Rect};
+use crate::page::state::State;
+use crate::page::world::World;
 
-method!(Call = "Runtime.callFunctionOn" {
-    function_declaration: &'static str, unique_context_id: String, arguments: Value, await_promise: bool, return_by_value: bool,
-} -> Evaluated);
-method!(Console = "Runtime.evaluate" {
-    expression: &'static str, unique_context_id: String, include_command_line_a_p_i: bool, return_by_value: bool,
-} -> Evaluated);
-method!(Resolve = "DOM.resolveNode" { backend_node_id: u32, execution_context_id: u32 } -> Value);
-method!(Release = "Runtime.releaseObject" { object_id: String } -> Done);
+/// The number by which our scripts in one document know an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ElementId(u32);
 
-/// How long a child frame may take to show that it is alive.
-const FRAME_PATIENCE: Duration = Duration::from_secs(2);
-
-/// The outcome of running script.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(in crate::page) struct Evaluated {
-    pub result: Value,
-    pub exception_details: Option<Value>,
+/// A node as the protocol names it. The browser keeps the node alive until this is dropped.
+pub struct NodeHandle {
+    session: Session,
+    pub object_id: ObjectId,
 }
 
-/// What `call` in `call.js` returns.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Envelope<T> {
-    Value(T),
-    Refusal(Refusal),
-}
-
-#[derive(Deserialize)]
-struct Refusal {
-    code: Code,
-    message: String,
-    hint: Option<String>,
-    #[serde(default)]
-    permanent: bool,
-    cause: Option<crate::error::Cause>,
-}
-
-/// The answer of a page script, once it comes.
-pub(in crate::page) struct Answer<T> {
-    reply: Reply<Evaluated>,
-    decoded: PhantomData<T>,
-}
-
-impl<T: DeserializeOwned> Answer<T> {
-    pub fn poll(&self) -> Option<Result<T>> {
-        self.reply.poll().map(|outcome| {
-            let evaluated = outcome?;
-            let internal = |cause: String| {
-                Error::new(
-                    Code::Internal,
-                    format!("a script of browse failed in the page: {cause}"),
-                )
-            };
-            if let Some(exception) = &evaluated.exception_details {
-                return Err(internal(crate::page::script::eval::exception_message(
-                    exception,
-                )));
-            }
-            let json = repair_surrogates(evaluated.result["value"].as_str().unwrap_or_default());
-            match serde_json::from_str(&json).map_err(|cause| internal(cause.to_string()))? {
-                Envelope::Value(value) => Ok(value),
-                Envelope::Refusal(Refusal {
-                    code,
-                    message,
-                    hint,
-                    permanent,
-                    cause,
-                }) => Err(Error {
-                    code,
-                    message,
-                    hint,
-                    details: Box::default(),
-                    cause,
-                    transient: !permanent,
-                }),
-            }
-        })
-    }
-}
-
-/// The document that a frame holds now. Calls to it fail, as transient, once it has been replaced.
-#[derive(Clone)]
-pub(in crate::page) struct Document<'a> {
-    pub page: Page<'a>,
-    pub frame: String,
-    pub world: World,
-}
-
-/// A node that the protocol can name, for as long as this lives.
-pub(in crate::page) struct Handle {
-    world: World,
-    pub object_id: String,
-}
-
-impl Drop for Handle {
+impl Drop for NodeHandle {
     fn drop(&mut self) {
-        self.world.session.post(Release {
+        self.session.post(ReleaseObject {
             object_id: self.object_id.clone(),
         });
     }
 }
 
-pub(in crate::page) fn replaced() -> Error {
+/// Where a child frame's viewport lies in its parent's.
+#[derive(Deserialize)]
+struct FramePosition {
+    x: f64,
+    y: f64,
+    scale: f64,
+}
+
+/// Returns the error for a document that has been replaced, or has not come yet.
+pub fn between_documents() -> Error {
     Error::new(Code::Timeout, "the page is between two documents").transient()
 }
 
-impl<'a> Page<'a> {
-    fn document_in(&self, state: &State, frame: &str) -> Option<Document<'a>> {
-        Some(Document {
-            page: *self,
-            frame: frame.into(),
-            world: state.frames.get(frame)?.world.clone()?,
-        })
-    }
-
-    pub(in crate::page) fn document(&self, frame: &str) -> Result<Document<'a>> {
-        self.document_in(&self.state(), frame).ok_or_else(replaced)
-    }
-
-    /// The current tab's document, once no navigation is about to replace it.
-    pub(in crate::page) fn main_document(&self) -> Result<Document<'a>> {
-        self.await_navigation()?;
-        self.state().script_blank_page();
-        self.watch(replaced, |state| self.document_in(state, &state.current))
-    }
-
-    /// Reads from a child frame. One that is empty, is being replaced or has hung gives nothing, and does not fail the page.
-    pub(in crate::page) fn in_frame<T>(
-        &self,
-        frame: &str,
-        read: impl FnOnce(&Document<'a>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let Ok(document) = self.document(frame) else {
-            return Ok(None);
-        };
-        let answer = document.send::<Value>("identity", ());
-        if self
-            .deadline
-            .wait_at_most(FRAME_PATIENCE.min(self.deadline.remaining() / 2), || {
-                answer.poll()
-            })?
-            .is_none()
-        {
-            let url = self
-                .state()
-                .frames
-                .get(frame)
-                .map(|frame| shorten(&frame.url, 200));
-            self.warn(format!(
-                "The frame {} is not responding and was left out",
-                url.unwrap_or_default()
-            ));
-            return Ok(None);
-        }
-        match read(&document) {
-            Err(error) if error.transient => Ok(None),
-            outcome => outcome.map(Some),
-        }
-    }
-
-    /// Loads the frames that wait to be scrolled to, since what is sought may be in one.
-    pub(in crate::page) fn wake_lazy_frames(&self) {
-        const WAKE: &str = "() => document.querySelectorAll('iframe[loading=lazy]').forEach((frame) => { frame.loading = 'eager' })";
-        let state = self.state();
-        let unloaded = state
-            .frames
-            .values()
-            .filter(|frame| frame.tab == state.current && frame.visits == 0);
-        for world in
-            unloaded.filter_map(|frame| state.frames.get(frame.parent.as_ref()?)?.world.as_ref())
-        {
-            drop(call(world, WAKE, json!([]), true));
-        }
-    }
-
-    /// Every document of the current tab, the main one first.
-    pub(in crate::page) fn documents(&self) -> Vec<Document<'a>> {
-        let state = self.state();
-        let frames = state
-            .frames
-            .iter()
-            .filter(|(_, frame)| frame.tab == state.current);
-        let mut documents: Vec<_> = frames
-            .filter_map(|(id, _)| self.document_in(&state, id))
-            .collect();
-        documents.sort_by_key(|document| document.frame != state.current);
-        documents
-    }
+/// The document that a frame holds. Once it has been replaced, calls fail with a transient error.
+#[derive(Clone)]
+pub struct Document<'a> {
+    pub tab: CurrentTab<'a>,
+    pub frame: FrameId,
+    /// Our isolated world.
+    pub world: World,
 }
 
 impl<'a> Document<'a> {
-    /// Starts a function that `call.js` or `api.js` lists. `args` is a tuple.
-    pub fn send<T>(&self, name: &str, args: impl Serialize) -> Answer<T> {
-        let args = Some(json!(args))
-            .filter(Value::is_array)
-            .unwrap_or_else(|| json!([]));
-        self.world.load_for(name);
-        let reply = call(
-            &self.world,
-            "(name, args) => call(name, args)",
-            json!([{"value": name}, {"value": args}]),
-            true,
-        );
-        Answer {
-            reply,
-            decoded: PhantomData,
-        }
+    /// Returns the document of a frame, if it has one. The caller holds the state's lock.
+    pub fn find(tab: CurrentTab<'a>, state: &State, frame: &FrameId) -> Option<Self> {
+        let world = state.frames.get(frame)?.isolated_world.clone()?;
+        Some(Self {
+            tab,
+            frame: frame.clone(),
+            world,
+        })
     }
 
+    /// Starts a function that `js/isolated/api` exports. `args` is a tuple.
+    pub fn send<T>(&self, name: &str, args: impl Serialize) -> ScriptReply<T> {
+        let args = match json!(args) {
+            Value::Null => json!([]),
+            args => args,
+        };
+        self.world.load_scripts_for(name);
+        let arguments = json!([{"value": name}, {"value": args}]);
+        self.world
+            .call("(name, args) => call(name, args)", arguments)
+            .into()
+    }
+
+    /// Like [`Self::send`], for a function whose result does not matter.
+    pub fn post(&self, name: &str, args: impl Serialize) {
+        self.send::<IgnoredAny>(name, args);
+    }
+
+    /// Starts a function that takes a node and one more argument.
+    pub fn send_node<T>(
+        &self,
+        name: &str,
+        node: &NodeHandle,
+        more: impl Serialize,
+    ) -> ScriptReply<T> {
+        self.world.load_scripts_for(name);
+        let arguments = json!([{"value": name}, {"objectId": node.object_id}, {"value": more}]);
+        self.world
+            .call("(name, ...args) => call(name, args)", arguments)
+            .into()
+    }
+
+    /// Runs a function that `js/isolated/api` exports, and waits for its value.
     pub fn call<T: DeserializeOwned>(&self, name: &str, args: impl Serialize) -> Result<T> {
         self.wait(&self.send(name, args))
     }
 
-    /// The browser holds back calls while a navigation is under way, so that is what a timeout blames.
-    pub fn wait<T: DeserializeOwned>(&self, answer: &Answer<T>) -> Result<T> {
-        let outcome = self.page.deadline.wait(|| {
-            answer
-                .poll()
-                .or_else(|| self.page.state().tab().err().map(Err))
-        });
-        outcome.map_err(|error| self.page.await_navigation().err().unwrap_or(error))?
-    }
-
-    /// Starts a function that takes a node, with one further argument.
-    pub fn send_node<T>(&self, name: &str, node: &Handle, more: impl Serialize) -> Answer<T> {
-        let arguments = json!([{"value": name}, {"objectId": node.object_id}, {"value": more}]);
-        self.world.load_for(name);
-        Answer {
-            reply: call(
-                &self.world,
-                "(name, ...args) => call(name, args)",
-                arguments,
-                true,
-            ),
-            decoded: PhantomData,
+    /// Waits for a reply. The browser holds calls back during a navigation, so a timeout that
+    /// falls in one is blamed on it.
+    pub fn wait<T: DeserializeOwned>(&self, reply: &ScriptReply<T>) -> Result<T> {
+        let lost_tab = || self.tab.state().current_tab().err().map(Err);
+        match self.tab.deadline.wait(|| reply.poll().or_else(lost_tab)) {
+            Ok(outcome) => outcome,
+            Err(timeout) => self.tab.await_navigation().and(Err(timeout)),
         }
     }
 
+    /// Makes one round trip after input, which brings in the events that the page has queued. The
+    /// one that matters most is the start of a navigation.
+    pub fn flush(&self) -> Result<()> {
+        let reply = self.send::<IgnoredAny>("identity", ());
+        self.tab
+            .deadline
+            .wait(|| (reply.poll().is_some() || self.is_leaving()).then_some(()))?;
+        self.tab.check_crash()
+    }
+
+    /// Returns true if the document has gone or is about to. It may then never answer.
+    pub fn is_leaving(&self) -> bool {
+        let state = self.tab.state();
+        let Some(frame) = state.frames.get(&self.frame) else {
+            return true;
+        };
+        let main_frame = state.frames.get(&frame.tab.main_frame());
+        frame
+            .isolated_world
+            .as_ref()
+            .is_none_or(|world| world.id != self.world.id)
+            || frame.is_navigating()
+            || main_frame.is_none_or(|main| main.is_navigating())
+    }
+
+    /// Returns the world in which the page's own scripts run.
     pub fn main_world(&self) -> Result<World> {
-        self.page
-            .state()
-            .frames
-            .get(&self.frame)
+        let state = self.tab.state();
+        let frame = state.frames.get(&self.frame);
+        frame
             .and_then(|frame| frame.main_world.clone())
-            .ok_or_else(replaced)
+            .ok_or_else(between_documents)
     }
 
-    /// Starts a function of `hooks.js`. A frame that may run no script has none, and answers with no value.
+    /// Starts a function of `js/main/hooks.js`. A frame that may not run scripts has no hooks, and
+    /// answers with no value.
     pub fn send_hook(&self, name: &str) -> Result<Reply<Evaluated>> {
-        Ok(call(
-            &self.main_world()?,
-            "(name) => window[Symbol.for('browse')]?.[name]()",
-            json!([{"value": name}]),
-            true,
-        ))
+        let source = "(name) => window[Symbol.for('browse')]?.[name]()";
+        Ok(self.main_world()?.call(source, json!([{"value": name}])))
     }
 
-    /// Evaluates with the console's helpers in scope, the only way to list an element's listeners from script.
+    /// Evaluates in the main world with the console's helpers in scope. Only those can list an
+    /// element's listeners.
     pub fn send_console(&self, expression: &'static str) -> Result<Reply<Evaluated>> {
-        let World {
-            session, unique_id, ..
-        } = self.main_world()?;
-        Ok(session.send(Console {
-            expression,
-            unique_context_id: unique_id,
-            include_command_line_a_p_i: true,
-            return_by_value: true,
+        let world = self.main_world()?;
+        Ok(world.session.send(Evaluate {
+            include_command_line_a_p_i: Some(true),
+            return_by_value: Some(true),
+            ..world.evaluate(expression)
         }))
     }
 
-    /// Makes the next call know which elements have click listeners. A session answers in order, so nothing waits for this.
+    /// Tells our scripts which elements have click listeners, in time for the next call.
     pub fn find_listeners(&self) {
         drop(self.send_console("window[Symbol.for('browse')]?.showListeners(getEventListeners)"));
     }
 
-    /// The element with one of our ids, as the protocol names it.
-    pub fn handle(&self, id: u32) -> Result<Handle> {
-        let evaluated = call(
-            &self.world,
-            "(id) => element(id)",
-            json!([{"value": id}]),
-            false,
-        )
-        .wait(self.page.deadline)?;
-        let object_id = evaluated.result["objectId"]
-            .as_str()
-            .filter(|_| evaluated.exception_details.is_none())
-            .ok_or_else(replaced)?;
-        Ok(Handle {
-            world: self.world.clone(),
-            object_id: object_id.into(),
+    /// Returns the protocol's name for an element that our scripts know.
+    pub fn node_handle(&self, id: ElementId) -> Result<NodeHandle> {
+        let call = self
+            .world
+            .function_call("(id) => element(id)", json!([{"value": id}]));
+        let call = CallFunctionOn {
+            return_by_value: false,
+            ..call
+        };
+        let evaluated = self.world.session.call(call, self.tab.deadline)?;
+        match (
+            evaluated.result["objectId"].as_str(),
+            evaluated.exception_details,
+        ) {
+            (Some(id), None) => Ok(NodeHandle {
+                session: self.world.session.clone(),
+                object_id: id.into(),
+            }),
+            _ => Err(between_documents()),
+        }
+    }
+
+    /// Returns a handle, in one of this document's worlds, to a node that an event has named.
+    pub fn resolve_node(&self, backend_node_id: u32, world: &World) -> Result<NodeHandle> {
+        let resolve = ResolveNode {
+            backend_node_id,
+            execution_context_id: world.number,
+        };
+        let resolved = world.session.call(resolve, self.tab.deadline)?;
+        let object_id = resolved.object.object_id.ok_or_else(between_documents)?;
+        Ok(NodeHandle {
+            session: world.session.clone(),
+            object_id,
         })
     }
 
-    /// A node that the protocol has named, in one of this document's worlds.
-    pub fn resolve(&self, backend_node_id: u32, world: &World) -> Result<Handle> {
-        let resolved = world.session.call(
-            Resolve {
-                backend_node_id,
-                execution_context_id: world.id,
-            },
-            self.page.deadline,
-        )?;
-        Ok(Handle {
-            world: world.clone(),
-            object_id: resolved["object"]["objectId"]
-                .as_str()
-                .ok_or_else(replaced)?
-                .into(),
-        })
-    }
-
-    pub fn parent(&self) -> Result<Option<Document<'a>>> {
-        let parent = self
-            .page
-            .state()
+    /// Returns the document that holds this one's frame, or `None` for the main document.
+    pub fn parent(&self) -> Result<Option<Self>> {
+        let state = self.tab.state();
+        let frame = state
             .frames
             .get(&self.frame)
-            .ok_or_else(replaced)?
-            .parent
-            .clone();
-        let parent = parent
-            .map(|parent| self.page.document(&parent))
-            .transpose()?;
-        parent.as_ref().map(Document::adopt_frames).transpose()?;
-        Ok(parent)
+            .ok_or_else(between_documents)?;
+        let Some(parent) = &frame.parent else {
+            return Ok(None);
+        };
+        let parent = Self::find(self.tab, &state, parent).ok_or_else(between_documents)?;
+        drop(state);
+        parent.adopt_frames()?;
+        Ok(Some(parent))
     }
 
-    /// Tells the scripts which frame each iframe element holds. It costs nothing where they know already.
+    /// Tells our scripts which frame each iframe element holds, where they do not know yet.
     pub fn adopt_frames(&self) -> Result<()> {
-        let here = Some(&self.world.unique_id);
-        let state = self.page.state();
-        let children = state.frames.iter().filter(|(_, frame)| {
-            frame.parent.as_ref() == Some(&self.frame) && frame.adopted_in.as_ref() != here
-        });
-        let owners: Vec<_> = children
-            .map(|(id, _)| {
-                (
-                    id.clone(),
-                    self.world.session.send(GetFrameOwner {
-                        frame_id: id.clone(),
-                    }),
-                )
-            })
-            .collect();
-        drop(state);
+        let mut owners = Vec::new();
+        for frame in self.tab.state().frames.iter() {
+            let is_known = frame.adopted_in.as_ref() == Some(&self.world.id);
+            if frame.parent.as_ref() == Some(&self.frame) && !is_known {
+                let ask = GetFrameOwner {
+                    frame_id: frame.id.to_string(),
+                };
+                owners.push((frame.id.clone(), self.world.session.send(ask)));
+            }
+        }
         for (child, owner) in owners {
-            let node = owner
-                .wait(self.page.deadline)
-                .and_then(|owner| self.resolve(owner.backend_node_id, &self.world));
-            match node {
+            let owner = owner.wait(self.tab.deadline);
+            match owner.and_then(|owner| self.resolve_node(owner.backend_node_id, &self.world)) {
                 Ok(node) => drop(self.send_node::<()>("adoptFrame", &node, &child)),
                 // The frame has just been removed.
                 Err(error) if error.transient => continue,
                 Err(error) => return Err(error),
             }
-            self.page
+            self.tab
                 .state()
                 .frames
-                .entry(child)
-                .and_modify(|frame| frame.adopted_in = here.cloned());
+                .mark_adopted(&child, self.world.id.clone());
         }
         Ok(())
     }
-}
 
-fn call(
-    world: &World,
-    function_declaration: &'static str,
-    arguments: Value,
-    return_by_value: bool,
-) -> Reply<Evaluated> {
-    let unique_context_id = world.unique_id.clone();
-    world.session.send(Call {
-        function_declaration,
-        unique_context_id,
-        arguments,
-        await_promise: true,
-        return_by_value,
-    })
-}
+    /// Converts a box in this document's viewport to the tab's viewport.
+    pub fn rect_in_tab(&self, rect: Rect) -> Result<Rect> {
+        let Some(parent) = self.parent()? else {
+            return Ok(rect);
+        };
+        let FramePosition { x, y, scale } = parent.call("framePlace", (&self.frame,))?;
+        parent.rect_in_tab(Rect {
+            x: x + rect.x * scale,
+            y: y + rect.y * scale,
+            width: rect.width * scale,
+            height: rect.height * scale,
+        })
+    }
 
-method!(Load = "Runtime.evaluate" { expression: &'static str, unique_context_id: String, silent: bool } -> Done);
-
-impl World {
-    /// Sends what a function needs. A session runs commands in order, so nothing waits for this.
-    pub fn load_for(&self, function: &str) {
-        let mut loaded = crate::deadline::lock(&self.loaded);
-        for part in crate::page::bundle::parts_for(function)
-            .into_iter()
-            .skip(*loaded)
-        {
-            // A world that has the part from an earlier attachment refuses it whole.
-            self.session.post(Load {
-                expression: part,
-                unique_context_id: self.unique_id.clone(),
-                silent: true,
-            });
-            *loaded += 1;
-        }
+    /// Converts a point in this document's viewport to the tab's viewport.
+    pub fn point_in_tab(&self, Point { x, y }: Point) -> Result<Point> {
+        let Rect { x, y, .. } = self.rect_in_tab(Rect {
+            x,
+            y,
+            width: 0.0,
+            height: 0.0,
+        })?;
+        Ok(Point { x, y })
     }
 }

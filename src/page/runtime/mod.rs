@@ -1,3 +1,9 @@
-//! Calls into the page.
+//! What every subsystem of a page builds on: the current tab, and calls into its documents.
 
+pub mod action;
+pub mod current_tab;
 pub mod document;
+pub mod frames;
+pub mod page_cache;
+pub mod retry;
+pub mod script_reply;

@@ -1,217 +1,229 @@
-//! Runs the caller's JavaScript among the page's own.
+//! Runs the caller's JavaScript in the main world, among the page's own scripts.
 
 use serde_json::{Value, json};
 
+use super::run_code;
+use crate::cdp::commands::{CallFunctionOn, CompileScript, DescribeNode, Evaluate};
 use crate::cdp::protocol::Runtime::ReleaseObjectGroup;
-use crate::cdp::{Reply, method, repair_surrogates};
-use crate::error::{Code, Error, Result, shorten};
-use crate::page::runtime::document::{Evaluated, Handle};
-use crate::page::state::World;
-use crate::page::state::console;
-use crate::page::{Page, Target};
+use crate::cdp::replies::Evaluated;
+use crate::cdp::{Reply, repair_surrogates};
+use crate::error::{Cause, Code, Error, Result, shorten};
+use crate::formats::console::exception_message;
+use crate::page::bundle::FINISH_EVAL;
+use crate::page::runtime::current_tab::CurrentTab;
+use crate::page::runtime::document::NodeHandle;
+use crate::page::target::parse::Target;
+use crate::page::target::resolve::Targets;
+use crate::page::world::World;
 
-const GROUP: &str = "browse-eval";
+/// The group that keeps a script's result alive until it has been converted to JSON.
+const OBJECT_GROUP: &str = "browse-eval";
 
-method!(Evaluate = "Runtime.evaluate" {
-    expression: String, unique_context_id: String, object_group: &'static str, repl_mode: bool, user_gesture: bool,
-} -> Evaluated);
-method!(Compile = "Runtime.compileScript" { expression: String, source_u_r_l: &'static str, persist_script: bool } -> Value);
-method!(Finish = "Runtime.callFunctionOn" {
-    function_declaration: &'static str, unique_context_id: String, arguments: Value, await_promise: bool, user_gesture: bool,
-} -> Evaluated);
-method!(Describe = "DOM.describeNode" { object_id: String } -> Value);
-
-/// The first line of an exception, as the console would show it.
-pub(in crate::page) fn exception_message(details: &Value) -> String {
-    let thrown = &details["exception"];
-    // Only an error's description says more than its class.
-    if thrown["preview"].is_object() && matches!(thrown["subtype"].as_str(), None | Some("array")) {
-        let class = thrown["className"]
-            .as_str()
-            .filter(|class| !["Object", "Array"].contains(class));
-        return class.map(|class| format!("{class} ")).unwrap_or_default() + &console::show(thrown);
-    }
-    let value = Some(&thrown["value"])
-        .filter(|value| !value.is_null())
-        .map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into));
-    let text = thrown["description"]
-        .as_str()
-        .map(str::to_owned)
-        .or(value)
-        .or(details["text"].as_str().map(Into::into))
-        .unwrap_or_default();
-    text.split("\n    at ")
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+/// Where a script runs.
+struct Scope {
+    world: World,
+    /// The element that is passed to the script, if that is a function.
+    element: Option<NodeHandle>,
 }
 
-fn thrown(details: &Value) -> Error {
-    Error::new(
-        Code::ScriptError,
-        shorten(&exception_message(details), 1000),
-    )
+/// What is wanted of a script's result.
+#[derive(Clone, Copy, PartialEq)]
+enum ResultAs {
+    Json,
+    /// Only whether it is truthy.
+    Condition,
 }
 
-impl Page<'_> {
-    /// Runs an expression, statements or a function once, and gives its result as JSON.
+#[derive(Clone, Copy)]
+pub struct Scripts<'a> {
+    pub tab: CurrentTab<'a>,
+    pub targets: Targets<'a>,
+}
+
+impl Scripts<'_> {
+    /// Runs an expression, statements or a function once, and returns its result as JSON.
     pub fn eval(&self, source: &str, target: Option<&Target>) -> Result<Value> {
-        let (world, element) = self.retry(|| {
-            self.begin_action(None)?;
-            self.script_scope(target)
+        let scope = self.tab.retry(|| {
+            self.tab.begin_action(None)?;
+            self.scope(target)
         })?;
-        self.mark_cause();
-        self.run_script(source, &world, element.as_ref(), false)
-            .map_err(|error| match error.transient {
-                true => Error::new(
-                    Code::ScriptError,
-                    format!("the script did not finish: {error}"),
-                )
-                .hint("The page may have navigated while it ran."),
-                false => error,
-            })
+        self.tab.mark_cause();
+        match self.run(source, &scope, ResultAs::Json) {
+            Err(error) if error.transient => {
+                let message = format!("the script did not finish: {error}");
+                Err(Error::new(Code::ScriptError, message)
+                    .hint("The page may have navigated while it ran."))
+            }
+            outcome => outcome,
+        }
     }
 
-    /// Waits until a script's result is truthy. What it throws meanwhile is only a reason to go on waiting.
+    /// Waits until a script's result is truthy. A script that throws is tried again, unless it has
+    /// a syntax error.
     pub fn wait_for_script(&self, source: &str) -> Result<()> {
-        self.until(&format!("{} is not true", shorten(source, 200)), || {
-            let (world, _) = self.script_scope(None)?;
-            match self.run_script(source, &world, None, true) {
+        let unmet = format!("{} is not true", shorten(source, 200));
+        self.tab.until(&unmet, || {
+            match self.run(source, &self.scope(None)?, ResultAs::Condition) {
+                Ok(is_truthy) => Ok(is_truthy == true),
                 Err(error)
                     if error.code == Code::ScriptError
-                        && !(error.cause == Some(crate::error::Cause::ScriptSyntax)) =>
+                        && error.cause != Some(Cause::ScriptSyntax) =>
                 {
-                    Err(Error {
+                    let error = Error {
                         code: Code::Timeout,
                         ..error
-                    }
-                    .context("the condition throws")
-                    .transient())
+                    };
+                    Err(error.context("the condition throws").transient())
                 }
-                outcome => outcome.map(|truthy| truthy == true),
+                Err(error) => Err(error),
             }
         })
     }
 
-    /// The page's world that holds the target, and the target in it.
-    fn script_scope(&self, target: Option<&Target>) -> Result<(World, Option<Handle>)> {
-        let Some(target) = target else {
-            return Ok((self.main_document()?.main_world()?, None));
-        };
-        let element = self.require(target)?;
-        let (world, ours) = (
-            element.document.main_world()?,
-            element.document.handle(element.id)?,
-        );
-        let described = world.session.call(
-            Describe {
-                object_id: ours.object_id.clone(),
-            },
-            self.deadline,
-        )?;
-        let node = described["node"]["backendNodeId"]
-            .as_u64()
-            .unwrap_or_default() as u32;
-        let theirs = element.document.resolve(node, &world)?;
-        Ok((world, Some(theirs)))
+    /// Runs Playwright code against the current tab, and returns its result as JSON.
+    pub fn run_playwright(&self, code: &str) -> Result<Value> {
+        run_code::run(self.tab, code)
     }
 
-    /// Settles how to read the source before any of it runs, so that it never runs twice.
+    /// Returns the main world of the target's document, or of the main document without a target.
+    fn scope(&self, target: Option<&Target>) -> Result<Scope> {
+        let Some(target) = target else {
+            let world = self.tab.main_document()?.main_world()?;
+            return Ok(Scope {
+                world,
+                element: None,
+            });
+        };
+        let element = self.targets.require(target)?;
+        let world = element.document.main_world()?;
+        // A handle belongs to one world, so the node is carried over by its backend id.
+        let isolated = element.document.node_handle(element.id)?;
+        let describe = DescribeNode {
+            object_id: isolated.object_id.clone(),
+        };
+        let node = world.session.call(describe, self.tab.deadline)?.node;
+        let handle = element
+            .document
+            .resolve_node(node.backend_node_id, &world)?;
+        Ok(Scope {
+            world,
+            element: Some(handle),
+        })
+    }
+
+    /// Wraps the source as an expression, a function's body or a block, whichever it parses as.
+    /// That is decided by compiling alone, so the source never runs twice.
     fn wrap(&self, source: &str, world: &World) -> Result<String> {
-        let bare = source.trim_end().trim_end_matches(';');
-        // Outside a function `await` is a fault too, and would hide the one that a `return` is.
-        let unawaited = source.replace("await ", " ").replace("await(", "(");
-        let checks = [
-            format!("async () => ({bare}\n)"),
-            format!("async () => {{{source}\n}}"),
-            format!("{{{unawaited}\n}}"),
-        ];
-        let replies = checks.map(|expression| {
-            world.session.send(Compile {
+        let compile = |expression: String| {
+            world.session.send(CompileScript {
                 expression,
                 source_u_r_l: "",
                 persist_script: false,
             })
-        });
-        let [expression, body, block] =
-            replies.map(|reply| Ok(reply.wait(self.deadline)?.get("exceptionDetails").cloned()));
-        match (expression?, body?, block?) {
-            (None, ..) => Ok(format!("({bare}\n)")),
-            (_, Some(fault), _) => Err(thrown(&fault).caused_by(crate::error::Cause::ScriptSyntax)),
-            (_, None, Some(_)) if source.contains("return") => {
-                Ok(format!("(async () => {{{source}\n}})()"))
-            }
-            // A block keeps its declarations from clashing with the page's.
-            _ => Ok(format!("{{{source}\n}}")),
+        };
+        let bare = source.trim_end().trim_end_matches(';');
+        // In a block, `await` is a syntax error too, which would be mistaken for a `return`'s.
+        let without_await = source.replace("await ", " ").replace("await(", "(");
+        let as_expression = compile(format!("async () => ({bare}\n)"));
+        let as_body = compile(format!("async () => {{{source}\n}}"));
+        let as_block = compile(format!("{{{without_await}\n}}"));
+
+        let deadline = self.tab.deadline;
+        if as_expression.wait(deadline)?.exception_details.is_none() {
+            return Ok(format!("({bare}\n)"));
         }
+        if let Some(details) = as_body.wait(deadline)?.exception_details {
+            return Err(script_error(&details).caused_by(Cause::ScriptSyntax));
+        }
+        if as_block.wait(deadline)?.exception_details.is_some() && source.contains("return") {
+            return Ok(format!("(async () => {{{source}\n}})()"));
+        }
+        // A block keeps its declarations from clashing with the page's.
+        Ok(format!("{{{source}\n}}"))
     }
 
-    fn run_script(
-        &self,
-        source: &str,
-        world: &World,
-        element: Option<&Handle>,
-        as_condition: bool,
-    ) -> Result<Value> {
-        let wait = |reply: Reply<Evaluated>| {
-            let unfinished = || {
-                Error::new(Code::Timeout, "the script has not finished")
-                    .hint("It may loop, or await something that never comes.")
-            };
-            let evaluated = self.watch(unfinished, |_| reply.poll())??;
-            evaluated
-                .exception_details
-                .map_or(Ok(evaluated.result), |details| Err(thrown(&details)))
+    fn run(&self, source: &str, scope: &Scope, wanted: ResultAs) -> Result<Value> {
+        let world = &scope.world;
+        let evaluate = Evaluate {
+            object_group: Some(OBJECT_GROUP),
+            repl_mode: Some(true),
+            user_gesture: Some(true),
+            ..world.evaluate(self.wrap(source, world)?)
         };
-        let (session, context) = (&world.session, || world.unique_id.clone());
-        let expression = self.wrap(source, world)?;
-        let mut result = wait(session.send(Evaluate {
-            expression,
-            unique_context_id: context(),
-            object_group: GROUP,
-            repl_mode: true,
-            user_gesture: true,
-        }))?;
-        // A plain value needs no second call, which a navigation that the script began would hold up.
-        if result["objectId"].is_null() && !as_condition {
-            return Ok(plain_value(result));
+        let result = self.await_result(&world.session.send(evaluate))?;
+        // A primitive needs no second call, which a navigation that the script began would delay.
+        if result["objectId"].is_null() && wanted == ResultAs::Json {
+            return Ok(primitive_to_json(result));
         }
-        if let Some(fields) = result.as_object_mut() {
-            fields.retain(|key, _| {
-                ["objectId", "value", "unserializableValue"].contains(&key.as_str())
-            });
-        }
-        let element = element.map_or(json!({}), |element| json!({"objectId": element.object_id}));
-        let arguments = json!([result, element, {"value": as_condition}]);
-        let function_declaration = crate::page::bundle::FINISH_EVAL;
-        let finished = wait(session.send(Finish {
-            function_declaration,
-            unique_context_id: context(),
-            arguments,
-            await_promise: true,
-            user_gesture: true,
-        }));
+        self.finish(result, scope, wanted)
+    }
+
+    /// Converts a script's result to JSON in the page. A function is called first, and a promise
+    /// is awaited.
+    fn finish(&self, result: Value, scope: &Scope, wanted: ResultAs) -> Result<Value> {
+        let session = &scope.world.session;
+        let element = match &scope.element {
+            Some(element) => json!({"objectId": element.object_id}),
+            None => json!({}),
+        };
+        let arguments =
+            json!([call_argument(result), element, {"value": wanted == ResultAs::Condition}]);
+        let call = CallFunctionOn {
+            return_by_value: false,
+            user_gesture: Some(true),
+            ..scope.world.function_call(FINISH_EVAL, arguments)
+        };
+        let finished = self.await_result(&session.send(call));
         session.post(ReleaseObjectGroup {
-            object_group: GROUP.into(),
+            object_group: OBJECT_GROUP.into(),
         });
         let finished = finished?;
-        serde_json::from_str(&repair_surrogates(
-            finished["value"].as_str().unwrap_or("null"),
-        ))
-        .map_err(|cause| {
+        let json = repair_surrogates(finished["value"].as_str().unwrap_or("null"));
+        serde_json::from_str(&json).map_err(|cause| {
             Error::new(
                 Code::ScriptError,
                 format!("its result is not usable as JSON: {cause}"),
             )
         })
     }
+
+    /// Waits for a script to end, and returns its result as the protocol's `RemoteObject`.
+    fn await_result(&self, reply: &Reply<Evaluated>) -> Result<Value> {
+        let unfinished = || {
+            Error::new(Code::Timeout, "the script has not finished")
+                .hint("It may loop, or await something that never comes.")
+        };
+        let evaluated = self.tab.watch(unfinished, |_| reply.poll())??;
+        match evaluated.exception_details {
+            Some(details) => Err(script_error(&details)),
+            None => Ok(evaluated.result),
+        }
+    }
 }
 
-/// JSON has no `undefined`, `NaN` or big integers.
-fn plain_value(mut result: Value) -> Value {
-    match result["unserializableValue"].as_str() {
+/// Returns the error for the protocol's `ExceptionDetails`.
+fn script_error(details: &Value) -> Error {
+    Error::new(
+        Code::ScriptError,
+        shorten(&exception_message(details), 1000),
+    )
+}
+
+/// Converts the protocol's `RemoteObject` to its `CallArgument`.
+fn call_argument(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields
+            .retain(|key, _| matches!(key.as_str(), "objectId" | "value" | "unserializableValue"));
+    }
+    object
+}
+
+/// Converts a primitive `RemoteObject` to JSON, which has no `undefined`, `NaN` or big integers.
+/// A big integer becomes a string, and the others become null.
+fn primitive_to_json(mut object: Value) -> Value {
+    match object["unserializableValue"].as_str() {
         Some("-0") => 0.into(),
         Some(big) if big.ends_with('n') => big.trim_end_matches('n').into(),
-        _ => result["value"].take(),
+        _ => object["value"].take(),
     }
 }

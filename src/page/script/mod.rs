@@ -1,4 +1,4 @@
-//! The caller's code.
+//! Runs the caller's code: JavaScript in the page, or Playwright code in Node.js.
 
 pub mod eval;
-pub mod run_code;
+mod run_code;

@@ -1,4 +1,4 @@
-//! Files that pages send. The browser writes them to a temporary folder; finished ones move to the output folder.
+//! Follows downloads, which the browser writes to a temporary folder.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -6,254 +6,187 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use super::State;
-use super::effects::Effect;
 use crate::cdp::protocol::Browser::{SetDownloadBehavior, SetDownloadBehaviorBehaviorOption};
-use crate::cdp::{Event, Session};
-use crate::error::{Code, Error, Result, shorten};
-use crate::page::Page;
+use crate::cdp::{ContextId, FrameId, Session};
 
-/// A download that the browser has not announced after this long is not coming.
-const ANNOUNCEMENT: Duration = Duration::from_secs(6);
+/// How long the browser may take to announce a download that we have seen a sign of.
+const ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(6);
 
-pub(in crate::page) struct Downloads {
-    folder: PathBuf,
-    all: Vec<Download>,
-    /// When a navigation turned into a download that the browser has not announced yet.
-    diverted: Option<Instant>,
-    /// When each link with `download` was followed whose file has not been announced yet, the oldest first.
-    requested: VecDeque<Instant>,
-}
+/// How long after its announcement a sign of a download may still arrive.
+const LATE_SIGN_WINDOW: Duration = Duration::from_secs(1);
 
-struct Download {
+/// The parameters of `Browser.downloadWillBegin`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DownloadStart {
+    pub frame_id: FrameId,
     guid: String,
-    url: String,
-    name: String,
-    cause: usize,
-    began: Instant,
-    received: f64,
-    stage: Stage,
-    /// A step has given it as its `file`.
-    claimed: bool,
-}
-
-#[derive(Clone, PartialEq)]
-enum Stage {
-    Running,
-    Complete,
-    Failed,
-    Saved(PathBuf),
-    Reported,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct DownloadEvent {
-    guid: String,
-    frame_id: String,
     url: String,
     suggested_filename: String,
+}
+
+/// The parameters of `Browser.downloadProgress`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DownloadProgress {
+    guid: String,
     state: String,
     received_bytes: f64,
 }
 
-impl Downloads {
-    pub fn enable(root: &Session, browser_context_id: Option<String>, folder: PathBuf) -> Self {
+#[derive(Clone, PartialEq)]
+pub enum DownloadStage {
+    Running,
+    /// The whole file is in the temporary folder.
+    Complete,
+    Failed,
+    /// The file is in the output folder.
+    Saved(PathBuf),
+    /// It could not be saved, and a step has failed for that.
+    Reported,
+}
+
+#[derive(Clone)]
+pub struct Download {
+    pub url: String,
+    /// The name that the page or the server suggested.
+    pub name: String,
+    pub temporary_file: PathBuf,
+    /// The number of the step that started it.
+    pub causing_step: usize,
+    pub stage: DownloadStage,
+    guid: String,
+    began: Instant,
+    received_bytes: f64,
+    /// A step has returned it as its `file`, or it is too old for any step to do so.
+    claimed: bool,
+}
+
+/// Every download so far. Nothing is removed, so an index stays valid.
+pub struct DownloadList {
+    folder: PathBuf,
+    downloads: Vec<Download>,
+    /// When a navigation turned into a download that has not been announced yet.
+    diverted: Option<Instant>,
+    /// When each `<a download>` was followed whose file has not been announced, oldest first.
+    requested: VecDeque<Instant>,
+}
+
+impl DownloadList {
+    /// Tells the browser to write a context's downloads to `folder`, and to report them.
+    pub fn enable(root: &Session, context: Option<&ContextId>, folder: PathBuf) -> Self {
         root.post(SetDownloadBehavior {
             behavior: SetDownloadBehaviorBehaviorOption::AllowAndName,
-            browser_context_id,
+            browser_context_id: context.map(ContextId::to_string),
             download_path: Some(folder.to_string_lossy().into()),
             events_enabled: Some(true),
         });
         Self {
             folder,
-            all: Vec::new(),
+            downloads: Vec::new(),
             diverted: None,
             requested: VecDeque::new(),
         }
     }
 
-    pub fn expect(&mut self) {
+    pub fn on_start(&mut self, start: DownloadStart, causing_step: usize) {
+        self.diverted = None;
+        self.requested.pop_front();
+        self.downloads.push(Download {
+            url: start.url,
+            name: start.suggested_filename,
+            temporary_file: self.folder.join(&start.guid),
+            causing_step,
+            stage: DownloadStage::Running,
+            guid: start.guid,
+            began: Instant::now(),
+            received_bytes: 0.0,
+            claimed: false,
+        });
+    }
+
+    pub fn on_progress(&mut self, progress: &DownloadProgress) {
+        for download in &mut self.downloads {
+            if download.guid != progress.guid || download.stage != DownloadStage::Running {
+                continue;
+            }
+            download.received_bytes = progress.received_bytes;
+            match progress.state.as_str() {
+                "completed" => download.stage = DownloadStage::Complete,
+                "canceled" => download.stage = DownloadStage::Failed,
+                _ => {}
+            }
+        }
+    }
+
+    /// Notes that a link with the `download` attribute was followed.
+    pub fn expect_from_link(&mut self) {
         self.requested
-            .retain(|since| since.elapsed() < ANNOUNCEMENT);
+            .retain(|since| since.elapsed() < ANNOUNCEMENT_TIMEOUT);
         self.requested.push_back(Instant::now());
     }
 
-    pub fn is_expected(&self) -> bool {
-        self.diverted
-            .iter()
-            .chain(&self.requested)
-            .any(|since| since.elapsed() < ANNOUNCEMENT)
+    /// Notes that a navigation became a download, unless that has just been announced.
+    pub fn expect_from_navigation(&mut self, url: &str) {
+        let is_announced = self.downloads.iter().any(|download| {
+            download.url.starts_with(url) && download.began.elapsed() < LATE_SIGN_WINDOW
+        });
+        if !is_announced {
+            self.diverted = Some(Instant::now());
+        }
     }
 
-    pub fn expect_none(&mut self) {
+    /// Returns true if a download may be about to be announced.
+    pub fn is_expected(&self) -> bool {
+        let mut signs = self.diverted.iter().chain(&self.requested);
+        signs.any(|since| since.elapsed() < ANNOUNCEMENT_TIMEOUT)
+    }
+
+    pub fn stop_expecting(&mut self) {
         self.diverted = None;
         self.requested.clear();
     }
 
-    /// Like `expect`, for a sign that may come just after the announcement.
-    pub fn expect_url(&mut self, url: &str) {
-        if !self.all.iter().any(|download| {
-            download.url.starts_with(url) && download.began.elapsed() < Duration::from_secs(1)
-        }) {
-            self.diverted = Some(Instant::now());
-        }
+    pub fn get(&self, index: usize) -> &Download {
+        &self.downloads[index]
     }
-}
 
-impl State {
-    pub(in crate::page) fn on_download(&mut self, event: &Event<'_>) -> Option<()> {
-        let DownloadEvent {
-            guid,
-            frame_id,
-            url,
-            suggested_filename: name,
-            state,
-            received_bytes,
-        } = event.decode()?;
-        if event.method == "Browser.downloadWillBegin" {
-            match self.frames.get_mut(&frame_id) {
-                Some(frame) => frame.navigation = None,
-                // Another context's.
-                None if self.context.is_some() => return None,
-                None => {}
-            }
-            let (cause, began) = (self.journal.cause, Instant::now());
-            self.downloads.diverted = None;
-            self.downloads.requested.pop_front();
-            self.downloads.all.push(Download {
-                guid,
-                url,
-                name,
-                cause,
-                began,
-                received: 0.0,
-                stage: Stage::Running,
-                claimed: false,
-            });
-            return Some(());
-        }
-        let download = self
+    pub fn set_stage(&mut self, index: usize, stage: DownloadStage) {
+        self.downloads[index].stage = stage;
+    }
+
+    /// Claims the oldest download that no step has claimed, and returns its index.
+    pub fn claim_next(&mut self) -> Option<usize> {
+        let index = self
             .downloads
-            .all
-            .iter_mut()
-            .find(|download| download.guid == guid && download.stage == Stage::Running)?;
-        download.received = received_bytes;
-        match state.as_str() {
-            "completed" => download.stage = Stage::Complete,
-            "canceled" => download.stage = Stage::Failed,
-            _ => {}
+            .iter()
+            .position(|download| !download.claimed)?;
+        self.downloads[index].claimed = true;
+        Some(index)
+    }
+
+    /// Claims every download so far, so that the next wait is for a new one.
+    pub fn claim_all(&mut self) {
+        for download in &mut self.downloads {
+            download.claimed = true;
         }
-        Some(())
-    }
-}
-
-impl Page<'_> {
-    /// The oldest download that no step has taken, once it is saved. It may have begun earlier.
-    pub fn wait_for_download(&self) -> Result<PathBuf> {
-        let none = || {
-            Error::new(Code::Timeout, "no download began")
-                .hint("Click what starts the download before this step.")
-        };
-        let index = self.watch(none, |state| {
-            state
-                .downloads
-                .all
-                .iter()
-                .position(|download| !download.claimed)
-        })?;
-        self.state().downloads.all[index].claimed = true;
-        self.save_download(index)
     }
 
-    /// Marks every download so far as taken, so that the next wait is for a new one.
-    pub(in crate::page) fn claim_downloads(&self) {
-        self.state()
-            .downloads
-            .all
-            .iter_mut()
-            .for_each(|download| download.claimed = true);
-    }
-
-    /// Waits for every download and saves it. `patience` is for each pause in a transfer, not for all of it.
-    pub fn finish_downloads(&self, patience: Duration) -> Result<()> {
-        let received = || {
-            self.state()
-                .downloads
-                .all
-                .iter()
-                .map(|download| download.received)
-                .sum::<f64>()
-        };
-        let next =
-            || {
-                self.state().downloads.all.iter().position(|download| {
-                    !matches!(download.stage, Stage::Saved(_) | Stage::Reported)
-                })
-            };
-        while let Some(index) = next() {
-            let before = received();
-            match self
-                .tabs
-                .page(&self.deadline.step(patience))
-                .save_download(index)
-            {
-                Err(error) if error.code == Code::Timeout && received() > before => {
-                    self.deadline.check()?
-                }
-                outcome => drop(outcome?),
-            }
-        }
-        Ok(())
-    }
-
-    fn save_download(&self, index: usize) -> Result<PathBuf> {
-        let (source, name, url, cause) = {
-            let downloads = &self.state().downloads;
-            let Download {
-                guid,
-                name,
-                url,
-                cause,
-                ..
-            } = &downloads.all[index];
-            (
-                downloads.folder.join(guid),
-                name.clone(),
-                shorten(url, 200),
-                *cause,
+    /// Returns the index of the oldest download that is neither saved nor reported as failed.
+    pub fn next_unsaved(&self) -> Option<usize> {
+        self.downloads.iter().position(|download| {
+            !matches!(
+                download.stage,
+                DownloadStage::Saved(_) | DownloadStage::Reported
             )
-        };
-        let stalled = || {
-            Error::new(
-                Code::Timeout,
-                format!("the download of {name} has not finished"),
-            )
-            .hint("Raise --timeout.")
-        };
-        let stage = self.deadline.wait_for(stalled, || {
-            let stage = Some(self.state().downloads.all[index].stage.clone())
-                .filter(|stage| *stage != Stage::Running);
-            stage
-                .map(Ok)
-                .or_else(|| self.tabs.root.connection().check().err().map(Err))
-        })??;
-        if let Stage::Saved(path) = stage {
-            return Ok(path);
-        }
-        self.state().downloads.all[index].stage = Stage::Reported;
-        if stage != Stage::Complete {
-            return Err(Error::new(
-                Code::ActionFailed,
-                format!("the download of {name} from {url} broke off"),
-            ));
-        }
-        let path = self.output().adopt(&source, &name)?;
-        let mut state = self.state();
-        state
-            .journal
-            .add_for(cause, Effect::Downloads, path.to_string_lossy().into());
-        state.downloads.all[index].stage = Stage::Saved(path.clone());
-        Ok(path)
+        })
+    }
+
+    /// Returns the bytes that all downloads together have received.
+    pub fn received_bytes(&self) -> f64 {
+        self.downloads
+            .iter()
+            .map(|download| download.received_bytes)
+            .sum()
     }
 }

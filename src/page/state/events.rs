@@ -1,497 +1,429 @@
-//! Keeps the state up to date, and answers what cannot wait. Runs on the connection's reading thread.
-
-use std::time::Instant;
+//! Applies the browser's events to the state. It runs on the connection's reading thread.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
+use tracing::debug;
 
-use super::effects::Effect;
-use super::setup::{BINDING, WORLD};
-use super::{Attached, Chooser, Frame, Kind, Navigation, State, Tab, World};
-use crate::cdp::protocol::Page::HandleJavaScriptDialog;
+use super::State;
+use super::downloads::DownloadStart;
+use super::journal::Effect;
+use super::tabs::{AttachedTarget, TargetKind};
 use crate::cdp::protocol::Runtime::RunIfWaitingForDebugger;
-use crate::cdp::{Event, Session};
+use crate::cdp::replies::{FrameInfo, TargetInfo};
+use crate::cdp::{
+    Done, Event, FrameId, LoaderId, Reply, Session, SessionId, TabId, WorldId, repair_surrogates,
+};
 use crate::error::shorten;
+use crate::formats::console::{Message, exception_message};
+use crate::page::world::{ISOLATED_WORLD, REPORT_BINDING, World};
 
+/// The parameters of `Target.attachedToTarget`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Attachment {
-    session_id: String,
-    target_info: Option<TargetInfo>,
+struct Attached {
+    session_id: SessionId,
+    target_info: TargetInfo,
 }
 
+/// The parameters of `Target.detachedFromTarget`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct TargetInfo {
-    target_id: String,
-    r#type: String,
-    url: String,
-    opener_id: Option<String>,
-    browser_context_id: Option<String>,
+struct Detached {
+    session_id: SessionId,
 }
 
-/// The fields of the `Page` domain's events about a frame. Each event has a few of them.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+/// The parameters of the `Page` domain's events about one frame. Each event has a few of them.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct FrameEvent {
-    #[serde(alias = "id")]
-    frame_id: String,
-    #[serde(alias = "parentId")]
-    parent_frame_id: Option<String>,
-    loader_id: String,
+    frame_id: FrameId,
+    parent_frame_id: Option<FrameId>,
+    loader_id: Option<LoaderId>,
+    #[serde(default)]
     url: String,
-    url_fragment: String,
-    unreachable_url: Option<String>,
+    #[serde(default)]
     name: String,
+    #[serde(default)]
     reason: String,
+    #[serde(default)]
     disposition: String,
+    #[serde(default)]
     navigation_type: String,
-    mode: String,
-    backend_node_id: Option<u32>,
-    frame: Option<Box<FrameEvent>>,
+}
+
+/// The parameters of `Page.frameNavigated`.
+#[derive(Deserialize)]
+struct FrameNavigated {
+    frame: FrameInfo,
+}
+
+/// The parameters of `Page.windowOpen`.
+#[derive(Deserialize)]
+struct WindowOpen {
+    url: String,
+}
+
+/// The parameters of `Input.dragIntercepted`.
+#[derive(Deserialize)]
+struct DragIntercepted {
+    data: Value,
+}
+
+/// The parameters of `Runtime.executionContextCreated`.
+#[derive(Deserialize)]
+struct WorldCreated {
+    context: WorldInfo,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Dialog {
-    r#type: String,
-    message: String,
-    default_prompt: Option<String>,
+struct WorldInfo {
+    id: u32,
+    unique_id: WorldId,
+    name: String,
+    /// A worker's world has none.
+    aux_data: Option<WorldOwner>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WorldOwner {
+    frame_id: Option<FrameId>,
+    #[serde(default)]
+    is_default: bool,
+}
+
+/// The parameters of `Runtime.executionContextDestroyed`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WorldDestroyed {
+    execution_context_unique_id: WorldId,
+}
+
+/// The parameters of `Runtime.bindingCalled`.
+#[derive(Deserialize)]
+struct BindingCall {
+    name: String,
+    payload: String,
+}
+
+/// What our isolated world reports through its binding.
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum ScriptReport {
+    /// A guarded gesture has reached its target.
+    Input,
+    /// A link with the `download` attribute was followed.
+    Download,
+    /// The page has shown an alert, a status, a validation message or a modal.
+    Announced { text: String },
 }
 
 impl State {
-    pub(in crate::page) fn handle(&mut self, event: &Event<'_>) {
-        let source = match event
-            .session
-            .map(AsRef::<str>::as_ref)
-            .map(|id| self.sessions.get(id))
-        {
-            Some(None) => return,
-            Some(Some(attached)) => Some((attached.tab.clone(), attached.session.clone())),
+    /// Applies one event. Events of sessions that we do not follow are ignored.
+    pub fn handle(&mut self, event: &Event<'_>) {
+        let source = match event.session {
+            Some(session) => match self.tabs.target(session) {
+                Some(target) => Some(target.clone()),
+                None => return,
+            },
             None => None,
         };
-        let domain = event.method.split('.').next().unwrap_or_default();
-        // An event that does not decode is not one that we act on.
-        let _ = match (domain, source) {
-            ("Target", source) => self.on_target(event, source.map(|(tab, _)| tab)),
-            ("Browser", _) => self.on_download(event),
-            ("Page", Some((tab, session))) if event.method == "Page.screencastFrame" => {
-                self.recordings.on_frame(event, tab, &session)
-            }
-            ("Page", Some((tab, session))) => self.on_page(event, tab, &session),
-            ("Runtime", Some((tab, session))) => self.on_runtime(event, tab, session),
-            ("Network", Some((tab, session))) => {
-                self.traffic
-                    .as_mut()
-                    .and_then(|traffic| traffic.note(event, &tab, &session));
-                self.on_network(event, tab)
-            }
-            ("Fetch", Some((_, session))) => self.on_paused(event, &session),
-            ("Fetch", None) => self.on_paused(event, &self.root.clone()),
-            ("Input", _) => event
-                .decode::<Value>()
-                .map(|mut drag| self.mouse.dragging = Some(drag["data"].take())),
-            ("Inspector", Some((_, session))) if event.method == "Inspector.targetCrashed" => {
-                self.on_crash(&session);
-                None
-            }
-            _ => None,
-        };
+        self.route(event, source);
     }
 
-    fn on_crash(&mut self, session: &Session) {
-        self.tabs
-            .iter_mut()
-            .filter(|tab| tab.session.id() == session.id())
-            .for_each(|tab| tab.crashed = true);
-        self.drop_worlds(|world| world.session.id() == session.id());
-    }
-
-    fn on_target(&mut self, event: &Event<'_>, parent_tab: Option<String>) -> Option<()> {
-        let Attachment {
-            session_id,
-            target_info,
-        } = event.decode()?;
-        if event.method == "Target.detachedFromTarget" {
-            if let Some(id) = self
-                .tabs
-                .iter()
-                .find(|tab| {
-                    tab.uninitialized
-                        && tab.session.id().map(AsRef::<str>::as_ref) == Some(&session_id)
-                })
-                .map(|tab| tab.id.clone())
-            {
-                self.close_tab(&id);
+    /// Passes an event to its handler. Like the handlers, it returns `None` only so that `?` can
+    /// leave early, as after an event that does not decode, which `Event::decode` has logged.
+    fn route(&mut self, event: &Event<'_>, source: Option<AttachedTarget>) -> Option<()> {
+        match event.method {
+            "Target.attachedToTarget" => self.on_attached(event.decode()?, source.map(|it| it.tab)),
+            "Target.detachedFromTarget" => {
+                self.on_detached(&event.decode::<Detached>()?.session_id)
             }
-            let gone = self.sessions.remove(&session_id)?;
-            self.forget_dialog(&gone.session);
-            self.drop_worlds(|world| {
-                world.session.id().map(AsRef::<str>::as_ref) == Some(&session_id)
-            });
-            self.network
-                .abandon(|request| gone.kind == Kind::Worker && request.session == session_id);
-            return (gone.kind == Kind::Tab).then(|| self.close_tab(&gone.tab));
-        }
-        let info = target_info
-            .filter(|info| event.method == "Target.attachedToTarget" && info.r#type != "browser")?;
-        let session = self.root.connection().session(session_id.as_str().into());
-        let opener = self
-            .tabs
-            .iter()
-            .find(|tab| Some(&tab.id) == info.opener_id.as_ref() && !tab.uninitialized);
-        let (uninitialized, ours) = (
-            self.attached && parent_tab.is_none() && opener.is_none(),
-            opener.is_some_and(|tab| tab.ours),
-        );
-        if uninitialized {
-            session.post(RunIfWaitingForDebugger(None));
-        }
-        if parent_tab.is_none() && self.context.is_some() && info.browser_context_id != self.context
-        {
-            return None;
-        }
-        // A video has a second session with its tab.
-        if self.tabs.iter().any(|tab| tab.id == info.target_id) {
-            return None;
-        }
-        let kind = match info.r#type.as_str() {
-            "page" => Kind::Tab,
-            "iframe" => Kind::Frame,
-            _ => Kind::Worker,
-        };
-        // A new tab's address cannot be relied on to tell it, and it is attached to twice.
-        let awaited = self.storage_tab.as_deref() == Some("")
-            && kind == Kind::Tab
-            && info.opener_id.is_none();
-        if awaited || self.storage_tab.as_ref() == Some(&info.target_id) {
-            self.storage_tab = Some(info.target_id);
-            session.post(RunIfWaitingForDebugger(None));
-            return None;
-        }
-        let setup = if uninitialized {
-            Vec::new()
-        } else {
-            self.set_up(&session, kind)
-        };
-        let tab = parent_tab.unwrap_or_else(|| info.target_id.clone());
-        self.sessions.extend((!uninitialized).then(|| {
-            (
-                session_id,
-                Attached {
-                    tab,
-                    session: session.clone(),
-                    kind,
-                },
-            )
-        }));
-        if kind == Kind::Tab {
-            let tab = Tab {
-                id: info.target_id,
-                session,
-                opener: info.opener_id,
-                crashed: false,
-                dismissed: false,
-                was_stuck: false,
-                uninitialized,
-                ours,
-                unsettled: false,
-                setup,
-            };
-            self.open_tab(tab, info.url);
+            "Browser.downloadWillBegin" => self.on_download_start(event.decode()?),
+            "Browser.downloadProgress" => self.downloads.on_progress(&event.decode()?),
+            "Input.dragIntercepted" => {
+                self.input
+                    .set_drag_data(Some(event.decode::<DragIntercepted>()?.data));
+            }
+            "Inspector.targetCrashed" => {
+                let session = source?.session;
+                self.tabs.mark_crashed(&session);
+                self.frames.remove_worlds(|world| world.session == session);
+            }
+            "Fetch.requestPaused" | "Fetch.authRequired" => {
+                let session = source.map_or_else(|| self.root.clone(), |target| target.session);
+                if let Some(blocked) = self.interception.on_event(event, &session) {
+                    self.journal.add(Effect::Blocked(shorten(&blocked, 300)));
+                }
+            }
+            method if method.starts_with("Page.") => self.on_page_event(event, &source?)?,
+            method if method.starts_with("Runtime.") => self.on_runtime_event(event, &source?)?,
+            method if method.starts_with("Network.") => self.on_network_event(event, &source?)?,
+            _ => {}
         }
         Some(())
     }
 
-    fn open_tab(&mut self, tab: Tab, url: String) {
-        let awaited = self
-            .opening
-            .take()
-            .map(|(url, _)| url)
-            .filter(|url| is_page_url(url));
-        let navigation = awaited.map(|url| Navigation {
-            url,
-            requested: Some(Instant::now()),
-        });
-        let url = if std::mem::take(&mut self.starts_at_url) || url.is_empty() {
-            "about:blank".into()
+    /// Sets up a new target. `parent_tab` is the tab that a frame or a worker belongs to.
+    fn on_attached(&mut self, attached: Attached, parent_tab: Option<TabId>) {
+        let info = attached.target_info;
+        if info.kind == "browser" {
+            return;
+        }
+        let session = self.root.connection().session(attached.session_id);
+        let is_top_level = parent_tab.is_none();
+        let leave_alone = self.attached && is_top_level && self.tabs.opener_of(&info).is_none();
+        if leave_alone {
+            session.post(RunIfWaitingForDebugger(None));
+        }
+        let is_other_context = self.context.is_some() && info.browser_context_id != self.context;
+        // A video and a live view each open a second session with a tab that is known already.
+        if (is_top_level && is_other_context) || self.tabs.get(&info.target_id).is_some() {
+            return;
+        }
+        if self.tabs.claim_storage_tab(&info) {
+            session.post(RunIfWaitingForDebugger(None));
+            return;
+        }
+        let kind = TargetKind::of(&info);
+        let tab = parent_tab.unwrap_or_else(|| info.target_id.clone());
+        let setup = if leave_alone {
+            None
         } else {
-            url
+            Some(self.set_up(tab, &session, kind))
         };
-        self.frames.insert(
-            tab.id.clone(),
-            Frame {
-                tab: tab.id.clone(),
-                url,
-                navigation,
-                ..Frame::default()
-            },
-        );
-        match tab.uninitialized {
-            true => {}
-            false if self.tabs.is_empty() => self.current.clone_from(&tab.id),
-            false => self.journal.add(Effect::OpenedTabs, tab.id.clone()),
-        }
-        self.tabs.push(tab);
-    }
-
-    fn close_tab(&mut self, id: &str) {
-        let closed = self.tabs.extract_if(.., |tab| tab.id == id).last();
-        let (opener, dismissed) = closed
-            .map(|tab| (tab.opener, tab.dismissed))
-            .unwrap_or_default();
-        self.drop_children(id);
-        self.frames.remove(id);
-        self.network.abandon(|request| request.tab == id);
-        self.sessions.retain(|_, attached| attached.tab != id);
-        if self.current == id {
-            let next = self
-                .tabs
-                .iter()
-                .find(|tab| Some(&tab.id) == opener.as_ref() && !tab.uninitialized)
-                .or(self.tabs.iter().rfind(|tab| !tab.uninitialized));
-            if !dismissed && next.is_some_and(|tab| Some(&tab.id) != opener.as_ref()) {
-                self.journal.warn(
-                    "The current tab was closed, so another one is current now: see `tab list`"
-                        .into(),
-                );
-            }
-            self.current = next.map(|tab| tab.id.clone()).unwrap_or_default();
-            self.unsettle(&self.current.clone());
+        if kind == TargetKind::Tab {
+            self.add_tab(&info, session, setup);
         }
     }
 
-    fn on_page(&mut self, event: &Event<'_>, tab: String, session: &Session) -> Option<()> {
-        if event.method == "Page.javascriptDialogOpening"
-            && self.hold_dialog(event.decode(), session)
+    fn add_tab(&mut self, info: &TargetInfo, session: Session, setup: Option<Vec<Reply<Done>>>) {
+        let id = &info.target_id;
+        let is_blank = self.tabs.is_first_tab_deferred() || info.url.is_empty();
+        self.tabs.set_first_tab_deferred(false);
+        self.frames
+            .add_main_frame(id, if is_blank { "about:blank" } else { &info.url }.into());
+        if let Some(url) = self.tabs.take_expected_window()
+            && loads_document(&url)
         {
-            return None;
+            self.frames.request_navigation(&id.main_frame(), url);
         }
-        if event.method == "Page.javascriptDialogOpening" && !self.has_guest {
-            return event
-                .decode()
-                .map(|dialog| self.answer_dialog(dialog, session));
+        if setup.is_some() {
+            if self.tabs.all().is_empty() {
+                self.tabs.set_current(id.clone());
+            } else {
+                self.journal.add(Effect::OpenedTab(id.clone()));
+            }
         }
-        let news: FrameEvent = event.decode()?;
-        let id = news.frame_id.clone();
+        self.tabs.add(info, session, setup);
+    }
+
+    fn on_detached(&mut self, session: &SessionId) {
+        // An uninitialized tab has no target on record, so it is found by its session.
+        let mut tabs = self.tabs.all().iter();
+        if let Some(tab) = tabs.find(|tab| tab.uninitialized && tab.session.id() == Some(session)) {
+            self.remove_tab(&tab.id.clone());
+        }
+        let Some(gone) = self.tabs.remove_target(session) else {
+            return;
+        };
+        self.dialogs.forget_session(&gone.session);
+        self.frames
+            .remove_worlds(|world| world.session == gone.session);
+        match gone.kind {
+            TargetKind::Tab => self.remove_tab(&gone.tab),
+            TargetKind::Worker => self
+                .requests
+                .abandon(|request| request.session == gone.session),
+            TargetKind::Frame => {}
+        }
+    }
+
+    fn remove_tab(&mut self, id: &TabId) {
+        let removed = self.frames.remove(&id.main_frame());
+        self.requests.abandon_in_frames(&removed);
+        self.requests.abandon(|request| request.tab == *id);
+        if self.tabs.remove(id) {
+            self.journal
+                .warn("The current tab was closed, so another one is current now: see `tab list`");
+        }
+    }
+
+    fn on_download_start(&mut self, start: DownloadStart) {
+        // The browser reports the downloads of every context.
+        if self.context.is_some() && self.frames.get(&start.frame_id).is_none() {
+            return;
+        }
+        self.frames.cancel_navigation(&start.frame_id);
+        self.downloads.on_start(start, self.journal.causing_step());
+    }
+
+    fn on_page_event(&mut self, event: &Event<'_>, source: &AttachedTarget) -> Option<()> {
         match event.method {
-            "Page.frameAttached" => self.frame(&id, tab).parent = news.parent_frame_id,
-            // A frame that moves to another process is "swapped" out of this one, and lives on.
-            "Page.frameDetached" if news.reason != "swap" => {
-                self.drop_children(&id);
-                self.frames.remove(&id);
-                self.network
-                    .abandon(|request| request.frame.as_ref() == Some(&id));
+            "Page.javascriptDialogOpening" => {
+                let answered = self.dialogs.on_opening(event.decode()?, &source.session)?;
+                self.journal.add(Effect::Dialog(answered));
             }
-            "Page.windowOpen" => self.opening = Some((news.url, Instant::now())),
-            "Page.frameRequestedNavigation" if news.disposition.starts_with("new") => {
-                self.opening = Some((news.url, Instant::now()))
+            "Page.screencastFrame" => {
+                self.trace_frames
+                    .as_mut()?
+                    .on_frame(event.decode()?, &source.tab, &source.session);
             }
-            "Page.frameRequestedNavigation"
-                if news.disposition == "currentTab" && is_page_url(&news.url) =>
-            {
-                let frame = self.frames.get_mut(&id)?;
-                // The browser's word that it has begun may have overtaken the page's request.
-                if frame
-                    .navigation
-                    .as_ref()
-                    .is_none_or(|begun| begun.requested.is_some())
-                {
-                    frame.navigation = Some(Navigation {
-                        url: news.url,
-                        requested: Some(Instant::now()),
-                    });
+            "Page.fileChooserOpened" => self.input.on_file_chooser(event.decode()?),
+            "Page.windowOpen" => self.tabs.expect_window(event.decode::<WindowOpen>()?.url),
+            "Page.frameNavigated" => {
+                self.on_commit(event.decode::<FrameNavigated>()?.frame, &source.tab)
+            }
+            "Page.frameAttached" => {
+                let frame: FrameEvent = event.decode()?;
+                self.frames
+                    .attach(&frame.frame_id, &source.tab, frame.parent_frame_id);
+            }
+            "Page.frameDetached" => {
+                let frame: FrameEvent = event.decode()?;
+                // A frame that moves to another process is swapped out of this one, and lives on.
+                if frame.reason != "swap" {
+                    let removed = self.frames.remove(&frame.frame_id);
+                    self.requests.abandon_in_frames(&removed);
                 }
             }
-            "Page.frameStartedNavigating"
-                if !news
+            "Page.frameRequestedNavigation" => {
+                let frame: FrameEvent = event.decode()?;
+                if frame.disposition.starts_with("new") {
+                    self.tabs.expect_window(frame.url);
+                } else if frame.disposition == "currentTab" && loads_document(&frame.url) {
+                    self.frames.request_navigation(&frame.frame_id, frame.url);
+                }
+            }
+            "Page.frameStartedNavigating" => {
+                let frame: FrameEvent = event.decode()?;
+                if !frame
                     .navigation_type
                     .to_lowercase()
-                    .ends_with("samedocument") =>
-            {
-                self.frames.get_mut(&id)?.navigation = Some(Navigation {
-                    url: news.url,
-                    requested: None,
-                });
-            }
-            "Page.frameNavigated" => self.commit(*news.frame?, tab),
-            "Page.navigatedWithinDocument" => {
-                let frame = self.frames.get_mut(&id)?;
-                frame.navigation.take_if(|navigation| {
-                    navigation.requested.is_some() || navigation.url == news.url
-                });
-                frame.visits += 1;
-                if std::mem::replace(&mut frame.url, news.url.clone()) != news.url
-                    && id == self.current
+                    .ends_with("samedocument")
                 {
-                    self.journal.add(Effect::Navigated, news.url);
+                    self.frames.start_navigation(&frame.frame_id, frame.url);
+                }
+            }
+            "Page.navigatedWithinDocument" => {
+                let frame: FrameEvent = event.decode()?;
+                let url_changed = self
+                    .frames
+                    .navigate_within_document(&frame.frame_id, &frame.url);
+                if url_changed && self.is_main_frame(&frame.frame_id) {
+                    self.journal.add(Effect::Navigated(frame.url));
                 }
             }
             "Page.lifecycleEvent" => {
-                let frame = self
-                    .frames
-                    .get_mut(&id)
-                    .filter(|frame| frame.loader == news.loader_id)?;
-                frame.parsing &= news.name != "DOMContentLoaded" && news.name != "load";
-                frame.loading &= news.name != "load";
+                let frame: FrameEvent = event.decode()?;
+                self.frames
+                    .reach_lifecycle(&frame.frame_id, frame.loader_id?, &frame.name);
             }
-            "Page.frameStoppedLoading" => {
-                let frame = self.frames.get_mut(&id)?;
-                frame
-                    .navigation
-                    .take_if(|navigation| navigation.requested.is_none());
-                (frame.parsing, frame.loading) = (false, false);
-            }
-            "Page.fileChooserOpened" => {
-                self.chooser = Some(Chooser {
-                    frame: id,
-                    node: news.backend_node_id,
-                    multiple: news.mode == "selectMultiple",
-                });
-            }
+            "Page.frameStoppedLoading" => self
+                .frames
+                .stop_loading(&event.decode::<FrameEvent>()?.frame_id),
             _ => {}
         }
         Some(())
     }
 
-    pub(in crate::page) fn frame(&mut self, id: &str, tab: String) -> &mut Frame {
-        self.frames.entry(id.into()).or_insert_with(|| Frame {
-            tab,
-            ..Frame::default()
-        })
-    }
-
-    /// A frame has a new document.
-    fn commit(&mut self, news: FrameEvent, tab: String) {
-        let id = news.frame_id;
-        self.drop_children(&id);
-        self.network.abandon(|request| {
-            request.frame.as_ref() == Some(&id) && request.loader != news.loader_id
-        });
-        let outcome = self.network.committed(&news.loader_id);
-        let frame = self.frame(&id, tab.clone());
-        frame.parent = news.parent_frame_id.or(frame.parent.take());
-        frame.failure = news.unreachable_url.as_ref().map(|_| {
-            outcome
-                .error
-                .unwrap_or_else(|| "it could not be loaded".into())
-        });
-        frame.url = news
-            .unreachable_url
-            .unwrap_or(news.url + &news.url_fragment);
-        (frame.loader, frame.status, frame.navigation) = (news.loader_id, outcome.status, None);
-        (frame.parsing, frame.loading, frame.settle_gave_up) = (true, true, false);
-        frame.visits += 1;
-        let (url, arrived) = (frame.url.clone(), frame.failure.is_none());
-        if let Some(site) = url::Url::parse(&url)
-            .ok()
-            .filter(|site| arrived && site.scheme().starts_with("http"))
-        {
-            self.origins.insert(site.origin().ascii_serialization());
+    /// Handles a frame's new document, which ends the old one's frames and requests.
+    fn on_commit(&mut self, info: FrameInfo, tab: &TabId) {
+        let removed = self.frames.remove_descendants(&info.id);
+        self.requests.abandon_in_frames(&removed);
+        let response = self.requests.on_commit(&info.id, &info.loader_id);
+        let frame = self.frames.commit(info, tab, response);
+        if !frame.is_main() {
+            return;
         }
-        if id == tab {
-            self.unsettle(&tab);
+        self.tabs.mark_unsettled(tab);
+        if !self.tabs.is_current(tab) {
+            return;
         }
-        if id == self.current && arrived {
-            self.journal.add(Effect::Navigated, url);
-        } else if id == self.current && self.journal.acted {
-            self.journal.warn(format!(
-                "The tab went to {}, which did not load",
-                shorten(&url, 200)
-            ));
+        if frame.failure.is_none() {
+            self.journal.add(Effect::Navigated(frame.url.clone()));
+        } else if self.journal.has_acted() {
+            let url = shorten(&frame.url, 200);
+            self.journal
+                .warn(format!("The tab went to {url}, which did not load"));
         }
     }
 
-    fn answer_dialog(&mut self, dialog: Dialog, session: &Session) {
-        let asks = matches!(dialog.r#type.as_str(), "confirm" | "prompt");
-        let answer = self.next_dialog.take_if(|_| asks);
-        let accept = answer
-            .as_ref()
-            .map_or(!asks || self.accept_dialogs, |answer| answer.accept);
-        session.post(HandleJavaScriptDialog {
-            accept,
-            prompt_text: answer
-                .and_then(|answer| answer.text)
-                .or(dialog.default_prompt),
-        });
-        self.journal
-            .add(Effect::Dialogs, json!({"type": dialog.r#type, "message": shorten(&dialog.message, 500), "accepted": accept}));
-    }
-
-    fn on_runtime(&mut self, event: &Event<'_>, tab: String, session: Session) -> Option<()> {
+    fn on_runtime_event(&mut self, event: &Event<'_>, source: &AttachedTarget) -> Option<()> {
         match event.method {
             "Runtime.executionContextCreated" => {
-                let context = &event.decode::<Value>()?["context"];
-                let world = World {
-                    session,
-                    id: context["id"].as_u64()? as u32,
-                    unique_id: context["uniqueId"].as_str()?.into(),
-                    loaded: Default::default(),
-                };
-                let skip_ref_tracking = self.skip_ref_tracking;
-                let frame = self.frame(context["auxData"]["frameId"].as_str()?, tab);
-                if context["auxData"]["isDefault"] == true {
-                    frame.main_world = Some(world);
-                } else if context["name"] == WORLD {
-                    // The scripts that the page will need can travel while it loads.
-                    if frame.parent.is_none() && frame.visits > 0 {
-                        world.load_for(if skip_ref_tracking {
-                            "snapshot"
-                        } else {
-                            "find"
-                        });
-                    }
-                    frame.world = Some(world);
-                }
+                self.on_world_created(event.decode::<WorldCreated>()?.context, source)?;
             }
             "Runtime.executionContextDestroyed" => {
-                let gone = event.decode::<Value>()?;
-                self.drop_worlds(|world| gone["executionContextUniqueId"] == world.unique_id);
+                let gone = event
+                    .decode::<WorldDestroyed>()?
+                    .execution_context_unique_id;
+                self.frames.remove_worlds(|world| world.id == gone);
             }
             "Runtime.executionContextsCleared" => {
-                self.drop_worlds(|world| world.session.id() == session.id())
+                self.frames
+                    .remove_worlds(|world| world.session == source.session);
             }
-            "Runtime.consoleAPICalled" => self.console.log(&event.decode()?),
+            "Runtime.consoleAPICalled" => self
+                .console
+                .add(Message::from_console_call(&event.decode()?)?),
             "Runtime.exceptionThrown" => {
                 let thrown: Value = event.decode()?;
-                self.console.uncaught(&thrown);
-                self.journal.add(
-                    Effect::PageErrors,
-                    shorten(
-                        &crate::page::script::eval::exception_message(&thrown["exceptionDetails"]),
-                        300,
-                    ),
-                );
+                self.console.add(Message::from_exception(&thrown));
+                let message = exception_message(&thrown["exceptionDetails"]);
+                self.journal.add(Effect::PageError(shorten(&message, 300)));
             }
-            "Runtime.bindingCalled" => {
-                let call = event
-                    .decode::<Value>()
-                    .filter(|call| call["name"] == BINDING)?;
-                let mut news: Value =
-                    serde_json::from_str(&crate::cdp::repair_surrogates(call["payload"].as_str()?))
-                        .ok()?;
-                match news["kind"].as_str()? {
-                    "input" => self.landed = true,
-                    "download" => self.downloads.expect(),
-                    _ => self.journal.add(Effect::Announced, news["text"].take()),
-                }
-            }
+            "Runtime.bindingCalled" => self.on_binding_call(&event.decode()?),
             _ => {}
         }
         Some(())
     }
 
-    fn drop_worlds(&mut self, which: impl Fn(&World) -> bool) {
-        for frame in self.frames.values_mut() {
-            frame.world.take_if(|world| which(world));
-            frame.main_world.take_if(|world| which(world));
+    fn on_world_created(&mut self, info: WorldInfo, source: &AttachedTarget) -> Option<()> {
+        let owner = info.aux_data?;
+        let frame_id = owner.frame_id?;
+        let world = World::new(source.session.clone(), info.unique_id, info.id);
+        if owner.is_default {
+            self.frames.set_main_world(&frame_id, &source.tab, world);
+        } else if info.name == ISOLATED_WORLD {
+            // The scripts that the call will need can travel while the page loads.
+            if let Some(frame) = self.frames.get(&frame_id)
+                && frame.parent.is_none()
+                && frame.navigation_count > 0
+            {
+                world.load_scripts_for(if self.snapshot_only {
+                    "snapshot"
+                } else {
+                    "find"
+                });
+            }
+            self.frames
+                .set_isolated_world(&frame_id, &source.tab, world);
+        }
+        Some(())
+    }
+
+    fn on_binding_call(&mut self, call: &BindingCall) {
+        if call.name != REPORT_BINDING {
+            return;
+        }
+        match serde_json::from_str(&repair_surrogates(&call.payload)) {
+            Ok(ScriptReport::Input) => self.input.set_landed(true),
+            Ok(ScriptReport::Download) => self.downloads.expect_from_link(),
+            Ok(ScriptReport::Announced { text }) => self.journal.add(Effect::Announced(text)),
+            Err(cause) => debug!("a report from a page script does not decode: {cause}"),
         }
     }
 }
 
-/// Whether going to the URL loads a document, unlike `javascript:` and `mailto:`.
-fn is_page_url(url: &str) -> bool {
+/// Returns true if going to the URL loads a document, unlike `javascript:` and `mailto:`.
+fn loads_document(url: &str) -> bool {
     ["http:", "https:", "file:", "blob:"]
         .iter()
         .any(|scheme| url.starts_with(scheme))
 }
+
+#[cfg(test)]
+#[path = "events_tests.rs"]
+mod tests;

@@ -1,106 +1,118 @@
 //! Prepares each new tab, frame and worker while the browser holds it paused.
 
+use super::State;
+use super::emulation::apply_emulation;
 use super::network::log::enable_network;
-use super::{Kind, State};
+use super::tabs::{AttachedTarget, TargetKind};
 use crate::cdp::protocol::{Emulation, Page, Runtime, Target};
-use crate::cdp::{Done, Reply, Session};
+use crate::cdp::{Done, Reply, Session, TabId};
 use crate::page::bundle::{EARLY, HOOKS, STAY};
+use crate::page::world::{ISOLATED_WORLD, REPORT_BINDING};
 
-/// The name of our isolated world, where the page cannot see or change our scripts. It outlasts an attachment, so each
-/// version has its own.
-pub(in crate::page) const WORLD: &str = concat!("browse ", env!("CARGO_PKG_VERSION"));
-
-/// The function through which that world reports.
-pub(in crate::page) const BINDING: &str = "browseReport";
+/// Which documents a script runs in.
+#[derive(Clone, Copy, PartialEq)]
+enum RunIn {
+    LaterDocuments,
+    CurrentAndLaterDocuments,
+}
 
 impl State {
-    /// For when the first URL has turned out to bring no page.
-    pub(in crate::page) fn script_blank_page(&mut self) {
-        if std::mem::take(&mut self.scripts_deferred)
-            && let Some(first) = self.tabs.first().filter(|tab| {
-                self.frames
-                    .get(&tab.id)
-                    .is_some_and(|frame| frame.visits == 0)
-            })
-        {
-            drop(add_scripts(&first.session, true));
-        }
-    }
-
-    /// Sends the whole set-up at once, and lets the target run.
-    pub(in crate::page) fn set_up(&self, session: &Session, kind: Kind) -> Vec<Reply<Done>> {
-        let network = enable_network(session, kind, self.traffic.is_some());
-        let mut replies = vec![network, session.send(Runtime::Enable(None)).done()];
-        if kind != Kind::Worker {
-            replies.extend(set_up_documents(session));
-            replies.extend(add_scripts(
-                session,
-                !(self.scripts_deferred && self.tabs.is_empty()),
-            ));
-            replies.extend(
-                self.starts_at_url
-                    .then(|| add_script(session, STAY, None, false)),
-            );
+    /// Starts following a target, sends its whole set-up at once, and lets it run. Returns the
+    /// replies that have to succeed.
+    pub fn set_up(&mut self, tab: TabId, session: &Session, kind: TargetKind) -> Vec<Reply<Done>> {
+        self.tabs.add_target(AttachedTarget {
+            tab,
+            session: session.clone(),
+            kind,
+        });
+        let mut replies = vec![
+            enable_network(session, kind, self.request_log.is_some()),
+            session.send(Runtime::Enable(None)).done(),
+        ];
+        if kind != TargetKind::Worker {
+            replies.extend(enable_document_events(session));
+            let run_in = if self.scripts_deferred && self.tabs.all().is_empty() {
+                RunIn::LaterDocuments
+            } else {
+                RunIn::CurrentAndLaterDocuments
+            };
+            replies.extend(add_our_scripts(session, run_in));
+            if self.tabs.is_first_tab_deferred() {
+                replies.push(add_script(session, STAY, None, RunIn::LaterDocuments));
+            }
             replies.extend(self.interception.apply(session));
         }
-        replies.extend(self.emulation.apply(session, kind, None));
-        let filter = ["iframe", "worker"].map(|kind| Target::FilterEntry {
-            Type: Some(kind.into()),
-            exclude: None,
-        });
-        session.post(Target::SetAutoAttach {
-            auto_attach: true,
-            wait_for_debugger_on_start: true,
-            flatten: Some(true),
-            filter: Some(filter.into()),
-        });
+        replies.extend(apply_emulation(&self.emulation, None, session, kind));
+        attach_to_children(session);
         session.post(Runtime::RunIfWaitingForDebugger(None));
         replies
     }
+
+    /// Gives the first tab's blank page the scripts that it was spared, if the tab is still on it.
+    /// That happens when the first URL turns out to bring no page.
+    pub fn add_deferred_scripts(&mut self) {
+        if std::mem::take(&mut self.scripts_deferred)
+            && let Some(first) = self.tabs.all().first()
+            && let Some(frame) = self.frames.get(&first.id.main_frame())
+            && frame.navigation_count == 0
+        {
+            add_our_scripts(&first.session, RunIn::CurrentAndLaterDocuments);
+        }
+    }
 }
 
-fn add_scripts(session: &Session, now: bool) -> [Reply<Done>; 2] {
+/// Has the browser attach us to each frame and worker of a target, and pause it until it is set up.
+fn attach_to_children(session: &Session) {
+    let filter = ["iframe", "worker"].map(|kind| Target::FilterEntry {
+        Type: Some(kind.into()),
+        exclude: None,
+    });
+    session.post(Target::SetAutoAttach {
+        auto_attach: true,
+        wait_for_debugger_on_start: true,
+        flatten: Some(true),
+        filter: Some(filter.into()),
+    });
+}
+
+fn add_our_scripts(session: &Session, run_in: RunIn) -> [Reply<Done>; 2] {
     [
-        add_script(session, &EARLY, Some(WORLD), now),
-        add_script(session, &HOOKS, None, now),
+        add_script(session, EARLY, Some(ISOLATED_WORLD), run_in),
+        add_script(session, HOOKS, None, run_in),
     ]
 }
 
-/// For each later document, and with `now` for the present one too.
-fn add_script(session: &Session, source: &str, world: Option<&str>, now: bool) -> Reply<Done> {
+/// Adds a script that runs before the page's own, in a named isolated world or in the main one.
+fn add_script(session: &Session, source: &str, world: Option<&str>, run_in: RunIn) -> Reply<Done> {
     let script = Page::AddScriptToEvaluateOnNewDocument {
         source: source.into(),
         world_name: world.map(Into::into),
         include_command_line_api: None,
-        run_immediately: Some(now),
+        run_immediately: Some(run_in == RunIn::CurrentAndLaterDocuments),
     };
     session.send(script).done()
 }
 
-fn set_up_documents(session: &Session) -> [Reply<Done>; 5] {
+fn enable_document_events(session: &Session) -> [Reply<Done>; 5] {
+    let enable = Page::Enable {
+        enable_file_chooser_opened_event: None,
+    };
+    let lifecycle = Page::SetLifecycleEventsEnabled { enabled: true };
+    let file_choosers = Page::SetInterceptFileChooserDialog {
+        enabled: true,
+        cancel: None,
+    };
+    let focus = Emulation::SetFocusEmulationEnabled { enabled: true };
     let binding = Runtime::AddBinding {
-        name: BINDING.into(),
+        name: REPORT_BINDING.into(),
         execution_context_id: None,
-        execution_context_name: Some(WORLD.into()),
+        execution_context_name: Some(ISOLATED_WORLD.into()),
     };
     [
-        session
-            .send(Page::Enable {
-                enable_file_chooser_opened_event: None,
-            })
-            .done(),
-        session
-            .send(Page::SetLifecycleEventsEnabled { enabled: true })
-            .done(),
-        session
-            .send(Page::SetInterceptFileChooserDialog {
-                enabled: true,
-                cancel: None,
-            })
-            .done(),
-        session
-            .send(Emulation::SetFocusEmulationEnabled { enabled: true })
-            .done(),
+        session.send(enable).done(),
+        session.send(lifecycle).done(),
+        session.send(file_choosers).done(),
+        session.send(focus).done(),
         session.send(binding).done(),
     ]
 }

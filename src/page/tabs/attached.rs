@@ -1,153 +1,115 @@
-//! Tabs in a browser that someone else started. Each is left alone until it is selected, and all are handed back.
+//! Tabs in a browser that someone else started. Each is left alone until it is selected, and all
+//! are handed back as they were found.
 
-use std::collections::HashSet;
+use serde_json::json;
 
-use serde_json::Value;
-
-use crate::cdp::protocol::Target::CloseTarget;
-use crate::cdp::{Done, method};
+use super::control::TabControl;
+use crate::cdp::commands::{CloseTarget, GetFrameTree, GetLayoutMetrics};
+use crate::cdp::{Session, TabId};
 use crate::error::{Code, Error, Result};
-use crate::page::state::{Attached, Kind, State};
-use crate::page::{Page, Size};
+use crate::page::emulation::values::Size;
+use crate::page::state::tabs::TargetKind;
 
-method!(FrameTree = "Page.getFrameTree" {} -> Value);
-method!(Metrics = "Page.getLayoutMetrics" {} -> Value);
-method!(Run = "Runtime.callFunctionOn" { function_declaration: &'static str, unique_context_id: String } -> Done);
-
-const UNHOOK: &str = "() => window[Symbol.for('browse')]?.remove()";
+const REMOVE_HOOKS: &str = "() => window[Symbol.for('browse')]?.remove()";
 
 /// The fixture in `examples/pause` exposes this function while it holds a test.
-const RESUME: &str = "() => void window.browseResume?.()";
+const RESUME_TEST: &str = "() => void window.browseResume?.()";
 
-impl State {
-    /// Notes the frames that were there before we came.
-    fn learn_frames(&mut self, tree: &Value) {
-        let found = &tree["frame"];
-        let text = |key: &str| found[key].as_str().unwrap_or_default();
-        let frame = self.frame(text("id"), self.current.clone());
-        if frame.visits == 0 {
-            frame.parent = found["parentId"].as_str().map(Into::into);
-            (frame.url, frame.loader, frame.visits) = (
-                text("url").to_owned() + text("urlFragment"),
-                text("loaderId").into(),
-                1,
-            );
-        }
-        tree["childFrames"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .for_each(|child| self.learn_frames(child));
-    }
-}
-
-impl Page<'_> {
+impl TabControl<'_> {
     /// Makes a tab the current one, or with `None` a new one.
-    pub fn attach_to(&self, tab: Option<&str>) -> Result<()> {
-        let Some(id) = tab else { return self.new_tab() };
-        let index = self.state().tabs.iter().position(|tab| tab.id == id);
-        self.select_tab(index.ok_or_else(|| Error::new(Code::ActionFailed, "the tab has closed"))?)
+    pub fn attach_to(&self, id: Option<&TabId>) -> Result<()> {
+        let Some(id) = id else {
+            return self.new_tab();
+        };
+        if self.tab.state().tabs.get(id).is_none() {
+            return Err(Error::new(Code::ActionFailed, "the tab has closed"));
+        }
+        self.select(id.clone())
+    }
+
+    /// Takes our hooks out of the pages and closes the tabs that we opened. With `resume_test`, it
+    /// also lets a paused test go on.
+    pub fn detach(&self, resume_test: bool) {
+        let state = self.tab.state();
+        let mut replies = Vec::new();
+        for script in [REMOVE_HOOKS]
+            .into_iter()
+            .chain(resume_test.then_some(RESUME_TEST))
+        {
+            for world in state
+                .frames
+                .iter()
+                .filter_map(|frame| frame.main_world.as_ref())
+            {
+                replies.push(world.call(script, json!([])));
+            }
+        }
+        let mut closing = Vec::new();
+        for tab in state.tabs.all().iter().filter(|tab| tab.opened_by_us) {
+            state.root().post(CloseTarget {
+                target_id: tab.id.clone(),
+            });
+            closing.push(tab.id.clone());
+        }
+        drop(state);
+        for reply in replies {
+            drop(reply.wait(self.tab.deadline));
+        }
+        let _ = self.tab.deadline.wait(|| {
+            let all_closed = closing
+                .iter()
+                .all(|id| self.tab.state().tabs.get(id).is_none());
+            (all_closed || !self.tab.is_browser_alive()).then_some(())
+        });
     }
 
     /// Sets up the current tab, if it has been left alone so far.
-    pub(in crate::page) fn wake_tab(&self) -> Result<()> {
-        let mut state = self.state();
-        let tab = state.tab()?;
-        if !std::mem::take(&mut tab.uninitialized) {
+    pub(super) fn initialize_current(&self) -> Result<()> {
+        let mut state = self.tab.state();
+        let tab = state.current_tab()?;
+        if !tab.uninitialized {
             return Ok(());
         }
         let (id, session) = (tab.id.clone(), tab.session.clone());
-        let attached = Attached {
-            tab: id.clone(),
-            session: session.clone(),
-            kind: Kind::Tab,
-        };
-        state.sessions.insert(
-            session
-                .id()
-                .map(AsRef::<str>::as_ref)
-                .unwrap_or_default()
-                .into(),
-            attached,
-        );
-        state.tab()?.setup = state.set_up(&session, Kind::Tab);
+        let setup = state.set_up(id.clone(), &session, TargetKind::Tab);
+        state.tabs.initialize(&id, setup);
         drop(state);
-        // A frame of another process is announced before its parent has answered.
-        let mut asked = HashSet::new();
-        loop {
-            let unasked = |it: &&Attached| {
-                it.tab == id
-                    && it.kind != Kind::Worker
-                    && !asked
-                        .contains(&it.session.id().map(AsRef::<str>::as_ref).map(str::to_owned))
-            };
-            let Some(next) = self
-                .state()
-                .sessions
-                .values()
-                .find(unasked)
-                .map(|it| it.session.clone())
-            else {
-                break;
-            };
-            asked.insert(next.id().map(AsRef::<str>::as_ref).map(str::to_owned));
-            match next.call(FrameTree {}, self.deadline) {
-                Ok(found) => self.state().learn_frames(&found["frameTree"]),
+        self.add_existing_frames(&id)?;
+        let viewport = session
+            .call(GetLayoutMetrics {}, self.tab.deadline)?
+            .css_layout_viewport;
+        self.tab.state().note_window_size(Size {
+            width: viewport.client_width as u32,
+            height: viewport.client_height as u32,
+        });
+        Ok(())
+    }
+
+    /// Asks each process of a tab for its frames. A child process is announced before its parent
+    /// answers, so the loop finds them all.
+    fn add_existing_frames(&self, id: &TabId) -> Result<()> {
+        let mut asked = Vec::new();
+        while let Some(session) = self.next_frame_session(id, &asked) {
+            match session.call(GetFrameTree {}, self.tab.deadline) {
+                Ok(reply) => self.tab.state().frames.add_existing(reply.frame_tree, id),
                 Err(error) if error.transient => {}
                 Err(error) => {
-                    return Err(error
-                        .hint("The tab may be asleep, or show a dialog. Bring it to the front."));
+                    let hint = "The tab may be asleep, or show a dialog. Bring it to the front.";
+                    return Err(error.hint(hint));
                 }
             }
-        }
-        let metrics = session.call(Metrics {}, self.deadline)?;
-        let side = |key: &str| metrics["cssLayoutViewport"][key].as_u64().unwrap_or(1) as u32;
-        let emulation = &mut self.state().emulation;
-        if emulation.own_size {
-            emulation.viewport = Size {
-                width: side("clientWidth"),
-                height: side("clientHeight"),
-            };
+            asked.push(session);
         }
         Ok(())
     }
 
-    /// Takes our hooks out of the pages, closes the tabs that we opened, and lets a paused test go on.
-    pub fn detach(&self, resume_test: bool) {
-        let state = self.state();
-        let worlds = || {
-            state
-                .frames
-                .values()
-                .filter_map(|frame| frame.main_world.as_ref())
-        };
-        let scripts = [UNHOOK].into_iter().chain(resume_test.then_some(RESUME));
-        let calls = scripts.flat_map(|function_declaration| {
-            worlds().map(move |world| {
-                world.session.send(Run {
-                    function_declaration,
-                    unique_context_id: world.unique_id.clone(),
-                })
-            })
-        });
-        let replies: Vec<_> = calls.collect();
-        let ours: Vec<_> = state
-            .tabs
-            .iter()
-            .filter(|tab| tab.ours)
-            .map(|tab| tab.id.clone())
-            .collect();
-        ours.iter().for_each(|id| {
-            state.root.post(CloseTarget {
-                target_id: id.clone(),
-            })
-        });
-        drop(state);
-        replies
-            .into_iter()
-            .for_each(|reply| drop(reply.wait(self.deadline)));
-        let closed =
-            || !self.tabs.is_alive() || self.state().tabs.iter().all(|tab| !ours.contains(&tab.id));
-        let _ = self.deadline.wait(|| closed().then_some(()));
+    fn next_frame_session(&self, id: &TabId, asked: &[Session]) -> Option<Session> {
+        let state = self.tab.state();
+        let target = state.tabs.targets().find(|target| {
+            target.tab == *id
+                && target.kind != TargetKind::Worker
+                && !asked.contains(&target.session)
+        })?;
+        Some(target.session.clone())
     }
 }

@@ -1,49 +1,47 @@
-//! Gets a tab back whose script never ends. A browser that stays would otherwise be lost to it.
+//! Recovers a tab whose script never ends. A long-lived browser would otherwise be lost to it.
 
 use std::time::Duration;
 
-use serde_json::Value;
+use super::control::TabControl;
+use crate::cdp::commands::GetFrameTree;
+use crate::cdp::protocol::Runtime::TerminateExecution;
 
-use crate::cdp::{Done, method};
-use crate::page::Page;
+/// How long a page may take to answer before it counts as hung.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(1);
 
-method!(Probe = "Page.getFrameTree" {} -> Value);
-method!(Terminate = "Runtime.terminateExecution" {} -> Done);
+impl TabControl<'_> {
+    /// Stops the page's script if it has hung. Call this after a step has timed out.
+    pub fn stop_stuck_script(&self) {
+        // If no script is running, the browser would stop the next one.
+        if !self.tab.can_answer() || !self.is_hung() {
+            return;
+        }
+        if let Ok(session) = self.tab.session() {
+            session.post(TerminateExecution(None));
+        }
+        self.tab.warn(
+            "The page's script did not end, and was stopped. \
+             If the page stays stuck, `open` replaces its tab",
+        );
+        self.tab.state().tabs.replace_was_hung(true);
+    }
 
-const PATIENCE: Duration = Duration::from_secs(1);
+    /// Returns true if the tab's script was stopped once, and the tab has hung again.
+    pub(super) fn hangs_again(&self) -> bool {
+        let was_hung = self.tab.state().tabs.replace_was_hung(false);
+        was_hung && self.is_hung()
+    }
 
-impl Page<'_> {
-    fn is_stuck(&self) -> bool {
-        let Ok(session) = self.session() else {
+    fn is_hung(&self) -> bool {
+        let Ok(session) = self.tab.session() else {
             return false;
         };
-        let probe = session.send(Probe {});
-        self.deadline
-            .wait_at_most(PATIENCE, || probe.poll())
-            .is_ok_and(|answer| answer.is_none())
-    }
-
-    /// Call it after a step has timed out.
-    pub fn stop_stuck_script(&self) {
-        // With no script running, it would be the next one that is stopped.
-        if self.can_answer() && self.is_stuck() {
-            self.session()
-                .iter()
-                .for_each(|session| session.post(Terminate {}));
-            self.warn("The page's script did not end, and was stopped. If the page stays stuck, `open` replaces its tab");
-            self.state()
-                .tab()
-                .into_iter()
-                .for_each(|tab| tab.was_stuck = true);
-        }
-    }
-
-    /// Whether the tab's script was stopped once, and it is stuck again.
-    pub(in crate::page) fn is_stuck_again(&self) -> bool {
-        let was_stuck = self
-            .state()
-            .tab()
-            .is_ok_and(|tab| std::mem::take(&mut tab.was_stuck));
-        was_stuck && self.is_stuck()
+        let probe = session.send(GetFrameTree {});
+        matches!(
+            self.tab
+                .deadline
+                .wait_at_most(ANSWER_TIMEOUT, || probe.poll()),
+            Ok(None)
+        )
     }
 }

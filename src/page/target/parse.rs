@@ -12,7 +12,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use crate::error::{Code, Error, Result, shorten};
-use crate::page::outline::line::{Description, json_string, ref_number};
+use crate::page::outline::line_target::{LineTarget, json_string, ref_number};
 
 /// The attributes that `role=` accepts besides `name`.
 const ROLE_STATES: [&str; 6] = [
@@ -28,11 +28,11 @@ pub struct Target(String);
 
 /// One part of a target such as `A >> B`.
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::page) enum Part {
+pub enum Part {
     /// The number in a ref such as `@e3`.
     Ref(usize),
     /// A line of a snapshot.
-    Line(Description),
+    Line(LineTarget),
     /// The index of one of the matches so far. A negative index counts from the end.
     Nth(isize),
     Query(Query),
@@ -41,7 +41,7 @@ pub(in crate::page) enum Part {
 /// A search that the page script carries out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub(in crate::page) enum Query {
+pub enum Query {
     Css {
         source: String,
     },
@@ -74,7 +74,7 @@ pub(in crate::page) enum Query {
 
 /// The text that a query looks for. By default it matches a substring, ignoring case.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(in crate::page) struct Pattern {
+pub struct Pattern {
     pub text: String,
     /// Whether the whole text must match, with the same case.
     pub exact: bool,
@@ -121,12 +121,24 @@ impl fmt::Display for Target {
 }
 
 impl Target {
+    /// Returns the ref, or the line with a ref, that the target starts with.
+    pub fn leading_ref(&self) -> Option<Self> {
+        match self.parts().ok()?.first()? {
+            Part::Ref(_) => Some(self.0.split(">>").next()?.into()),
+            Part::Line(line) if line.number.is_some() => {
+                let (_, rest) = LineTarget::read(&self.0)?.ok()?;
+                Some(self.0[..self.0.len() - rest.len()].into())
+            }
+            _ => None,
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
     /// Parses the target into its parts, of which there is at least one.
-    pub(in crate::page) fn parts(&self) -> Result<Vec<Part>> {
+    pub fn parts(&self) -> Result<Vec<Part>> {
         parse(&self.0).map_err(|reason| {
             let message = format!("{self} is not a valid target: {reason}");
             Error::new(Code::InvalidSelector, message).hint(
@@ -160,7 +172,7 @@ fn parse(mut rest: &str) -> Result<Vec<Part>, String> {
 
 /// Parses the first part of `text`, and also returns what follows it.
 fn split_part(text: &str) -> Result<(Part, &str), String> {
-    if let Some(line) = Description::read(text) {
+    if let Some(line) = LineTarget::read(text) {
         let (line, after) = line?;
         return Ok((Part::Line(line), after));
     }

@@ -1,79 +1,72 @@
-//! Reading text and properties of elements.
+//! Reads the text and the properties of elements.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::element::Element;
+use crate::cdp::FrameId;
 use crate::error::Result;
 use crate::page::geometry::Rect;
-use crate::page::runtime::document::Document;
-use crate::page::{Element, Page};
+use crate::page::runtime::document::{Document, ElementId};
 
-/// A piece of a document's text, or the place of a child frame's.
+/// A piece of a document's text, or the place where a child frame's text belongs.
 #[derive(Deserialize)]
 #[serde(untagged)]
-pub(in crate::page) enum Piece {
+pub enum Piece {
     Text(String),
-    Slot { frame: String },
+    Frame { frame: FrameId },
 }
 
+/// The checkbox, radio button or switch that an element is, or stands for.
 #[derive(Deserialize)]
-pub(in crate::page) struct Checkable {
-    pub id: u32,
+pub struct Checkable {
+    pub id: ElementId,
     /// Its name and row, by which it is told from another that has taken its place.
     pub about: String,
-    /// True, false or "mixed".
+    /// It is `true`, `false` or `"mixed"`.
     pub checked: Value,
     pub radio: bool,
     pub visible: bool,
 }
 
-impl Document<'_> {
-    pub fn text(&self, scope: Option<u32>) -> Result<String> {
-        self.adopt_frames()?;
-        self.join(self.call("text", (scope,))?, |child| child.text(None))
-    }
-
-    /// Joins pieces of text, with what `read` gives for each frame among them.
-    pub fn join(
-        &self,
-        pieces: Vec<Piece>,
-        read: impl Fn(&Document<'_>) -> Result<String>,
-    ) -> Result<String> {
-        let mut text = String::new();
-        for piece in pieces {
-            match piece {
-                Piece::Text(piece) => text += &piece,
-                Piece::Slot { frame } => {
-                    text += &self.page.in_frame(&frame, &read)?.unwrap_or_default()
-                }
-            }
-        }
-        Ok(text.trim().to_owned())
-    }
+/// Returns the text that a document, or one element in it, shows. Child frames are included.
+pub fn shown_text(document: &Document<'_>, scope: Option<ElementId>) -> Result<String> {
+    document.adopt_frames()?;
+    join_pieces(document, document.call("text", (scope,))?, |child| {
+        shown_text(child, None)
+    })
 }
 
-impl Page<'_> {
-    /// The text that the whole page shows, frames included.
-    pub fn text(&self) -> Result<String> {
-        self.main_document()?.text(None)
+/// Joins pieces of text, with what `read_frame` gives for each child frame among them.
+pub fn join_pieces(
+    document: &Document<'_>,
+    pieces: Vec<Piece>,
+    read_frame: impl Fn(&Document<'_>) -> Result<String>,
+) -> Result<String> {
+    let mut text = String::new();
+    for piece in pieces {
+        text += &match piece {
+            Piece::Text(piece) => piece,
+            Piece::Frame { frame } => document
+                .tab
+                .in_frame(&frame, &read_frame)?
+                .unwrap_or_default(),
+        };
     }
-
-    pub fn html(&self) -> Result<String> {
-        self.main_document()?.call("pageHtml", ())
-    }
+    Ok(text.trim().to_owned())
 }
 
 impl Element<'_> {
     pub fn text(&self) -> Result<String> {
         let (document, scope) = self.inside()?;
-        document.text(scope)
+        shown_text(&document, scope)
     }
 
     pub fn html(&self) -> Result<String> {
         self.call("read", &["html".into()])
     }
 
-    /// A field's value: a string, or a list for a multiple select.
+    /// Returns a field's value, which is a string, or a list for a multiple select.
     pub fn value(&self) -> Result<Value> {
         self.call("read", &["value".into()])
     }
@@ -94,12 +87,13 @@ impl Element<'_> {
         Ok(self.call::<Checkable>("checkable", &[])?.checked == true)
     }
 
+    /// Returns the element's box in the tab's viewport.
     pub(in crate::page) fn rect(&self) -> Result<Rect> {
         self.document
-            .to_viewport(self.call("read", &["box".into()])?)
+            .rect_in_tab(self.call("read", &["box".into()])?)
     }
 
-    /// Its place in the tab's viewport, in CSS pixels.
+    /// Returns [`Self::rect`] as a result gives it, to a hundredth of a pixel.
     pub fn bounds(&self) -> Result<Value> {
         let Rect {
             x,
@@ -107,13 +101,13 @@ impl Element<'_> {
             width,
             height,
         } = self.rect()?;
-        let tidy = |pixels: f64| {
+        let round = |pixels: f64| {
             if pixels.fract() == 0.0 {
                 json!(pixels as i64)
             } else {
                 json!((pixels * 100.0).round() / 100.0)
             }
         };
-        Ok(json!({"x": tidy(x), "y": tidy(y), "width": tidy(width), "height": tidy(height)}))
+        Ok(json!({"x": round(x), "y": round(y), "width": round(width), "height": round(height)}))
     }
 }

@@ -1,36 +1,29 @@
-//! Requests that the browser pauses for us: challenges for a password, routes, and what the guardrails or `--block` forbid.
+//! Decides what becomes of the requests that the browser pauses for us: authentication challenges,
+//! routes, and whatever the guardrails or `--block` forbid.
+//!
+//! Pausing costs a request a round trip, so only the requests that need a decision are paused.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::{Arc, LazyLock};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::pending::is_write;
+use super::events::{PausedRequest, RequestEvent, Resolution};
 use super::routes::Routes;
-use crate::cdp::{Done, Event, Reply, Session, method};
-use crate::error::{Result, shorten};
-use crate::page::emulation::Credentials;
-use crate::page::state::effects::Effect;
-use crate::page::state::{Kind, State};
-use crate::page::{Config, Page};
-use crate::security::OriginRules;
-use crate::security::PathAllowlist;
+use crate::cdp::commands::{ContinueWithAuth, DisableFetch, EnableFetch};
+use crate::cdp::protocol::Network::SetCacheDisabled;
+use crate::cdp::{Done, Event, Reply, RequestId, Session};
+use crate::page::emulation::values::Credentials;
+use crate::security::{OriginRules, PathAllowlist};
 
-/// Pauses nothing. A worker that starts while no pattern is set can never be intercepted.
-const STANDBY: &str = "none:";
-
-method!(Enable = "Fetch.enable" { patterns: Vec<Value>, handle_auth_requests: bool } -> Done);
-method!(Disable = "Fetch.disable" {} -> Done);
-method!(SkipCache = "Network.setCacheDisabled" { cache_disabled: bool } -> Done);
-method!(Fulfill = "Fetch.fulfillRequest" {
-    request_id: String, response_code: u16, response_phrase: &'static str, response_headers: Vec<Value>, body: String,
-} -> Done);
-method!(Fail = "Fetch.failRequest" { request_id: String, error_reason: &'static str } -> Done);
-method!(Continue = "Fetch.continueRequest" { request_id: String } -> Done);
-method!(Answer = "Fetch.continueWithAuth" { request_id: String, auth_challenge_response: Value } -> Done);
+/// A URL pattern that matches nothing. It is set in advance of any route, because a worker that
+/// starts while no pattern is set can never be intercepted.
+const STANDBY_PATTERN: &str = "none:";
 
 /// A kind of resource that `--block` takes. The names are the protocol's.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 pub enum Resource {
     Image,
     Font,
@@ -39,7 +32,7 @@ pub enum Resource {
     Script,
 }
 
-/// Is asked once whether requests that may change something can be sent.
+/// A function that is asked once, before the first write, whether writes may be sent.
 #[derive(Clone)]
 pub struct WriteHook(Arc<LazyLock<bool, Box<dyn FnOnce() -> bool + Send>>>);
 
@@ -49,249 +42,220 @@ impl WriteHook {
     }
 }
 
-impl std::fmt::Debug for WriteHook {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for WriteHook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("WriteHook")
     }
 }
 
-/// What becomes of a paused request.
-pub(in crate::page) enum Verdict {
-    Continue,
-    Fail(&'static str),
-    /// The body is in base64.
-    Answer {
-        status: u16,
-        headers: Vec<Value>,
-        body: String,
-    },
-}
-
-impl Verdict {
-    pub fn send(self, request_id: String, session: &Session) {
-        match self {
-            Self::Continue => session.post(Continue { request_id }),
-            Self::Fail(error_reason) => session.post(Fail {
-                request_id,
-                error_reason,
-            }),
-            Self::Answer {
-                status,
-                headers,
-                body,
-            } => {
-                // The browser refuses a status that it has no phrase for.
-                let known = ureq::http::StatusCode::from_u16(status)
-                    .ok()
-                    .and_then(|status| status.canonical_reason());
-                let response_phrase = known.unwrap_or("Unknown");
-                session.post(Fulfill {
-                    request_id,
-                    response_code: status,
-                    response_phrase,
-                    response_headers: headers,
-                    body,
-                });
-            }
-        }
-    }
-}
-
-pub(in crate::page) struct Interception {
-    pub routes: Routes,
+/// The part of interception that is fixed when the browser starts.
+#[derive(Default)]
+pub struct InterceptionOptions {
     /// A later step may add a route.
-    standby: bool,
-    /// The browser is ours alone, so what it pauses for no tab in particular is ours to settle.
-    whole_browser: bool,
+    pub may_add_routes: bool,
+    /// The whole browser is ours, so we also decide on the requests that belong to no tab.
+    pub owns_browser: bool,
     pub rules: OriginRules,
-    allowlist: PathAllowlist,
-    block: Vec<Resource>,
-    before_write: Option<WriteHook>,
-    /// The last document that the rules refused.
-    pub refused: Option<String>,
-    proxy: Option<Credentials>,
-    site: Option<Credentials>,
-    /// Challenges that were answered once. A second one means that the password is wrong.
-    answered: HashSet<(String, bool)>,
+    pub allowlist: PathAllowlist,
+    pub block: Vec<Resource>,
+    pub before_write: Option<WriteHook>,
+    pub proxy_credentials: Option<Credentials>,
+}
+
+pub struct Interception {
+    options: InterceptionOptions,
+    routes: Routes,
+    site_credentials: Option<Credentials>,
+    /// The last document that the origin rules refused.
+    refused_document: Option<String>,
+    /// The challenges that were answered, each with whether a proxy sent it. A second challenge
+    /// for the same request means that the password is wrong.
+    answered_challenges: HashSet<(RequestId, bool)>,
 }
 
 impl Interception {
-    pub fn new(root: &Session, config: &Config) -> Self {
+    pub fn new(root: &Session, options: InterceptionOptions) -> Self {
         let interception = Self {
+            options,
             routes: Routes::default(),
-            standby: config.keep_traffic,
-            whole_browser: config.context.is_none() && !config.attached,
-            rules: config.origins.clone(),
-            allowlist: config.output.allowlist().clone(),
-            block: config.block.clone(),
-            before_write: config.before_write.clone(),
-            refused: None,
-            proxy: config.proxy_credentials.clone(),
-            site: None,
-            answered: HashSet::new(),
+            site_credentials: None,
+            refused_document: None,
+            answered_challenges: HashSet::new(),
         };
-        drop(interception.apply_to_browser(root));
+        interception.apply_to_browser(root);
         interception
     }
 
-    /// Pausing costs a request a round trip, so it is on only for those that need it.
-    pub fn apply(&self, session: &Session) -> Option<Reply<Done>> {
-        let handle_auth_requests = self.proxy.is_some() || self.site.is_some();
-        let kinds = self
+    pub fn rules(&self) -> &OriginRules {
+        &self.options.rules
+    }
+
+    pub fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    /// Returns the routes to change. The change takes effect with [`Self::reapply`].
+    pub fn routes_mut(&mut self) -> &mut Routes {
+        &mut self.routes
+    }
+
+    /// Sets the answer to sites' challenges. It takes effect with [`Self::reapply`].
+    pub fn set_site_credentials(&mut self, credentials: Credentials) {
+        self.site_credentials = Some(credentials);
+    }
+
+    pub fn take_refused_document(&mut self) -> Option<String> {
+        self.refused_document.take()
+    }
+
+    /// Returns true if writes may be sent. The first call runs the hook, if there is one.
+    pub fn may_write(&self) -> bool {
+        self.options
+            .before_write
+            .as_ref()
+            .is_none_or(|hook| **hook.0)
+    }
+
+    /// Returns true if `--block` names this resource type.
+    pub fn blocks(&self, resource_type: &str) -> bool {
+        self.options
             .block
             .iter()
-            .map(|kind| json!(kind))
-            .chain((!self.rules.is_empty()).then(|| json!("Document")));
-        let mut patterns: Vec<_> = kinds
-            .map(|kind| json!({"resourceType": kind}))
-            .chain(self.route_pattern())
-            .collect();
-        if handle_auth_requests {
-            patterns = vec![json!({})];
-        }
+            .any(|blocked| json!(blocked) == resource_type)
+    }
+
+    /// Tells a tab or a frame which requests to pause. Returns `None` if there are none.
+    pub fn apply(&self, session: &Session) -> Option<Reply<Done>> {
         if !self.routes.is_empty() {
-            session.post(SkipCache {
+            session.post(SetCacheDisabled {
                 cache_disabled: true,
             });
         }
-        (!patterns.is_empty()).then(|| {
-            session.send(Enable {
-                patterns,
-                handle_auth_requests,
-            })
-        })
-    }
-
-    /// Shared workers and service workers belong to no tab, so only the browser can pause their requests.
-    fn apply_to_browser(&self, root: &Session) -> Option<Reply<Done>> {
-        let pattern = self.route_pattern().filter(|_| self.whole_browser)?;
-        Some(root.send(Enable {
-            patterns: vec![pattern],
+        if self.options.proxy_credentials.is_some() || self.site_credentials.is_some() {
+            let everything = vec![json!({})];
+            return Some(session.send(EnableFetch {
+                patterns: everything,
+                handle_auth_requests: true,
+            }));
+        }
+        let mut patterns = Vec::new();
+        for resource in &self.options.block {
+            patterns.push(json!({"resourceType": resource}));
+        }
+        if !self.options.rules.is_empty() {
+            patterns.push(json!({"resourceType": "Document"}));
+        }
+        patterns.extend(self.url_pattern());
+        if patterns.is_empty() {
+            return None;
+        }
+        Some(session.send(EnableFetch {
+            patterns,
             handle_auth_requests: false,
         }))
     }
 
-    fn route_pattern(&self) -> Option<Value> {
-        match self.routes.is_empty() && self.before_write.is_none() {
-            true if self.allowlist.is_restricted() => Some(json!({"urlPattern": "file:*"})),
-            true => self.standby.then(|| json!({"urlPattern": STANDBY})),
-            false => Some(json!({})),
+    /// Like [`Self::apply`], for a session that has been given other patterns before.
+    pub fn reapply(&self, session: &Session) -> Reply<Done> {
+        if self.routes.is_empty() {
+            session.post(SetCacheDisabled {
+                cache_disabled: false,
+            });
+        }
+        self.apply(session)
+            .unwrap_or_else(|| session.send(DisableFetch {}))
+    }
+
+    /// Tells the browser itself which requests to pause. Shared workers and service workers belong
+    /// to no tab, so only the browser can pause theirs.
+    pub fn apply_to_browser(&self, root: &Session) -> Option<Reply<Done>> {
+        if !self.options.owns_browser {
+            return None;
+        }
+        Some(root.send(EnableFetch {
+            patterns: vec![self.url_pattern()?],
+            handle_auth_requests: false,
+        }))
+    }
+
+    /// Returns the pattern that routes, the write hook and the path allowlist need.
+    fn url_pattern(&self) -> Option<Value> {
+        if !self.routes.is_empty() || self.options.before_write.is_some() {
+            Some(json!({}))
+        } else if self.options.allowlist.is_restricted() {
+            Some(json!({"urlPattern": "file:*"}))
+        } else if self.options.may_add_routes {
+            Some(json!({"urlPattern": STANDBY_PATTERN}))
+        } else {
+            None
         }
     }
 
-    pub fn may_write(&self) -> bool {
-        self.before_write.as_ref().is_none_or(|hook| **hook.0)
+    /// Resolves a paused request or a challenge. Returns the URL if a guardrail blocked it.
+    pub fn on_event(&mut self, event: &Event<'_>, session: &Session) -> Option<String> {
+        let Some(paused) = event.decode::<PausedRequest>() else {
+            // A request that cannot be checked must neither be sent nor stay paused for ever.
+            Resolution::Fail("Failed").send(event.decode::<RequestEvent>()?.request_id, session);
+            return None;
+        };
+        if event.method == "Fetch.authRequired" {
+            self.authenticate(paused, session);
+            return None;
+        }
+        let url = &paused.request.url;
+        if self.is_outside_allowlist(url) || (paused.request.is_write() && !self.may_write()) {
+            Resolution::Fail("Aborted").send(paused.request_id, session);
+            return Some(paused.request.url);
+        }
+        let is_allowed = self.options.rules.allows(url);
+        if session.id().is_none() && paused.network_id.is_some() {
+            // The tab that follows this request pauses it too, and decides.
+            Resolution::Continue.send(paused.request_id, session);
+        } else if paused.resource_type == "Document" && !is_allowed {
+            // The launch switches would stop it too, but would replace the page with an error page.
+            Resolution::Fail("Aborted").send(paused.request_id, session);
+            self.refused_document = Some(url.clone());
+            return Some(paused.request.url);
+        } else if self.blocks(&paused.resource_type) {
+            Resolution::Fail("BlockedByClient").send(paused.request_id, session);
+        } else if is_allowed {
+            self.routes.resolve(paused, session);
+        } else {
+            // No route may answer for a forbidden origin. The launch switches stop the request.
+            Resolution::Continue.send(paused.request_id, session);
+        }
+        None
     }
 
     fn is_outside_allowlist(&self, url: &str) -> bool {
-        self.allowlist.is_restricted()
+        let allowlist = &self.options.allowlist;
+        allowlist.is_restricted()
             && url.starts_with("file:")
             && !url
                 .parse()
-                .is_ok_and(|url| self.allowlist.check_url(&url).is_ok())
+                .is_ok_and(|url| allowlist.check_url(&url).is_ok())
     }
 
-    /// Whether `--block` names this resource type.
-    pub fn blocks(&self, kind: &str) -> bool {
-        self.block.iter().any(|blocked| json!(blocked) == kind)
-    }
-
-    fn authenticate(&mut self, paused: &Value, request_id: String, session: &Session) {
-        let by_proxy = paused["authChallenge"]["source"] == "Proxy";
-        let credentials = if by_proxy { &self.proxy } else { &self.site };
-        let auth_challenge_response = match credentials {
-            Some(Credentials { user, password })
-                if self.answered.insert((request_id.clone(), by_proxy)) =>
-            {
-                json!({"response": "ProvideCredentials", "username": user, "password": password})
-            }
-            _ => json!({"response": "CancelAuth"}),
-        };
-        session.post(Answer {
-            request_id,
-            auth_challenge_response,
-        });
-    }
-}
-
-impl State {
-    pub(in crate::page) fn on_paused(
-        &mut self,
-        event: &Event<'_>,
-        session: &Session,
-    ) -> Option<()> {
-        let paused: Value = event.decode()?;
-        let (request_id, url) = (
-            paused["requestId"].as_str()?.to_owned(),
-            paused["request"]["url"].as_str()?,
-        );
-        if event.method == "Fetch.authRequired" {
-            self.interception.authenticate(&paused, request_id, session);
-        } else if self.interception.is_outside_allowlist(url)
-            || (is_write(paused["request"]["method"].as_str()?) && !self.interception.may_write())
-        {
-            Verdict::Fail("Aborted").send(request_id, session);
-            self.journal.add(Effect::Blocked, shorten(url, 300));
-        } else if session.id().is_none() && paused["networkId"].is_string() {
-            // It has an id because a tab follows it, and that tab pauses it too.
-            Verdict::Continue.send(request_id, session);
-        } else if paused["resourceType"] == "Document" && !self.interception.rules.allows(url) {
-            // The switches would stop it too, but would leave an error page where the page was.
-            Verdict::Fail("Aborted").send(request_id, session);
-            self.journal.add(Effect::Blocked, shorten(url, 300));
-            self.interception.refused = Some(url.into());
-        } else if self.interception.blocks(paused["resourceType"].as_str()?) {
-            Verdict::Fail("BlockedByClient").send(request_id, session);
-        } else if self.interception.rules.allows(url) {
-            self.interception.routes.take(&paused, request_id, session);
+    fn authenticate(&mut self, paused: PausedRequest, session: &Session) {
+        let source = paused.auth_challenge.and_then(|challenge| challenge.source);
+        let by_proxy = source.as_deref() == Some("Proxy");
+        let credentials = if by_proxy {
+            &self.options.proxy_credentials
         } else {
-            // No route may answer for a forbidden origin. The switches stop the request.
-            Verdict::Continue.send(request_id, session);
-        }
-        Some(())
-    }
-}
-
-impl Page<'_> {
-    /// Answers sites that ask for HTTP authentication.
-    pub fn set_credentials(&self, credentials: Credentials) -> Result<()> {
-        self.conceal(&credentials.password);
-        self.intercept(|interception| interception.site = Some(credentials))
-    }
-
-    /// Changes what is paused, in every tab and frame.
-    pub(in crate::page) fn intercept<T>(
-        &self,
-        change: impl FnOnce(&mut Interception) -> T,
-    ) -> Result<T> {
-        let mut state = self.state();
-        let changed = change(&mut state.interception);
-        let interception = &state.interception;
-        let mut replies = Vec::from_iter(interception.apply_to_browser(&state.root));
-        for attached in state
-            .sessions
-            .values()
-            .filter(|attached| attached.kind != Kind::Worker)
+            &self.site_credentials
+        };
+        let mut answer = json!({"response": "CancelAuth"});
+        if let Some(Credentials { user, password }) = credentials
+            && self
+                .answered_challenges
+                .insert((paused.request_id.clone(), by_proxy))
         {
-            if interception.routes.is_empty() {
-                attached.session.post(SkipCache {
-                    cache_disabled: false,
-                });
-            }
-            replies.push(
-                interception
-                    .apply(&attached.session)
-                    .unwrap_or_else(|| attached.session.send(Disable {})),
-            );
+            answer =
+                json!({"response": "ProvideCredentials", "username": user, "password": password});
         }
-        drop(state);
-        for reply in replies {
-            // A frame that went away meanwhile has nothing left to pause.
-            self.deadline
-                .wait(|| reply.poll())?
-                .map(drop)
-                .or_else(|error| if error.transient { Ok(()) } else { Err(error) })?;
-        }
-        Ok(changed)
+        session.post(ContinueWithAuth {
+            request_id: paused.request_id,
+            auth_challenge_response: answer,
+        });
     }
 }

@@ -1,376 +1,361 @@
-//! The log of requests, with their headers and bodies. It is kept only for calls that read it.
+//! The log of requests, with their headers and bodies. It is kept only for calls that may read it.
+//!
+//! The browser reports a request and its redirects under one id, and the log has an exchange for
+//! each hop. The headers that were really on the wire come in events of their own, in any order,
+//! so they are collected for each id and joined to the exchanges only when those are read.
 
 use std::collections::{HashMap, VecDeque};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::cdp::{Done, Event, Reply, Session, method};
-use crate::error::{Code, Error, Result};
-use crate::formats::Glob;
+use crate::cdp::commands::{
+    ConfigureDurableMessages, EnableNetwork, GetRequestPostData, GetResponseBody,
+};
+use crate::cdp::replies::EncodedBody;
+use crate::cdp::{Done, Event, Reply, RequestId, Session};
 use crate::formats::exchange::{Body, Exchange, LARGEST_BODY};
-use crate::page::Page;
-use crate::page::state::Kind;
+use crate::page::state::tabs::{AttachedTarget, TargetKind};
 
-method!(Enable = "Network.enable" {
-    max_total_buffer_size: usize, max_resource_buffer_size: usize, max_post_data_size: usize,
-} -> Done);
-method!(Durable = "Network.configureDurableMessages" { max_total_buffer_size: usize, max_resource_buffer_size: usize } -> Done);
-method!(ResponseBody = "Network.getResponseBody" { request_id: String } -> Value);
-method!(RequestBody = "Network.getRequestPostData" { request_id: String } -> Value);
+/// How many requests the log holds.
+const FULL_CAPACITY: usize = 2000;
 
-/// How many requests are kept, in a call and in a browser that stays; how many bytes of one body, and how many of all bodies.
-const KEPT: usize = 2000;
-const KEPT_FOR_LONG: usize = 300;
-const ALL_BODIES: usize = 64 << 20;
+/// How many it holds in a long-lived browser until a recording starts, to bound idle memory.
+const REDUCED_CAPACITY: usize = 300;
 
-/// A page that is stuck in a script hands over no bodies. The rest of the log is still worth having.
-const BODY_PATIENCE: Duration = Duration::from_secs(10);
+/// How many ids beyond the log's capacity may wait for their requests to be announced.
+const SPARE_CHAINS: usize = 200;
 
-/// Turns on a target's network events. The browser holds on to bodies only if they are `kept`.
-pub(in crate::page) fn enable_network(session: &Session, kind: Kind, kept: bool) -> Reply<Done> {
-    let (max_total_buffer_size, max_resource_buffer_size, max_post_data_size) = if kept {
-        (ALL_BODIES, LARGEST_BODY, 64 << 10)
-    } else {
-        (0, 0, 1024)
-    };
-    let enabled = session.send(Enable {
-        max_total_buffer_size,
-        max_resource_buffer_size,
-        max_post_data_size,
+/// The most bytes that all bodies together may take.
+const MAX_BODY_BYTES: usize = 64 << 20;
+
+/// Turns on a target's network events. The browser keeps bodies only if `keep_bodies` is set.
+pub fn enable_network(session: &Session, kind: TargetKind, keep_bodies: bool) -> Reply<Done> {
+    if !keep_bodies {
+        // The start of a posted body is still needed, to tell polls apart.
+        return session.send(EnableNetwork {
+            max_total_buffer_size: 0,
+            max_resource_buffer_size: 0,
+            max_post_data_size: 1024,
+        });
+    }
+    let enabled = session.send(EnableNetwork {
+        max_total_buffer_size: MAX_BODY_BYTES,
+        max_resource_buffer_size: LARGEST_BODY,
+        max_post_data_size: 64 << 10,
     });
-    if kept && kind != Kind::Worker {
+    if kind != TargetKind::Worker {
         // Otherwise a body goes with its document, which may leave as soon as it has the answer.
-        session.post(Durable {
-            max_total_buffer_size,
-            max_resource_buffer_size,
+        session.post(ConfigureDurableMessages {
+            max_total_buffer_size: MAX_BODY_BYTES,
+            max_resource_buffer_size: LARGEST_BODY,
         });
     }
     enabled
 }
 
-/// What is known of one id of the browser's, which a request shares with its redirects.
+/// A request and its redirects.
 #[derive(Default)]
-struct Chain {
+struct RedirectChain {
+    /// The number of the last hop's exchange.
     latest: Option<usize>,
-    /// The session that last spoke of it, which is the one that has its body.
+    /// The session that last reported on the request, which is the one that has its body.
     session: Option<Session>,
-    /// The headers as they were on the wire, hop by hop. They may come before the request is announced. Each is JSON text.
-    sent: Vec<String>,
-    received: Vec<String>,
+    /// Each hop's request headers as they were on the wire. JSON text takes less memory.
+    wire_requests: Vec<String>,
+    /// Each hop's status and response headers as they were on the wire, as JSON text.
+    wire_responses: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-enum Side {
+enum BodySide {
     Request,
     Response,
 }
 
-#[derive(Default)]
-pub(in crate::page) struct Traffic {
-    log: VecDeque<Exchange>,
-    dropped: usize,
-    chains: HashMap<String, Chain>,
-    /// The bodies that have been asked for.
-    coming: Vec<(usize, Side, Reply<Value>)>,
-    body_bytes: usize,
-    /// The browser stays, and nothing has been recorded in it.
-    pub is_short: bool,
+/// A body that the browser has been asked for.
+struct RequestedBody {
+    exchange: usize,
+    side: BodySide,
+    reply: Reply<EncodedBody>,
 }
 
-impl Traffic {
-    pub fn new(is_short: bool) -> Self {
+pub struct RequestLog {
+    /// The exchanges, oldest first. They are numbered from 1, counting the dropped ones.
+    exchanges: VecDeque<Exchange>,
+    capacity: usize,
+    dropped: usize,
+    chains: HashMap<RequestId, RedirectChain>,
+    requested_bodies: Vec<RequestedBody>,
+    body_bytes: usize,
+}
+
+impl RequestLog {
+    pub fn new(long_lived: bool) -> Self {
         Self {
-            is_short,
-            ..Self::default()
+            exchanges: VecDeque::new(),
+            capacity: if long_lived {
+                REDUCED_CAPACITY
+            } else {
+                FULL_CAPACITY
+            },
+            dropped: 0,
+            chains: HashMap::new(),
+            requested_bodies: Vec::new(),
+            body_bytes: 0,
         }
     }
 
-    fn most(&self) -> usize {
-        if self.is_short { KEPT_FOR_LONG } else { KEPT }
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
-    /// The number that the next request will get.
+    pub fn use_full_capacity(&mut self) {
+        self.capacity = FULL_CAPACITY;
+    }
+
+    /// Returns the number of the oldest exchange that the log still holds.
+    pub fn first_number(&self) -> usize {
+        self.dropped + 1
+    }
+
+    /// Returns the number that the next exchange will get.
     pub fn next_number(&self) -> usize {
-        self.dropped + self.log.len() + 1
+        self.first_number() + self.exchanges.len()
     }
 
-    fn numbered(&mut self, number: usize) -> Option<&mut Exchange> {
-        self.log.get_mut(number.checked_sub(self.dropped + 1)?)
+    /// Returns the exchanges with as much as a summary shows.
+    pub fn iter(&self) -> impl Iterator<Item = &Exchange> {
+        self.exchanges.iter()
     }
 
-    pub fn note(&mut self, event: &Event<'_>, tab: &str, session: &Session) -> Option<()> {
+    fn exchange_mut(&mut self, number: usize) -> Option<&mut Exchange> {
+        self.exchanges
+            .get_mut(number.checked_sub(self.first_number())?)
+    }
+
+    pub fn on_event(&mut self, event: &Event<'_>, source: &AttachedTarget) {
         self.collect_bodies();
-        let news: Value = event.decode()?;
-        let id = news["requestId"].as_str()?.to_owned();
+        let Some(params) = event.decode::<Value>() else {
+            return;
+        };
+        let Some(id) = params["requestId"].as_str().map(RequestId::from) else {
+            return;
+        };
         match event.method {
-            "Network.requestWillBeSent" => return self.begin(news, id, tab, session),
+            "Network.requestWillBeSent" => self.begin(params, id, source),
             "Network.requestWillBeSentExtraInfo" => {
-                self.chain(id).sent.push(news["headers"].to_string())
+                self.chain(id)
+                    .wire_requests
+                    .push(params["headers"].to_string());
             }
-            "Network.responseReceivedExtraInfo" => self.chain(id).received.push(
-                json!({"statusCode": news["statusCode"], "headers": news["headers"]}).to_string(),
-            ),
-            _ => return self.advance(event.method, news, id, session),
+            "Network.responseReceivedExtraInfo" => {
+                let response =
+                    json!({"statusCode": params["statusCode"], "headers": params["headers"]});
+                self.chain(id).wire_responses.push(response.to_string());
+            }
+            method => self.advance(method, params, id, &source.session),
         }
-        Some(())
     }
 
-    fn chain(&mut self, id: String) -> &mut Chain {
-        if self.chains.len() > self.most() + 200 {
+    fn chain(&mut self, id: RequestId) -> &mut RedirectChain {
+        if self.chains.len() > self.capacity + SPARE_CHAINS {
             self.chains
                 .retain(|_, chain| chain.latest.is_some_and(|number| number > self.dropped));
         }
         self.chains.entry(id).or_default()
     }
 
-    fn begin(&mut self, mut news: Value, id: String, tab: &str, session: &Session) -> Option<()> {
-        if news["request"]["url"].as_str()?.starts_with("data:") {
-            return None;
-        }
-        let (number, mut hop) = (self.next_number(), 0);
-        let chain = self.chain(id.clone());
-        chain.session = Some(session.clone());
-        if let Some(earlier) = chain
-            .latest
-            .replace(number)
-            .and_then(|earlier| self.numbered(earlier))
+    /// Adds an exchange. If it follows a redirect, that ends the exchange before it.
+    fn begin(&mut self, mut params: Value, id: RequestId, source: &AttachedTarget) {
+        if params["request"]["url"]
+            .as_str()
+            .is_none_or(|url| url.starts_with("data:"))
         {
-            (earlier.response, earlier.ended) =
-                (news["redirectResponse"].take(), news["timestamp"].as_f64());
-            (earlier.on_wire, earlier.received) =
-                (news["redirectHasExtraInfo"] == true, Body::Empty);
+            return;
+        }
+        let number = self.next_number();
+        let chain = self.chain(id.clone());
+        chain.session = Some(source.session.clone());
+        let mut hop = 0;
+        if let Some(earlier) = chain.latest.replace(number)
+            && let Some(earlier) = self.exchange_mut(earlier)
+        {
+            earlier.response = params["redirectResponse"].take();
+            earlier.ended = params["timestamp"].as_f64();
+            earlier.on_wire = params["redirectHasExtraInfo"] == true;
+            earlier.received = Body::Empty;
             hop = earlier.hop + usize::from(earlier.on_wire);
         }
-        let exchange = Exchange::begin(number, id.clone(), hop, tab, news);
+        let exchange = Exchange::begin(number, id.to_string(), hop, source.tab.as_ref(), params);
         if matches!(exchange.sent, Body::Missing(_)) {
-            self.coming.push((
-                number,
-                Side::Request,
-                session.send(RequestBody { request_id: id }),
-            ));
+            self.requested_bodies.push(RequestedBody {
+                exchange: number,
+                side: BodySide::Request,
+                reply: source.session.send(GetRequestPostData { request_id: id }),
+            });
         }
         self.body_bytes += exchange.sent.size();
-        self.log.push_back(exchange);
-        while self.log.len() > self.most()
-            && let Some(oldest) = self.log.pop_front()
+        self.exchanges.push_back(exchange);
+        self.drop_oldest_exchanges();
+    }
+
+    fn drop_oldest_exchanges(&mut self) {
+        while self.exchanges.len() > self.capacity
+            && let Some(oldest) = self.exchanges.pop_front()
         {
             self.dropped += 1;
             self.body_bytes -= oldest.sent.size() + oldest.received.size();
+            let id = RequestId::from(oldest.id.as_str());
             if self
                 .chains
-                .get(&oldest.id)
+                .get(&id)
                 .is_some_and(|chain| chain.latest == Some(oldest.number))
             {
-                self.chains.remove(&oldest.id);
+                self.chains.remove(&id);
             }
         }
-        Some(())
     }
 
-    fn advance(
-        &mut self,
-        method: &str,
-        mut news: Value,
-        id: String,
-        session: &Session,
-    ) -> Option<()> {
-        let chain = self.chains.get_mut(&id)?;
-        let number = chain.latest?;
+    /// Applies an event to the last hop of its request.
+    fn advance(&mut self, method: &str, mut params: Value, id: RequestId, session: &Session) {
+        let Some(chain) = self.chains.get_mut(&id) else {
+            return;
+        };
+        let Some(number) = chain.latest else { return };
         chain.session = Some(session.clone());
-        let exchange = self.numbered(number)?;
+        let Some(exchange) = self.exchange_mut(number) else {
+            return;
+        };
         match method {
             "Network.responseReceived" => {
-                (exchange.response, exchange.answered) =
-                    (news["response"].take(), news["timestamp"].as_f64());
-                exchange.on_wire = news["hasExtraInfo"] == true;
+                exchange.response = params["response"].take();
+                exchange.answered = params["timestamp"].as_f64();
+                exchange.on_wire = params["hasExtraInfo"] == true;
             }
-            "Network.dataReceived" => exchange.size += news["dataLength"].as_u64()? as usize,
-            "Network.loadingFailed" => exchange.fail(&news),
+            "Network.dataReceived" => {
+                exchange.size += params["dataLength"].as_u64().unwrap_or(0) as usize
+            }
+            "Network.loadingFailed" => exchange.fail(&params),
             "Network.loadingFinished" => {
-                (exchange.ended, exchange.transferred) = (
-                    news["timestamp"].as_f64(),
-                    news["encodedDataLength"].as_f64(),
-                );
+                exchange.ended = params["timestamp"].as_f64();
+                exchange.transferred = params["encodedDataLength"].as_f64();
                 exchange.pack();
                 if exchange.size > LARGEST_BODY {
                     exchange.received = Body::TOO_LARGE;
                 } else {
-                    self.coming.push((
-                        number,
-                        Side::Response,
-                        session.send(ResponseBody { request_id: id }),
-                    ));
+                    self.requested_bodies
+                        .push(request_response_body(number, id, session));
                 }
             }
             _ => {}
         }
-        Some(())
     }
 
-    /// The browser never reports the end of a body that the page does not read, but may have it all the same.
-    fn ask_for_unread_bodies(&mut self, wanted: impl Fn(usize) -> bool) {
-        let unread = |exchange: &&Exchange| {
-            exchange.answered.is_some() && (exchange.ended.is_none() || exchange.error.is_some())
-        };
-        for exchange in self
-            .log
-            .iter()
-            .filter(|exchange| wanted(exchange.number))
-            .filter(unread)
-        {
+    /// Asks for the bodies of the selected responses that have not ended. The browser never reports
+    /// the end of a body that the page does not read, but may have all of it.
+    pub fn request_unread_bodies(&mut self, is_selected: impl Fn(usize) -> bool) {
+        for exchange in &self.exchanges {
+            let is_unread = exchange.answered.is_some()
+                && (exchange.ended.is_none() || exchange.error.is_some());
+            if !is_unread || !is_selected(exchange.number) {
+                continue;
+            }
+            let id = RequestId::from(exchange.id.as_str());
             if let Some(session) = self
                 .chains
-                .get(&exchange.id)
+                .get(&id)
                 .and_then(|chain| chain.session.as_ref())
             {
-                self.coming.push((
-                    exchange.number,
-                    Side::Response,
-                    session.send(ResponseBody {
-                        request_id: exchange.id.clone(),
-                    }),
-                ));
+                self.requested_bodies
+                    .push(request_response_body(exchange.number, id, session));
             }
         }
     }
 
+    /// Returns true once the browser has answered for every body of the selected exchanges.
+    pub fn has_bodies(&mut self, is_selected: impl Fn(usize) -> bool) -> bool {
+        self.collect_bodies();
+        !self
+            .requested_bodies
+            .iter()
+            .any(|body| is_selected(body.exchange))
+    }
+
+    /// Stores the bodies that have come, and drops the oldest ones if there are too many bytes.
     fn collect_bodies(&mut self) {
-        for (number, side, reply) in std::mem::take(&mut self.coming) {
-            match (reply.poll(), self.numbered(number)) {
-                (None, Some(_)) => self.coming.push((number, side, reply)),
-                (Some(Ok(found)), Some(exchange)) => {
-                    let (slot, field) = match side {
-                        Side::Request => (&mut exchange.sent, "postData"),
-                        Side::Response => (&mut exchange.received, "body"),
+        for requested in std::mem::take(&mut self.requested_bodies) {
+            let Some(exchange) = self.exchange_mut(requested.exchange) else {
+                continue;
+            };
+            match requested.reply.poll() {
+                None => self.requested_bodies.push(requested),
+                Some(Ok(encoded)) => {
+                    let slot = match requested.side {
+                        BodySide::Request => &mut exchange.sent,
+                        BodySide::Response => &mut exchange.received,
                     };
-                    let body = Body::decode(
-                        found[field].as_str().unwrap_or_default(),
-                        found["base64Encoded"] == true,
-                    );
-                    let (gained, lost) = (body.size(), std::mem::replace(slot, body).size());
-                    self.body_bytes = self.body_bytes + gained - lost;
+                    let body = Body::decode(&encoded.body, encoded.base64_encoded);
+                    let added = body.size();
+                    let removed = std::mem::replace(slot, body).size();
+                    self.body_bytes = self.body_bytes + added - removed;
                 }
-                _ => {}
+                Some(Err(_)) => {}
             }
         }
-        let mut bodies = self
-            .log
-            .iter_mut()
-            .flat_map(|exchange| [&mut exchange.sent, &mut exchange.received]);
-        while self.body_bytes > ALL_BODIES
-            && let Some(oldest) = bodies.find(|body| body.size() > 0)
-        {
-            self.body_bytes -= std::mem::replace(
-                oldest,
-                Body::Missing("it was dropped to make room for newer ones"),
-            )
-            .size();
+        let exchanges = self.exchanges.iter_mut();
+        for body in exchanges.flat_map(|exchange| [&mut exchange.sent, &mut exchange.received]) {
+            if self.body_bytes <= MAX_BODY_BYTES {
+                break;
+            }
+            if body.size() > 0 {
+                self.body_bytes -= body.size();
+                *body = Body::Missing("it was dropped to make room for newer ones");
+            }
         }
     }
 
-    /// A copy with the headers that were on the wire, which unlike the page's own view include cookies.
-    fn complete(&self, exchange: &Exchange) -> Exchange {
-        let (mut whole, read) = (exchange.unpacked(), |json: &String| {
-            serde_json::from_str::<Value>(json).ok()
-        });
-        let Some(chain) = self.chains.get(&exchange.id).filter(|_| exchange.on_wire) else {
+    /// Returns whole copies of the selected exchanges.
+    pub fn whole_exchanges(&self, is_selected: impl Fn(usize) -> bool) -> Vec<Exchange> {
+        let selected = self.iter().filter(|exchange| is_selected(exchange.number));
+        selected
+            .map(|exchange| self.with_wire_headers(exchange))
+            .collect()
+    }
+
+    /// Returns a copy with the headers that were on the wire. Unlike the page's, they have cookies.
+    fn with_wire_headers(&self, exchange: &Exchange) -> Exchange {
+        let mut whole = exchange.unpacked();
+        let chain = self.chains.get(&exchange.id.as_str().into());
+        let Some(chain) = chain.filter(|_| exchange.on_wire) else {
             return whole;
         };
-        if let Some(headers) = chain.sent.get(exchange.hop).and_then(read) {
+        let of_hop = |hops: &[String]| serde_json::from_str::<Value>(hops.get(exchange.hop)?).ok();
+        if let Some(headers) = of_hop(&chain.wire_requests) {
             whole.request["headers"] = headers;
         }
-        if let Some(raw) = chain.received.get(exchange.hop).and_then(read) {
-            // The page is told nothing of an answer that CORS refused.
+        if let Some(response) = of_hop(&chain.wire_responses) {
+            // The page is told nothing of a response that CORS refused.
             if whole.response.is_null() {
-                whole.response["status"] = raw["statusCode"].clone();
+                whole.response["status"] = response["statusCode"].clone();
             }
-            // A 304 has only the headers that changed.
-            if raw["statusCode"] == whole.response["status"] {
-                whole.response["headers"] = raw["headers"].clone();
+            // A 304 has only the headers that changed, so the cached ones are kept.
+            if response["statusCode"] == whole.response["status"] {
+                whole.response["headers"] = response["headers"].clone();
             }
         }
         whole
     }
 }
 
-impl Page<'_> {
-    pub(in crate::page) fn traffic<T>(&self, read: impl FnOnce(&mut Traffic) -> T) -> Result<T> {
-        let unlogged = || {
-            Error::new(
-                Code::ActionFailed,
-                "this browser was started without a log of requests",
-            )
-        };
-        self.state().traffic.as_mut().map(read).ok_or_else(unlogged)
-    }
-
-    /// The requests whose numbers are `wanted`, with their bodies.
-    pub(in crate::page) fn exchanges(
-        &self,
-        wanted: impl Fn(usize) -> bool,
-    ) -> Result<Vec<Exchange>> {
-        self.traffic(|traffic| traffic.ask_for_unread_bodies(&wanted))?;
-        let arrived = |traffic: &mut Traffic| {
-            traffic.collect_bodies();
-            traffic
-                .coming
-                .iter()
-                .all(|(number, ..)| !wanted(*number))
-                .then_some(())
-        };
-        self.deadline
-            .wait_at_most(BODY_PATIENCE.min(self.deadline.remaining() / 3), || {
-                self.traffic(arrived).ok()?
-            })?;
-        self.traffic(|traffic| {
-            traffic
-                .log
-                .iter()
-                .filter(|exchange| wanted(exchange.number))
-                .map(|exchange| traffic.complete(exchange))
-                .collect()
-        })
-    }
-
-    /// Warns if requests from number `first` on are no longer in the log.
-    pub(in crate::page) fn warn_of_dropped(&self, first: usize) -> Result<()> {
-        let dropped = self.traffic(|traffic| (traffic.dropped + 1).saturating_sub(first))?;
-        if dropped > 0 {
-            self.warn(format!(
-                "The log dropped its {dropped} oldest requests; it keeps {}",
-                self.traffic(|traffic| traffic.most())?
-            ));
-        }
-        Ok(())
-    }
-
-    pub fn requests(&self, glob: Option<&Glob>) -> Result<Vec<Value>> {
-        self.warn_of_dropped(1)?;
-        let matches = |exchange: &&Exchange| glob.is_none_or(|glob| glob.matches(exchange.url()));
-        self.traffic(|traffic| {
-            traffic
-                .log
-                .iter()
-                .filter(matches)
-                .map(|exchange| exchange.summary(self.output().mask()))
-                .collect()
-        })
-    }
-
-    pub fn request(&self, number: usize) -> Result<Value> {
-        if let Some(exchange) = self.exchanges(|other| other == number)?.first() {
-            return Ok(exchange.details(self.output().mask()));
-        }
-        let held = self.traffic(|traffic| match traffic.log.back() {
-            Some(last) => format!("the log holds {} to {}", traffic.dropped + 1, last.number),
-            None => "the log is empty".into(),
-        })?;
-        Err(Error::new(
-            Code::TargetNotFound,
-            format!("there is no request {number}; {held}"),
-        )
-        .hint("`requests` lists them."))
+fn request_response_body(
+    exchange: usize,
+    request_id: RequestId,
+    session: &Session,
+) -> RequestedBody {
+    RequestedBody {
+        exchange,
+        side: BodySide::Response,
+        reply: session.send(GetResponseBody { request_id }),
     }
 }
 
@@ -380,23 +365,22 @@ mod tests {
 
     #[test]
     fn the_oldest_bodies_make_room() {
-        let mut traffic = Traffic::default();
+        let mut log = RequestLog::new(false);
         for number in 1..=3 {
-            let mut exchange =
-                Exchange::begin(number, number.to_string(), 0, "tab", json!({"request": {}}));
-            exchange.received = Body::Binary(vec![0; ALL_BODIES / 2].into());
-            traffic.body_bytes += exchange.received.size();
-            traffic.log.push_back(exchange);
+            let params = json!({"request": {}});
+            let mut exchange = Exchange::begin(number, number.to_string(), 0, "tab", params);
+            exchange.received = Body::Binary(vec![0; MAX_BODY_BYTES / 2].into());
+            log.body_bytes += exchange.received.size();
+            log.exchanges.push_back(exchange);
         }
-        traffic.collect_bodies();
-        let kept: Vec<_> = traffic
-            .log
+        log.collect_bodies();
+        let has_body: Vec<_> = log
             .iter()
             .map(|exchange| exchange.received.size() > 0)
             .collect();
         assert_eq!(
-            (kept, traffic.body_bytes),
-            (vec![false, true, true], ALL_BODIES)
+            (has_body, log.body_bytes),
+            (vec![false, true, true], MAX_BODY_BYTES)
         );
     }
 }

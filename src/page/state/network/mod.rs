@@ -1,6 +1,8 @@
-//! Requests.
+//! Requests: which are pending, which we pause and answer, and the log of them all.
 
+pub mod events;
 pub mod interception;
 pub mod log;
 pub mod pending;
+mod polls;
 pub mod routes;

@@ -1,20 +1,27 @@
-//! Routes: requests that are answered, held back or failed in place of the server.
+//! Routes: requests that we answer, delay or fail in place of the server.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde::de::IgnoredAny;
 
-use super::interception::Verdict;
-use crate::cdp::Session;
-use crate::error::{Result, shorten};
+use super::events::{HttpRequest, PausedRequest, Resolution};
+use crate::cdp::commands::NameValue;
+use crate::cdp::{RequestId, Session};
+use crate::error::shorten;
 use crate::formats::Glob;
 use crate::formats::exchange::header;
-use crate::page::{Header, Page};
+use crate::page::emulation::values::Header;
+use crate::security::Mask;
 
-/// What happens to the requests that a pattern matches. With no part of an answer and no `abort`, they go to the server.
+/// The resource types that [`guess_type`] treats differently from the rest.
+pub const TYPED_RESOURCES: [&str; 4] = ["Script", "Stylesheet", "EventSource", "Image"];
+
+/// What happens to the requests that a pattern matches. They go on to the server unless the route
+/// has some part of an answer, or `abort`.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Route {
     pub glob: Glob,
@@ -39,6 +46,7 @@ pub struct Route {
 }
 
 impl Route {
+    /// Returns true if the route answers in place of the server.
     fn answers(&self) -> bool {
         self.status.is_some()
             || self.body.is_some()
@@ -46,49 +54,63 @@ impl Route {
             || self.content_type.is_some()
     }
 
+    /// Returns true if the route does anything to its requests.
     pub fn has_options(&self) -> bool {
         self.answers() || self.abort || self.delay.is_some()
     }
 
-    fn answer(&self, paused: &Value) -> Verdict {
+    fn has_pattern(&self, glob: &Glob) -> bool {
+        self.glob.to_string() == glob.to_string()
+    }
+
+    fn resolution(&self, paused: &PausedRequest) -> Resolution {
+        if self.abort {
+            return Resolution::Fail("Failed");
+        }
+        if !self.answers() {
+            return Resolution::Continue;
+        }
         let body = self.body.as_deref().unwrap_or_default();
-        let given = || self.content_type.iter().chain(&self.header);
-        let mut usual = vec![(
+        let mut headers = Vec::new();
+        for header in self.content_type.iter().chain(&self.header) {
+            headers.push(NameValue::new(&header.name, &header.value));
+        }
+        let is_given = |name: &str| {
+            headers
+                .iter()
+                .any(|header| header.name.eq_ignore_ascii_case(name))
+        };
+        let mut defaults = vec![NameValue::new(
             "Content-Type",
-            guess_type(body, paused["resourceType"].as_str()).to_owned(),
+            guess_type(body, Some(&paused.resource_type)),
         )];
         // A route that sets the allowed origin itself may be there to see the page refused.
-        if !given().any(|header| {
-            header
-                .name
-                .eq_ignore_ascii_case("access-control-allow-origin")
-        }) {
-            usual.extend(allow_origin(&paused["request"]));
+        let cors = allow_origin(&paused.request);
+        if !is_given("Access-Control-Allow-Origin") && !cors.is_empty() {
+            defaults.extend(cors);
             let names: Vec<_> = self
                 .header
                 .iter()
                 .map(|header| header.name.as_str())
                 .collect();
-            usual.extend(
-                (usual.len() > 1 && !names.is_empty())
-                    .then(|| ("Access-Control-Expose-Headers", names.join(", "))),
-            );
+            if !names.is_empty() {
+                defaults.push(NameValue::new(
+                    "Access-Control-Expose-Headers",
+                    names.join(", "),
+                ));
+            }
         }
-        usual.retain(|(name, _)| !given().any(|header| header.name.eq_ignore_ascii_case(name)));
-        let headers = given()
-            .map(|header| (header.name.as_str(), header.value.clone()))
-            .chain(usual);
-        Verdict::Answer {
+        defaults.retain(|header| !is_given(&header.name));
+        headers.extend(defaults);
+        Resolution::Fulfill {
             status: self.status.unwrap_or(200),
-            headers: listed(headers),
+            headers,
             body: BASE64_STANDARD.encode(body),
         }
     }
 }
 
-/// The kinds of resource that `guess_type` tells from the rest.
-pub const TYPED_RESOURCES: [&str; 4] = ["Script", "Stylesheet", "EventSource", "Image"];
-
+/// Returns the content type for a route's body, given the type of resource that was asked for.
 pub fn guess_type(body: &str, resource: Option<&str>) -> &'static str {
     match (resource, body.trim_start().chars().next()) {
         (Some("Script"), _) => "text/javascript; charset=utf-8",
@@ -96,191 +118,173 @@ pub fn guess_type(body: &str, resource: Option<&str>) -> &'static str {
         (Some("EventSource"), _) => "text/event-stream",
         (Some("Image"), Some('<')) => "image/svg+xml",
         (_, Some('<')) => "text/html; charset=utf-8",
-        (_, Some('{' | '[')) if serde_json::from_str::<serde::de::IgnoredAny>(body).is_ok() => {
+        (_, Some('{' | '[')) if serde_json::from_str::<IgnoredAny>(body).is_ok() => {
             "application/json"
         }
         _ => "text/plain; charset=utf-8",
     }
 }
 
-fn allow_origin(request: &Value) -> Vec<(&'static str, String)> {
-    let allow = |origin: &str| {
-        vec![
-            ("Access-Control-Allow-Origin", origin.to_owned()),
-            ("Access-Control-Allow-Credentials", "true".into()),
-        ]
+/// Returns the headers that let a cross-origin request read its answer.
+fn allow_origin(request: &HttpRequest) -> Vec<NameValue> {
+    let Some(origin) = header(&request.headers, "origin") else {
+        return Vec::new();
     };
-    header(&request["headers"], "origin")
-        .map(allow)
-        .unwrap_or_default()
+    vec![
+        NameValue::new("Access-Control-Allow-Origin", origin),
+        NameValue::new("Access-Control-Allow-Credentials", "true"),
+    ]
 }
 
-/// Leave to send whatever a CORS preflight asks about. `None` for any other request.
-fn permit_preflight(request: &Value) -> Option<Verdict> {
-    let asked = |name| header(&request["headers"], name).map(str::to_owned);
-    let method =
-        asked("access-control-request-method").filter(|_| request["method"] == "OPTIONS")?;
+/// Returns the answer that permits whatever a CORS preflight asks for, if the request is one.
+fn permit_preflight(request: &HttpRequest) -> Option<Resolution> {
+    if request.method != "OPTIONS" {
+        return None;
+    }
+    let method = header(&request.headers, "access-control-request-method")?;
     let mut headers = allow_origin(request);
-    // A remembered leave would outlast the route.
-    headers.extend([
-        ("Access-Control-Allow-Methods", method),
-        ("Access-Control-Max-Age", "0".into()),
-    ]);
-    headers.extend(
-        asked("access-control-request-headers")
-            .map(|names| ("Access-Control-Allow-Headers", names)),
-    );
-    Some(Verdict::Answer {
+    headers.push(NameValue::new("Access-Control-Allow-Methods", method));
+    // A permission that the browser cached would outlast the route.
+    headers.push(NameValue::new("Access-Control-Max-Age", "0"));
+    if let Some(names) = header(&request.headers, "access-control-request-headers") {
+        headers.push(NameValue::new("Access-Control-Allow-Headers", names));
+    }
+    Some(Resolution::Fulfill {
         status: 204,
-        headers: listed(headers),
+        headers,
         body: String::new(),
     })
 }
 
-fn listed<'a>(headers: impl IntoIterator<Item = (&'a str, String)>) -> Vec<Value> {
-    headers
-        .into_iter()
-        .map(|(name, value)| json!({"name": name, "value": value}))
-        .collect()
+/// One entry of `route list`.
+#[derive(Serialize)]
+pub struct RouteSummary {
+    glob: String,
+    hits: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delay: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    abort: bool,
 }
 
-struct Held {
+/// A request that a route with `--delay` is holding back.
+struct DelayedRequest {
     until: Instant,
-    verdict: Verdict,
-    request_id: String,
+    resolution: Resolution,
+    request_id: RequestId,
     session: Session,
 }
 
+impl DelayedRequest {
+    fn release(self) {
+        self.resolution.send(self.request_id, &self.session);
+    }
+}
+
 #[derive(Default)]
-pub(in crate::page) struct Routes {
-    /// Oldest first, each with how many requests it has taken.
-    all: Vec<(Route, u64)>,
-    /// To the thread that lets held requests go. It ends when this is dropped.
-    timer: Option<Sender<Held>>,
+pub struct Routes {
+    /// The routes, oldest first, each with how many requests it has matched.
+    routes: Vec<(Route, u64)>,
+    /// The channel to the thread that releases delayed requests. Dropping it ends the thread.
+    timer: Option<Sender<DelayedRequest>>,
 }
 
 impl Routes {
     pub fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.routes.is_empty()
     }
 
-    /// Settles a paused request as the latest route that matches it says.
-    pub fn take(&mut self, paused: &Value, request_id: String, session: &Session) {
-        let url = paused["request"]["url"].as_str().unwrap_or_default();
+    /// Adds a route, in place of any with the same pattern.
+    pub fn add(&mut self, route: Route) {
+        self.remove(Some(&route.glob));
+        self.routes.push((route, 0));
+    }
+
+    /// Removes the route with a pattern, or every route. Returns how many were removed.
+    pub fn remove(&mut self, glob: Option<&Glob>) -> usize {
+        let before = self.routes.len();
+        self.routes
+            .retain(|(route, _)| glob.is_some_and(|glob| !route.has_pattern(glob)));
+        before - self.routes.len()
+    }
+
+    pub fn summaries(&self, mask: &Mask) -> Vec<RouteSummary> {
+        let summarize = |(route, hits): &(Route, u64)| RouteSummary {
+            glob: route.glob.to_string(),
+            hits: *hits,
+            status: route.answers().then(|| route.status.unwrap_or(200)),
+            body: route
+                .body
+                .as_ref()
+                .map(|body| shorten(&mask.text(body), 200)),
+            delay: route.delay,
+            abort: route.abort,
+        };
+        self.routes.iter().map(summarize).collect()
+    }
+
+    /// Resolves a paused request as the newest route that matches it says.
+    pub fn resolve(&mut self, paused: PausedRequest, session: &Session) {
+        let url = &paused.request.url;
         let Some((route, hits)) = self
-            .all
+            .routes
             .iter_mut()
             .rfind(|(route, _)| route.glob.matches(url))
         else {
-            return Verdict::Continue.send(request_id, session);
+            return Resolution::Continue.send(paused.request_id, session);
         };
-        if let Some(leave) = permit_preflight(&paused["request"]) {
-            let verdict = if route.abort || route.answers() {
-                leave
+        if let Some(permission) = permit_preflight(&paused.request) {
+            let reaches_server = !route.abort && !route.answers();
+            let resolution = if reaches_server {
+                Resolution::Continue
             } else {
-                Verdict::Continue
+                permission
             };
-            return verdict.send(request_id, session);
+            return resolution.send(paused.request_id, session);
         }
         *hits += 1;
-        let verdict = match route.abort {
-            true => Verdict::Fail("Failed"),
-            false if route.answers() => route.answer(paused),
-            false => Verdict::Continue,
-        };
+        let resolution = route.resolution(&paused);
         let Some(delay) = route.delay else {
-            return verdict.send(request_id, session);
+            return resolution.send(paused.request_id, session);
         };
-        let until = Instant::now() + Duration::from_millis(delay.into());
-        let held = Held {
-            until,
-            verdict,
-            request_id,
+        let delayed = DelayedRequest {
+            until: Instant::now() + Duration::from_millis(delay.into()),
+            resolution,
+            request_id: paused.request_id,
             session: session.clone(),
         };
-        if let Err(mpsc::SendError(held)) = self.timer.get_or_insert_with(start_timer).send(held) {
-            held.verdict.send(held.request_id, session);
+        if let Err(mpsc::SendError(delayed)) =
+            self.timer.get_or_insert_with(start_timer).send(delayed)
+        {
+            delayed.release();
         }
     }
 }
 
-fn start_timer() -> Sender<Held> {
-    let (sender, receiver) = mpsc::channel::<Held>();
-    // Without a thread the receiver is dropped, and requests are settled at once.
+/// Starts the thread that releases delayed requests. If no thread can start, sending to it fails,
+/// and the request is released at once.
+fn start_timer() -> Sender<DelayedRequest> {
+    let (sender, receiver) = mpsc::channel::<DelayedRequest>();
     let _ = std::thread::Builder::new().spawn(move || {
-        let mut waiting: Vec<Held> = Vec::new();
+        let mut waiting: Vec<DelayedRequest> = Vec::new();
         loop {
-            let next = waiting
-                .iter()
-                .map(|held| held.until.saturating_duration_since(Instant::now()))
-                .min();
-            match receiver.recv_timeout(next.unwrap_or(Duration::MAX)) {
-                Ok(held) => waiting.push(held),
+            let timeout = match waiting.iter().map(|delayed| delayed.until).min() {
+                Some(next) => next.saturating_duration_since(Instant::now()),
+                None => Duration::MAX,
+            };
+            match receiver.recv_timeout(timeout) {
+                Ok(delayed) => waiting.push(delayed),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
-            for held in waiting.extract_if(.., |held| held.until <= Instant::now()) {
-                held.verdict.send(held.request_id, &held.session);
+            for due in waiting.extract_if(.., |delayed| delayed.until <= Instant::now()) {
+                due.release();
             }
         }
     });
     sender
-}
-
-impl Page<'_> {
-    /// Replaces a route of the same pattern.
-    pub fn add_route(&self, route: Route) -> Result<()> {
-        self.intercept(|interception| {
-            interception
-                .routes
-                .all
-                .retain(|(old, _)| old.glob.to_string() != route.glob.to_string());
-            interception.routes.all.push((route, 0));
-        })
-    }
-
-    /// Removes the route of a pattern, or all. Gives how many went.
-    pub fn remove_routes(&self, glob: Option<&Glob>) -> Result<usize> {
-        let named =
-            |route: &Route| glob.is_none_or(|glob| glob.to_string() == route.glob.to_string());
-        let removed = self.intercept(|interception| {
-            interception
-                .routes
-                .all
-                .extract_if(.., |(route, _)| named(route))
-                .count()
-        })?;
-        if let Some(glob) = glob.filter(|_| removed == 0) {
-            self.warn(format!(
-                "No route has the pattern {glob}; `route list` shows them"
-            ));
-        }
-        Ok(removed)
-    }
-
-    pub fn list_routes(&self) -> Vec<Value> {
-        let describe = |(route, hits): &(Route, u64)| {
-            let mut entry = json!({"glob": route.glob.to_string(), "hits": hits});
-            if route.answers() {
-                entry["status"] = route.status.unwrap_or(200).into();
-            }
-            if let Some(body) = &route.body {
-                entry["body"] = shorten(&self.output().mask().text(body), 200).into();
-            }
-            if let Some(delay) = route.delay {
-                entry["delay"] = delay.into();
-            }
-            if route.abort {
-                entry["abort"] = true.into();
-            }
-            entry
-        };
-        self.state()
-            .interception
-            .routes
-            .all
-            .iter()
-            .map(describe)
-            .collect()
-    }
 }

@@ -1,0 +1,57 @@
+//! Images and their formats.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Format {
+    #[default]
+    Png,
+    Jpeg,
+    Webp,
+}
+
+impl Format {
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        match extension.to_lowercase().as_str() {
+            "png" => Some(Self::Png),
+            "jpg" | "jpeg" => Some(Self::Jpeg),
+            "webp" => Some(Self::Webp),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Png => "png",
+            Self::Jpeg => "jpeg",
+            Self::Webp => "webp",
+        }
+    }
+
+    /// Returns the longest side that the browser can encode, in pixels.
+    pub(super) fn max_side(self) -> f64 {
+        match self {
+            Self::Png | Self::Jpeg => 65500.0,
+            Self::Webp => 16383.0,
+        }
+    }
+}
+
+pub struct Image {
+    pub bytes: Vec<u8>,
+    pub width: u32,
+    pub height: u32,
+    /// The snapshot lines of the controls that `--annotate` marked.
+    pub legend: Option<String>,
+}
+
+impl Image {
+    pub fn data_url(&self, format: Format) -> String {
+        format!(
+            "data:image/{};base64,{}",
+            format.name(),
+            BASE64_STANDARD.encode(&self.bytes)
+        )
+    }
+}

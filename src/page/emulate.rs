@@ -1,0 +1,17 @@
+//! Changes the emulation while the browser runs.
+
+use super::emulation::settings::Emulation;
+use super::runtime::current_tab::CurrentTab;
+use crate::error::Result;
+
+/// Changes the emulation in every tab, and lets the current page react.
+pub fn emulate(tab: CurrentTab<'_>, change: impl FnOnce(&mut Emulation)) -> Result<()> {
+    tab.retry(|| tab.begin_action(None))?;
+    tab.mark_cause();
+    let replies = tab.state().change_emulation(change);
+    for reply in replies {
+        reply.wait(tab.deadline)?;
+    }
+    // Resize and media events fire with the next frame.
+    tab.retry(|| tab.main_document()?.call("nextFrame", ()))
+}

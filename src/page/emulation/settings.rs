@@ -1,0 +1,55 @@
+//! The emulation that is in force. It holds for every tab, frame and worker.
+
+use super::devices::Device;
+use super::values::{ColorScheme, Header, Size};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Emulation {
+    pub viewport: Size,
+    /// The window is someone else's and keeps its size, which `viewport` only reports.
+    pub own_size: bool,
+    /// Device pixels for each CSS pixel.
+    pub scale: f64,
+    /// The device has a touch screen, and its layout follows the page's viewport tag.
+    pub mobile: bool,
+    pub user_agent: Option<String>,
+    pub locale: Option<String>,
+    pub timezone: Option<String>,
+    pub color_scheme: Option<ColorScheme>,
+    /// Headers that are added to every request.
+    pub headers: Vec<Header>,
+    pub offline: bool,
+    /// The latitude and the longitude.
+    pub position: Option<(f64, f64)>,
+}
+
+impl Default for Emulation {
+    fn default() -> Self {
+        Self {
+            viewport: Size {
+                width: 1280,
+                height: 720,
+            },
+            own_size: false,
+            scale: 1.0,
+            mobile: false,
+            user_agent: None,
+            locale: None,
+            timezone: None,
+            color_scheme: None,
+            headers: Vec::new(),
+            offline: false,
+            position: None,
+        }
+    }
+}
+
+impl Emulation {
+    /// Takes a device's screen, touch input and user agent.
+    pub fn become_device(&mut self, device: &Device) {
+        self.viewport = device.size;
+        self.scale = device.scale;
+        self.mobile = device.user_agent.is_some();
+        self.user_agent = device.user_agent.map(Into::into);
+    }
+}

@@ -1,0 +1,58 @@
+//! The errors of a navigation, each with a hint that fits its cause.
+
+use crate::error::{Code, Error, shorten};
+
+/// A part of the browser's error name, and what to do about it.
+const HINTS: [(&str, &str); 7] = [
+    (
+        "ERR_CERT",
+        "The site's certificate is not trusted. If you know why, pass --insecure.",
+    ),
+    (
+        "ERR_SSL",
+        "The server may not speak TLS on that port: try http://.",
+    ),
+    (
+        "ERR_NAME",
+        "Check the host's spelling and this machine's network.",
+    ),
+    ("ERR_PROXY", "Check --proxy."),
+    (
+        "AUTH",
+        "It asks for a password: use `set credentials USER PASS` first, or put a proxy's in --proxy.",
+    ),
+    (
+        "ERR_UNSAFE_PORT",
+        "The browser refuses that port. Allow it with --browser-arg=--explicitly-allowed-ports=PORT.",
+    ),
+    ("ERR_FILE", "Check the file's path."),
+];
+
+/// Returns the error for a URL that brought no page. `reason` is in the browser's words.
+pub fn navigation_failed(url: &str, reason: &str) -> Error {
+    let hint = match HINTS.iter().find(|(sign, _)| reason.contains(sign)) {
+        Some((_, hint)) => hint,
+        None => "Check the URL, and that its server is running.",
+    };
+    Error::new(
+        Code::NavigationFailed,
+        format!("cannot open {}: {reason}", shorten(url, 200)),
+    )
+    .hint(hint)
+}
+
+pub fn http_error(url: &str, status: u16) -> Error {
+    let message = format!("{} answered with HTTP {status}", shorten(url, 200));
+    Error::new(Code::HttpError, message)
+        .with_status(status)
+        .hint("Leave out --fail to read the error page.")
+}
+
+/// Returns the error for a server that is silent. `subject` is a URL, or "the page".
+pub fn no_answer(subject: &str) -> Error {
+    Error::new(
+        Code::Timeout,
+        format!("{} has not answered", shorten(subject, 200)),
+    )
+    .hint("Check that the server is up, or raise --navigation-timeout.")
+}

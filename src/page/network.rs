@@ -1,0 +1,160 @@
+//! What steps can ask and change about the network: the request log, routes and credentials.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::effects::SentRequest;
+use super::emulation::values::Credentials;
+use super::runtime::current_tab::CurrentTab;
+use super::state::network::interception::Interception;
+use super::state::network::log::RequestLog;
+use super::state::network::routes::{Route, RouteSummary};
+use super::state::tabs::TargetKind;
+use crate::error::{Code, Error, Result};
+use crate::formats::Glob;
+use crate::formats::exchange::Exchange;
+
+/// How long the browser may take to hand over the bodies that it was asked for.
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy)]
+pub struct Network<'a> {
+    pub tab: CurrentTab<'a>,
+}
+
+impl Network<'_> {
+    /// Sets the answer for sites that ask for HTTP authentication.
+    pub fn set_credentials(&self, credentials: Credentials) -> Result<()> {
+        self.tab.conceal(&credentials.password);
+        self.change_interception(|interception| interception.set_site_credentials(credentials))
+    }
+
+    /// Adds a route, in place of any with the same pattern.
+    pub fn add_route(&self, route: Route) -> Result<()> {
+        self.change_interception(|interception| interception.routes_mut().add(route))
+    }
+
+    /// Removes the route with a pattern, or every route. Returns how many were removed.
+    pub fn remove_routes(&self, glob: Option<&Glob>) -> Result<usize> {
+        let removed =
+            self.change_interception(|interception| interception.routes_mut().remove(glob))?;
+        if removed == 0
+            && let Some(glob) = glob
+        {
+            self.tab.warn(format!(
+                "No route has the pattern {glob}; `route list` shows them"
+            ));
+        }
+        Ok(removed)
+    }
+
+    pub fn list_routes(&self) -> Vec<RouteSummary> {
+        self.tab
+            .state()
+            .interception
+            .routes()
+            .summaries(self.tab.output.mask())
+    }
+
+    /// Changes which requests are paused, and waits until every tab and frame has taken it up.
+    fn change_interception<T>(&self, change: impl FnOnce(&mut Interception) -> T) -> Result<T> {
+        let mut state = self.tab.state();
+        let outcome = change(&mut state.interception);
+        let mut replies = Vec::from_iter(state.interception.apply_to_browser(state.root()));
+        for target in state.tabs.targets() {
+            if target.kind != TargetKind::Worker {
+                replies.push(state.interception.reapply(&target.session));
+            }
+        }
+        drop(state);
+        for reply in replies {
+            // A transient error comes from a frame that has gone, and has nothing left to pause.
+            if let Err(error) = self.tab.deadline.wait(|| reply.poll())?
+                && !error.transient
+            {
+                return Err(error);
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Waits for a response since the last action. It may have come before this step began.
+    pub fn wait_for_response(&self, pattern: &Glob) -> Result<SentRequest> {
+        let reason = || {
+            Error::new(Code::Timeout, format!("no response from {pattern} came"))
+                .with_expected(pattern.to_string())
+        };
+        self.tab
+            .watch(reason, |state| state.requests.take_response(pattern))
+    }
+
+    /// Returns a summary of each logged request whose URL matches.
+    pub fn requests(&self, glob: Option<&Glob>) -> Result<Vec<Value>> {
+        self.warn_if_dropped_since(1)?;
+        self.with_log(|log| {
+            log.iter()
+                .filter(|exchange| glob.is_none_or(|glob| glob.matches(exchange.url())))
+                .map(|exchange| exchange.summary(self.tab.output.mask()))
+                .collect()
+        })
+    }
+
+    /// Returns one logged request, with its headers and bodies.
+    pub fn request(&self, number: usize) -> Result<Value> {
+        if let Some(exchange) = self.whole_exchanges(|other| other == number)?.first() {
+            return Ok(exchange.details(self.tab.output.mask()));
+        }
+        let contents = self.with_log(|log| match log.iter().last() {
+            Some(last) => format!("the log holds {} to {}", log.first_number(), last.number),
+            None => "the log is empty".into(),
+        })?;
+        let message = format!("there is no request {number}; {contents}");
+        Err(Error::new(Code::TargetNotFound, message).hint("`requests` lists them."))
+    }
+
+    /// Returns the number that the log will give the next request.
+    pub fn next_request_number(&self) -> Result<usize> {
+        self.with_log(|log| log.next_number())
+    }
+
+    /// Returns the requests from number `first` on, and warns if the log has dropped some of them.
+    pub fn exchanges_since(&self, first: usize) -> Result<Vec<Exchange>> {
+        self.warn_if_dropped_since(first)?;
+        self.whole_exchanges(|number| number >= first)
+    }
+
+    /// Returns the requests whose numbers are selected, with the bodies that come in time.
+    fn whole_exchanges(&self, is_selected: impl Fn(usize) -> bool) -> Result<Vec<Exchange>> {
+        self.with_log(|log| log.request_unread_bodies(&is_selected))?;
+        let deadline = self.tab.deadline;
+        deadline.wait_at_most(BODY_TIMEOUT.min(deadline.remaining() / 3), || {
+            self.with_log(|log| log.has_bodies(&is_selected))
+                .ok()?
+                .then_some(())
+        })?;
+        self.with_log(|log| log.whole_exchanges(&is_selected))
+    }
+
+    fn warn_if_dropped_since(&self, first: usize) -> Result<()> {
+        let (oldest, capacity) = self.with_log(|log| (log.first_number(), log.capacity()))?;
+        if oldest > first {
+            let dropped = oldest - first;
+            self.tab.warn(format!(
+                "The log dropped its {dropped} oldest requests; it keeps {capacity}"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Runs `read` on the log while the state is locked. Fails if no log is kept.
+    fn with_log<T>(&self, read: impl FnOnce(&mut RequestLog) -> T) -> Result<T> {
+        match &mut self.tab.state().request_log {
+            Some(log) => Ok(read(log)),
+            None => Err(Error::new(
+                Code::ActionFailed,
+                "this browser was started without a log of requests",
+            )),
+        }
+    }
+}

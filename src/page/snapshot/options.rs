@@ -1,0 +1,29 @@
+//! The options of the `snapshot` command and step. Their comments are the help text.
+
+use crate::page::target::parse::Target;
+
+/// What a snapshot should show.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct SnapshotOptions {
+    /// Only the lines with refs
+    #[arg(short, long)]
+    pub interactive: bool,
+    /// Only this element and what is in it
+    #[arg(long, value_name = "TARGET")]
+    pub selector: Option<Target>,
+    /// Only the first N levels
+    #[arg(long, value_name = "N")]
+    pub depth: Option<usize>,
+    /// Only what is on screen
+    #[arg(long)]
+    pub viewport_only: bool,
+    /// Show where each link goes
+    #[arg(id = "link_urls", long = "link-urls")]
+    pub urls: bool,
+    /// Only the lines that came (+) or went (-) since the last snapshot
+    #[arg(long)]
+    pub diff: bool,
+    /// Only the lines that have this text, in any case, with the lines that they are in and those in them
+    #[arg(long, value_name = "TEXT")]
+    pub find: Option<String>,
+}

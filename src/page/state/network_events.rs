@@ -1,0 +1,135 @@
+//! Applies the `Network` domain's events to the requests, the frames and the journal.
+
+use serde::Deserialize;
+
+use super::State;
+use super::journal::Effect;
+use super::network::events::{RequestEvent, RequestFailed, RequestSent, ResponseReceived};
+use super::network::pending::PendingRequest;
+use super::tabs::AttachedTarget;
+use crate::cdp::Event;
+use crate::error::shorten;
+use crate::page::effects::FailedRequest;
+
+/// The parameters of `Network.webSocketCreated` and `Network.webTransportCreated`.
+#[derive(Deserialize)]
+struct SocketCreated {
+    url: String,
+}
+
+impl State {
+    pub(super) fn on_network_event(
+        &mut self,
+        event: &Event<'_>,
+        source: &AttachedTarget,
+    ) -> Option<()> {
+        if let Some(log) = &mut self.request_log {
+            log.on_event(event, source);
+        }
+        match event.method {
+            "Network.requestWillBeSent" => self.on_request(event.decode()?, source),
+            "Network.responseReceived" => self.on_response(&event.decode()?),
+            "Network.dataReceived" => self
+                .requests
+                .on_data(&event.decode::<RequestEvent>()?.request_id),
+            "Network.loadingFinished" => {
+                self.requests
+                    .finish(&event.decode::<RequestEvent>()?.request_id);
+            }
+            "Network.loadingFailed" => self.on_failure(&event.decode()?),
+            "Network.webSocketCreated" | "Network.webTransportCreated" => {
+                // A socket's messages cannot be held back, so opening one counts as a write.
+                self.interception.may_write();
+                let url = event.decode::<SocketCreated>()?.url;
+                if !self.interception.rules().allows(&url) {
+                    self.journal.add(Effect::Blocked(shorten(&url, 300)));
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn on_request(&mut self, sent: RequestSent, source: &AttachedTarget) {
+        if sent.kind == "Document" {
+            if let Some(frame) = &sent.frame_id {
+                self.frames
+                    .start_navigation(frame, sent.request.url.clone());
+            }
+        } else if sent.request.url.starts_with("data:") {
+            return;
+        }
+        self.requests
+            .begin(sent, source, self.journal.causing_step());
+    }
+
+    fn on_response(&mut self, received: &ResponseReceived) {
+        let status = received.response.status;
+        if let Some(request) = self.requests.on_response(received)
+            && status >= 400
+            && !request.is_favicon()
+        {
+            self.report_failure(&request, Some(status), None);
+        }
+    }
+
+    fn on_failure(&mut self, failed: &RequestFailed) {
+        let Some(request) = self.requests.finish(&failed.request_id) else {
+            return;
+        };
+        if request.kind == "Document" {
+            self.on_document_failure(&request, failed);
+        }
+        if !self.interception.rules().allows(&request.url) && !request.url.starts_with("file:") {
+            let blocked = Effect::Blocked(shorten(&request.url, 300));
+            self.journal.add_for(request.causing_step, blocked);
+            return;
+        }
+        let is_expected =
+            failed.canceled || request.is_favicon() || self.interception.blocks(&request.kind);
+        let is_reported = request.status.is_some_and(|status| status >= 400);
+        if !is_expected && !is_reported {
+            self.report_failure(&request, None, Some(failed.reason()));
+        }
+    }
+
+    fn on_document_failure(&mut self, request: &PendingRequest, failed: &RequestFailed) {
+        let frame = request.frame.as_ref().and_then(|id| self.frames.get(id));
+        let is_committed = frame.is_some_and(|frame| frame.loader == request.loader);
+        if failed.canceled {
+            self.requests.forget_document(&failed.request_id);
+            let Some(frame) = frame else { return };
+            self.frames
+                .abort_load(&frame.id.clone(), &request.url, request.status);
+            // A document that was answered and then dropped has become a download.
+            if request.status == Some(200) && !is_committed {
+                self.downloads.expect_from_navigation(&request.url);
+            }
+        } else if is_committed && frame.is_some_and(|frame| frame.failure.is_none()) {
+            let url = shorten(&request.url, 200);
+            let reason = failed.reason();
+            self.journal.warn(format!(
+                "{url} broke off ({reason}), so only a part of it is there"
+            ));
+        } else {
+            self.requests
+                .fail_document(&failed.request_id, failed.reason());
+        }
+    }
+
+    fn report_failure(
+        &mut self,
+        request: &PendingRequest,
+        status: Option<u16>,
+        error: Option<String>,
+    ) {
+        let failed = FailedRequest {
+            method: request.method.clone(),
+            url: shorten(&request.url, 300),
+            status,
+            error,
+        };
+        self.journal
+            .add_for(request.causing_step, Effect::FailedRequest(failed));
+    }
+}

@@ -1,0 +1,81 @@
+//! JavaScript execution contexts, which the protocol calls worlds.
+//!
+//! Each document has two that we use. The page's scripts run in its main world. Ours run in an
+//! isolated world, which shares the DOM but which the page can neither see nor change.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::bundle;
+use crate::cdp::commands::{CallFunctionOn, Evaluate};
+use crate::cdp::replies::Evaluated;
+use crate::cdp::{Reply, Session, WorldId};
+use crate::deadline::lock;
+
+/// The name of our isolated world. The world outlasts an attachment, so each version has its own.
+pub const ISOLATED_WORLD: &str = concat!("browse ", env!("CARGO_PKG_VERSION"));
+
+/// The function through which the isolated world reports to us.
+pub const REPORT_BINDING: &str = "browseReport";
+
+#[derive(Clone)]
+pub struct World {
+    pub session: Session,
+    pub id: WorldId,
+    /// The id that older commands take, which is unique only within one process.
+    pub number: u32,
+    /// How many parts of the bundle the world has been sent.
+    loaded_parts: Arc<Mutex<usize>>,
+}
+
+impl World {
+    pub fn new(session: Session, id: WorldId, number: u32) -> Self {
+        Self {
+            session,
+            id,
+            number,
+            loaded_parts: Arc::default(),
+        }
+    }
+
+    /// Sends the scripts that a function needs. Nothing waits for them, because a session runs its
+    /// commands in order. A world that has them from an earlier attachment ignores them.
+    pub fn load_scripts_for(&self, function: &str) {
+        let mut loaded = lock(&self.loaded_parts);
+        for part in bundle::parts_for(function).into_iter().skip(*loaded) {
+            self.session.post(Evaluate {
+                silent: Some(true),
+                ..self.evaluate(part)
+            });
+            *loaded += 1;
+        }
+    }
+
+    /// Returns the command that evaluates an expression in this world.
+    pub fn evaluate(&self, expression: impl Into<String>) -> Evaluate {
+        Evaluate {
+            unique_context_id: Some(self.id.clone()),
+            ..Evaluate::new(expression)
+        }
+    }
+
+    /// Returns the command that calls a function in this world and awaits its value. `arguments`
+    /// is an array of the protocol's `CallArgument`.
+    pub fn function_call(&self, source: &'static str, arguments: Value) -> CallFunctionOn {
+        CallFunctionOn {
+            function_declaration: source,
+            unique_context_id: Some(self.id.clone()),
+            object_id: None,
+            arguments,
+            await_promise: true,
+            return_by_value: true,
+            user_gesture: None,
+        }
+    }
+
+    /// Sends [`Self::function_call`].
+    pub fn call(&self, source: &'static str, arguments: Value) -> Reply<Evaluated> {
+        self.session.send(self.function_call(source, arguments))
+    }
+}
