@@ -41,7 +41,7 @@ fn exported_functions() -> BTreeSet<&'static str> {
 /// Returns the method and the function's name for each call such as `.call::<T>("name", ..)`.
 fn calls(source: &str) -> Vec<(&str, &str)> {
     let call =
-        Regex::new(r#"\.(call\w*|send|send_node|send_hook)(?:::<[^";]*?>)?\(\s*"([a-z]\w*)""#)
+        Regex::new(r#"\.(call\w*|post|send|send_node|send_hook)(?:::<[^";]*?>)?\(\s*"([a-z]\w*)""#)
             .unwrap();
     call.captures_iter(source)
         .map(|found| {

@@ -11,7 +11,7 @@ use crate::commands::{Effect, Input, Secrets, Step};
 use crate::config::Settings;
 use crate::error::{Cause, Code, Error, Result};
 use crate::model::LONGEST_SIDE;
-use crate::page::{EnteredText, SecretEntryPolicy, login_needed};
+use crate::page::{SecretEntryPolicy, TextOrigin, login_needed};
 use crate::security::OriginPattern;
 
 /// Matches the names of controls whose effect is hard to undo.
@@ -150,7 +150,7 @@ impl<'a> Guard<'a> {
 
     /// Fails if the model has no secret that it may enter in a login form at `origin`.
     pub fn check_login(&self, origin: &str) -> Result<()> {
-        self.policy_for(EnteredText::Plain).check_login(origin)
+        self.policy_for(TextOrigin::Plain).check_login(origin)
     }
 
     /// Classifies the text of a step whose secrets are still placeholders. A step without text gets
@@ -166,8 +166,8 @@ impl<'a> Guard<'a> {
             .filter(|placeholder| text.contains(placeholder))
             .collect();
         let kind = match used.first() {
-            None => EnteredText::Plain,
-            Some(first) => EnteredText::Secret {
+            None => TextOrigin::Plain,
+            Some(first) => TextOrigin::Secret {
                 alone: first == text,
                 password: used.iter().any(|placeholder| names_password(placeholder)),
             },
@@ -175,7 +175,7 @@ impl<'a> Guard<'a> {
         Some(self.policy_for(kind))
     }
 
-    fn policy_for(&self, text: EnteredText) -> SecretEntryPolicy {
+    fn policy_for(&self, text: TextOrigin) -> SecretEntryPolicy {
         SecretEntryPolicy {
             text,
             secret_origins: self.secret_origins.clone(),
@@ -243,7 +243,7 @@ mod tests {
         assert_eq!(admitted.step.traits().typed_text(), Some("hunter2"));
         assert!(matches!(
             admitted.secret_policy.unwrap().text,
-            EnteredText::Secret {
+            TextOrigin::Secret {
                 alone: true,
                 password: true
             }

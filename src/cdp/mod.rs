@@ -20,4 +20,3 @@ pub use headless_chrome::protocol::cdp as protocol;
 pub use ids::{ContextId, FrameId, LoaderId, ObjectId, RequestId, SessionId, TabId, WorldId};
 pub use message::{Event, repair_surrogates};
 pub use session::{Reply, Session};
-

@@ -1,6 +1,5 @@
 //! Assembles the commands' code into a test for `@playwright/test`.
 
-use clap::ValueEnum;
 use serde_json::{Map, Value, json};
 
 use super::setup::Setup;
@@ -141,48 +140,11 @@ context.on("dialog", (dialog) => {{
 /// Returns the options for `test.use` that differ from the default emulation.
 fn changed_options(emulation: &Emulation) -> Map<String, Value> {
     let mut changed = Map::new();
-    let defaults = context_options(&Emulation::default());
-    for ((name, value), (_, default)) in context_options(emulation).into_iter().zip(defaults) {
+    let defaults = Emulation::default().playwright_options();
+    for ((name, value), (_, default)) in emulation.playwright_options().into_iter().zip(defaults) {
         if value != default {
             changed.insert(name.into(), value);
         }
     }
     changed
-}
-
-/// Returns an emulation as Playwright's options.
-fn context_options(emulation: &Emulation) -> Vec<(&'static str, Value)> {
-    // No `..`, so that a new field does not compile until it is listed here.
-    let Emulation {
-        viewport,
-        scale,
-        mobile,
-        user_agent,
-        locale,
-        timezone,
-        color_scheme,
-        // Headers are often credentials.
-        headers: _,
-        // No flag sets these.
-        own_size: _,
-        offline: _,
-        position: _,
-    } = emulation;
-    let scheme = color_scheme.and_then(|scheme| scheme.to_possible_value());
-    vec![
-        (
-            "viewport",
-            json!({"width": viewport.width, "height": viewport.height}),
-        ),
-        ("deviceScaleFactor", json!(scale)),
-        ("isMobile", json!(mobile)),
-        ("hasTouch", json!(mobile)),
-        ("userAgent", json!(user_agent)),
-        ("locale", json!(locale)),
-        ("timezoneId", json!(timezone)),
-        (
-            "colorScheme",
-            json!(scheme.as_ref().map(|scheme| scheme.get_name())),
-        ),
-    ]
 }

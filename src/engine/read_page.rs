@@ -10,8 +10,8 @@ use super::result::{Download, Picture, Stats};
 use super::result_builder::path_text;
 use crate::commands::{Command, StepValue};
 use crate::error::{Code, Error, Result};
-use crate::page::{DocumentType, Region};
 use crate::page::{Address, Page, Visit};
+use crate::page::{DocumentType, Region};
 
 /// What `scrape` found on a page.
 enum Scraped {

@@ -157,10 +157,7 @@ impl RunningBrowser {
         config.context = remote.context.clone();
         let tabs = Tabs::watch(&remote.connection, config, remote.temporary.path().into());
         announce_tabs(&remote.connection).wait(deadline)?;
-        let attached = tabs
-            .page(deadline)
-            .tabs()
-            .attach_to(remote.tab.as_ref());
+        let attached = tabs.page(deadline).tabs().attach_to(remote.tab.as_ref());
         let running = Self {
             tabs,
             host: Host::Attached {

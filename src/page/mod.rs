@@ -51,7 +51,7 @@ pub use input::manual::{InputTarget, KeyEvent};
 pub use input::mouse::Click;
 pub use input::pointer::Button;
 pub use input::scroll::Direction;
-pub use input::secret_policy::{EnteredText, SecretEntryPolicy, login_needed};
+pub use input::secret_policy::{SecretEntryPolicy, TextOrigin, login_needed};
 pub use navigation::address::Address;
 pub use navigation::load::LoadState;
 pub use navigation::visit::Visit;

@@ -1,5 +1,8 @@
 //! The emulation that is in force. It holds for every tab, frame and worker.
 
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
 use super::devices::Device;
 use super::values::{ColorScheme, Header, Size};
 
@@ -51,5 +54,42 @@ impl Emulation {
         self.scale = device.scale;
         self.mobile = device.user_agent.is_some();
         self.user_agent = device.user_agent.map(Into::into);
+    }
+
+    /// Returns the options of a Playwright context that has this emulation.
+    pub fn playwright_options(&self) -> Vec<(&'static str, Value)> {
+        // No `..`, so that a new field does not compile until it is listed here.
+        let Self {
+            viewport,
+            scale,
+            mobile,
+            user_agent,
+            locale,
+            timezone,
+            color_scheme,
+            // Headers are often credentials.
+            headers: _,
+            // No flag sets these.
+            own_size: _,
+            offline: _,
+            position: _,
+        } = self;
+        let scheme = color_scheme.and_then(|scheme| scheme.to_possible_value());
+        vec![
+            (
+                "viewport",
+                json!({"width": viewport.width, "height": viewport.height}),
+            ),
+            ("deviceScaleFactor", json!(scale)),
+            ("isMobile", json!(mobile)),
+            ("hasTouch", json!(mobile)),
+            ("userAgent", json!(user_agent)),
+            ("locale", json!(locale)),
+            ("timezoneId", json!(timezone)),
+            (
+                "colorScheme",
+                json!(scheme.as_ref().map(|scheme| scheme.get_name())),
+            ),
+        ]
     }
 }

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::page::runtime::document::{Document, ElementId};
 use crate::page::target::element::Element;
 use crate::page::target::parse::Target;
+use crate::security::EnteredText;
 
 /// The longest text that is tried again with keystrokes, in bytes. No input mask takes more.
 const MAX_RETYPED_LENGTH: usize = 64;
@@ -84,7 +85,8 @@ impl Fill<'_> {
 
 impl<'a> Forms<'a> {
     /// Replaces the whole content of a field or an editor.
-    pub fn fill(&self, target: &Target, text: &str) -> Result<()> {
+    pub fn fill(&self, target: &Target, text: &EnteredText) -> Result<()> {
+        let text = text.as_str();
         let (element, segments, whole) = self.targets.act(target, |element| {
             let start = || element.document.send("beginFill", (element.id, text));
             let (segments, whole): (Vec<Segment>, Option<PreparedField>) =

@@ -12,14 +12,14 @@ use crate::security::{OriginPattern, OriginRules};
 /// What one step may enter, and where.
 #[derive(Clone, Debug)]
 pub struct SecretEntryPolicy {
-    pub text: EnteredText,
+    pub text: TextOrigin,
     /// The origins that the declared secrets are for, or `None` if there are no secrets.
     pub secret_origins: Option<Vec<OriginPattern>>,
 }
 
 /// What the text of a step is made of.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum EnteredText {
+pub enum TextOrigin {
     /// The model wrote all of it.
     Plain,
     /// It has a secret in it.
@@ -113,15 +113,15 @@ impl SecretEntryPolicy {
             self.check_login(origin)?;
         }
         match self.text {
-            EnteredText::Plain | EnteredText::Secret { alone: false, .. } if field.password => Err(
+            TextOrigin::Plain | TextOrigin::Secret { alone: false, .. } if field.password => Err(
                 login_needed("the model made up a password, which was not entered".into()),
             ),
-            EnteredText::Secret { .. } if !self.has_secrets_for(origin) => {
+            TextOrigin::Secret { .. } if !self.has_secrets_for(origin) => {
                 let message = format!("a secret was not entered at {origin}");
                 let remedy = "name the origin with --secret-origin";
                 Err(secret_misplaced(&message, remedy).with_origin(origin))
             }
-            EnteredText::Secret { password: true, .. } if !field.password => Err(secret_misplaced(
+            TextOrigin::Secret { password: true, .. } if !field.password => Err(secret_misplaced(
                 "a password was not entered in a field that is no password field",
                 "give the secret another name",
             )),

@@ -61,7 +61,7 @@ impl<'a> Forms<'a> {
         match list.kind {
             ListKind::Native => self.verify_native(&control, &values).map(|()| values),
             ListKind::Suggestions => self
-                .fill(target, &wanted.join(", "))
+                .fill(target, &wanted.join(", ").into())
                 .map(|()| wanted.to_vec()),
             ListKind::Widget => self.choose_in_widget(&control, &list, wanted),
         }

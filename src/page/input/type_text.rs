@@ -11,6 +11,7 @@ use super::verify::gained;
 use crate::error::Result;
 use crate::page::runtime::document::ElementId;
 use crate::page::target::parse::Target;
+use crate::security::EnteredText;
 
 /// What `prepareTyping` returns for a target whose text can be read back.
 #[derive(Deserialize)]
@@ -21,7 +22,7 @@ struct FocusedField {
 
 impl Forms<'_> {
     /// Types at the caret, or at the end of a field that did not have the focus.
-    pub fn type_text(&self, target: &Target, text: &str, delay: Duration) -> Result<()> {
+    pub fn type_text(&self, target: &Target, text: &EnteredText, delay: Duration) -> Result<()> {
         let (element, field) = self.targets.act(target, |element| {
             let field: Option<FocusedField> = element.call("prepareTyping", &[])?;
             Ok((element.clone(), field))

@@ -74,4 +74,3 @@ fn decode<T: DeserializeOwned>(evaluated: Evaluated) -> Result<T> {
         }),
     }
 }
-

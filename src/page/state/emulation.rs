@@ -83,6 +83,22 @@ pub(super) fn apply_emulation(
     session: &Session,
     kind: TargetKind,
 ) -> Vec<Reply<Done>> {
+    // No `..`, so that a new field does not compile until it is sent.
+    let Emulation {
+        own_size,
+        mobile,
+        locale,
+        timezone,
+        color_scheme,
+        position,
+        // `device_metrics` sends these.
+        viewport: _,
+        scale: _,
+        // `apply_to_network` sends these.
+        headers: _,
+        user_agent: _,
+        offline: _,
+    } = wanted;
     let is_new = before.is_none();
     let default = Emulation::default();
     let before = before.unwrap_or(&default);
@@ -91,29 +107,29 @@ pub(super) fn apply_emulation(
         return replies;
     }
     let screen = |emulation: &Emulation| (emulation.viewport, emulation.scale, emulation.mobile);
-    if kind == TargetKind::Tab && !wanted.own_size && (is_new || screen(wanted) != screen(before)) {
+    if kind == TargetKind::Tab && !own_size && (is_new || screen(wanted) != screen(before)) {
         replies.push(session.send(device_metrics(wanted)));
     }
-    if wanted.mobile != before.mobile {
+    if *mobile != before.mobile {
         let touch = SetTouchEmulationEnabled {
-            enabled: wanted.mobile,
+            enabled: *mobile,
             max_touch_points: Some(5),
         };
         replies.push(session.send(touch).done());
     }
-    if wanted.locale != before.locale {
+    if *locale != before.locale {
         // A process has one locale, so this is refused where another tab has set it already.
         session.post(SetLocaleOverride {
-            locale: wanted.locale.clone(),
+            locale: locale.clone(),
         });
     }
-    if wanted.timezone != before.timezone
-        && let Some(timezone_id) = wanted.timezone.clone()
+    if *timezone != before.timezone
+        && let Some(timezone_id) = timezone.clone()
     {
         replies.push(session.send(SetTimezoneOverride { timezone_id }).done());
     }
-    if wanted.color_scheme != before.color_scheme {
-        let is_dark = wanted.color_scheme == Some(ColorScheme::Dark);
+    if *color_scheme != before.color_scheme {
+        let is_dark = *color_scheme == Some(ColorScheme::Dark);
         let scheme = NameValue::new(
             "prefers-color-scheme",
             if is_dark { "dark" } else { "light" },
@@ -122,8 +138,8 @@ pub(super) fn apply_emulation(
             features: vec![scheme],
         }));
     }
-    if wanted.position != before.position
-        && let Some((latitude, longitude)) = wanted.position
+    if *position != before.position
+        && let Some((latitude, longitude)) = *position
     {
         let grant = GrantPermissions {
             permissions: vec!["geolocation"],
