@@ -1,6 +1,6 @@
 //! Assembles the commands' code into a test for `@playwright/test`.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::setup::Setup;
 use crate::commands::{CommandPath, NoCode, StepFacts, goto, string_expression};

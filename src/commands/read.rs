@@ -82,7 +82,7 @@ struct Region {
 
 impl Matches {
     /// Waits for a match, then reads the first one or all of them.
-    fn read<T: Into<Value>>(
+    fn read<T: serde::Serialize>(
         &self,
         page: Page<'_>,
         read_one: impl Fn(&Element<'_>) -> Result<T>,
