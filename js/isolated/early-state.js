@@ -24,3 +24,11 @@ export function hasClickListener(el) {
 export function setPointerHandler(handler) {
   browseEarly.onPointerEvent = handler;
 }
+
+/**
+ * Sets the function that sees each key and clipboard event before the page's own listeners do.
+ * @param {(event: Event) => void} handler
+ */
+export function setKeyboardHandler(handler) {
+  browseEarly.onKeyboardEvent = handler;
+}

@@ -18,6 +18,9 @@ const POINTER_EVENTS = [
   "drop",
 ];
 
+/** The events that typing and the clipboard steps inspect. */
+const KEYBOARD_EVENTS = ["keydown", "keyup", "copy", "paste"];
+
 /**
  * Records an element that has a click listener. `main/hooks/listeners.js` fires this event on each
  * one, after a "reset" event that clears the list.
@@ -56,7 +59,13 @@ function onPointerEvent(event) {
   browseEarly.onPointerEvent(event);
 }
 
+/** @param {Event} event */
+function onKeyboardEvent(event) {
+  browseEarly.onKeyboardEvent(event);
+}
+
 function addListeners() {
+  for (const type of KEYBOARD_EVENTS) addEventListener(type, onKeyboardEvent, true);
   for (const type of POINTER_EVENTS) addEventListener(type, onPointerEvent, true);
   addEventListener("browse:listener", onListenerFound, true);
   addEventListener("browse:marker", onMarker, true);
@@ -69,6 +78,7 @@ if (!Object.hasOwn(globalThis, "browseEarly")) {
     closedRoots: new WeakMap(),
     listening: new WeakSet(),
     onPointerEvent() {},
+    onKeyboardEvent() {},
   };
   addListeners();
   // `document.open()` removes the window's listeners, so add them again when the document is

@@ -8,4 +8,15 @@ declare var browseEarly: {
   /** The elements that have a click or press listener, as those hooks last reported. */
   listening: WeakSet<EventTarget>;
   onPointerEvent(event: Event): void;
+  onKeyboardEvent(event: Event): void;
 };
+
+/** The parts of the EditContext API that we use. TypeScript's own declarations lack it. */
+interface EditContext {
+  readonly text: string;
+  updateSelection(start: number, end: number): void;
+}
+
+interface HTMLElement {
+  editContext?: EditContext | null;
+}
