@@ -416,7 +416,7 @@ fn a_failed_step_leaves_no_key_or_button_down() {
     ];
     for (index, (steps, flags, code)) in failures.into_iter().enumerate() {
         world.execute_in_session(steps.clone(), &flags).fails(code);
-        world.in_session("hover #probe").ok();
+        world.in_session("hover '#probe'").ok();
         assert_eq!(
             world.site.hits()[index..],
             ["0,false,false"],

@@ -570,7 +570,7 @@ fn a_video_is_whole_when_a_tool_closes_its_tab_by_number() {
     server.ok(json!([
         ["open", world.url()],
         "video start v.mp4",
-        "fill input Ann",
+        "fill label=Name Ann",
         "tab new"
     ]));
     let closed = server.call("tab_close", json!({"n": 0}));

@@ -58,7 +58,7 @@ fn real_results_match_the_schema() {
     let opened = world.in_session("open $URL").ok();
     assert_eq!(
         keys(&opened),
-        "success operation cmd value effects url title playwright snapshot_file"
+        "success operation cmd value url title playwright snapshot_file"
     );
     let scraped = in_session(&["scrape", "--max-chars", "20"]).ok();
     assert_eq!(

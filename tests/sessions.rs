@@ -528,7 +528,7 @@ fn a_daemon_writes_its_diagnostics_to_a_log_that_outlives_it() {
     assert!(
         world
             .read("../home/sessions/s.log")
-            .contains("Page.navigate")
+            .contains("Page.frameNavigated")
     );
 
     world.close_session();

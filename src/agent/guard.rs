@@ -258,7 +258,7 @@ mod tests {
             "select #a {{secret.SITE_PW}}",
             "eval 1",
             "wait --fn 1",
-            "open javascript:1",
+            "open javascript:alert(1)",
         ] {
             assert_eq!(
                 admit(line).err().map(|error| error.code),

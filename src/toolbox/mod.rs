@@ -164,16 +164,20 @@ mod tests {
             (
                 "fill",
                 json!({"target": "#a", "text": "--help"}),
-                r#"text: "--help""#,
+                r#"text: EnteredText("--help")"#,
             ),
             (
                 "select",
                 json!({"target": "#a", "values": ["--", "--b", 3]}),
-                r#"["--", "--b", "3"]"#,
+                r#"[Choice("--"), Choice("--b"), Choice("3")]"#,
             ),
             ("get_text", json!({"target": "--all"}), "all: false"),
             ("wait", json!({"text": "--download"}), "download: false"),
-            ("dialog_accept", json!({"text": "--"}), r#"Some("--")"#),
+            (
+                "dialog_accept",
+                json!({"text": "--"}),
+                r#"Some(EnteredText("--"))"#,
+            ),
         ];
         for (name, arguments, parsed) in cases {
             let step = format!("{:?}", step(name, arguments).unwrap());

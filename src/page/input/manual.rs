@@ -38,11 +38,6 @@ pub struct KeyEvent {
 }
 
 impl KeyEvent {
-    /// Returns true if a modifier other than Shift is down.
-    pub fn is_chord(&self) -> bool {
-        Modifiers(self.modifiers).makes_shortcut()
-    }
-
     fn to_key(&self) -> Key {
         Key {
             name: self.key.clone(),

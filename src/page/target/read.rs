@@ -17,18 +17,6 @@ pub enum Piece {
     Frame { frame: FrameId },
 }
 
-/// The checkbox, radio button or switch that an element is, or stands for.
-#[derive(Deserialize)]
-pub struct Checkable {
-    pub id: ElementId,
-    /// Its name and row, by which it is told from another that has taken its place.
-    pub about: String,
-    /// It is `true`, `false` or `"mixed"`.
-    pub checked: Value,
-    pub radio: bool,
-    pub visible: bool,
-}
-
 /// Returns the text that a document, or one element in it, shows. Child frames are included.
 pub fn shown_text(document: &Document<'_>, scope: Option<ElementId>) -> Result<String> {
     document.adopt_frames()?;
@@ -84,7 +72,7 @@ impl Element<'_> {
     }
 
     pub fn is_checked(&self) -> Result<bool> {
-        Ok(self.call::<Checkable>("checkable", &[])?.checked == true)
+        Ok(self.call::<Value>("checkable", &[])?["checked"] == true)
     }
 
     /// Returns the element's box in the tab's viewport.
