@@ -76,7 +76,7 @@ fn tabs(port: &str) -> Vec<Value> {
 
 const THEIRS: &str = "<title>Theirs</title><script>const plain = setTimeout; document.cookie = 'sid=ann'</script>
     <button onclick=hit(innerWidth)>Measure</button><iframe src=$CROSS/frame></iframe><iframe srcdoc='<button>Near</button>'></iframe>
-    <script>(async () => { await fetch('/held'); hit(setTimeout === plain && !(Symbol.for('browse') in window)) })()</script>";
+    <script>(async () => { await fetch('/held'); hit(setTimeout === plain && !('browse:hooks' in window)) })()</script>";
 
 #[test]
 fn a_foreign_browser_is_used_and_left_as_it_was() {

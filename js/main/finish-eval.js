@@ -1,5 +1,14 @@
 // Converts the result of a caller's script to JSON, in the world in which the script ran.
 
+import { saveEvalBuiltins } from "./hooks/eval-builtins.js";
+import { HOOKS_KEY } from "./hooks/key.js";
+
+/**
+ * A document in which the page's scripts cannot run has no hooks, and its built-ins are intact.
+ * @type {ReturnType<typeof saveEvalBuiltins>}
+ */
+const builtins = /** @type {any} */ (window)[HOOKS_KEY]?.builtins ?? saveEvalBuiltins();
+
 /**
  * Returns the JSON text for what a script evaluated to. A function is called first, and a promise
  * is awaited.
@@ -9,7 +18,7 @@
  */
 export default async function finishEval(evaluated, element, asCondition) {
   const result = await (typeof evaluated === "function" ? evaluated(element) : evaluated);
-  if (asCondition) return String(Boolean(result));
+  if (asCondition) return result ? "true" : "false";
 
   /**
    * The objects that contain the value being written, for detecting cycles.
@@ -25,20 +34,26 @@ export default async function finishEval(evaluated, element, asCondition) {
    */
   function replacer(key, converted) {
     // Some old libraries give arrays a `toJSON` method that turns them into strings. Bypass it.
-    const value = Array.isArray(this[key]) ? this[key] : converted;
-    if (typeof value === "bigint") return String(value);
+    const value = builtins.isArray(this[key]) ? this[key] : converted;
+    if (typeof value === "bigint") return builtins.String(value);
     if (typeof value !== "object" || value === null) return value;
-    ancestors.length = ancestors.findLastIndex((ancestor) => ancestor === this) + 1;
-    if (ancestors.includes(value)) return "[circular]";
-    if (value instanceof Node) return `<${value.nodeName.toLowerCase()}>`;
-    if (value instanceof Window) return "[window]";
-    if (value instanceof Error || value instanceof RegExp) return String(value);
+    // Indexes are used because the page may have replaced the methods of arrays.
+    while (ancestors.length && ancestors[ancestors.length - 1] !== this) ancestors.length--;
+    for (let index = 0; index < ancestors.length; index++) {
+      if (ancestors[index] === value) return "[circular]";
+    }
+    if (value instanceof builtins.Node) return `<${value.nodeName.toLowerCase()}>`;
+    if (value instanceof builtins.Window) return "[window]";
+    if (value instanceof builtins.Error || value instanceof builtins.RegExp) {
+      return builtins.String(value);
+    }
     const plain = toPlainCollection(value);
-    ancestors.push(value, plain);
+    ancestors[ancestors.length] = value;
+    ancestors[ancestors.length] = plain;
     return plain;
   }
 
-  return JSON.stringify(result, replacer);
+  return builtins.stringify(result, replacer);
 }
 
 /**
@@ -47,7 +62,7 @@ export default async function finishEval(evaluated, element, asCondition) {
  * @param {object} value
  */
 function toPlainCollection(value) {
-  if (value instanceof Map) return Object.fromEntries(value);
-  if (Array.isArray(value) || !(Symbol.iterator in value)) return value;
-  return Array.from(/** @type {Iterable<unknown>} */ (value));
+  if (value instanceof builtins.Map) return builtins.fromEntries(value);
+  if (builtins.isArray(value) || !(builtins.iterator in value)) return value;
+  return builtins.arrayFrom(/** @type {Iterable<unknown>} */ (value));
 }

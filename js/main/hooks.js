@@ -2,10 +2,13 @@
 //
 // They do what the isolated world cannot: track the work that the page has scheduled, so that Rust
 // knows when it has settled, find its event listeners, and pass on its closed shadow roots. Rust
-// calls them through `window[Symbol.for("browse")]`.
+// calls them through `window["browse:hooks"]`.
 
 import { trackBodyReads } from "./hooks/body-reads.js";
 import { trackBrowserTasks } from "./hooks/browser-tasks.js";
+import { deleteProperty } from "./hooks/builtins.js";
+import { saveEvalBuiltins } from "./hooks/eval-builtins.js";
+import { HOOKS_KEY } from "./hooks/key.js";
 import { followsDrags, showListeners } from "./hooks/listeners.js";
 import { listen, removePatches } from "./hooks/patch.js";
 import { beginAction } from "./hooks/polls.js";
@@ -13,17 +16,16 @@ import { quiet, settled } from "./hooks/settle.js";
 import { shareClosedRoots } from "./hooks/shadow-roots.js";
 import { trackTimers } from "./hooks/timers.js";
 
-const KEY = Symbol.for("browse");
-
 /** Removes the hooks, for a browser that keeps running after we detach. */
 function remove() {
   removePatches();
-  Reflect.deleteProperty(window, KEY);
+  deleteProperty(window, HOOKS_KEY);
 }
 
-if (!(KEY in window)) {
-  const value = { beginAction, followsDrags, quiet, remove, settled, showListeners };
-  Object.defineProperty(window, KEY, { value, configurable: true });
+if (!(HOOKS_KEY in window)) {
+  const builtins = saveEvalBuiltins();
+  const value = { beginAction, builtins, followsDrags, quiet, remove, settled, showListeners };
+  Object.defineProperty(window, HOOKS_KEY, { value, configurable: true });
   // Each keystroke counts as an action. Otherwise a debounce timer that fires between slow
   // keystrokes would look like a poll.
   listen("input", (event) => {

@@ -1,7 +1,7 @@
 // Tracks the reading of response bodies and streams as pending work. The browser never reports the
 // end of a fetch whose body nobody reads, so we wait for the read instead of the request.
 
-import { apply, now } from "./builtins.js";
+import { apply, now, SafeWeakMap, then } from "./builtins.js";
 import { patch } from "./patch.js";
 import { addWork, finishWork, MAX_DELAY } from "./pending-work.js";
 
@@ -13,7 +13,15 @@ import { addWork, finishWork, MAX_DELAY } from "./pending-work.js";
  */
 function trackPromise(promise, expiry) {
   addWork(promise, expiry);
-  return promise.finally(() => finishWork(promise));
+  const onValue = (/** @type {unknown} */ value) => {
+    finishWork(promise);
+    return value;
+  };
+  const onError = (/** @type {unknown} */ error) => {
+    finishWork(promise);
+    throw error;
+  };
+  return then(promise, onValue, onError);
 }
 
 export function trackBodyReads() {
@@ -27,10 +35,10 @@ export function trackBodyReads() {
    * When each stream was first read. A stream may never end, so only its beginning is waited for.
    * @type {WeakMap<object, number>}
    */
-  const firstReads = new WeakMap();
+  const firstReads = new SafeWeakMap();
   patch(ReadableStreamDefaultReader.prototype, "read", (original, self, args) => {
     const promise = apply(original, self, args);
-    if (!(self instanceof ReadableStreamDefaultReader)) return promise;
+    if (typeof self !== "object" || self === null) return promise;
     if (!firstReads.has(self)) firstReads.set(self, now());
     const expiry = (firstReads.get(self) ?? 0) + MAX_DELAY;
     return expiry > now() ? trackPromise(promise, expiry) : promise;

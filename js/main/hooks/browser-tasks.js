@@ -1,7 +1,7 @@
 // Tracks the callbacks that the browser itself delivers later: with the next rendered frame, or
 // after a move through the history.
 
-import { apply, nativeRequestFrame } from "./builtins.js";
+import { addListener, apply, isInstance, nativeRequestFrame, then, unbind } from "./builtins.js";
 import { listen, patch } from "./patch.js";
 import { expectWork, MAX_DELAY } from "./pending-work.js";
 
@@ -10,6 +10,9 @@ import { expectWork, MAX_DELAY } from "./pending-work.js";
  * screen renders none.
  */
 export const FRAME_TIMEOUT = window === top ? 250 : 35;
+
+const { HTMLDialogElement } = globalThis;
+const historyLength = unbind(History.prototype, "length");
 
 let observesLayout = false;
 
@@ -36,7 +39,7 @@ export function trackBrowserTasks() {
   // A dialog's `close` event comes with the next frame. Both hooks are needed: `beforetoggle` does
   // not leave a shadow root, and a form or Escape closes a dialog without calling `close`.
   listen("beforetoggle", (event) => {
-    if (event.target instanceof HTMLDialogElement) expectFrame();
+    if (isInstance(HTMLDialogElement, event.target)) expectFrame();
   });
   patch(HTMLDialogElement.prototype, "close", (original, self, args) => {
     expectFrame();
@@ -46,16 +49,18 @@ export function trackBrowserTasks() {
   patch(Document.prototype, "startViewTransition", (original, self, args) => {
     const transition = apply(original, self, args);
     const done = expectWork(1000);
-    transition.updateCallbackDone.then(done, done);
+    then(transition.updateCallbackDone, done, done);
     return transition;
   });
 
   for (const name of ["back", "forward", "go"]) {
     patch(History.prototype, name, (original, self, args) => {
-      if (history.length > 1) {
-        addEventListener("popstate", expectWork(MAX_DELAY), { capture: true, once: true });
+      const result = apply(original, self, args);
+      if (historyLength(self) > 1) {
+        const options = { __proto__: null, capture: true, once: true };
+        addListener(window, "popstate", expectWork(MAX_DELAY), options);
       }
-      return apply(original, self, args);
+      return result;
     });
   }
 }

@@ -1,28 +1,58 @@
 // Finds out which of the page's elements listen for pointer events.
 
-import { liveClosedRoots } from "./shadow-roots.js";
+import { CustomEvent, dispatch, Event, ownKeys, SafeSet, unbind } from "./builtins.js";
+import { forEachClosedRoot } from "./shadow-roots.js";
 
 /**
  * The DevTools console's `getEventListeners`, which Rust passes in.
  * @typedef {(target: EventTarget) => Record<string, unknown[]>} GetListeners
  */
 
-const CLICK_EVENT = /^(click|dblclick|(mouse|pointer)(down|up))$/;
-const DRAG_EVENT = /^(mouse|pointer)(move|up|over|enter)$/;
+const CLICK_EVENTS = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"];
+const DRAG_EVENTS = ["move", "up", "over", "enter"].flatMap((end) => [
+  `mouse${end}`,
+  `pointer${end}`,
+]);
 
-/** Returns every element of the document and of its shadow roots. */
-function allElements() {
-  const roots = [document, ...liveClosedRoots()];
-  const elements = [];
-  for (const root of roots) {
-    const all = root.querySelectorAll("*");
-    for (let index = 0, count = all.length; index < count; index++) {
-      const el = all[index];
-      if (el.shadowRoot) roots.push(el.shadowRoot);
-      elements.push(el);
+/** An element that listens for more types of event than this is a framework's root, not a control. */
+const MAX_EVENT_TYPES = 20;
+
+const queryDocument = unbind(Document.prototype, "querySelectorAll");
+const queryRoot = unbind(DocumentFragment.prototype, "querySelectorAll");
+const lengthOf = unbind(NodeList.prototype, "length");
+const matches = unbind(Element.prototype, "matches");
+const openRootOf = unbind(Element.prototype, "shadowRoot");
+
+/**
+ * Calls a function for every element of the document and of its shadow roots.
+ * @param {(el: Element) => void} visit
+ */
+function forEachElement(visit) {
+  /** @type {Set<Document | ShadowRoot>} */
+  const roots = new SafeSet();
+  roots.add(document);
+  forEachClosedRoot((root) => roots.add(root));
+  // A set's `forEach` also visits what is added on the way.
+  roots.forEach((root) => {
+    const all = root === document ? queryDocument(root, "*") : queryRoot(root, "*");
+    for (let index = 0, count = lengthOf(all); index < count; index++) {
+      const shadow = openRootOf(all[index]);
+      if (shadow) roots.add(shadow);
+      visit(all[index]);
     }
+  });
+}
+
+/**
+ * Returns true if one of the types has a listener.
+ * @param {Record<string, unknown[]>} listeners
+ * @param {string[]} types
+ */
+function listensFor(listeners, types) {
+  for (let index = 0; index < types.length; index++) {
+    if (listeners[types[index]]?.length) return true;
   }
-  return elements;
+  return false;
 }
 
 /**
@@ -31,14 +61,14 @@ function allElements() {
  * @param {GetListeners} listenersOf
  */
 export function showListeners(listenersOf) {
-  dispatchEvent(new CustomEvent("browse:listener", { detail: "reset" }));
-  for (const el of allElements()) {
-    if (el.matches("a[href], button, input, select, option, textarea")) continue;
-    const types = Object.keys(listenersOf(el));
-    // An element that listens for dozens of event types is a framework's root, not a control.
-    if (types.length > 20 || !types.some((type) => CLICK_EVENT.test(type))) continue;
-    el.dispatchEvent(new Event("browse:listener", { composed: true }));
-  }
+  dispatch(window, new CustomEvent("browse:listener", { detail: "reset" }));
+  forEachElement((el) => {
+    if (matches(el, "a[href], button, input, select, option, textarea")) return;
+    const listeners = listenersOf(el);
+    if (listensFor(listeners, CLICK_EVENTS) && ownKeys(listeners).length <= MAX_EVENT_TYPES) {
+      dispatch(el, new Event("browse:listener", { composed: true }));
+    }
+  });
 }
 
 /**
@@ -46,7 +76,11 @@ export function showListeners(listenersOf) {
  * @param {GetListeners} listenersOf
  */
 export function followsDrags(listenersOf) {
-  return [window, document, ...allElements()].some((target) =>
-    Object.keys(listenersOf(target)).some((type) => DRAG_EVENT.test(type)),
-  );
+  const follows = (/** @type {EventTarget} */ target) =>
+    listensFor(listenersOf(target), DRAG_EVENTS);
+  let found = follows(window) || follows(document);
+  forEachElement((el) => {
+    found ||= follows(el);
+  });
+  return found;
 }

@@ -1,12 +1,14 @@
 // Patches the page's built-in functions and adds listeners, in a way that can be undone.
 
+import { addListener, removeListener, SafeSet } from "./builtins.js";
+
 /**
  * Runs in place of a patched function.
  * @typedef {(original: Function, self: any, args: any[]) => unknown} Interceptor
  */
 
-/** @type {(() => void)[]} */
-const undoSteps = [];
+/** @type {Set<() => void>} */
+const undoSteps = new SafeSet();
 
 /**
  * Intercepts the calls of a method, if it exists. The replacement is a Proxy, so it keeps the
@@ -19,9 +21,11 @@ export function patch(owner, name, interceptor) {
   const methods = /** @type {Record<string, Function> | undefined} */ (owner);
   const original = methods?.[name];
   if (!methods || typeof original !== "function") return;
-  const patched = new Proxy(original, { apply: interceptor });
+  // Without a prototype, nothing that the page adds to `Object.prototype` becomes a trap.
+  const handler = { __proto__: null, apply: interceptor };
+  const patched = new Proxy(original, handler);
   methods[name] = patched;
-  undoSteps.push(() => {
+  undoSteps.add(() => {
     if (methods[name] === patched) methods[name] = original;
   });
 }
@@ -32,11 +36,11 @@ export function patch(owner, name, interceptor) {
  * @param {(event: Event) => unknown} listener
  */
 export function listen(type, listener) {
-  addEventListener(type, listener, true);
-  undoSteps.push(() => removeEventListener(type, listener, true));
+  addListener(window, type, listener, true);
+  undoSteps.add(() => removeListener(window, type, listener, true));
 }
 
 /** Undoes every `patch` and `listen`. A method that the page has since replaced is left alone. */
 export function removePatches() {
-  for (const undo of undoSteps) undo();
+  undoSteps.forEach((undo) => undo());
 }

@@ -3,7 +3,7 @@
 // Each piece of work has a key and an expiry time. After that time it is not waited for, so work
 // that never finishes cannot keep the page busy.
 
-import { nativeSetTimeout, now } from "./builtins.js";
+import { nativeSetTimeout, now, Promise, SafeMap, SafeSet } from "./builtins.js";
 
 /** The longest delay that is waited for, in milliseconds. */
 export const MAX_DELAY = 500;
@@ -12,10 +12,10 @@ export const MAX_DELAY = 500;
  * The expiry times by key.
  * @type {Map<unknown, number>}
  */
-const pending = new Map();
+const pending = new SafeMap();
 
-/** @type {(() => void)[]} */
-let waiters = [];
+/** @type {Set<() => void>} */
+const waiters = new SafeSet();
 
 /**
  * @param {unknown} key
@@ -28,7 +28,7 @@ export function addWork(key, expiry) {
 /** @param {unknown} key */
 export function finishWork(key) {
   if (!pending.delete(key) || pending.size) return;
-  for (const wake of waiters.splice(0)) wake();
+  waiters.forEach((wake) => wake());
 }
 
 /**
@@ -51,25 +51,31 @@ export function isPending(key) {
  * none.
  */
 export function busyUntil() {
-  for (const [key, expiry] of pending) {
-    if (expiry <= now()) pending.delete(key);
-  }
-  return Math.max(0, ...[...pending.values()].slice(-1000));
+  const time = now();
+  let latest = 0;
+  pending.forEach((expiry, key) => {
+    if (expiry <= time) pending.delete(key);
+    else if (expiry > latest) latest = expiry;
+  });
+  return latest;
 }
 
 /** Returns the keys of the work that has not expired. */
 export function pendingKeys() {
-  return busyUntil() ? [...pending.keys()] : [];
+  const keys = new SafeSet();
+  if (busyUntil()) pending.forEach((_, key) => keys.add(key));
+  return keys;
 }
 
 /**
  * Waits until all work has finished or expired, or the timeout has passed.
  * @param {number} timeout
  */
-export async function waitForWork(timeout) {
-  await new Promise((resolve) => {
-    waiters.push(() => resolve(null));
-    nativeSetTimeout(resolve, Math.min(timeout, busyUntil() - now()));
+export function waitForWork(timeout) {
+  return new Promise((resolve) => {
+    const wake = () => resolve(waiters.delete(wake));
+    waiters.add(wake);
+    const timeLeft = busyUntil() - now();
+    nativeSetTimeout(wake, timeLeft < timeout ? timeLeft : timeout);
   });
-  waiters = [];
 }

@@ -4,7 +4,7 @@
 // A timer is identified by the stack that set it. Its firings are counted twice: by stack and
 // delay, and by stack alone, which catches a poll whose delay varies.
 
-import { now } from "./builtins.js";
+import { now, SafeMap } from "./builtins.js";
 
 /** A timer that has fired this often with the same stack and delay is a poll. */
 const REPEATS = 3;
@@ -21,15 +21,22 @@ const REPEATS_AT_ANY_DELAY = 10;
 const MIN_POLL_SPAN = 400;
 
 /**
- * How often a timer has fired, and the times at which the series began and last fired.
- * @typedef {{fired: number, first: number, last: number}} Streak
+ * How much later than asked a timer may fire, in milliseconds, and still have it count towards the
+ * span. Otherwise a busy machine would stretch a short burst into a poll.
+ */
+const MAX_LATENESS = 10;
+
+/**
+ * How often a timer has fired, how long the series has lasted, and when it last fired.
+ * `repeats` is the number of firings that makes it a poll.
+ * @typedef {{fired: number, span: number, last: number, repeats: number}} Streak
  */
 
 /**
  * The key is a delay followed by a stack, or a stack alone.
  * @type {Map<string, Streak>}
  */
-const streaks = new Map();
+const streaks = new SafeMap();
 
 let actionHasBegun = false;
 
@@ -40,11 +47,10 @@ export function hasActed() {
 
 /**
  * @param {Streak | undefined} streak
- * @param {number} repeats
  * @param {number} span
  */
-function hasRepeated(streak, repeats, span) {
-  return streak !== undefined && streak.fired >= repeats && streak.last - streak.first >= span;
+function hasRepeated(streak, span) {
+  return streak !== undefined && streak.fired >= streak.repeats && streak.span >= span;
 }
 
 /**
@@ -56,8 +62,7 @@ function hasRepeated(streak, repeats, span) {
 export function isPoll(kind, stack, delay) {
   const span = kind === "timer" ? MIN_POLL_SPAN : 0;
   return (
-    hasRepeated(streaks.get(`${delay} ${stack}`), REPEATS, span) ||
-    hasRepeated(streaks.get(stack), REPEATS_AT_ANY_DELAY, 1000)
+    hasRepeated(streaks.get(`${delay} ${stack}`), span) || hasRepeated(streaks.get(stack), 1000)
   );
 }
 
@@ -66,27 +71,27 @@ export function isPoll(kind, stack, delay) {
  * @param {number} delay
  */
 export function countFiring(stack, delay) {
-  extendStreak(`${delay} ${stack}`, delay);
-  extendStreak(stack, delay);
+  extendStreak(`${delay} ${stack}`, delay, REPEATS);
+  extendStreak(stack, delay, REPEATS_AT_ANY_DELAY);
 }
 
 /**
  * @param {string} key
  * @param {number} delay
+ * @param {number} repeats
  */
-function extendStreak(key, delay) {
+function extendStreak(key, delay, repeats) {
   if (streaks.size > 500) streaks.clear();
-  const streak = streaks.get(key) ?? { fired: 0, first: now() - delay, last: 0 };
-  streaks.set(key, { fired: streak.fired + 1, first: streak.first, last: now() });
+  const streak = streaks.get(key) ?? { fired: 0, span: 0, last: now() - delay };
+  const gap = now() - streak.last;
+  const span = streak.span + (gap < delay + MAX_LATENESS ? gap : delay + MAX_LATENESS);
+  streaks.set(key, { fired: streak.fired + 1, span, last: now(), repeats });
 }
 
 /** Resets the counts for a new action, except those of the polls that are still running. */
 export function beginAction() {
   actionHasBegun = true;
-  for (const [key, streak] of streaks) {
-    const repeats = /^\d/.test(key) ? REPEATS : REPEATS_AT_ANY_DELAY;
-    if (!hasRepeated(streak, repeats, MIN_POLL_SPAN) || now() - streak.last > 1000) {
-      streaks.delete(key);
-    }
-  }
+  streaks.forEach((streak, key) => {
+    if (!hasRepeated(streak, MIN_POLL_SPAN) || now() - streak.last > 1000) streaks.delete(key);
+  });
 }

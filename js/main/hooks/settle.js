@@ -2,8 +2,9 @@
 // again for as long as the page is busy.
 
 import { FRAME_TIMEOUT, hasLayoutObservers } from "./browser-tasks.js";
-import { nativeRequestFrame, nativeSetTimeout, postTask } from "./builtins.js";
+import { nativeRequestFrame, nativeSetTimeout, postTask, Promise } from "./builtins.js";
 import { busyUntil, isPending, pendingKeys, waitForWork } from "./pending-work.js";
+import { takeIdleRequest } from "./timers.js";
 
 /**
  * @typedef {object} Activity
@@ -30,14 +31,16 @@ export async function quiet() {
   if (!scriptsEnabled) return { busy: false, moved: false };
   await runQueuedTasks();
   const before = pendingKeys();
-  if (!before.length) return { busy: false, moved: false };
+  if (!before.size) return { busy: false, moved: false };
   // After input, the browser runs no idle callback until it has rendered a frame, so ask for one.
-  if (before.some((key) => typeof key === "string" && key.startsWith("idle"))) {
-    nativeRequestFrame(() => {});
-  }
+  if (takeIdleRequest()) nativeRequestFrame(() => {});
   await waitForWork(100);
   await runQueuedTasks();
-  return { busy: busyUntil() > 0, moved: before.some((key) => !isPending(key)) };
+  let moved = false;
+  before.forEach((key) => {
+    moved ||= !isPending(key);
+  });
+  return { busy: busyUntil() > 0, moved };
 }
 
 /**

@@ -1,14 +1,27 @@
 // Passes the page's closed shadow roots to the isolated world, which has no other way into them.
 
-import { apply } from "./builtins.js";
+import { apply, dispatch, Event, FocusEvent, SafeSet, unbind, WeakRef } from "./builtins.js";
 import { patch } from "./patch.js";
 
-/** @type {WeakRef<ShadowRoot>[]} */
-const closedRoots = [];
+const appendChild = unbind(Node.prototype, "appendChild");
+const createElement = unbind(Document.prototype, "createElement");
+const deref = unbind(WeakRef.prototype, "deref");
+const modeOf = unbind(ShadowRoot.prototype, "mode");
+const removeChild = unbind(Node.prototype, "removeChild");
 
-/** Returns the closed shadow roots that still exist. */
-export function liveClosedRoots() {
-  return closedRoots.flatMap((root) => root.deref() ?? []);
+/** @type {Set<WeakRef<ShadowRoot>>} */
+const closedRoots = new SafeSet();
+
+/**
+ * Calls a function for each closed shadow root that still exists.
+ * @param {(root: ShadowRoot) => void} visit
+ */
+export function forEachClosedRoot(visit) {
+  closedRoots.forEach((reference) => {
+    const root = deref(reference);
+    if (root) visit(root);
+    else closedRoots.delete(reference);
+  });
 }
 
 /**
@@ -17,18 +30,18 @@ export function liveClosedRoots() {
  * @param {ShadowRoot} root
  */
 function shareRoot(root) {
-  const marker = document.createElement("template");
-  dispatchEvent(new FocusEvent("browse:marker", { relatedTarget: marker }));
-  root.append(marker);
-  marker.dispatchEvent(new Event("browse:inside"));
-  marker.remove();
-  closedRoots.push(new WeakRef(root));
+  const marker = createElement(document, "template");
+  dispatch(window, new FocusEvent("browse:marker", { relatedTarget: marker }));
+  appendChild(root, marker);
+  dispatch(marker, new Event("browse:inside"));
+  removeChild(root, marker);
+  closedRoots.add(new WeakRef(root));
 }
 
 export function shareClosedRoots() {
   patch(Element.prototype, "attachShadow", (original, self, args) => {
     const root = apply(original, self, args);
-    if (root.mode === "closed") shareRoot(root);
+    if (modeOf(root) === "closed") shareRoot(root);
     return root;
   });
 }

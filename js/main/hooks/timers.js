@@ -1,6 +1,6 @@
 // Tracks timers, animation frames and idle callbacks as pending work.
 
-import { apply, now } from "./builtins.js";
+import { apply, callStack, now } from "./builtins.js";
 import { patch } from "./patch.js";
 import { addWork, finishWork, isPending, MAX_DELAY } from "./pending-work.js";
 import { countFiring, hasActed, isPoll } from "./polls.js";
@@ -20,6 +20,23 @@ const { browsePoll } = {
   },
 };
 
+let hasIdleRequest = false;
+
+/** Returns true if the page has asked for an idle callback since the last call of this function. */
+export function takeIdleRequest() {
+  const had = hasIdleRequest;
+  hasIdleRequest = false;
+  return had;
+}
+
+/**
+ * Converts a delay or an id. An object counts as 0, because converting it would run the page's code.
+ * @param {unknown} value
+ */
+function toNumber(value) {
+  return typeof value === "number" || typeof value === "string" ? +value || 0 : 0;
+}
+
 /**
  * Returns the interceptor for a function that schedules a callback to run once.
  * @param {"timer" | "frame" | "idle"} kind
@@ -28,9 +45,9 @@ const { browsePoll } = {
 function trackOnce(kind) {
   return (original, self, args) => {
     const callback = args[0];
-    const delay = kind === "timer" ? Number(args[1]) || 0 : 0;
+    const delay = kind === "timer" ? toNumber(args[1]) : 0;
     if (typeof callback !== "function" || delay > MAX_DELAY) return apply(original, self, args);
-    const stack = `${new Error().stack}`;
+    const stack = callStack();
     const polling = isPoll(kind, stack, delay);
     /**
      * @this {unknown}
@@ -41,9 +58,11 @@ function trackOnce(kind) {
       finishWork(kind + id);
       return polling ? browsePoll(callback, this, given) : apply(callback, this, given);
     };
-    const id = apply(original, self, [run, ...args.slice(1)]);
+    args[0] = run;
+    const id = apply(original, self, args);
     // In a hidden iframe, timers fire late and animation frames never do.
     const grace = kind === "timer" || window === top ? 1000 : 150;
+    hasIdleRequest ||= kind === "idle";
     if (!polling) addWork(kind + id, now() + delay + grace);
     return id;
   };
@@ -56,7 +75,7 @@ function trackOnce(kind) {
  */
 const trackInterval = (original, self, args) => {
   const callback = args[0];
-  const delay = Number(args[1]) || 0;
+  const delay = toNumber(args[1]);
   if (typeof callback !== "function") return apply(original, self, args);
   /**
    * @this {unknown}
@@ -67,7 +86,8 @@ const trackInterval = (original, self, args) => {
     finishWork(`timer${id}`);
     return awaited ? apply(callback, this, given) : browsePoll(callback, this, given);
   };
-  const id = apply(original, self, [run, ...args.slice(1)]);
+  args[0] = run;
+  const id = apply(original, self, args);
   if (hasActed() && delay <= MAX_DELAY) addWork(`timer${id}`, now() + delay + 1000);
   return id;
 };
@@ -79,7 +99,7 @@ const trackInterval = (original, self, args) => {
  */
 function trackCancel(kind) {
   return (original, self, args) => {
-    finishWork(kind + args[0]);
+    finishWork(kind + toNumber(args[0]));
     return apply(original, self, args);
   };
 }

@@ -18,7 +18,7 @@ const MOVES: u8 = 6;
 const START_DISTANCE: f64 = 6.0;
 
 /// Asks our hooks whether the page listens for the moves of the pointer.
-const FOLLOWS_DRAGS: &str = "window[Symbol.for('browse')]?.followsDrags(getEventListeners)";
+const FOLLOWS_DRAGS: &str = "window['browse:hooks']?.followsDrags(getEventListeners)";
 
 impl<'a> Mouse<'a> {
     pub fn drag(&self, source: &Target, destination: &Target) -> Result<()> {

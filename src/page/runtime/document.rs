@@ -153,7 +153,7 @@ impl<'a> Document<'a> {
     /// Starts a function of `js/main/hooks.js`. A frame that may not run scripts has no hooks, and
     /// answers with no value.
     pub fn send_hook(&self, name: &str) -> Result<Reply<Evaluated>> {
-        let source = "(name) => window[Symbol.for('browse')]?.[name]()";
+        let source = "(name) => window['browse:hooks']?.[name]()";
         Ok(self.main_world()?.call(source, json!([{"value": name}])))
     }
 
@@ -170,7 +170,7 @@ impl<'a> Document<'a> {
 
     /// Tells our scripts which elements have click listeners, in time for the next call.
     pub fn find_listeners(&self) {
-        drop(self.send_console("window[Symbol.for('browse')]?.showListeners(getEventListeners)"));
+        drop(self.send_console("window['browse:hooks']?.showListeners(getEventListeners)"));
     }
 
     /// Returns the protocol's name for an element that our scripts know.

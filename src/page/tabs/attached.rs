@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::page::emulation::values::Size;
 use crate::page::state::tabs::TargetKind;
 
-const REMOVE_HOOKS: &str = "() => window[Symbol.for('browse')]?.remove()";
+const REMOVE_HOOKS: &str = "() => window['browse:hooks']?.remove()";
 
 /// The fixture in `examples/pause` exposes this function while it holds a test.
 const RESUME_TEST: &str = "() => void window.browseResume?.()";
