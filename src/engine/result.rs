@@ -99,6 +99,9 @@ pub struct CallResult {
     /// The files of the recordings that were still running when the browser ended.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recordings: Vec<String>,
+    /// The writes that actions sent, and that had no answer when the call ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pending_writes: Vec<SentRequest>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// Present if `--max-chars` cut the page text.

@@ -110,6 +110,11 @@ impl Tabs {
         self.state.lock().requests.take_writes()
     }
 
+    /// Returns the writes that actions have sent, and that have had no answer.
+    pub fn take_unanswered_writes(&self) -> Vec<SentRequest> {
+        self.state.lock().requests.take_unanswered_writes()
+    }
+
     /// Starts noting the locators of a step, or with `None` stops.
     pub fn note_locators(&self, detail: Option<Detail>) {
         self.memory.locators().start(detail);

@@ -22,10 +22,10 @@ export { findOption, isListOpen, isStillOpen, tookOption } from "../forms/listbo
 export { readField } from "../forms/read-field.js";
 export { chooseNative, listFor, selectedValues } from "../forms/select.js";
 export { attachedFiles, fileInput, watchFiles } from "../forms/upload.js";
-export { beginAction } from "../input/action.js";
+export { beginAction, endAction } from "../input/action.js";
 export { aim, aimThrough, framePlace } from "../input/aim.js";
-export { listenForAnnouncements } from "../input/announcements.js";
 export { choiceActivates, keyActivates, pressActivates } from "../input/approval.js";
+export { newBusyMark, overdueBusyMark } from "../input/busy.js";
 export { fieldDestination, focusDestination, loginOrigin } from "../input/destination.js";
 export { dragBegan, dragChanged, dragMoved, isInView, watchDrag } from "../input/drag.js";
 export { focusOn } from "../input/focus.js";

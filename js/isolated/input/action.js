@@ -1,8 +1,9 @@
-// Prepares the document for an action.
+// Prepares the document for an action, and reports on it afterwards.
 
 import { elementIfAlive } from "../dom/handles.js";
 import { setActionTarget } from "../snapshot/refs.js";
 import { listenForAnnouncements } from "./announcements.js";
+import { stopWatchingBusyMarks, watchBusyMarks } from "./busy.js";
 import { verdict } from "./guard.js";
 
 /**
@@ -14,4 +15,14 @@ export function beginAction(id) {
   verdict();
   setActionTarget(id === null ? null : (elementIfAlive(id) ?? null));
   listenForAnnouncements(false);
+  watchBusyMarks();
+}
+
+/**
+ * Called when the page has settled, or when settling has given up.
+ * @param {boolean} hasActed False if only a load was waited for, which announces nothing.
+ */
+export function endAction(hasActed) {
+  if (hasActed) listenForAnnouncements(true);
+  stopWatchingBusyMarks();
 }

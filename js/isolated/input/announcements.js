@@ -52,6 +52,11 @@ function watchRoot(root) {
   root.addEventListener("invalid", onInvalid, true);
 }
 
+/** Returns the document, and its shadow roots if they are being watched. */
+export function watchedRootList() {
+  return watchedRoots.size ? [...watchedRoots] : [document];
+}
+
 /**
  * Watches every shadow root at or below a node.
  * @param {Element | Document} node

@@ -6,4 +6,5 @@ pub mod first_tab;
 pub mod load;
 pub mod navigate;
 mod settle;
+mod unfinished;
 pub mod visit;

@@ -138,10 +138,11 @@ impl<'a> Navigation<'a> {
     }
 
     /// Like [`Self::settle`], but one round trip shorter. The caller must ask the page something
-    /// next, because that answer brings in the last announcements.
+    /// next, because that answer brings in the last announcements. It warns each time that the
+    /// page is unfinished, even if an earlier step has stopped waiting for it.
     pub fn settle_before_read(&self) -> Result<()> {
         settle::settle_without_flush(self.tab, self.options.settle_timeout)?;
-        Ok(())
+        settle::warn_if_unfinished(self.tab)
     }
 
     pub(in crate::page) fn is_settled(&self) -> bool {

@@ -1,17 +1,25 @@
 //! Waits until the requests, short timers and redraws that a load or an action caused are done.
 //!
+//! Three sources are asked in turn: the browser's events (`unfinished.rs`), the hooks among the
+//! page's scripts, and the busy marks that the page shows. It has settled when none has anything.
+//!
 //! If they are not done in time, the result gets a warning and the step goes on. Only a page that
 //! stops answering is an error.
 
 use std::time::{Duration, Instant};
 
-use crate::error::{Result, shorten};
+use super::unfinished::{Unfinished, awaited_work, overdue_work, refresh_warning};
+use crate::error::Result;
 use crate::page::runtime::current_tab::{CurrentTab, POLL_INTERVAL};
 use crate::page::runtime::document::Document;
-use crate::page::state::State;
 
 /// Settling gives up after this long without progress.
 const STALL_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// How often a busy mark is looked at.
+const BUSY_MARK_INTERVAL: Duration = Duration::from_millis(30);
+
+const STILL_LOADING: &str = "The page is still loading";
 
 /// The share of a step's remaining time that settling may use. The rest is for the step itself.
 const SHARE_OF_STEP: f32 = 0.75;
@@ -21,6 +29,8 @@ const SHARE_OF_STEP: f32 = 0.75;
 struct ScriptActivity {
     /// A timer, an animation or a redraw is still to come.
     is_busy: bool,
+    /// The busy mark that the page shows, if its scripts have nothing left to do.
+    busy_mark: Option<String>,
     /// Some work got done since the last time that they were asked.
     has_progressed: bool,
 }
@@ -48,20 +58,26 @@ pub fn settle_without_flush(
     tab.await_navigation()?;
     let latest = Instant::now() + timeout.min(tab.deadline.remaining().mul_f32(SHARE_OF_STEP));
     let mut last_progress = Instant::now();
+    let mut busy_mark = None;
     loop {
         let state = tab.state();
-        let (unfinished, activity) = (unfinished_work(&state), state.requests.activity());
-        last_progress = last_progress.max(state.requests.last_progress().unwrap_or(last_progress));
+        let (work, activity) = (awaited_work(&state), state.requests.activity());
+        for progress in [state.requests.last_progress(), state.sockets.last_reply()] {
+            last_progress = last_progress.max(progress.unwrap_or(last_progress));
+        }
         drop(state);
+        if busy_mark.is_some() || work.as_ref().is_some_and(|work| work.is_silent) {
+            last_progress = Instant::now();
+        }
         let time_left = latest
             .min(last_progress + STALL_TIMEOUT)
             .saturating_duration_since(Instant::now());
         if time_left.is_zero() {
-            give_up(tab, unfinished.as_deref())?;
+            give_up(tab, work, busy_mark)?;
             break;
         }
-        if unfinished.is_some() {
-            let is_done = || unfinished_work(&tab.state()).is_none().then_some(());
+        if work.is_some() {
+            let is_done = || awaited_work(&tab.state()).is_none().then_some(());
             tab.deadline
                 .wait_at_most(time_left.min(POLL_INTERVAL), is_done)?;
         } else {
@@ -69,12 +85,14 @@ pub fn settle_without_flush(
             if scripts.has_progressed {
                 last_progress = Instant::now();
             }
-            let state = tab.state();
-            if !scripts.is_busy
-                && state.requests.activity() == activity
-                && unfinished_work(&state).is_none()
-            {
-                break;
+            busy_mark = scripts.busy_mark;
+            if busy_mark.is_some() {
+                tab.deadline.pause(time_left.min(BUSY_MARK_INTERVAL))?;
+            } else if !scripts.is_busy {
+                let state = tab.state();
+                if state.requests.activity() == activity && awaited_work(&state).is_none() {
+                    break;
+                }
             }
         }
         if has_no_tab() {
@@ -87,40 +105,35 @@ pub fn settle_without_flush(
     Ok(request_announcements(tab))
 }
 
-/// Names one thing that the browser is still doing for the current tab.
-fn unfinished_work(state: &State) -> Option<String> {
-    for request in state.requests.iter() {
-        if request.awaited && state.tabs.is_current(&request.tab) {
-            return Some(shorten(&request.url, 200));
-        }
+/// Warns if the page is read although it is known to be unfinished, or about to be replaced.
+pub fn warn_if_unfinished(tab: CurrentTab<'_>) -> Result<()> {
+    let state = tab.state();
+    let (mut overdue, refresh) = (overdue_work(&state), refresh_warning(&state));
+    let gave_up = state.main_frame().is_some_and(|frame| frame.settle_gave_up);
+    drop(state);
+    if overdue.is_none() && gave_up && may_show_busy_marks(tab) {
+        overdue = find_busy_mark(tab, "overdueBusyMark", STALL_TIMEOUT)?;
     }
-    for frame in state.frames.iter().filter(|frame| !frame.settle_gave_up) {
-        let is_current = state.tabs.is_current(&frame.tab);
-        // A new tab is waited for until it is clear whether it holds a page or a download.
-        let is_new_tab = frame.is_main() && frame.navigation_count == 0;
-        if let Some(url) = frame.pending_url()
-            && (is_current || is_new_tab)
-        {
-            return Some(shorten(url, 200));
-        }
-        if is_current && frame.loading {
-            return Some(shorten(&frame.url, 200));
-        }
+    let mut state = tab.state();
+    if let Some(cause) = overdue
+        && !state.journal.has_warning(STILL_LOADING)
+    {
+        state.journal.warn(format!("{STILL_LOADING}: {cause}"));
     }
-    if let Some(url) = state.tabs.expected_window() {
-        return Some(shorten(url, 200));
+    if let Some(warning) = refresh {
+        state.journal.warn(warning);
     }
-    state.downloads.is_expected().then(|| "a download".into())
+    Ok(())
 }
 
 /// Warns that the page has not settled, and keeps later steps from waiting for the same things.
-fn give_up(tab: CurrentTab<'_>, unfinished: Option<&str>) -> Result<()> {
+fn give_up(tab: CurrentTab<'_>, work: Option<Unfinished>, busy_mark: Option<String>) -> Result<()> {
     tab.main_document()?.flush()?;
-    let cause = unfinished.unwrap_or("its scripts keep working");
+    let cause = work.map(|work| work.name).or(busy_mark);
+    let cause = cause.as_deref().unwrap_or("its scripts keep working");
     let mut state = tab.state();
-    state
-        .journal
-        .warn(format!("The page is still loading: {cause}"));
+    state.journal.warn(format!("{STILL_LOADING}: {cause}"));
+    state.sockets.give_up(Instant::now());
     state.requests.give_up();
     state.frames.give_up_on_loads();
     state.tabs.take_expected_window();
@@ -153,17 +166,52 @@ fn ask_scripts(tab: CurrentTab<'_>, timeout: Duration) -> Result<ScriptActivity>
             None => activity.is_busy = true,
         }
     }
+    if !activity.is_busy && may_show_busy_marks(tab) {
+        // The last look must not come up empty only because the time is nearly over.
+        let time_left = end.saturating_duration_since(Instant::now());
+        activity.busy_mark = find_busy_mark(tab, "newBusyMark", time_left.max(POLL_INTERVAL))?;
+    }
     Ok(activity)
 }
 
-/// Has every document report what the last action made it announce. Returns the main document.
+/// Returns true if busy marks are worth a look: after an action, and on a page that loads its
+/// content over a WebSocket. Any other load shows its work in its requests.
+fn may_show_busy_marks(tab: CurrentTab<'_>) -> bool {
+    let state = tab.state();
+    let id = state.tabs.current_id();
+    state.journal.has_acted() || id.is_some_and(|id| state.sockets.has_exchanged(id))
+}
+
+/// Calls a function of `js/isolated/input/busy.js` in each document, and returns the first mark.
+fn find_busy_mark(
+    tab: CurrentTab<'_>,
+    function: &str,
+    timeout: Duration,
+) -> Result<Option<String>> {
+    let mut replies = Vec::new();
+    for document in tab.documents() {
+        replies.push(document.send::<Option<String>>(function, ()));
+    }
+    let end = Instant::now() + timeout;
+    for reply in replies {
+        let time_left = end.saturating_duration_since(Instant::now());
+        if let Some(Ok(Some(mark))) = tab.deadline.wait_at_most(time_left, || reply.poll())? {
+            return Ok(Some(format!("it shows {mark} as busy")));
+        }
+    }
+    Ok(None)
+}
+
+/// Has every document report what the last action made it announce, and stop watching for busy
+/// marks. Returns the main document.
 fn request_announcements(tab: CurrentTab<'_>) -> Option<Document<'_>> {
-    if !tab.state().journal.has_acted() {
+    if !may_show_busy_marks(tab) {
         return None;
     }
+    let has_acted = tab.state().journal.has_acted();
     let documents = tab.documents();
     for document in &documents {
-        document.post("listenForAnnouncements", (true,));
+        document.post("endAction", (has_acted,));
     }
     documents.into_iter().next()
 }

@@ -1,5 +1,7 @@
 //! Applies the browser's events to the state. It runs on the connection's reading thread.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::Value;
 use tracing::debug;
@@ -49,6 +51,9 @@ struct FrameEvent {
     disposition: String,
     #[serde(default)]
     navigation_type: String,
+    /// The seconds until a scheduled navigation.
+    #[serde(default)]
+    delay: f64,
 }
 
 /// The parameters of `Page.frameNavigated`.
@@ -244,6 +249,7 @@ impl State {
         let removed = self.frames.remove(&id.main_frame());
         self.requests.abandon_in_frames(&removed);
         self.requests.abandon(|request| request.tab == *id);
+        self.sockets.forget_tab(id);
         if self.tabs.remove(id) {
             self.journal
                 .warn("The current tab was closed, so another one is current now: see `tab list`");
@@ -296,6 +302,14 @@ impl State {
                     self.frames.request_navigation(&frame.frame_id, frame.url);
                 }
             }
+            "Page.frameScheduledNavigation" => {
+                let frame: FrameEvent = event.decode()?;
+                if frame.reason.ends_with("Refresh") {
+                    let delay = Duration::try_from_secs_f64(frame.delay).ok()?;
+                    self.frames
+                        .schedule_refresh(&frame.frame_id, frame.url, delay);
+                }
+            }
             "Page.frameStartedNavigating" => {
                 let frame: FrameEvent = event.decode()?;
                 if !frame
@@ -338,6 +352,7 @@ impl State {
             return;
         }
         self.tabs.mark_unsettled(tab);
+        self.sockets.forget_tab(tab);
         if !self.tabs.is_current(tab) {
             return;
         }

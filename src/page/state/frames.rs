@@ -41,6 +41,20 @@ pub struct Frame {
     /// The parent's world that knows which `<iframe>` element holds this frame.
     pub adopted_in: Option<WorldId>,
     navigation: Option<PendingNavigation>,
+    refresh: Option<Refresh>,
+}
+
+/// A navigation that a `<meta>` tag or a `Refresh` header has scheduled.
+pub struct Refresh {
+    pub url: String,
+    pub delay: Duration,
+    scheduled: Instant,
+}
+
+impl Refresh {
+    pub fn time_left(&self) -> Duration {
+        self.delay.saturating_sub(self.scheduled.elapsed())
+    }
 }
 
 /// A request for a document that became a download or was dropped.
@@ -82,6 +96,7 @@ impl Frame {
             aborted_load: None,
             adopted_in: None,
             navigation: None,
+            refresh: None,
         }
     }
 
@@ -96,6 +111,13 @@ impl Frame {
             Some(at) if at.elapsed() >= NAVIGATION_REQUEST_TIMEOUT => None,
             _ => Some(&navigation.url),
         }
+    }
+
+    /// Returns the refresh that is still to come. One that is long overdue has been cancelled.
+    pub fn coming_refresh(&self) -> Option<&Refresh> {
+        self.refresh.as_ref().filter(|refresh| {
+            refresh.scheduled.elapsed() < refresh.delay.saturating_add(NAVIGATION_REQUEST_TIMEOUT)
+        })
     }
 
     /// Returns true if the browser has begun a navigation, and the page has not only asked for one.
@@ -199,9 +221,21 @@ impl Frames {
     /// Notes that the browser has begun a navigation.
     pub fn start_navigation(&mut self, id: &FrameId, url: String) {
         self.update(id, |frame| {
+            frame.refresh = None;
             frame.navigation = Some(PendingNavigation {
                 url,
                 requested: None,
+            })
+        });
+    }
+
+    pub fn schedule_refresh(&mut self, id: &FrameId, url: String, delay: Duration) {
+        let scheduled = Instant::now();
+        self.update(id, |frame| {
+            frame.refresh = Some(Refresh {
+                url,
+                delay,
+                scheduled,
             })
         });
     }
@@ -239,6 +273,7 @@ impl Frames {
         frame.status = response.status;
         frame.failure = failed.then(|| response.error.unwrap_or("it could not be loaded".into()));
         frame.navigation = None;
+        frame.refresh = None;
         frame.navigation_count += 1;
         frame.parsing = true;
         frame.loading = true;

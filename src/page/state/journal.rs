@@ -126,6 +126,13 @@ impl Journal {
         }
     }
 
+    /// Returns true if the call already has a warning that starts with these words.
+    pub fn has_warning(&self, start: &str) -> bool {
+        self.warnings
+            .iter()
+            .any(|warning| warning.starts_with(start))
+    }
+
     pub fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings)
     }

@@ -31,6 +31,7 @@ use journal::Journal;
 use network::interception::{Interception, InterceptionOptions};
 use network::log::RequestLog;
 use network::pending::PendingRequests;
+use network::sockets::Sockets;
 use tabs::{Tab, TabList};
 use trace_frames::TraceFrames;
 
@@ -67,6 +68,7 @@ pub struct State {
     pub tabs: TabList,
     pub frames: Frames,
     pub requests: PendingRequests,
+    pub sockets: Sockets,
     /// It is `None` unless a step may ask about requests.
     pub request_log: Option<RequestLog>,
     pub interception: Interception,
@@ -101,6 +103,7 @@ impl State {
             tabs: TabList::default(),
             frames: Frames::default(),
             requests: PendingRequests::default(),
+            sockets: Sockets::default(),
             request_log: options.request_log,
             dialogs: Dialogs::new(options.accept_dialogs),
             console: Console::default(),

@@ -1,13 +1,16 @@
 //! Applies the `Network` domain's events to the requests, the frames and the journal.
 
+use std::time::Instant;
+
 use serde::Deserialize;
 
 use super::State;
 use super::journal::Effect;
 use super::network::events::{RequestEvent, RequestFailed, RequestSent, ResponseReceived};
-use super::network::pending::PendingRequest;
+use super::network::pending::{PendingRequest, RequestCause};
+use super::network::sockets::Trigger;
 use super::tabs::AttachedTarget;
-use crate::cdp::Event;
+use crate::cdp::{Event, RequestId, TabId};
 use crate::error::shorten;
 use crate::page::effects::FailedRequest;
 
@@ -33,8 +36,8 @@ impl State {
                 .requests
                 .on_data(&event.decode::<RequestEvent>()?.request_id),
             "Network.loadingFinished" => {
-                self.requests
-                    .finish(&event.decode::<RequestEvent>()?.request_id);
+                let id = event.decode::<RequestEvent>()?.request_id;
+                self.finish_request(&id);
             }
             "Network.loadingFailed" => self.on_failure(&event.decode()?),
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
@@ -43,11 +46,59 @@ impl State {
                 let url = event.decode::<SocketCreated>()?.url;
                 if !self.interception.rules().allows(&url) {
                     self.journal.add(Effect::Blocked(shorten(&url, 300)));
+                } else if event.method == "Network.webSocketCreated" {
+                    let id = event.decode::<RequestEvent>()?.request_id;
+                    self.sockets
+                        .on_created(id, source.tab.clone(), url, Instant::now());
                 }
+            }
+            method if method.starts_with("Network.webSocket") => {
+                self.on_socket_event(
+                    method,
+                    &event.decode::<RequestEvent>()?.request_id,
+                    &source.tab,
+                );
             }
             _ => {}
         }
         Some(())
+    }
+
+    fn on_socket_event(&mut self, method: &str, id: &RequestId, tab: &TabId) {
+        let trigger = if self.tabs.get(tab).is_none_or(|tab| tab.settled) {
+            Trigger::Nothing
+        } else if self.journal.has_acted() {
+            Trigger::Action
+        } else {
+            Trigger::Load
+        };
+        match method {
+            "Network.webSocketHandshakeResponseReceived" => {
+                self.sockets.on_handshake(id);
+                // The page's handler may send its first message, so settling has to look again.
+                self.requests.note_progress();
+            }
+            "Network.webSocketFrameSent" => self.sockets.on_sent(id, trigger, Instant::now()),
+            "Network.webSocketFrameReceived" => {
+                self.sockets.on_received(id, trigger, Instant::now())
+            }
+            "Network.webSocketClosed" => self.sockets.on_closed(id),
+            _ => {}
+        }
+    }
+
+    /// Ends a request, and returns it.
+    fn finish_request(&mut self, id: &RequestId) -> Option<PendingRequest> {
+        let request = self.requests.finish(id)?;
+        self.note_late_answer(&request);
+        Some(request)
+    }
+
+    /// Has the next read wait for what the page does with an answer that settling gave up on.
+    fn note_late_answer(&mut self, request: &PendingRequest) {
+        if request.is_overdue {
+            self.tabs.mark_unsettled(&request.tab);
+        }
     }
 
     fn on_request(&mut self, sent: RequestSent, source: &AttachedTarget) {
@@ -59,24 +110,31 @@ impl State {
         } else if sent.request.url.starts_with("data:") {
             return;
         }
-        self.requests
-            .begin(sent, source, self.journal.causing_step());
+        let cause = RequestCause {
+            step: self.journal.causing_step(),
+            is_action: self.journal.has_acted(),
+        };
+        self.requests.begin(sent, source, cause);
     }
 
     fn on_response(&mut self, received: &ResponseReceived) {
         let status = received.response.status;
-        if let Some(request) = self.requests.on_response(received)
-            && status >= 400
-            && !request.is_favicon()
-        {
+        let Some(request) = self.requests.on_response(received) else {
+            return;
+        };
+        self.note_late_answer(&request);
+        if status >= 400 && !request.is_favicon() {
             self.report_failure(&request, Some(status), None);
         }
     }
 
     fn on_failure(&mut self, failed: &RequestFailed) {
-        let Some(request) = self.requests.finish(&failed.request_id) else {
+        let Some(request) = self.finish_request(&failed.request_id) else {
             return;
         };
+        if failed.canceled {
+            self.requests.note_dropped(&request);
+        }
         if request.kind == "Document" {
             self.on_document_failure(&request, failed);
         }

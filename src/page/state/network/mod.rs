@@ -6,3 +6,4 @@ pub mod log;
 pub mod pending;
 mod polls;
 pub mod routes;
+pub mod sockets;

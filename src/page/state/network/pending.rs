@@ -15,6 +15,9 @@ use crate::page::state::tabs::AttachedTarget;
 /// How many writes, and how many responses, are remembered.
 const MAX_REMEMBERED: usize = 200;
 
+/// How many unanswered writes a result lists.
+const MAX_LISTED_WRITES: usize = 10;
+
 #[derive(Clone)]
 pub struct PendingRequest {
     pub tab: TabId,
@@ -30,7 +33,19 @@ pub struct PendingRequest {
     pub status: Option<u16>,
     /// Settling waits for it: it is no poll or stream, and settling has not given up on it.
     pub awaited: bool,
+    /// Settling has given up on it.
+    pub is_overdue: bool,
+    /// An action sent it, and it is a write that is no poll or beacon.
+    is_action_write: bool,
     began: Instant,
+}
+
+/// The step that a new request is attributed to.
+#[derive(Clone, Copy)]
+pub struct RequestCause {
+    pub step: usize,
+    /// The step sent input or ran a script, as opposed to opening a page.
+    pub is_action: bool,
 }
 
 impl PendingRequest {
@@ -45,6 +60,19 @@ impl PendingRequest {
                 self.kind.as_str(),
                 "EventSource" | "Media" | "Ping" | "Prefetch" | "Preflight" | "CSPViolationReport"
             )
+    }
+
+    /// Returns true if an action has asked the server for a change, and has had no answer.
+    pub fn is_unanswered_write(&self) -> bool {
+        self.is_action_write && self.status.is_none()
+    }
+
+    fn summary(&self) -> SentRequest {
+        SentRequest {
+            method: self.method.clone(),
+            url: shorten(&self.url, 300),
+            status: self.status,
+        }
     }
 
     pub fn is_favicon(&self) -> bool {
@@ -62,6 +90,8 @@ pub struct PendingRequests {
     /// How each request for a document ended, until its frame commits.
     documents: HashMap<RequestId, DocumentResponse>,
     writes: VecDeque<(RequestId, SentRequest)>,
+    /// The overdue writes that were dropped before their answer came, as by leaving their page.
+    dropped_writes: Vec<SentRequest>,
     /// The responses since the last action, for `wait --response`.
     responses: VecDeque<SentRequest>,
 }
@@ -86,7 +116,7 @@ impl PendingRequests {
         self.last_traffic
     }
 
-    fn note_progress(&mut self) {
+    pub fn note_progress(&mut self) {
         self.activity += 1;
         self.last_progress = Some(Instant::now());
     }
@@ -98,16 +128,17 @@ impl PendingRequests {
     }
 
     /// Adds a request. One that follows a redirect is treated as the request before it was.
-    pub fn begin(&mut self, sent: RequestSent, source: &AttachedTarget, causing_step: usize) {
+    pub fn begin(&mut self, sent: RequestSent, source: &AttachedTarget, cause: RequestCause) {
         let redirected = match &sent.redirect_response {
             Some(redirect) => self.record_status(&sent.request_id, redirect.status),
             None => None,
         };
         let (causing_step, awaited) = match redirected {
             Some(earlier) => (earlier.causing_step, earlier.awaited),
-            None => (causing_step, !self.is_poll(&sent)),
+            None => (cause.step, !self.is_poll(&sent)),
         };
-        if sent.request.is_write() {
+        let is_write = sent.request.is_write();
+        if is_write {
             let write = SentRequest {
                 method: sent.request.method.clone(),
                 url: shorten(&sent.request.url, 300),
@@ -126,9 +157,12 @@ impl PendingRequests {
             causing_step,
             status: None,
             awaited,
+            is_overdue: false,
+            is_action_write: false,
             began: Instant::now(),
         };
         request.awaited &= !request.is_stream() && !request.is_favicon();
+        request.is_action_write = request.awaited && is_write && cause.is_action;
         if request.awaited {
             self.note_progress();
         }
@@ -233,7 +267,20 @@ impl PendingRequests {
 
     /// Forgets requests whose document or worker has gone. The browser never reports their ends.
     pub fn abandon(&mut self, is_orphaned: impl Fn(&PendingRequest) -> bool) {
-        self.open.retain(|_, request| !is_orphaned(request));
+        let orphans: Vec<_> = self
+            .open
+            .extract_if(|_, request| is_orphaned(request))
+            .collect();
+        for (_, request) in &orphans {
+            self.note_dropped(request);
+        }
+    }
+
+    /// Notes that a request was dropped. If it is an overdue write, its outcome stays unknown.
+    pub fn note_dropped(&mut self, request: &PendingRequest) {
+        if request.is_overdue && request.is_unanswered_write() {
+            self.dropped_writes.push(request.summary());
+        }
     }
 
     pub fn abandon_in_frames(&mut self, frames: &[FrameId]) {
@@ -248,6 +295,7 @@ impl PendingRequests {
     /// Keeps settling from waiting again for the requests that are open now.
     pub fn give_up(&mut self) {
         for request in self.open.values_mut() {
+            request.is_overdue |= request.awaited;
             request.awaited = false;
         }
     }
@@ -255,6 +303,20 @@ impl PendingRequests {
     /// Removes and returns the writes that have been sent.
     pub fn take_writes(&mut self) -> Vec<SentRequest> {
         self.writes.drain(..).map(|(_, write)| write).collect()
+    }
+
+    /// Returns the writes that actions have sent and that have had no answer, oldest first. One
+    /// that was dropped is returned only once.
+    pub fn take_unanswered_writes(&mut self) -> Vec<SentRequest> {
+        let mut writes = std::mem::take(&mut self.dropped_writes);
+        let mut open: Vec<_> = self
+            .iter()
+            .filter(|request| request.is_unanswered_write())
+            .collect();
+        open.sort_by_key(|request| request.began);
+        writes.extend(open.into_iter().map(PendingRequest::summary));
+        writes.truncate(MAX_LISTED_WRITES);
+        writes
     }
 
     /// Removes and returns the first response since the last action whose URL matches.
