@@ -96,9 +96,9 @@ impl From<&str> for StepId {
     }
 }
 
-/// Declares [`Details`], and a method on [`Error`] that sets each of its fields.
+/// Declares [`Details`], and a method on [`Error`] for each field that names a setter.
 macro_rules! details {
-    ($($(#[$doc:meta])* $field:ident, $setter:ident: $type:ty;)*) => {
+    ($($(#[$doc:meta])* $field:ident $(, $setter:ident)?: $type:ty;)*) => {
         /// The evidence that a failed result carries beside its message.
         #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
         pub struct Details {
@@ -110,14 +110,14 @@ macro_rules! details {
         }
 
         impl Error {
-            $(
+            $($(
                 /// Sets this detail unless it is set already. The first value comes from nearest
                 /// the fault, so it is the one to keep.
                 pub fn $setter(mut self, value: impl Into<$type>) -> Self {
                     self.details.$field.get_or_insert_with(|| value.into());
                     self
                 }
-            )*
+            )?)*
         }
     };
 }
@@ -141,8 +141,10 @@ details! {
     file, with_file: PathBuf;
     /// The URL of the current tab.
     url, with_url: String;
-    /// The page's interactive snapshot.
-    snapshot, with_snapshot: String;
+    /// The page's controls near the problem.
+    snapshot: String;
+    /// How many more controls the page has than `snapshot` shows.
+    omitted_controls: usize;
     /// Why `browse agent` stopped.
     stop, with_stop: StopReason;
     /// The origin that asked for a login, or where a secret was refused.

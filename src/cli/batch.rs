@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::{WriteOutcome, interrupted_status, write_stdout};
+use super::output::{Style, WriteOutcome, interrupted_status, write_stdout};
 use crate::config::Settings;
 use crate::engine::{Operation, UrlList, run_batch};
 use crate::error::Result;
@@ -20,6 +20,10 @@ pub fn run(
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} pages{msg}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(url_list.entries.len() as u64).with_style(style);
+    let line_style = Style {
+        pretty: false,
+        raw: settings.raw,
+    };
     let failed_pages = AtomicU64::new(0);
     let write_failed = AtomicBool::new(false);
     run_batch(settings, mask, operation, url_list, |response| {
@@ -27,7 +31,7 @@ pub fn run(
             let count = failed_pages.fetch_add(1, Ordering::SeqCst) + 1;
             bar.set_message(format!(", {count} failed"));
         }
-        let outcome = bar.suspend(|| write_stdout(&format!("{}\n", response.json())));
+        let outcome = bar.suspend(|| write_stdout(&line_style.render(&response)));
         bar.inc(1);
         write_failed.fetch_or(outcome == WriteOutcome::Failed, Ordering::SeqCst);
         outcome == WriteOutcome::Written

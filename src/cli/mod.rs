@@ -7,6 +7,7 @@ mod help;
 mod input;
 mod output;
 mod parse;
+mod raw;
 mod rewrite;
 mod schema;
 mod session_call;
@@ -20,7 +21,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 use configuration::Configuration;
-use output::{ErrorContext, print, report, report_error};
+use output::{ErrorContext, Style, print, report, report_error};
 use parse::{Action, Invocation};
 use subcommands::SubcommandOutput;
 
@@ -63,13 +64,13 @@ fn parse_and_run(words: Vec<OsString>, context: &mut ErrorContext) -> Result<u8>
 
 fn run_action(action: Action, configuration: Configuration) -> Result<u8> {
     signals::allow_graceful_stop();
-    let pretty = configuration.settings.pretty;
+    let style = Style::of(&configuration.settings);
     match action {
         Action::Operation(operation) => run_operation(&operation, configuration),
-        Action::InSession(call) => Ok(report(&call.run(configuration), pretty)),
+        Action::InSession(call) => Ok(report(&call.run(configuration), style)),
         Action::Other(subcommand) => Ok(match subcommands::run(&subcommand, &configuration)? {
             SubcommandOutput::Text(text) => print(&text),
-            SubcommandOutput::Result(response) => report(&response, pretty),
+            SubcommandOutput::Result(response) => report(&response, style),
         }),
     }
 }
@@ -77,10 +78,10 @@ fn run_action(action: Action, configuration: Configuration) -> Result<u8> {
 /// Runs an operation in a browser of its own.
 fn run_operation(operation: &Operation, configuration: Configuration) -> Result<u8> {
     let Configuration { settings, mask, .. } = configuration;
-    let pretty = settings.pretty;
+    let style = Style::of(&settings);
     match operation.url_list() {
         Some(url_list) => batch::run(settings, mask, operation, url_list),
-        None => Ok(report(&run_once(settings, mask, operation), pretty)),
+        None => Ok(report(&run_once(settings, mask, operation), style)),
     }
 }
 

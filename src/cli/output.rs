@@ -5,6 +5,8 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::raw::{RawOutput, for_terminal};
+use crate::config::Settings;
 use crate::deadline;
 use crate::engine::Response;
 use crate::error::{Code, Error};
@@ -22,6 +24,42 @@ pub struct ErrorContext {
     /// The name of the subcommand or the step.
     pub operation: Option<String>,
     pub mask: Mask,
+}
+
+/// How a result is printed.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// JSON is indented.
+    pub pretty: bool,
+    /// A success is printed as its text or values alone.
+    pub raw: bool,
+}
+
+impl Style {
+    pub fn of(settings: &Settings) -> Self {
+        Self {
+            pretty: settings.pretty || io::stdout().is_terminal(),
+            raw: settings.raw,
+        }
+    }
+
+    /// Returns the text for stdout. With `--raw`, it prints the rest of the result on stderr.
+    pub fn render(self, response: &Response) -> String {
+        let json = response.json();
+        if self.raw && response.code().is_none() {
+            let RawOutput { stdout, stderr } = RawOutput::of(json);
+            let _ = io::stderr().write_all(for_terminal(&stderr).as_bytes());
+            if io::stdout().is_terminal() {
+                for_terminal(&stdout)
+            } else {
+                stdout
+            }
+        } else if self.pretty {
+            format!("{json:#}\n")
+        } else {
+            format!("{json}\n")
+        }
+    }
 }
 
 /// How a write to stdout ended.
@@ -43,18 +81,13 @@ pub fn reserve_stdout() {
 pub fn report_error(context: &ErrorContext, error: Error) -> u8 {
     let operation = context.operation.as_deref().unwrap_or("browse");
     let response = Response::failure(operation, error, &context.mask);
-    report(&response, false)
+    let pretty = io::stdout().is_terminal();
+    report(&response, Style { pretty, raw: false })
 }
 
-/// Prints the call's result, and returns the exit status. On a terminal it is always indented.
-pub fn report(response: &Response, pretty: bool) -> u8 {
-    let json = response.json();
-    let text = if pretty || io::stdout().is_terminal() {
-        format!("{json:#}\n")
-    } else {
-        format!("{json}\n")
-    };
-    let print_status = print(&text);
+/// Prints the call's result, and returns the exit status.
+pub fn report(response: &Response, style: Style) -> u8 {
+    let print_status = print(&style.render(response));
     match response.code() {
         None => print_status,
         Some(Code::InvalidRequest) => 2,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::args::{self, OtherSubcommand};
 use super::configuration::Configuration;
-use super::output::report;
+use super::output::{Style, report};
 use super::{schema, signals};
 use crate::deadline::{Deadline, limit};
 use crate::engine::{Engine, Response};
@@ -33,7 +33,7 @@ pub fn run(
     let deadline = Deadline::call(limit(settings.deadline.unwrap_or(0)));
     let success = |name, fields: Value| Response::plain(name, fields, None, mask);
     // Prints a server's result once it is listening. Returns false if that could not be written.
-    let announce = |name, fields| report(&success(name, fields), settings.pretty) == 0;
+    let announce = |name, fields| report(&success(name, fields), Style::of(settings)) == 0;
     let response = match subcommand {
         OtherSubcommand::Run(file) => {
             let engine = Engine::long_lived(configuration.for_own_browser()?, mask.clone());

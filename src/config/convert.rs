@@ -56,6 +56,11 @@ impl Settings {
         limit(self.navigation_timeout.unwrap_or(self.timeout))
     }
 
+    /// Returns how long an action waits for its target on a settled page, if that is limited.
+    pub fn action_timeout(&self) -> Option<Duration> {
+        self.action_timeout.map(limit)
+    }
+
     /// Returns the time limit for starting the browser.
     pub fn launch_timeout(&self) -> Duration {
         self.timeout().max(MIN_LAUNCH_TIMEOUT)

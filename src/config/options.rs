@@ -54,6 +54,11 @@ settings! {
         pub pretty: bool
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
+        /// Print only the text or the values. Effects and warnings go to stderr, and a failure is the usual JSON
+        #[arg(long, help_heading = RESULTS)]
+        pub raw: bool
+            => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
+
         /// Where snapshots go: into the result, or only into files that it names
         #[arg(long, value_name = "PLACE", default_value = "stdout", help_heading = RESULTS)]
         pub snapshots: SnapshotPlace
@@ -67,6 +72,11 @@ settings! {
         /// The limit on each step. 0 is none
         #[arg(long, value_name = "MS", default_value_t = 30_000, help_heading = WAITING)]
         pub timeout: u64
+            => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
+
+        /// How long an action waits for its target once the page has settled [default: --timeout]
+        #[arg(long, value_name = "MS", help_heading = WAITING)]
+        pub action_timeout: Option<u64>
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
         /// The limit on each step that loads a page [default: --timeout]

@@ -164,9 +164,10 @@ impl<'a> Call<'a> {
             }
             if error.cause != Some(Cause::Unresponsive)
                 && page.navigation().can_answer()
-                && let Ok(snapshot) = page.snapshots().explain(&mut error)
+                && page.snapshots().explain(&mut error).is_ok()
+                && let Some(snapshot) = &mut error.details.snapshot
             {
-                error = error.with_snapshot(truncate::cut(&snapshot, FAILURE_SNAPSHOT_CHARS));
+                *snapshot = truncate::cut(snapshot, FAILURE_SNAPSHOT_CHARS).into();
             }
         }
         self.result.fail(error);
@@ -227,6 +228,14 @@ fn collect_observations(session: &BrowserSession, tabs: &Tabs, result: &mut Resu
     result.add_effects(tabs.take_effects(), session.progress.first_step_number);
     result.fields.warnings.extend(tabs.take_warnings());
     result.writes.extend(tabs.take_writes());
+    for write in tabs.take_unanswered_writes() {
+        result.warn(format!(
+            "{} {} has not been answered, so it may or may not have taken effect. \
+             Check before you send it again",
+            write.method, write.url
+        ));
+        result.fields.pending_writes.push(write);
+    }
     if let Some(proxy) = session.egress_proxy() {
         for refusal in proxy.take_refusals() {
             result.warn(format!("Nothing was sent: {refusal}"));

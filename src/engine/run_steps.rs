@@ -147,9 +147,18 @@ fn run_step(
     // A failure here is reported at the end of the call, when the profile is saved again.
     let _ = call.session.save_profile();
 
+    // A step's own timeout says how long its target is worth waiting for.
+    let action_timeout = call
+        .settings()
+        .action_timeout()
+        .filter(|_| step.timeout.is_none());
     let timeout = match (step.timeout, traits.wait) {
         (Some(millis), _) => limit(millis),
         (None, WaitFor::Navigation) => call.settings().navigation_timeout(),
+        (None, WaitFor::Target) => call
+            .settings()
+            .timeout()
+            .max(action_timeout.unwrap_or_default()),
         (None, _) => call.settings().timeout(),
     };
     let question = match traits.question() {
@@ -162,7 +171,7 @@ fn run_step(
 
     // The step's time starts here, so that it does not pay for the launch.
     let deadline = call_deadline.step(timeout.saturating_add(traits.duration()));
-    let page = tabs.page(&deadline);
+    let page = tabs.page(&deadline).with_action_timeout(action_timeout);
     tabs.enter_step(number);
     let detail: Option<Detail> = options
         .transcript

@@ -72,6 +72,7 @@ pub struct Page<'a> {
     config: &'a Config,
     memory: &'a Memory,
     pub deadline: &'a Deadline,
+    action_timeout: Option<Duration>,
 }
 
 impl<'a> Page<'a> {
@@ -86,6 +87,15 @@ impl<'a> Page<'a> {
             config,
             memory,
             deadline,
+            action_timeout: None,
+        }
+    }
+
+    /// Limits how long an action waits for its target on a settled page.
+    pub fn with_action_timeout(self, action_timeout: Option<Duration>) -> Self {
+        Self {
+            action_timeout,
+            ..self
         }
     }
 
@@ -107,7 +117,12 @@ impl<'a> Page<'a> {
     }
 
     pub fn targets(&self) -> Targets<'a> {
-        Targets::new(self.navigation(), self.outline(), &self.memory.locators)
+        Targets::new(
+            self.navigation(),
+            self.outline(),
+            &self.memory.locators,
+            self.action_timeout,
+        )
     }
 
     pub fn snapshots(&self) -> Snapshots<'a> {

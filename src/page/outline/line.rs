@@ -73,6 +73,14 @@ impl Line {
     pub fn has_ref(&self) -> bool {
         self.number.is_some()
     }
+
+    pub fn is_dialog(&self) -> bool {
+        matches!(self.role.as_str(), "dialog" | "alertdialog")
+    }
+
+    pub fn is_covered(&self) -> bool {
+        self.states.iter().any(|state| state == "covered")
+    }
 }
 
 /// Writes the line without its indentation.

@@ -3,18 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::diff::ComparedLines;
+use serde_json::Value;
+
+use super::diff::Baseline;
 use super::failure_context;
 use super::filter::filter;
 use super::options::SnapshotOptions;
-use crate::cdp::TabId;
+use crate::cdp::{FrameId, TabId};
 use crate::deadline::lock;
 use crate::error::{Error, Result};
 use crate::page::navigation::navigate::Navigation;
 use crate::page::outline::collect::{Outline, OutlineOptions};
 use crate::page::outline::line::{Line, render};
 use crate::page::runtime::current_tab::CurrentTab;
+use crate::page::runtime::document::ElementId;
 use crate::page::runtime::page_cache::PageCache;
+use crate::page::target::element::Element;
+use crate::page::target::parse::Target;
 use crate::page::target::resolve::Targets;
 
 pub struct Snapshot {
@@ -27,7 +32,7 @@ pub struct Snapshot {
 #[derive(Default)]
 pub struct SnapshotMemory {
     /// The last snapshot of each tab and `--selector`.
-    previous: Mutex<HashMap<(TabId, String), ComparedLines>>,
+    previous: Mutex<HashMap<(TabId, String), Baseline>>,
     /// The whole page as the running step saw it. It is `None` unless the browser is long-lived,
     /// since only such a browser's calls ask for the outline when they end.
     whole_page: Option<PageCache<String>>,
@@ -95,12 +100,29 @@ impl<'a> Snapshots<'a> {
         Ok(render(&self.read_page(&SnapshotOptions::default())?))
     }
 
-    /// Returns the snapshot that goes with an error. If the error's target matched nothing, the
-    /// most similar lines are added to the error too.
-    pub fn explain(&self, error: &mut Error) -> Result<String> {
-        let lines = self.lines(&SnapshotOptions::default())?;
-        failure_context::add_guesses(error, &lines);
-        Ok(failure_context::controls(lines))
+    /// Adds to an error the part of the page that explains it.
+    pub fn explain(&self, error: &mut Error) -> Result<()> {
+        let options = OutlineOptions {
+            marked: self.failed_elements(error),
+            ..OutlineOptions::default()
+        };
+        let lines = self
+            .outline
+            .lines(&self.tab.main_document()?, None, &options)?;
+        failure_context::explain(error, &lines);
+        Ok(())
+    }
+
+    /// Returns the elements that the failed step's target matches now.
+    fn failed_elements(&self, error: &Error) -> Vec<(FrameId, ElementId)> {
+        let expected = error.details.expected.as_ref().and_then(Value::as_str);
+        if error.details.matches.is_some_and(|count| count > 0)
+            && let Some(Ok(target)) = expected.map(str::parse::<Target>)
+            && let Ok(elements) = self.targets.all(&target)
+        {
+            return elements.iter().map(Element::key).collect();
+        }
+        Vec::new()
     }
 
     /// Returns the lines of the page, or of `options.selector`, without waiting for either.
@@ -141,7 +163,6 @@ impl<'a> Snapshots<'a> {
         if self.outline.skip_ref_tracking && !options.diff {
             return None;
         }
-        let current = ComparedLines::new(lines);
         let selector = options
             .selector
             .as_ref()
@@ -149,6 +170,8 @@ impl<'a> Snapshots<'a> {
             .unwrap_or_default();
         let state = self.tab.state();
         let key = (state.tabs.current_id()?.clone(), selector);
+        let frame = state.main_frame()?;
+        let mut current = Baseline::new(lines, frame.loader.clone(), &frame.url);
         let mut previous = lock(&self.memory.previous);
         previous.retain(|(tab, _), _| state.tabs.get(tab).is_some());
         drop(state);
@@ -156,6 +179,7 @@ impl<'a> Snapshots<'a> {
         let changes = options
             .diff
             .then(|| current.changes_since(&before, options.interactive));
+        current.follow(before);
         previous.insert(key, current);
         changes
     }

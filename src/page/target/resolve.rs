@@ -3,6 +3,8 @@
 //! A read takes the best match. An action needs exactly one, because acting on a guess could do
 //! the wrong thing and report success.
 
+use std::time::{Duration, Instant};
+
 use super::element::Element;
 use super::locator::locate;
 use super::notes::{Detail, Locator, LocatorNotes};
@@ -12,7 +14,7 @@ use super::suggestions;
 use crate::error::{Cause, Code, Error, Result};
 use crate::page::navigation::navigate::Navigation;
 use crate::page::outline::collect::Outline;
-use crate::page::runtime::current_tab::CurrentTab;
+use crate::page::runtime::current_tab::{CurrentTab, POLL_INTERVAL};
 
 /// Whether a target is in the page, and whether it can be seen.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -47,6 +49,8 @@ pub struct Targets<'a> {
     pub(in crate::page) tab: CurrentTab<'a>,
     navigation: Navigation<'a>,
     search: Search<'a>,
+    /// How long an action waits for its target on a settled page, if less than the step may take.
+    action_timeout: Option<Duration>,
 }
 
 impl<'a> Targets<'a> {
@@ -54,6 +58,7 @@ impl<'a> Targets<'a> {
         navigation: Navigation<'a>,
         outline: Outline<'a>,
         notes: &'a LocatorNotes,
+        action_timeout: Option<Duration>,
     ) -> Self {
         let tab = navigation.tab;
         Self {
@@ -64,6 +69,7 @@ impl<'a> Targets<'a> {
                 outline,
                 notes,
             },
+            action_timeout,
         }
     }
 
@@ -193,16 +199,40 @@ impl<'a> Targets<'a> {
         target: &Target,
         mut action: impl FnMut(&Element<'a>) -> Result<T>,
     ) -> Result<T> {
-        let attempt = || {
+        let mut attempt = || {
             let element = self.only(target)?;
             let ready = self.tab.begin_action(Some((&element.document, element.id)));
             ready
                 .and_then(|()| action(&element))
                 .map_err(|error| error.with_matches(1_usize))
         };
+        let mut since = Instant::now();
         self.tab
-            .retry(attempt)
+            .retry(|| attempt().map_err(|error| self.limit_wait(error, &mut since)))
             .map_err(|error| error.with_expected(target.to_string()))
+    }
+
+    /// Makes a transient error final once `--action-timeout` has passed on a settled page. `since`
+    /// is when the wait began. It moves on if the page turns out to have been at work.
+    fn limit_wait(&self, error: Error, since: &mut Instant) -> Error {
+        let Some(limit) = self.action_timeout else {
+            return error;
+        };
+        if !error.transient || since.elapsed() < limit {
+            return error;
+        }
+        if self.navigation.is_settled() {
+            let context = format!("Timeout {}ms exceeded", limit.as_millis());
+            return error.permanent().context(context);
+        }
+        let began = Instant::now();
+        if let Err(error) = self.navigation.settle() {
+            return error;
+        }
+        if began.elapsed() > POLL_INTERVAL {
+            *since = Instant::now();
+        }
+        error
     }
 
     pub(in crate::page) fn locator(
