@@ -89,7 +89,9 @@ struct LastFailure {
 /// The time by which some work must end.
 #[derive(Debug)]
 pub struct Deadline {
-    at: Instant,
+    at: Mutex<Instant>,
+    /// The end of the work that this is a part of. `extend` never goes past it.
+    latest: Instant,
     limit: Duration,
     scope: Scope,
     cancel: Option<Cancel>,
@@ -99,8 +101,10 @@ pub struct Deadline {
 impl Deadline {
     fn new(limit: Duration, scope: Scope) -> Self {
         let limit = limit.min(FOREVER);
+        let at = Instant::now() + limit;
         Self {
-            at: Instant::now() + limit,
+            at: Mutex::new(at),
+            latest: at,
             limit,
             scope,
             cancel: None,
@@ -133,16 +137,28 @@ impl Deadline {
             Scope::Cleanup => Scope::Cleanup,
         };
         let own = Self::new(limit, scope);
-        let sooner = if own.at <= self.at { &own } else { self };
+        let sooner = if own.end() <= self.end() { &own } else { self };
         Self {
+            at: Mutex::new(sooner.end()),
+            latest: self.end(),
             cancel: self.cancel.clone(),
             reason: Mutex::new(None),
             ..*sooner
         }
     }
 
+    fn end(&self) -> Instant {
+        *lock(&self.at)
+    }
+
+    /// Gives a step more time, for a wait that has a limit of its own.
+    pub fn extend(&self, by: Duration) {
+        let mut at = lock(&self.at);
+        *at = self.latest.min(*at + by);
+    }
+
     pub fn remaining(&self) -> Duration {
-        self.at.saturating_duration_since(Instant::now())
+        self.end().saturating_duration_since(Instant::now())
     }
 
     /// Records why the last attempt failed. It becomes the error if the time runs out.
@@ -159,7 +175,7 @@ impl Deadline {
         reason: impl FnOnce() -> Error,
         check: impl FnMut() -> Option<T>,
     ) -> Result<T> {
-        match self.wait_until(self.at, check)? {
+        match self.wait_until(self.end(), check)? {
             Some(found) => Ok(found),
             None => {
                 *lock(&self.reason) = Some(LastFailure {
@@ -173,7 +189,7 @@ impl Deadline {
 
     /// Waits until `check` returns a value. It is called again after each [`notify_waiters`].
     pub fn wait<T>(&self, check: impl FnMut() -> Option<T>) -> Result<T> {
-        self.wait_until(self.at, check)?
+        self.wait_until(self.end(), check)?
             .ok_or_else(|| self.expired())
     }
 

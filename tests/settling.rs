@@ -16,7 +16,8 @@ const SAVE: &str = r#"<h1>Draft</h1>
 fn a_slow_write_is_waited_for() {
     let world = World::new(SAVE);
     world.site.route("/save", Reply::text("").delay(3600));
-    let run = world.steps(&["click button", "get text h1"]).ok();
+    let steps = json!(["click button", {"cmd": "get text h1", "timeout": 2000}]);
+    let run = world.execute(steps, &[]).ok();
     assert_eq!(run.value(1), "Saved");
     assert_eq!(
         [&run.json["warnings"], &run.json["pending_writes"]],

@@ -56,7 +56,9 @@ pub fn settle_without_flush(
         return Ok(None);
     }
     tab.await_navigation()?;
-    let latest = Instant::now() + timeout.min(tab.deadline.remaining().mul_f32(SHARE_OF_STEP));
+    let limit = Instant::now() + timeout;
+    let mut end_of_share = Instant::now() + tab.deadline.remaining().mul_f32(SHARE_OF_STEP);
+    let mut round_began = Instant::now();
     let mut last_progress = Instant::now();
     let mut busy_mark = None;
     loop {
@@ -68,8 +70,14 @@ pub fn settle_without_flush(
         drop(state);
         if busy_mark.is_some() || work.as_ref().is_some_and(|work| work.is_silent) {
             last_progress = Instant::now();
+            // This wait is limited by `timeout` alone, so the step gets its time back.
+            let remaining = tab.deadline.remaining();
+            tab.deadline.extend(round_began.elapsed());
+            end_of_share += tab.deadline.remaining().saturating_sub(remaining);
         }
-        let time_left = latest
+        round_began = Instant::now();
+        let time_left = limit
+            .min(end_of_share)
             .min(last_progress + STALL_TIMEOUT)
             .saturating_duration_since(Instant::now());
         if time_left.is_zero() {
