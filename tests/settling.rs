@@ -44,13 +44,15 @@ fn a_busy_mark_is_waited_for_only_if_the_action_put_it_up() {
         <button id=busy onclick="out.ariaBusy = true; setTimeout(() => { out.ariaBusy = false; out.textContent = id }, 900)">A</button>
         <button id=bar onclick="out.innerHTML = '<progress value=0 max=4>'; const t = setInterval(() => {
             if (++out.firstChild.value === 4) { clearInterval(t); out.textContent = id } }, 300)">B</button>
+        <button id=words onclick="out.innerHTML = '<b role=status>Saving…</b>'; setTimeout(() => out.textContent = id, 900)">D</button>
         <button id=meter onclick="out.innerHTML = 'Weak <progress value=1 max=4>'">C</button>"#,
     );
-    let steps = ["busy", "bar", "meter"].map(|id| [format!("click #{id}"), "get text #out".into()]);
+    let steps = ["busy", "bar", "words", "meter"]
+        .map(|id| [format!("click #{id}"), "get text #out".into()]);
     let run = world.execute(json!(steps.concat()), &[]).ok();
     assert_eq!(
-        [1, 3, 5].map(|step| run.value(step)),
-        ["busy", "bar", "Weak"]
+        [1, 3, 5, 7].map(|step| run.value(step)),
+        ["busy", "bar", "words", "Weak"]
     );
     assert!(run.json["warnings"].is_null(), "{}", run.json);
 }

@@ -1,8 +1,8 @@
 // Finds the busy marks that an action has put up, so that settling can wait for them to go.
 //
-// A busy mark is an element with `aria-busy`, or a progress bar. One that was there before the
-// action is not waited for. A bar with a value often stays for good, as a wizard's does, so it
-// counts only while it moves.
+// A busy mark is an element with `aria-busy`, a progress bar, or a status or an icon whose words
+// trail off, as in "Saving…". One that was there before the action is not waited for. A bar with a
+// value often stays for good, as a wizard's does, so it counts only while it moves.
 
 import { isInViewport } from "../dom/boxes.js";
 import { describeElement } from "../dom/describe.js";
@@ -10,6 +10,9 @@ import { isVisible } from "../dom/visibility.js";
 import { watchedRootList } from "./announcements.js";
 
 const BUSY_SELECTOR = "[aria-busy=true], progress, [role=progressbar]";
+
+/** The elements that are busy marks if their words end with an ellipsis. */
+const WORDED_SELECTOR = "[role=status], [role=img][aria-label], svg[aria-label]";
 
 /** How long a bar is given to move after it has appeared or changed once, in milliseconds. */
 const FIRST_MOVE_TIMEOUT = 600;
@@ -51,6 +54,7 @@ let awaited = [];
  */
 function progressOf(el) {
   if (el.getAttribute("aria-busy") === "true") return "busy";
+  if (!el.matches(BUSY_SELECTOR)) return "busy";
   if (el instanceof HTMLProgressElement) {
     if (el.position < 0) return "busy";
     return el.position < 1 ? el.value : "done";
@@ -60,12 +64,19 @@ function progressOf(el) {
   return value < Number(el.getAttribute("aria-valuemax") ?? 100) ? value : "done";
 }
 
+/** @param {Element} el */
+function trailsOff(el) {
+  const words = (el.getAttribute("aria-label") ?? el.textContent).trim();
+  return words.length < 60 && /\p{L}\s?(\.\.\.|\u2026)$/u.test(words);
+}
+
 /** Returns the marks that are shown, with their states. */
 function shownMarks() {
   /** @type {Map<Element, Progress>} */
   const marks = new Map();
   for (const root of watchedRootList()) {
-    for (const el of root.querySelectorAll(BUSY_SELECTOR)) {
+    for (const el of root.querySelectorAll(`${BUSY_SELECTOR}, ${WORDED_SELECTOR}`)) {
+      if (!el.matches(BUSY_SELECTOR) && !trailsOff(el)) continue;
       // A region that is being filled may have no size yet, while an unused bar often has none.
       const isShown = el.getAttribute("aria-busy") === "true" || isVisible(el);
       if (isShown && el.checkVisibility({ opacityProperty: true, visibilityProperty: true })) {
@@ -91,6 +102,16 @@ function isMoving(bar, value) {
   return performance.now() - move.at < timeout;
 }
 
+/**
+ * Describes the surest of the marks, or returns null if there is none.
+ * @param {Element[]} marks
+ */
+function describeMark(marks) {
+  const declared = marks.find((el) => el.matches(BUSY_SELECTOR));
+  if (!marks.length) return null;
+  return { element: describeElement(declared ?? marks[0]), declared: declared !== undefined };
+}
+
 /** Notes the marks that are up before an action, unless an earlier action is still to settle. */
 export function watchBusyMarks() {
   if (isWatching) return;
@@ -108,7 +129,7 @@ export function newBusyMark() {
     if (box.width && box.height && !isInViewport(box)) continue;
     if (progress === "busy" || isMoving(el, progress)) awaited.push(el);
   }
-  return awaited.length ? describeElement(awaited[0]) : null;
+  return describeMark(awaited);
 }
 
 /** Ends the wait, so that the marks that are up now are not waited for again. */
@@ -124,5 +145,5 @@ export function stopWatchingBusyMarks() {
 export function overdueBusyMark() {
   const marks = shownMarks();
   overdue = overdue.filter((el) => (marks.get(el) ?? "done") !== "done");
-  return overdue.length ? describeElement(overdue[0]) : null;
+  return describeMark(overdue);
 }

@@ -1,6 +1,7 @@
 //! Opens URLs, moves through the history, and waits for a page to load and settle.
 
 pub mod address;
+mod busy;
 mod errors;
 pub mod first_tab;
 pub mod load;

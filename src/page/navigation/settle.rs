@@ -8,6 +8,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::busy::{find_busy_mark, may_show_busy_marks};
 use super::unfinished::{Unfinished, awaited_work, overdue_work, refresh_warning};
 use crate::error::Result;
 use crate::page::runtime::current_tab::{CurrentTab, POLL_INTERVAL};
@@ -30,7 +31,7 @@ struct ScriptActivity {
     /// A timer, an animation or a redraw is still to come.
     is_busy: bool,
     /// The busy mark that the page shows, if its scripts have nothing left to do.
-    busy_mark: Option<String>,
+    busy_mark: Option<Unfinished>,
     /// Some work got done since the last time that they were asked.
     has_progressed: bool,
 }
@@ -60,7 +61,7 @@ pub fn settle_without_flush(
     let mut end_of_share = Instant::now() + tab.deadline.remaining().mul_f32(SHARE_OF_STEP);
     let mut round_began = Instant::now();
     let mut last_progress = Instant::now();
-    let mut busy_mark = None;
+    let mut busy_mark: Option<Unfinished> = None;
     loop {
         let state = tab.state();
         let (work, activity) = (awaited_work(&state), state.requests.activity());
@@ -68,7 +69,7 @@ pub fn settle_without_flush(
             last_progress = last_progress.max(progress.unwrap_or(last_progress));
         }
         drop(state);
-        if busy_mark.is_some() || work.as_ref().is_some_and(|work| work.is_silent) {
+        if work.iter().chain(&busy_mark).any(|work| work.is_silent) {
             last_progress = Instant::now();
             // This wait is limited by `timeout` alone, so the step gets its time back.
             let remaining = tab.deadline.remaining();
@@ -81,7 +82,7 @@ pub fn settle_without_flush(
             .min(last_progress + STALL_TIMEOUT)
             .saturating_duration_since(Instant::now());
         if time_left.is_zero() {
-            give_up(tab, work, busy_mark)?;
+            give_up(tab, work.or(busy_mark))?;
             break;
         }
         if work.is_some() {
@@ -120,7 +121,7 @@ pub fn warn_if_unfinished(tab: CurrentTab<'_>) -> Result<()> {
     let gave_up = state.main_frame().is_some_and(|frame| frame.settle_gave_up);
     drop(state);
     if overdue.is_none() && gave_up && may_show_busy_marks(tab) {
-        overdue = find_busy_mark(tab, "overdueBusyMark", STALL_TIMEOUT)?;
+        overdue = find_busy_mark(tab, "overdueBusyMark", STALL_TIMEOUT)?.map(|mark| mark.name);
     }
     let mut state = tab.state();
     if let Some(cause) = overdue
@@ -135,9 +136,9 @@ pub fn warn_if_unfinished(tab: CurrentTab<'_>) -> Result<()> {
 }
 
 /// Warns that the page has not settled, and keeps later steps from waiting for the same things.
-fn give_up(tab: CurrentTab<'_>, work: Option<Unfinished>, busy_mark: Option<String>) -> Result<()> {
+fn give_up(tab: CurrentTab<'_>, work: Option<Unfinished>) -> Result<()> {
     tab.main_document()?.flush()?;
-    let cause = work.map(|work| work.name).or(busy_mark);
+    let cause = work.map(|work| work.name);
     let cause = cause.as_deref().unwrap_or("its scripts keep working");
     let mut state = tab.state();
     state.journal.warn(format!("{STILL_LOADING}: {cause}"));
@@ -180,34 +181,6 @@ fn ask_scripts(tab: CurrentTab<'_>, timeout: Duration) -> Result<ScriptActivity>
         activity.busy_mark = find_busy_mark(tab, "newBusyMark", time_left.max(POLL_INTERVAL))?;
     }
     Ok(activity)
-}
-
-/// Returns true if busy marks are worth a look: after an action, and on a page that loads its
-/// content over a WebSocket. Any other load shows its work in its requests.
-fn may_show_busy_marks(tab: CurrentTab<'_>) -> bool {
-    let state = tab.state();
-    let id = state.tabs.current_id();
-    state.journal.has_acted() || id.is_some_and(|id| state.sockets.has_exchanged(id))
-}
-
-/// Calls a function of `js/isolated/input/busy.js` in each document, and returns the first mark.
-fn find_busy_mark(
-    tab: CurrentTab<'_>,
-    function: &str,
-    timeout: Duration,
-) -> Result<Option<String>> {
-    let mut replies = Vec::new();
-    for document in tab.documents() {
-        replies.push(document.send::<Option<String>>(function, ()));
-    }
-    let end = Instant::now() + timeout;
-    for reply in replies {
-        let time_left = end.saturating_duration_since(Instant::now());
-        if let Some(Ok(Some(mark))) = tab.deadline.wait_at_most(time_left, || reply.poll())? {
-            return Ok(Some(format!("it shows {mark} as busy")));
-        }
-    }
-    Ok(None)
 }
 
 /// Has every document report what the last action made it announce, and stop watching for busy
