@@ -133,7 +133,9 @@ fn data_is_never_cut() {
 #[test]
 fn snapshots_can_go_to_files() {
     let mut builder = with_step("snapshot", "of the step", ValueKind::Snapshot);
-    builder.fail(Error::new(Code::Timeout, "slow").with_snapshot("of the failure"));
+    let mut error = Error::new(Code::Timeout, "slow");
+    error.details.snapshot = Some("of the failure".into());
+    builder.fail(error);
     let (json, _folder) = finish(builder, &["--snapshots=file"], Save::IfTruncated);
     assert_eq!(keys(&json["results"][0]), "cmd success file");
     assert_eq!(read(&json["results"][0]["file"]), "of the step\n");
