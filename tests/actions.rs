@@ -171,62 +171,6 @@ fn buttons_modifiers_double_clicks_and_hovers_are_real_events() {
 }
 
 #[test]
-fn drags_work_natively_and_by_pointer() {
-    let world = World::new(
-        r#"<style>div{width:200px;height:50px;border:1px solid}</style>
-        <div id=card draggable=true ondragstart="event.dataTransfer.setData('text',id)">Card</div>
-        <div id=near class=zone></div><div id=knob style=user-select:none>Knob</div><div id=slot></div>
-        <input id=range type=range value=0 onchange="hit('range')"><b id=end>End</b>
-        <div id=far class=zone style=margin-top:2000px></div>
-        <script>
-        for (const zone of document.querySelectorAll('.zone')) {
-          zone.ondragover = e => e.preventDefault();
-          zone.ondrop = e => hit(e.dataTransfer.getData('text') + ' in ' + zone.id);
-        }
-        knob.onpointerdown = down => {
-          onpointermove = e => Object.assign(knob.style, {translate: `0 ${e.clientY - down.clientY}px`, pointerEvents: 'none'});
-          onpointerup = e => { hit('knob in ' + e.target.id); knob.style = ''; onpointermove = onpointerup = null };
-        };
-        </script>"#,
-    );
-    world
-        .steps(&[
-            "drag #card #near",
-            "drag #knob #slot",
-            "drag #card #far",
-            "drag #knob #far",
-            "drag #card #near",
-        ])
-        .ok();
-    assert_eq!(
-        world.site.hits(),
-        [
-            "card in near",
-            "knob in slot",
-            "card in far",
-            "knob in far",
-            "card in near"
-        ]
-    );
-}
-
-#[test]
-fn a_drag_that_cannot_work_fails() {
-    let world = World::new(
-        r#"<p id=plain>Plain</p><p id=card draggable=true>Card</p><p id=wall>Wall</p><p id=clock></p>
-        <script>setInterval(() => clock.textContent = Date.now(), 20)</script>"#,
-    );
-    world
-        .steps(&["drag #card #wall"])
-        .fails("ACTION_FAILED")
-        .has("/error", "did not accept");
-    world
-        .steps(&["drag #plain #wall"])
-        .fails("ACTION_FAILED")
-        .has("/error", "not draggable");
-}
-
-#[test]
 fn the_mouse_works_by_coordinates() {
     let world = World::new(
         r#"<body style=margin:0><canvas width=600 height=400 onmousedown="hit(['down',event.x,event.y])"
@@ -326,48 +270,12 @@ fn a_click_that_a_blur_takes_away_is_not_a_success() {
 }
 
 #[test]
-fn a_sortable_list_is_reordered_by_dragging() {
-    let world = World::new(
-        r#"<style>li{height:40px}</style><ul id=native><li>A<li>B<li>C</ul><ul id=pointer style=user-select:none><li>X<li>Y<li>Z</ul>
-        <script>let held;
-        const pass = ({target}) => held && target != held && target.parentNode == held.parentNode && target.after(held);
-        for (const li of native.children) Object.assign(li, {draggable: true, ondragstart() { held = li }, ondragover: pass});
-        pointer.onmousedown = ({target}) => { held = target; onmousemove = pass };
-        onmouseup = ondragend = () => held = onmousemove = null</script>"#,
-    );
-    let run = world
-        .steps(&[
-            "drag 'text=\"A\"' 'text=\"C\"'",
-            "drag 'text=\"X\"' 'text=\"Z\"'",
-            "get text",
-        ])
-        .ok();
-    assert_eq!(
-        run.text("/results/2/value")
-            .split_whitespace()
-            .collect::<String>(),
-        "BCAYZX"
-    );
-}
-
-#[test]
 fn a_field_whose_focus_opens_an_overlay_is_clicked_once() {
     let world = World::new(
         r#"<input id=first><input id=search onfocus="hit(id);veil.hidden=false"><div id=veil hidden style="position:fixed;inset:0"></div>"#,
     );
     world.steps(&["click #first", "click #search"]).ok();
     assert_eq!(world.site.hits(), ["search"]);
-}
-
-#[test]
-fn a_drag_that_changes_nothing_warns() {
-    let world = World::new(
-        r#"<p id=plain>Plain</p><p id=wall>Wall</p><script>onmousemove = () => {}</script>"#,
-    );
-    world
-        .steps(&["drag #plain #wall"])
-        .ok()
-        .has("/warnings", "nothing in it changed");
 }
 
 #[test]

@@ -381,3 +381,57 @@ fn annotations_mark_what_can_be_seen_and_leave_no_trace() {
         ],
     );
 }
+
+#[test]
+fn pictures_neither_resize_the_page_nor_scroll_to_what_is_in_view() {
+    let world = World::new(
+        r#"<style>#card{background:#00f} #card:hover{background:#f00}</style><body style="margin:0;height:2500px">
+        <div id=card style="position:absolute;top:200px;width:90px;height:90px"></div>
+        <script>const seen = [], note = what => () => { seen.push(what) };
+        onresize = note('resize'); visualViewport.onresize = note('viewport'); onscroll = note('scroll');
+        matchMedia('(max-width: 200px)').onchange = note('query');
+        new ResizeObserver(note('observer')).observe(document.body)</script>"#,
+    );
+    let run = small(
+        &world,
+        json!([
+            "hover #card",
+            ["eval", "seen.length = 0"],
+            "screenshot card.png --selector #card",
+            "eval seen",
+            "screenshot page.png --full-page",
+            ["eval", "seen.filter(what => what != 'scroll')"],
+            "set viewport 500 300",
+            "wait --fn \"seen.includes('resize') && seen.includes('observer')\"",
+        ]),
+    );
+    assert_eq!([run.value(3), run.value(5)], [&json!([]); 2]);
+    assert_pixels(&world, &[("card.png", 45, 45, RED)]);
+}
+
+#[test]
+fn pictures_of_a_wide_right_to_left_page_show_the_right_part() {
+    let world = World::new(
+        r#"<html dir=rtl><body style="margin:0;background:#fff"><div id=first style="width:100px;height:100px;background:#00f"></div>
+        <div style="width:1000px;height:900px"><div id=last style="float:left;width:100px;height:100px;background:#0f0"></div></div>"#,
+    );
+    small(
+        &world,
+        json!([
+            "screenshot view.png",
+            "screenshot first.png --selector #first",
+            "screenshot last.png --selector #last",
+            "screenshot page.png --full-page",
+        ]),
+    );
+    assert_pixels(
+        &world,
+        &[
+            ("view.png", 350, 50, BLUE),
+            ("first.png", 5, 50, BLUE),
+            ("last.png", 95, 50, GREEN),
+            ("page.png", 950, 50, BLUE),
+            ("page.png", 50, 150, GREEN),
+        ],
+    );
+}

@@ -4,6 +4,7 @@ mod support;
 
 mod actions;
 mod agent;
+mod aiming;
 mod attaching;
 mod brevity;
 mod calling;
@@ -11,6 +12,7 @@ mod capture;
 mod codegen;
 mod configuration;
 mod dashboard;
+mod dragging;
 mod emulation;
 mod encodings;
 mod entered_text;

@@ -15,7 +15,6 @@ const POINTER_EVENTS = [
   "dblclick",
   "contextmenu",
   "mousemove",
-  "drop",
 ];
 
 /** The events that typing and the clipboard steps inspect. */

@@ -8,10 +8,12 @@ import { trackBodyReads } from "./hooks/body-reads.js";
 import { trackBrowserTasks } from "./hooks/browser-tasks.js";
 import { deleteProperty } from "./hooks/builtins.js";
 import { saveEvalBuiltins } from "./hooks/eval-builtins.js";
+import { hideResizes, interceptResizes, showResizes } from "./hooks/false-resizes.js";
 import { HOOKS_KEY } from "./hooks/key.js";
 import { followsDrags, showListeners } from "./hooks/listeners.js";
 import { listen, removePatches } from "./hooks/patch.js";
 import { beginAction } from "./hooks/polls.js";
+import { holdLong, holdShort, watchPress } from "./hooks/press-timers.js";
 import { quiet, settled } from "./hooks/settle.js";
 import { shareClosedRoots } from "./hooks/shadow-roots.js";
 import { trackTimers } from "./hooks/timers.js";
@@ -24,7 +26,20 @@ function remove() {
 
 if (!(HOOKS_KEY in window)) {
   const builtins = saveEvalBuiltins();
-  const value = { beginAction, builtins, followsDrags, quiet, remove, settled, showListeners };
+  const value = {
+    beginAction,
+    builtins,
+    followsDrags,
+    hideResizes,
+    holdLong,
+    holdShort,
+    quiet,
+    remove,
+    settled,
+    showListeners,
+    showResizes,
+    watchPress,
+  };
   Object.defineProperty(window, HOOKS_KEY, { value, configurable: true });
   // Each keystroke counts as an action. Otherwise a debounce timer that fires between slow
   // keystrokes would look like a poll.
@@ -35,4 +50,5 @@ if (!(HOOKS_KEY in window)) {
   trackTimers();
   trackBodyReads();
   shareClosedRoots();
+  interceptResizes();
 }

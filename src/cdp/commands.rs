@@ -102,6 +102,11 @@ commands! {
         delta_x: Option<f64>,
         delta_y: Option<f64>,
     } -> Done;
+    DispatchTouchEvent = "Input.dispatchTouchEvent" {
+        r#type: &'static str,
+        touch_points: Value,
+        modifiers: u32,
+    } -> Done;
 
     ReadStream = "IO.read" { handle: String } -> StreamChunk;
 

@@ -91,7 +91,11 @@ impl<'a> TestWriter<'a> {
     /// Returns the content of the test's file.
     pub fn text(&self) -> String {
         let mut text = String::from("import { test, expect } from \"@playwright/test\";\n\n");
-        let options = changed_options(&self.setup.emulation);
+        let mut options = changed_options(&self.setup.emulation);
+        // Playwright taps only on a device with a touch screen.
+        if self.statements.iter().any(|code| code.contains(".tap()")) {
+            options.insert("hasTouch".into(), true.into());
+        }
         if !options.is_empty() {
             text += &format!("test.use({});\n\n", Value::from(options));
         }

@@ -12,7 +12,38 @@ use crate::error::Result;
 use crate::page;
 use crate::page::{Button, Direction, Modifiers, Page, Point, Target};
 
-family!(Click, Dblclick, Hover, Drag, Scroll, Scrollintoview, Mouse);
+family!(
+    Click,
+    Dblclick,
+    Hover,
+    Tap,
+    Drag,
+    Scroll,
+    Scrollintoview,
+    Mouse
+);
+
+/// Returns a call of a Playwright method, with its options if there are any.
+fn method_call(name: &str, options: Map<String, Value>) -> String {
+    if options.is_empty() {
+        format!("{name}()")
+    } else {
+        format!("{name}({})", Value::from(options))
+    }
+}
+
+/// Returns Playwright's options for the offsets that were given.
+fn offset_options<const N: usize>(offsets: [(&str, Option<Point>); N]) -> Map<String, Value> {
+    // A whole number is written without a fraction.
+    let number = |pixels: f64| pixels.to_string().parse().unwrap_or(Value::Null);
+    let mut options = Map::new();
+    for (name, offset) in offsets {
+        if let Some(Point { x, y }) = offset {
+            options.insert(name.into(), json!({"x": number(x), "y": number(y)}));
+        }
+    }
+    options
+}
 
 /// Click, once the target is visible, enabled, at rest and not covered
 #[derive(Debug, Args)]
@@ -27,6 +58,9 @@ pub struct Click {
     /// Click where the target is, even if it is disabled or covered. Nothing checks what took the click
     #[arg(long)]
     force: bool,
+    /// Pixels from the target's top left corner
+    #[arg(long, value_name = "X,Y")]
+    position: Option<Point>,
 }
 
 impl Command for Click {
@@ -50,12 +84,13 @@ impl Command for Click {
             modifiers: self.modifiers.unwrap_or_default(),
             force: self.force,
             double: false,
+            position: self.position,
         };
         page.mouse().click(&self.target, options).map(Into::into)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        let mut options = Map::new();
+        let mut options = offset_options([("position", self.position)]);
         if self.button != Button::Left {
             options.insert("button".into(), json!(self.button));
         }
@@ -65,11 +100,7 @@ impl Command for Click {
         if let Some(modifiers) = self.modifiers {
             options.insert("modifiers".into(), modifiers.names().into());
         }
-        if options.is_empty() {
-            cx.call(&self.target, "click()")
-        } else {
-            cx.call(&self.target, &format!("click({})", Value::from(options)))
-        }
+        cx.call(&self.target, &method_call("click", options))
     }
 }
 
@@ -77,6 +108,9 @@ impl Command for Click {
 #[derive(Debug, Args)]
 pub struct Dblclick {
     target: Target,
+    /// Pixels from the target's top left corner
+    #[arg(long, value_name = "X,Y")]
+    position: Option<Point>,
 }
 
 impl Command for Dblclick {
@@ -97,13 +131,15 @@ impl Command for Dblclick {
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         let options = page::Click {
             double: true,
+            position: self.position,
             ..Default::default()
         };
         page.mouse().click(&self.target, options).map(Into::into)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        cx.call(&self.target, "dblclick()")
+        let options = offset_options([("position", self.position)]);
+        cx.call(&self.target, &method_call("dblclick", options))
     }
 }
 
@@ -111,6 +147,9 @@ impl Command for Dblclick {
 #[derive(Debug, Args)]
 pub struct Hover {
     target: Target,
+    /// Pixels from the target's top left corner
+    #[arg(long, value_name = "X,Y")]
+    position: Option<Point>,
 }
 
 impl Command for Hover {
@@ -129,19 +168,58 @@ impl Command for Hover {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.mouse().hover(&self.target).map(Into::into)
+        page.mouse()
+            .hover(&self.target, self.position)
+            .map(Into::into)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        cx.call(&self.target, "hover()")
+        let options = offset_options([("position", self.position)]);
+        cx.call(&self.target, &method_call("hover", options))
     }
 }
 
-/// Drag one element onto another
+/// Touch the target with a finger, as on a phone
+#[derive(Debug, Args)]
+pub struct Tap {
+    target: Target,
+}
+
+impl Command for Tap {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::Target,
+            effect: Effect::Page,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(&self, page: Page<'_>) -> Result<Outcome> {
+        page.mouse().tap(&self.target).map(Into::into)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        cx.call(&self.target, "tap()")
+    }
+}
+
+/// Drag one element onto another. Fails if the page did not take it
 #[derive(Debug, Args)]
 pub struct Drag {
     source: Target,
     destination: Target,
+    /// Where to press, in pixels from the source's top left corner
+    #[arg(long, value_name = "X,Y")]
+    from: Option<Point>,
+    /// Where to drop, in pixels from the destination's top left corner. It may lie outside it
+    #[arg(long, value_name = "X,Y")]
+    to: Option<Point>,
 }
 
 impl Command for Drag {
@@ -160,14 +238,28 @@ impl Command for Drag {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.mouse()
-            .drag(&self.source, &self.destination)
-            .map(Into::into)
+        let drag = page::Drag {
+            source: &self.source,
+            destination: &self.destination,
+            from: self.from,
+            to: self.to,
+        };
+        page.mouse().drag(drag).map(Into::into)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         let destination = cx.element(&self.destination)?;
-        cx.call(&self.source, &format!("dragTo({destination})"))
+        let mut options =
+            offset_options([("sourcePosition", self.from), ("targetPosition", self.to)]);
+        if options.is_empty() {
+            return cx.call(&self.source, &format!("dragTo({destination})"));
+        }
+        // Playwright refuses a point outside the destination, which is how a handle is moved.
+        if self.to.is_some() && self.source.to_string() == self.destination.to_string() {
+            options.insert("force".into(), true.into());
+        }
+        let options = Value::from(options);
+        cx.call(&self.source, &format!("dragTo({destination}, {options})"))
     }
 }
 
@@ -266,7 +358,7 @@ pub struct Mouse {
 
 #[derive(Debug, Subcommand)]
 enum Gesture {
-    /// Move the pointer to a point, in CSS pixels from the viewport's corner
+    /// Move the pointer to a point, in CSS pixels from the viewport's corner. With a button down, it goes in steps
     Move(Position),
     /// Press a button and keep it down
     Down { button: Option<Button> },

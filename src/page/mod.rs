@@ -46,6 +46,7 @@ pub use extract::region::Region;
 pub use extract::schema::Schema;
 pub use geometry::Point;
 pub use input::approval::Confirm;
+pub use input::drag::Drag;
 pub use input::keys::{Chord, Key, Modifiers};
 pub use input::manual::{InputTarget, KeyEvent};
 pub use input::mouse::Click;

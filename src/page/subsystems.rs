@@ -143,7 +143,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn mouse(&self) -> Mouse<'a> {
-        Mouse::new(self.keyboard(), &self.memory.pointer)
+        Mouse::new(self.keyboard(), self.navigation(), &self.memory.pointer)
     }
 
     pub fn forms(&self) -> Forms<'a> {

@@ -1,7 +1,7 @@
 // The other functions that Rust can call. Their bundle is sent when the first of them is needed.
 
-export { showElement } from "../capture/element.js";
-export { showLazyContent } from "../capture/lazy-content.js";
+export { isWhollyInView, showElement, showStrip } from "../capture/element.js";
+export { loadWithoutScrolling, showLazyContent } from "../capture/lazy-content.js";
 export { annotate } from "../capture/overlay.js";
 export { prepareCapture } from "../capture/page.js";
 export { restorePage } from "../capture/restore.js";
@@ -23,16 +23,20 @@ export { readField } from "../forms/read-field.js";
 export { chooseNative, listFor, selectedValues } from "../forms/select.js";
 export { attachedFiles, fileInput, watchFiles } from "../forms/upload.js";
 export { beginAction, endAction } from "../input/action.js";
-export { aim, aimThrough, framePlace } from "../input/aim.js";
+export { aim, aimThrough, framePlace, hoverTarget, roughPoint } from "../input/aim.js";
 export { choiceActivates, keyActivates, pressActivates } from "../input/approval.js";
 export { newBusyMark, overdueBusyMark } from "../input/busy.js";
 export { fieldDestination, focusDestination, loginOrigin } from "../input/destination.js";
-export { dragBegan, dragChanged, dragMoved, isInView, watchDrag } from "../input/drag.js";
+export { dragOutcome } from "../input/drag-outcome.js";
+export { awaitDragRest, endDragRecord, recordDrag, setDragPhase } from "../input/drag-record.js";
+export { dragBegan, watchDragStart } from "../input/drag.js";
+export { dropPoint, planDrop } from "../input/drop-point.js";
 export { focusOn } from "../input/focus.js";
 export { guardElement, guardFrame, verdict } from "../input/guard.js";
 export { controlOf, inputTargetAt, selectByIndex } from "../input/manual.js";
 export { choosePane } from "../input/panes.js";
 export { awaitScroll, awaitWheel, reveal, scrollPane, scrollPosition } from "../input/scroll.js";
+export { finishTap, watchTap } from "../input/tap.js";
 export { readStorage, writeStorage } from "../storage.js";
 export { find, recall } from "../target/find.js";
 export { framePath, locatorOf, soleControl } from "../target/locator.js";

@@ -6,7 +6,7 @@ import { frameOwner } from "../dom/frames.js";
 import { element } from "../dom/handles.js";
 import { closestWhere, elementAt, isWithin } from "../dom/tree.js";
 import { requireVisible } from "../input/actionable.js";
-import { waitUntilStable } from "../input/motion.js";
+import { isAnimating, waitUntilStable } from "../input/motion.js";
 import { Refusal } from "../refusal.js";
 import { scrollThrough } from "./lazy-content.js";
 import { measureClipping, renderedFrame } from "./rendering.js";
@@ -15,26 +15,46 @@ import { overrideStyle, rememberScroll } from "./restore.js";
 /** @import { Area } from "./rendering.js" */
 
 /**
- * Scrolls an element into view. If its pane or frame shows only a part of it, returns that part,
+ * Returns true if all of an element is in the tab's viewport, and no pane or frame clips it.
+ * @param {number} id
+ */
+export async function isWhollyInView(id) {
+  const el = element(id);
+  const seen = (await measureClipping([el], { root: null })).get(el);
+  if (!seen?.isIntersecting) return false;
+  const { boundingClientRect: whole, intersectionRect: part } = seen;
+  return whole.width - part.width < 1 && whole.height - part.height < 1;
+}
+
+/**
+ * Scrolls an area of the page to the middle of the viewport.
+ * @param {Area} strip
+ */
+export async function showStrip(strip) {
+  scrollTo({ top: strip.y + (strip.height - innerHeight) / 2, behavior: "instant" });
+  await renderedFrame().then(renderedFrame);
+}
+
+/**
+ * Readies an element for its picture. If its pane or frame shows only a part of it, returns that part,
  * and otherwise null.
  * @param {number | string} which An element's id, or the id of the frame that the element holds.
- * @param {Area} [strip] An area of the page to centre instead of the element.
+ * @param {boolean} mustScroll
  * @returns {Promise<Area | null>} Relative to the element's top left corner.
  */
-export async function showElement(which, strip) {
+export async function showElement(which, mustScroll) {
   const el = typeof which === "string" ? frameOwner(which) : element(which);
-  if (strip) {
-    scrollTo({ top: strip.y + (strip.height - innerHeight) / 2, behavior: "instant" });
-    return renderedFrame()
-      .then(renderedFrame)
-      .then(() => null);
-  }
   requireVisible(el);
   if (!el.getClientRects().length) {
     throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} has no box of its own`, {
       permanent: true,
       hint: "Name an element inside it or around it.",
     });
+  }
+  if (!mustScroll) {
+    if (isAnimating(el)) await waitUntilStable(el);
+    hideCoveringBars(el);
+    return null;
   }
   rememberScroll(el);
   const tall = el.getBoundingClientRect().height > innerHeight;
@@ -45,7 +65,7 @@ export async function showElement(which, strip) {
     await scrollThrough(scrollY, scrollY + el.getBoundingClientRect().height);
   }
   hideCoveringBars(el);
-  const seen = (await measureClipping([el], isTop ? undefined : "0px")).get(el);
+  const seen = (await measureClipping([el], isTop ? {} : { rootMargin: "0px" })).get(el);
   if (!seen?.intersectionRatio || seen.intersectionRatio > 0.98) return null;
   const whole = seen.boundingClientRect;
   const part = seen.intersectionRect;

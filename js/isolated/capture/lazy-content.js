@@ -1,8 +1,14 @@
 // Makes the page load the content that it would load only when scrolled to.
 
 import { descendantsOf, matchesSelector } from "../dom/tree.js";
+import { isVisible } from "../dom/visibility.js";
 import { pageSize, renderedFrame } from "./rendering.js";
 import { onRestore, overrideStyle, rememberScroll } from "./restore.js";
+
+/** Matches an open popover, and the control of an open menu or list. */
+const OPEN_POPUP =
+  ":popover-open:not([popover=manual]), " +
+  "[aria-expanded=true]:is([role=combobox], [aria-haspopup]:not([aria-haspopup=false]))";
 
 /**
  * Scrolls over a stretch of the page, so that whatever loads on sight starts to load, and then
@@ -32,6 +38,14 @@ export async function scrollThrough(from, to) {
 export async function showLazyContent(from) {
   if (pageSize().height <= from) return null;
   rememberScroll(document.scrollingElement);
+  loadEagerly();
+  const { height } = pageSize();
+  if (height > innerHeight) await scrollThrough(from, height);
+  return height;
+}
+
+/** Starts to load and render what the browser itself puts off until it is scrolled to. */
+function loadEagerly() {
   for (const el of descendantsOf(document)) {
     if (getComputedStyle(el).contentVisibility === "auto") {
       overrideStyle(el, "contentVisibility", "visible");
@@ -41,7 +55,17 @@ export async function showLazyContent(from) {
     el.setAttribute("loading", "eager");
     onRestore(() => el.setAttribute("loading", was));
   }
-  const { height } = pageSize();
-  if (height > innerHeight) await scrollThrough(from, height);
-  return height;
+}
+
+/**
+ * If a popup is open, loads what needs no scrolling and returns true. Many popups close when the
+ * page scrolls, and the picture is probably meant to show this one.
+ */
+export function loadWithoutScrolling() {
+  if (pageSize().height <= innerHeight) return false;
+  const isOpen = (/** @type {Element} */ el) => matchesSelector(el, OPEN_POPUP) && isVisible(el);
+  if (!descendantsOf(document).some(isOpen)) return false;
+  rememberScroll(document.scrollingElement);
+  loadEagerly();
+  return true;
 }

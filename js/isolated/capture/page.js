@@ -7,7 +7,7 @@ import { isVisible } from "../dom/visibility.js";
 import { isTextField } from "../forms/fields.js";
 import { paneAround } from "../input/panes.js";
 import { drawPatches } from "./overlay.js";
-import { pageSize, renderedFrame } from "./rendering.js";
+import { pageOrigin, pageSize, renderedFrame } from "./rendering.js";
 import { finishScrollAnimations, overrideStyle } from "./restore.js";
 
 /** @import { Area } from "./rendering.js" */
@@ -31,7 +31,7 @@ export async function prepareCapture(patches) {
     size.height <= innerHeight ? paneAround(elementAt(innerWidth / 2, innerHeight / 2), "y") : null;
   const view = visualViewport;
   return {
-    page: { x: 0, y: 0, ...size },
+    page: { ...pageOrigin(), ...size },
     view: {
       x: view?.pageLeft ?? scrollX,
       y: view?.pageTop ?? scrollY,
@@ -70,7 +70,7 @@ function offscreenFrameStrips() {
       return [];
     }
     const [x, top, width, height] = [
-      Math.max(0, box.x + scrollX),
+      Math.max(pageOrigin().x, box.x + scrollX),
       box.y + scrollY,
       box.width,
       box.height,

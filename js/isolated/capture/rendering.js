@@ -45,17 +45,35 @@ export function pageSize() {
 }
 
 /**
+ * Returns the top left corner of the whole page in the document's coordinates. A page that is
+ * written from the right, or from the bottom, overflows into negative ones.
+ */
+export function pageOrigin() {
+  const root = document.scrollingElement ?? document.documentElement;
+  const { direction, writingMode } = getComputedStyle(document.body ?? document.documentElement);
+  const isVertical = writingMode !== "horizontal-tb";
+  const startsRight = isVertical ? writingMode.endsWith("rl") : direction === "rtl";
+  const startsBelow = isVertical && (direction === "rtl") !== (writingMode === "sideways-lr");
+  return {
+    x: startsRight ? Math.min(0, root.clientWidth - root.scrollWidth) : 0,
+    y: startsBelow ? Math.min(0, root.clientHeight - root.scrollHeight) : 0,
+  };
+}
+
+/**
  * Returns for each element how much of it the panes around it leave visible. The map is empty if
  * the document is not being rendered.
  * @param {Element[]} elements
- * @param {string} rootMargin How far beyond the viewport still counts as visible.
+ * @param {IntersectionObserverInit} bounds What clips them besides. By default, not even the
+ *   viewport does. A `root` of null stands for the tab's viewport.
  */
-export async function measureClipping(elements, rootMargin = "1000000px") {
+export async function measureClipping(elements, bounds = {}) {
   /** @type {IntersectionObserverEntry[]} */
   const entries = [];
   const observer = new IntersectionObserver((more) => entries.push(...more), {
     root: document,
-    rootMargin,
+    rootMargin: bounds.root === null ? "0px" : "1000000px",
+    ...bounds,
   });
   for (const el of elements) observer.observe(el);
   await (window === window.top ? renderedFrame().then(renderedFrame) : nextFrame().then(nextFrame));

@@ -30,7 +30,10 @@ export function rememberScroll(innermost) {
     const scroller = pane;
     const left = pane.scrollLeft;
     const top = pane.scrollTop;
-    onRestore(() => scroller.scrollTo({ left, top, behavior: "instant" }));
+    onRestore(() => {
+      if (scroller.scrollLeft === left && scroller.scrollTop === top) return;
+      scroller.scrollTo({ left, top, behavior: "instant" });
+    });
   }
 }
 

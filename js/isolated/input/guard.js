@@ -21,10 +21,10 @@ import { closedRootOf } from "../early-state.js";
 import { report } from "../report.js";
 
 /**
- * What the pointer is about to do. "press" is a button going down, and "other" is a press and
- * release that fires no `click`. "none" is for the frames around the target's own, which no event
- * should reach.
- * @typedef {"click" | "dblclick" | "other" | "press" | "hover" | "drop" | "none"} Gesture
+ * What the pointer is about to do. "press" is a button or a finger going down, and "other" is a
+ * press and release that fires no `click`. "none" is for the frames around the target's own, which
+ * no event should reach.
+ * @typedef {"click" | "dblclick" | "other" | "press" | "hover" | "none"} Gesture
  */
 
 /**
@@ -156,8 +156,13 @@ function hasMovedAway(el, event) {
   return el.isConnected && isVisible(el) && !isUnderPointer(el, event);
 }
 
+/** Returns true if the gesture under way has missed its target. */
+export function hasMissed() {
+  return activeGuard?.state === "missed";
+}
+
 /** @param {Event} event */
-function cancelEvent(event) {
+export function cancelEvent(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
@@ -177,12 +182,12 @@ export function onPointerEvent(event) {
   const onTarget =
     guard.gesture !== "none" && hit instanceof Element && eventReaches(hit, guard.el);
   const { type } = event;
-  if (guard.gesture === "hover" || guard.gesture === "drop") {
-    if (!onTarget || type !== (guard.gesture === "hover" ? "mousemove" : "drop")) return;
-    if (type === "mousemove") guard.hoverEvent = event;
+  if (guard.gesture === "hover") {
+    if (!onTarget || type !== "mousemove") return;
+    guard.hoverEvent = event;
     return advance(guard, "landed");
   }
-  if (type === "mousemove" || type === "drop") return;
+  if (type === "mousemove") return;
   if (guard.state === "unseen" && type === "pointerdown") {
     guard.pressed = hit;
     const intercepted =

@@ -15,21 +15,23 @@ export function isAnimating(el) {
   const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
   return [...new Set([document, root])]
     .flatMap((scope) => scope.getAnimations())
-    .some(({ playState, effect }) => {
-      if (
-        playState !== "running" ||
-        !(effect instanceof KeyframeEffect) ||
-        !effect.target ||
-        !isWithin(el, effect.target)
-      ) {
-        return false;
-      }
-      const moves = effect
-        .getKeyframes()
-        .flatMap(Object.keys)
-        .some((name) => GEOMETRY_PROPERTY.test(name));
-      return moves && effect.getComputedTiming().endTime !== Infinity;
+    .some((animation) => {
+      const target = animation.effect instanceof KeyframeEffect && animation.effect.target;
+      return target && isWithin(el, target) && movesItsTarget(animation);
     });
+}
+
+/**
+ * Returns true if an animation is running, will end, and moves or resizes its element.
+ * @param {Animation} animation
+ */
+export function movesItsTarget({ playState, effect }) {
+  if (playState !== "running" || !(effect instanceof KeyframeEffect)) return false;
+  const moves = effect
+    .getKeyframes()
+    .flatMap(Object.keys)
+    .some((name) => GEOMETRY_PROPERTY.test(name));
+  return moves && effect.getComputedTiming().endTime !== Infinity;
 }
 
 /**

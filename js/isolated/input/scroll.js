@@ -5,6 +5,7 @@ import { element } from "../dom/handles.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { nextFrame } from "../dom/wait.js";
 import { obstructedError, requireVisible } from "./actionable.js";
+import { scrollToElement } from "./aim-scroll.js";
 import { waitUntilStable } from "./motion.js";
 
 /** @import { Axis } from "./panes.js" */
@@ -73,7 +74,7 @@ export async function awaitWheel() {
 export async function reveal(id) {
   requireVisible(element(id));
   const surface = clickSurfaceOf(element(id));
-  surface.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  scrollToElement(surface, "center", "nearest");
   await waitUntilStable(surface);
   if (!boxesOf(surface).some(isInViewport)) throw obstructedError(null, surface);
 }

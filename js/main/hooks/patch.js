@@ -18,11 +18,30 @@ const undoSteps = new SafeSet();
  * @param {Interceptor} interceptor
  */
 export function patch(owner, name, interceptor) {
+  replace(owner, name, { apply: interceptor });
+}
+
+/**
+ * Like `patch`, for the calls of a class with `new`.
+ * @param {object} owner
+ * @param {string} name
+ * @param {(original: Function, args: any[], newTarget: Function) => object} interceptor
+ */
+export function patchConstructor(owner, name, interceptor) {
+  replace(owner, name, { construct: interceptor });
+}
+
+/**
+ * @param {object | undefined} owner
+ * @param {string} name
+ * @param {ProxyHandler<Function>} traps
+ */
+function replace(owner, name, traps) {
   const methods = /** @type {Record<string, Function> | undefined} */ (owner);
   const original = methods?.[name];
   if (!methods || typeof original !== "function") return;
   // Without a prototype, nothing that the page adds to `Object.prototype` becomes a trap.
-  const handler = { __proto__: null, apply: interceptor };
+  const handler = { __proto__: null, ...traps };
   const patched = new Proxy(original, handler);
   methods[name] = patched;
   undoSteps.add(() => {

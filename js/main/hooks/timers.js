@@ -4,6 +4,7 @@ import { apply, callStack, now } from "./builtins.js";
 import { patch } from "./patch.js";
 import { addWork, finishWork, isPending, MAX_DELAY } from "./pending-work.js";
 import { countFiring, hasActed, isPoll } from "./polls.js";
+import { notePressTimer } from "./press-timers.js";
 
 /** @import { Interceptor } from "./patch.js" */
 
@@ -46,6 +47,7 @@ function trackOnce(kind) {
   return (original, self, args) => {
     const callback = args[0];
     const delay = kind === "timer" ? toNumber(args[1]) : 0;
+    notePressTimer(delay);
     if (typeof callback !== "function" || delay > MAX_DELAY) return apply(original, self, args);
     const stack = callStack();
     const polling = isPoll(kind, stack, delay);

@@ -4,6 +4,11 @@
 //! draws refs. The browser also leaves a cross-site frame blank wherever it is outside the
 //! viewport, so each such strip is captured while it is in view and laid over the frame. Afterwards
 //! every document undoes these changes.
+//!
+//! An element that is in view is not scrolled to, and the page is not told of the resize by which
+//! the browser draws beyond the viewport (`js/main/hooks/false-resizes.js`).
+
+use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -13,9 +18,10 @@ use serde_json::{Value, json};
 
 use super::annotate::annotate;
 use super::image::{Format, Image};
-use crate::cdp::FrameId;
 use crate::cdp::commands::PrintToPdf;
 use crate::cdp::protocol::Page::{CaptureScreenshot, CaptureScreenshotFormatOption, Viewport};
+use crate::cdp::replies::Evaluated;
+use crate::cdp::{FrameId, Reply};
 use crate::error::{Code, Error, Result};
 use crate::page::geometry::Rect;
 use crate::page::navigation::load::LoadState;
@@ -41,6 +47,9 @@ const MAX_SCROLL_PASSES: usize = 4;
 
 /// The most strips that are captured. Each costs a screenshot of its own.
 const MAX_STRIPS: usize = 24;
+
+/// How long the documents may take to start or stop hiding resizes.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What to take a picture of.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -68,7 +77,8 @@ impl ScreenshotOptions {
     }
 }
 
-/// What `prepareCapture` returns. The boxes are in the document's coordinates.
+/// What `prepareCapture` returns. The boxes are in the document's coordinates, which are negative
+/// to the left of a right-to-left page's first screen.
 #[derive(Deserialize)]
 struct Layout {
     page: Rect,
@@ -96,19 +106,20 @@ struct ShownElement<'a> {
 }
 
 impl ShownElement<'_> {
-    /// Returns the box to capture, in the main document's coordinates. `view` is the viewport.
-    fn area(&self, view: Rect) -> Result<Rect> {
+    /// Returns the box to capture, in the main document's coordinates.
+    fn area(&self, &Layout { view, page, .. }: &Layout) -> Result<Rect> {
         let whole = self.element.rect()?;
         let part = self.visible_part.unwrap_or(Rect {
             x: 0.0,
             y: 0.0,
             ..whole
         });
-        Ok(round_to_pixels(Rect {
+        let area = Rect {
             x: view.x + whole.x + part.x,
             y: view.y + whole.y + part.y,
             ..part
-        }))
+        };
+        Ok(round_to_pixels(area, page))
     }
 }
 
@@ -188,13 +199,13 @@ impl<'a> Capture<'a> {
             legend = Some(annotate(self.tab, self.snapshots, &part)?);
         }
         let area = match &shown {
-            Some(shown) => shown.area(layout.view)?,
+            Some(shown) => shown.area(&layout)?,
             None if options.full_page => layout.page,
             None => layout.view,
         };
         let is_in_view = contains(layout.view, area);
         if !is_in_view {
-            self.overlay_strips(&main, &layout.strips, area)?;
+            self.overlay_strips(&main, &layout, area)?;
         }
         if shown.is_some_and(|shown| shown.visible_part.is_some()) {
             self.tab.warn(
@@ -216,12 +227,18 @@ impl<'a> Capture<'a> {
         let capture = CaptureScreenshot {
             format: Some(protocol_format(format)),
             quality: (format != Format::Png).then(|| options.quality.unwrap_or(DEFAULT_QUALITY)),
-            clip: needs_clip.then(|| clip(area, scale * layout.zoom)),
+            clip: needs_clip.then(|| clip(area, layout.page, scale * layout.zoom)),
             from_surface: None,
             capture_beyond_viewport: Some(!is_in_view),
             optimize_for_speed: Some(format == Format::Png),
         };
-        let bytes = decode_base64(&self.tab.session()?.call(capture, self.tab.deadline)?.data)?;
+        let send = || self.tab.session()?.call(capture, self.tab.deadline);
+        let captured = if is_in_view {
+            send()
+        } else {
+            self.with_resizes_hidden(send)
+        };
+        let bytes = decode_base64(&captured?.data)?;
         let Ok(size) = imagesize::blob_size(&bytes) else {
             return Err(Error::new(
                 Code::ActionFailed,
@@ -235,6 +252,32 @@ impl<'a> Capture<'a> {
             height: size.height as u32,
             legend,
         })
+    }
+
+    /// Runs a capture beyond the viewport, during which the page hears of no resize.
+    fn with_resizes_hidden<T>(&self, capture: impl FnOnce() -> Result<T>) -> Result<T> {
+        let documents = self.tab.documents();
+        // A frame that has gone, or that does not answer, is no reason to fail.
+        let await_all = |replies: Vec<Result<Reply<Evaluated>>>| {
+            let deadline = self.tab.deadline.step(HOOK_TIMEOUT);
+            for reply in replies.into_iter().flatten() {
+                let _ = reply.wait(&deadline);
+            }
+        };
+        await_all(
+            documents
+                .iter()
+                .map(|it| it.send_hook("hideResizes"))
+                .collect(),
+        );
+        let captured = capture();
+        await_all(
+            documents
+                .iter()
+                .map(|it| it.send_hook("showResizes"))
+                .collect(),
+        );
+        captured
     }
 
     /// Returns the factor, at most 1, that fits an area within `max_size` and the format's limits.
@@ -258,15 +301,18 @@ impl<'a> Capture<'a> {
         requested.min(possible)
     }
 
-    /// Scrolls an element into view, and waits for whatever that makes the page load.
+    /// Scrolls an element into view unless it is there, and waits for whatever that makes the page load.
     fn show_element(&self, element: Element<'a>) -> Result<ShownElement<'a>> {
+        let must_scroll = !element.call::<bool>("isWhollyInView", &[])?;
         // Each document around the element has to note its own scroll position, to restore it.
         let mut outermost = element.document.clone();
         while let Some(parent) = outermost.parent()? {
-            parent.call::<IgnoredAny>("showElement", (&outermost.frame,))?;
+            parent.call::<IgnoredAny>("showElement", (&outermost.frame, must_scroll))?;
             outermost = parent;
         }
-        let visible_part = element.document.call("showElement", (element.id,))?;
+        let visible_part = element
+            .document
+            .call("showElement", (element.id, must_scroll))?;
         self.navigation.wait_for_load(LoadState::Settled)?;
         if element.document.frame != outermost.frame {
             element
@@ -281,6 +327,12 @@ impl<'a> Capture<'a> {
 
     /// Scrolls through the page, and again through whatever that adds to it.
     fn load_lazy_content(&self, main: &Document<'_>) -> Result<()> {
+        if main.call("loadWithoutScrolling", ())? {
+            self.tab.warn(
+                "The page was not scrolled through, to keep its popup open. Lazy content may be missing.",
+            );
+            return self.navigation.wait_for_load(LoadState::Settled);
+        }
         let mut scrolled_to = 0.0;
         for _ in 0..MAX_SCROLL_PASSES {
             let Some(height) = main.call::<Option<f64>>("showLazyContent", (scrolled_to,))? else {
@@ -296,8 +348,9 @@ impl<'a> Capture<'a> {
     }
 
     /// Captures each strip at the height of `area`, and has the page lay the images over them.
-    fn overlay_strips(&self, main: &Document<'_>, strips: &[Strip], area: Rect) -> Result<()> {
-        let strips: Vec<_> = strips
+    fn overlay_strips(&self, main: &Document<'_>, layout: &Layout, area: Rect) -> Result<()> {
+        let strips: Vec<_> = layout
+            .strips
             .iter()
             .filter(|strip| overlap_vertically(strip.area, area))
             .collect();
@@ -312,14 +365,19 @@ impl<'a> Capture<'a> {
         }
         let mut overlays = Vec::new();
         for strip in strips.into_iter().take(MAX_STRIPS) {
-            overlays.push(self.capture_strip(main, strip)?);
+            overlays.push(self.capture_strip(main, strip, layout.page)?);
         }
         main.call::<IgnoredAny>("prepareCapture", (overlays,))?;
         Ok(())
     }
 
     /// Scrolls to a strip, and returns its box and its image as a PNG in base64.
-    fn capture_strip(&self, main: &Document<'_>, strip: &Strip) -> Result<(Value, String)> {
+    fn capture_strip(
+        &self,
+        main: &Document<'_>,
+        strip: &Strip,
+        page: Rect,
+    ) -> Result<(Value, String)> {
         let Rect {
             x,
             y,
@@ -327,14 +385,14 @@ impl<'a> Capture<'a> {
             height,
         } = strip.area;
         let area = json!({"x": x, "y": y, "width": width, "height": height});
-        main.call::<IgnoredAny>("showElement", (&strip.frame, &area))?;
+        main.call::<IgnoredAny>("showStrip", (&area,))?;
         self.tab.in_frame(&strip.frame, |child| {
             child.call::<IgnoredAny>("prepareCapture", (json!([]),))
         })?;
         let capture = CaptureScreenshot {
             format: None,
             quality: None,
-            clip: Some(clip(strip.area, 1.0)),
+            clip: Some(clip(strip.area, page, 1.0)),
             from_surface: None,
             capture_beyond_viewport: Some(false),
             optimize_for_speed: Some(true),
@@ -354,20 +412,13 @@ fn protocol_format(format: Format) -> CaptureScreenshotFormatOption {
     }
 }
 
-fn clip(
-    Rect {
-        x,
-        y,
-        width,
-        height,
-    }: Rect,
-    scale: f64,
-) -> Viewport {
+/// Converts an area for the browser, which counts from the top left corner of the whole page.
+fn clip(area: Rect, page: Rect, scale: f64) -> Viewport {
     Viewport {
-        x,
-        y,
-        width,
-        height,
+        x: area.x - page.x,
+        y: area.y - page.y,
+        width: area.width,
+        height: area.height,
         scale,
     }
 }
@@ -392,10 +443,10 @@ fn overlap_vertically(a: Rect, b: Rect) -> bool {
     a.y < b.y + b.height && b.y < a.y + a.height
 }
 
-/// Rounds a box's edges as the browser does when it paints an element.
-fn round_to_pixels(rect: Rect) -> Rect {
-    let x = rect.x.round().max(0.0);
-    let y = rect.y.round().max(0.0);
+/// Rounds a box's edges as the browser does when it paints an element, and keeps it on the page.
+fn round_to_pixels(rect: Rect, page: Rect) -> Rect {
+    let x = rect.x.round().max(page.x);
+    let y = rect.y.round().max(page.y);
     Rect {
         x,
         y,

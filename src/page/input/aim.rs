@@ -35,7 +35,6 @@ pub enum Gesture {
     /// A button goes down and stays down.
     Press,
     Hover,
-    Drop,
 }
 
 /// What a caller asks of an aim.
@@ -51,6 +50,11 @@ pub struct AimOptions {
     pub wait_until_stable: bool,
     /// Arms the guard in the same call, which saves a round trip. [`Aim::send_guarded`] must follow.
     pub gesture: Option<Gesture>,
+    /// Aims at this offset from the element's top left corner, and at no other point.
+    pub position: Option<Point>,
+    /// Something is being dragged there, so `position` may lie outside the element.
+    #[serde(rename = "drop")]
+    pub is_drop: bool,
 }
 
 /// Where in the viewport an element is scrolled to.
@@ -74,6 +78,10 @@ struct AimRequest {
 pub struct Aim<'a> {
     /// The point, in the tab's viewport.
     pub point: Point,
+    /// The point, in the viewport of the element's document.
+    pub point_in_document: Point,
+    /// The element had to be scrolled to.
+    pub has_scrolled: bool,
     element: Element<'a>,
     /// The documents around the element's own, from the inside out.
     outer_documents: Vec<Document<'a>>,
@@ -122,10 +130,11 @@ impl<'a> Aim<'a> {
     }
 
     fn with_alignment(element: &Element<'a>, request: AimRequest) -> Result<Self> {
-        let mut point = element.call("aim", &[json!(request)])?;
+        let point_in_document = element.call("aim", &[json!(request)])?;
+        let mut point = point_in_document;
         // Scrolling to the element may have set its frames in motion too.
-        let mut frame_options = request.options;
-        frame_options.wait_until_stable |= request.align.is_some();
+        let mut frame_options = request;
+        frame_options.options.wait_until_stable |= request.align.is_some();
         let mut outer_documents = Vec::new();
         let mut child = element.document.clone();
         while let Some(parent) = child.parent()? {
@@ -135,6 +144,8 @@ impl<'a> Aim<'a> {
         }
         Ok(Self {
             point,
+            point_in_document,
+            has_scrolled: request.align.is_some(),
             element: element.clone(),
             outer_documents,
             is_guard_armed: request.options.gesture.is_some(),

@@ -123,6 +123,7 @@ impl<'a> Manual<'a> {
             targets,
             keyboard,
             pointer,
+            ..
         } = mouse;
         Self {
             tab,

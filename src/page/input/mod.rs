@@ -9,7 +9,8 @@
 mod aim;
 pub mod approval;
 mod check;
-mod drag;
+pub mod drag;
+mod drag_outcome;
 mod field;
 mod fill;
 pub mod forms;
@@ -21,6 +22,7 @@ pub mod pointer;
 pub mod scroll;
 pub mod secret_policy;
 mod select;
+mod tap;
 mod text_entry;
 mod type_text;
 mod upload;

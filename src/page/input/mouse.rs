@@ -7,6 +7,7 @@ use super::pointer::{Button, Pointer, PointerMemory};
 use super::verdict::{Attempts, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::page::geometry::Point;
+use crate::page::navigation::navigate::Navigation;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::target::element::Element;
 use crate::page::target::parse::Target;
@@ -21,6 +22,8 @@ pub struct Click {
     pub double: bool,
     /// Clicks where the target is, even if it is disabled or covered.
     pub force: bool,
+    /// Where to click, as an offset from the target's top left corner.
+    pub position: Option<Point>,
 }
 
 impl Click {
@@ -33,20 +36,26 @@ impl Click {
     }
 }
 
-/// The mouse of the current tab. `drag.rs` and `scroll.rs` hold more of its actions.
+/// The mouse of the current tab. `drag.rs`, `scroll.rs` and `tap.rs` hold more of its actions.
 #[derive(Clone, Copy)]
 pub struct Mouse<'a> {
     pub(super) tab: CurrentTab<'a>,
     pub(super) targets: Targets<'a>,
+    pub(super) navigation: Navigation<'a>,
     pub(super) keyboard: Keyboard<'a>,
     pub(super) pointer: Pointer<'a>,
 }
 
 impl<'a> Mouse<'a> {
-    pub(in crate::page) fn new(keyboard: Keyboard<'a>, memory: &'a PointerMemory) -> Self {
+    pub(in crate::page) fn new(
+        keyboard: Keyboard<'a>,
+        navigation: Navigation<'a>,
+        memory: &'a PointerMemory,
+    ) -> Self {
         Self {
             tab: keyboard.tab,
             targets: keyboard.targets,
+            navigation,
             keyboard,
             pointer: Pointer::new(keyboard, memory),
         }
@@ -57,13 +66,47 @@ impl<'a> Mouse<'a> {
         self.targets.act(target, |element| {
             self.click_element(element, options, &mut attempts)
         })?;
+        self.warn_of_file_picker(target);
+        Ok(())
+    }
+
+    pub(super) fn warn_of_file_picker(&self, target: &Target) {
         let chooser = self.tab.state().input.take_file_chooser();
         if chooser.is_some() {
             self.tab.warn(format!(
                 "{target} opened a file picker, which was left unanswered: use `upload` on it"
             ));
         }
-        Ok(())
+    }
+
+    /// Aims at an element. If it shows only while the pointer is over its row or its menu, moves
+    /// the pointer there first.
+    pub(super) fn aim_revealing(
+        &self,
+        element: &Element<'a>,
+        options: AimOptions,
+        attempts: &mut Attempts,
+    ) -> Result<Aim<'a>> {
+        let error = match Aim::at(element, options) {
+            Err(error) if error.transient && error.code == Code::NotActionable => error,
+            outcome => return outcome,
+        };
+        let Some(trigger) = element.call("hoverTarget", &[])? else {
+            return Err(error);
+        };
+        if !attempts.note_hover(trigger) {
+            return Err(error);
+        }
+        let Ok(aim) = Aim::at(&element.sibling(trigger), AimOptions::default()) else {
+            return Err(error);
+        };
+        self.tab.mark_cause();
+        self.pointer.move_to(aim.point)?;
+        let options = AimOptions {
+            wait_until_stable: true,
+            ..options
+        };
+        self.aim_revealing(element, options, attempts)
     }
 
     /// Makes one attempt to click an element. A transient error means that another is safe.
@@ -80,8 +123,10 @@ impl<'a> Mouse<'a> {
             force: options.force,
             wait_until_stable: attempts.any_failed(),
             gesture: is_guarded.then(|| options.gesture()),
+            position: options.position,
+            is_drop: false,
         };
-        let aim = Aim::at(element, aim_options)?;
+        let aim = self.aim_revealing(element, aim_options, attempts)?;
         let send = || self.click_at(aim.point, options);
         if is_guarded {
             return attempts.judge(aim.send_guarded(options.gesture(), send)?);
@@ -92,14 +137,19 @@ impl<'a> Mouse<'a> {
             .map_err(Error::permanent)
     }
 
-    pub fn hover(&self, target: &Target) -> Result<()> {
+    /// Moves the pointer onto a target, or to an offset from its top left corner.
+    pub fn hover(&self, target: &Target, position: Option<Point>) -> Result<()> {
+        if self.pointer.held_button().is_some() {
+            return self.drag_over(target, position);
+        }
         let mut attempts = Attempts::default();
         self.targets.act(target, |element| {
             let options = AimOptions {
                 wait_until_stable: attempts.any_failed(),
+                position,
                 ..AimOptions::default()
             };
-            let aim = Aim::at(element, options)?;
+            let aim = self.aim_revealing(element, options, &mut attempts)?;
             let send = || self.tab.await_input([self.pointer.send_move(aim.point)?]);
             let verdict = aim.send_guarded(Gesture::Hover, send)?;
             self.pointer.set_parked(true);
@@ -108,6 +158,21 @@ impl<'a> Mouse<'a> {
                 return Ok(());
             }
             attempts.judge(verdict)
+        })
+    }
+
+    /// Takes whatever is being dragged to a target. That may cover the target, so no guard watches.
+    fn drag_over(&self, target: &Target, position: Option<Point>) -> Result<()> {
+        let options = AimOptions {
+            force: true,
+            position,
+            is_drop: true,
+            ..AimOptions::default()
+        };
+        self.targets.act(target, |element| {
+            let aim = Aim::at(element, options)?;
+            self.tab.mark_cause();
+            self.pointer.travel_to(aim.point).map_err(Error::permanent)
         })
     }
 
@@ -126,7 +191,7 @@ impl<'a> Mouse<'a> {
 
     /// Moves the pointer to a point.
     pub fn mouse_move(&self, to: Point) -> Result<()> {
-        self.send_unguarded(Some(to), || self.pointer.move_to(to))?;
+        self.send_unguarded(Some(to), || self.pointer.travel_to(to))?;
         self.pointer.set_parked(true);
         Ok(())
     }

@@ -7,9 +7,11 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::approval::Activation;
 use super::keyboard::Keyboard;
-use crate::cdp::commands::{DispatchDragEvent, DispatchMouseEvent};
+use crate::cdp::commands::{DispatchDragEvent, DispatchMouseEvent, DispatchTouchEvent};
 use crate::cdp::protocol::Input::SetInterceptDrags;
 use crate::cdp::{Done, Reply};
 use crate::deadline::lock;
@@ -19,6 +21,16 @@ use crate::page::runtime::current_tab::CurrentTab;
 
 /// How long the browser may take to report a drag that the page has seen begin.
 const DRAG_DATA_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// How far from the press the first moves of a drag end, in pixels. A library begins the drag
+/// somewhere among them, and many leave out the distance that the pointer has gone by then.
+const START_DISTANCES: [f64; 5] = [2.0, 4.0, 6.0, 11.0, 16.0];
+
+/// The usual length of one move with a button down, in pixels.
+const STEP_LENGTH: f64 = 20.0;
+
+/// The most moves that one stretch of a drag is split into. Each takes a frame.
+const MAX_STEPS: u8 = 8;
 
 /// A mouse button. Its value is its bit in a `MouseEvent`'s `buttons`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, clap::ValueEnum)]
@@ -48,6 +60,8 @@ pub struct PointerMemory(Mutex<PointerState>);
 struct PointerState {
     position: Point,
     held: Option<Button>,
+    /// Where the last press was.
+    pressed_at: Point,
     /// Counts the presses, which tells whether an action made the last one.
     presses: u64,
     /// A step moved the pointer here on purpose, as opposed to leaving it here after a click.
@@ -113,6 +127,8 @@ impl<'a> Pointer<'a> {
         }
         self.memory().held = Some(button);
         self.memory().presses += 1;
+        let position = self.position();
+        self.memory().pressed_at = position;
         let button = Some(button.protocol_name());
         self.send(DispatchMouseEvent {
             button,
@@ -149,7 +165,7 @@ impl<'a> Pointer<'a> {
             .session()?
             .call(SetInterceptDrags { enabled: true }, self.tab.deadline)?;
         for document in self.tab.documents() {
-            document.post("watchDrag", ());
+            document.post("watchDragStart", ());
         }
         self.tab.main_document()?.flush()?;
         self.tab.await_input([self.send_press(button, 1)?])
@@ -166,6 +182,58 @@ impl<'a> Pointer<'a> {
             self.dispatch_drag("dragEnter")?;
         }
         Ok(())
+    }
+
+    /// Makes the first, short moves of a drag in the direction of a point, without passing it.
+    pub fn start_toward(&self, to: Point) -> Result<()> {
+        let from = self.position();
+        let length = from.distance_to(to);
+        for distance in START_DISTANCES {
+            if distance < length {
+                self.move_to(from.toward(to, distance / length))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the pointer to a point. With a button down it goes in steps, as a hand does: a page
+    /// needs one move to begin a drag, and more to follow it.
+    pub fn travel_to(&self, to: Point) -> Result<()> {
+        if self.held_button().is_none() {
+            return self.move_to(to);
+        }
+        let pressed_at = self.memory().pressed_at;
+        if self.position() == pressed_at {
+            self.start_toward(to)?;
+        }
+        let from = self.position();
+        let steps = ((from.distance_to(to) / STEP_LENGTH) as u8).clamp(2, MAX_STEPS);
+        for step in 1..steps {
+            self.move_to(from.toward(to, f64::from(step) / f64::from(steps)))?;
+        }
+        self.move_to(to)
+    }
+
+    /// Tells the frame under the pointer of the browser's own drag, which began in another frame.
+    pub fn enter_frame(&self) -> Result<()> {
+        if self.is_dragging() {
+            self.dispatch_drag("dragEnter")?;
+        }
+        Ok(())
+    }
+
+    /// Touches a point with a finger, if that is approved, and lifts the finger at once.
+    pub fn touch(&self, at: Point) -> Result<()> {
+        self.keyboard.approval.check(Activation::Press(at))?;
+        let session = self.tab.session()?;
+        let events = [("touchStart", json!([at])), ("touchEnd", json!([]))];
+        self.tab.await_input(events.map(|(kind, touch_points)| {
+            session.send(DispatchTouchEvent {
+                r#type: kind,
+                touch_points,
+                modifiers: self.keyboard.modifiers().0,
+            })
+        }))
     }
 
     /// Releases a button, and drops whatever is being dragged.

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::error::{Code, Error, Result};
+use crate::page::runtime::document::ElementId;
 
 /// How often a gesture is repeated after its target got away between press and release.
 const MAX_REPEATS_AFTER_SLIP: u32 = 3;
@@ -35,11 +36,22 @@ pub struct Attempts {
     missed: u32,
     unseen: u32,
     slipped: u32,
+    /// The elements that were hovered over to make the target show.
+    hovered: Vec<ElementId>,
 }
 
 impl Attempts {
     pub fn any_failed(&self) -> bool {
         self.missed + self.unseen + self.slipped > 0
+    }
+
+    /// Notes that an element is hovered over to show the target. Returns false if it already was.
+    pub fn note_hover(&mut self, element: ElementId) -> bool {
+        let is_new = !self.hovered.contains(&element);
+        if is_new {
+            self.hovered.push(element);
+        }
+        is_new
     }
 
     /// Returns true if the target got away more than once.

@@ -105,6 +105,13 @@ impl Journal {
         }
     }
 
+    /// Returns what the running step has caused so far.
+    pub fn running_effects(&self) -> &[Effect] {
+        self.effects
+            .get(&self.running_step)
+            .map_or(&[], Vec::as_slice)
+    }
+
     /// Removes effects of the running step that its own value already reports.
     pub fn retract(&mut self, is_redundant: impl Fn(&Effect) -> bool) {
         if let Some(effects) = self.effects.get_mut(&self.running_step) {

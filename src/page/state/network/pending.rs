@@ -300,6 +300,20 @@ impl PendingRequests {
         }
     }
 
+    pub fn last_write(&self) -> Option<&RequestId> {
+        self.writes.back().map(|(id, _)| id)
+    }
+
+    /// Returns the writes that were sent after the one that [`Self::last_write`] gave, latest first.
+    pub fn writes_after(&self, earlier: Option<&RequestId>) -> Vec<&SentRequest> {
+        let later = self
+            .writes
+            .iter()
+            .rev()
+            .take_while(|(id, _)| Some(id) != earlier);
+        later.map(|(_, write)| write).collect()
+    }
+
     /// Removes and returns the writes that have been sent.
     pub fn take_writes(&mut self) -> Vec<SentRequest> {
         self.writes.drain(..).map(|(_, write)| write).collect()
