@@ -33,6 +33,7 @@ mod many;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod model;
+mod names;
 mod network;
 mod oracle;
 mod page_scripts;

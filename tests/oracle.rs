@@ -89,6 +89,18 @@ const DIFFERENCES: &[(Difference, &str)] = &[
         "a hidden label still says what its field is for",
     ),
     (
+        Line("[link] Shownagain", "[link] Shown again"),
+        "words that are drawn apart stay apart",
+    ),
+    (
+        Line("[link]", "[link] Print this"),
+        "a nameless control takes its tooltip",
+    ),
+    (
+        Line("[combobox] Team Blue", "[combobox] Team"),
+        "a drop-down's value is no part of its name",
+    ),
+    (
         Line("[button] SAVE DRAFT", "[button] Save draft"),
         "a name keeps the case of its source, whatever the style",
     ),

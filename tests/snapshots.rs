@@ -108,7 +108,7 @@ fn identical_controls_take_no_text_from_a_row_that_they_are_not_in() {
         .lines()
         .filter_map(|line| line.split_once("[button] "))
         .map(|(_, rest)| rest)
-        .filter(|rest| rest.contains('{'))
+        .filter(|rest| rest.contains("in="))
         .collect();
     let wanted = [
         r#"Edit {in="Ann"}"#,

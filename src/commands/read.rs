@@ -10,7 +10,7 @@ use super::outcome::Outcome;
 use super::playwright::{Code, Codegen, NoCode};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::Result;
-use crate::page::{Element, Page, Target};
+use crate::page::{Element, Page, Spacing, Target};
 
 family!(Get, Is);
 
@@ -195,9 +195,11 @@ impl Command for Get {
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
         match &self.property {
-            Property::Text(region) => {
-                region.read(page, || page.content().text(), |element| element.text())
-            }
+            Property::Text(region) => region.read(
+                page,
+                || page.content().text(Spacing::AsDrawn),
+                |element| element.text(Spacing::AsDrawn),
+            ),
             Property::Html(region) => {
                 region.read(page, || page.content().html(), |element| element.html())
             }
@@ -289,13 +291,16 @@ impl Command for Is {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        let answer = page.retry(|| match (page.targets().first(&self.target)?, self.state) {
-            (found, State::Visible) => Ok(found.is_some_and(|element| element.visible)),
-            (Some(element), State::Enabled) => element.is_enabled(),
-            (Some(element), State::Checked) => element.is_checked(),
-            // "Not enabled" would be a wrong answer about an element that is not there.
-            (None, _) => Err(self.target.not_found().permanent()),
-        });
+        let answer =
+            page.retry(
+                || match (page.targets().first_for_caller(&self.target)?, self.state) {
+                    (found, State::Visible) => Ok(found.is_some_and(|element| element.visible)),
+                    (Some(element), State::Enabled) => element.is_enabled(),
+                    (Some(element), State::Checked) => element.is_checked(),
+                    // "Not enabled" would be a wrong answer about an element that is not there.
+                    (None, _) => Err(self.target.not_found().permanent()),
+                },
+            );
         answer.map(Outcome::data)
     }
 

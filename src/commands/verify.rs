@@ -11,7 +11,7 @@ use super::read::shown_value;
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{self, Error, Result, shorten};
 use crate::formats::Glob;
-use crate::page::{Page, Presence, Target};
+use crate::page::{Page, Presence, Spacing, Target, fold_typography};
 
 family!(Expect);
 
@@ -75,11 +75,16 @@ impl Claim {
     fn observe(&self, page: Page<'_>) -> Result<Observation> {
         let targets = page.targets();
         Ok(match self {
-            Self::Text { target, text } => match targets.first(target)? {
-                Some(element) => Observation::of_text(&element.text()?, text),
+            Self::Text { target, text } => match targets.first_for_caller(target)? {
+                Some(element) => {
+                    let mut drawn = Observation::of_text(&element.text(Spacing::AsDrawn)?, text);
+                    drawn.holds = drawn.holds
+                        || Observation::of_text(&element.text(Spacing::AsWritten)?, text).holds;
+                    drawn
+                }
                 None => Observation::NO_MATCH,
             },
-            Self::Value { target, value } => match targets.first(target)? {
+            Self::Value { target, value } => match targets.first_for_caller(target)? {
                 Some(element) => {
                     if element.is_password()? {
                         page.conceal(value);
@@ -91,7 +96,7 @@ impl Claim {
                 }
                 None => Observation::NO_MATCH,
             },
-            Self::Checked { target } => match targets.first(target)? {
+            Self::Checked { target } => match targets.first_for_caller(target)? {
                 Some(element) => Observation {
                     holds: element.is_checked()?,
                     seen: "unchecked".into(),
@@ -140,7 +145,7 @@ impl Observation {
     fn of_text(shown: &str, wanted: &str) -> Self {
         let shown = collapse_whitespace(shown);
         Self {
-            holds: shown.contains(&collapse_whitespace(wanted)),
+            holds: fold_typography(&shown).contains(&fold_typography(wanted)),
             seen: shorten(&shown, 1000).into(),
         }
     }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 
-use super::arguments::{ArgumentKind, Script, collapse_whitespace};
+use super::arguments::{ArgumentKind, Script};
 use super::command::{Command, family};
 use super::outcome::Outcome;
 use super::playwright::{Code, Codegen, regexp, value_name};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{self, Error, Result};
 use crate::formats::Glob;
-use crate::page::{LoadState, Page, Presence, Target};
+use crate::page::{LoadState, Page, Presence, Spacing, Target, fold_text};
 
 family!(Wait);
 
@@ -85,10 +85,14 @@ impl Wait {
 }
 
 fn wait_for_text(page: Page<'_>, text: &str) -> Result<()> {
-    let wanted = collapse_whitespace(text).to_lowercase();
+    let wanted = fold_text(text);
     page.until(&format!("the page does not show {text:?}"), || {
-        let shown = collapse_whitespace(&page.content().text()?).to_lowercase();
-        Ok(shown.contains(&wanted))
+        for spacing in [Spacing::AsWritten, Spacing::AsDrawn] {
+            if fold_text(&page.content().text(spacing)?).contains(&wanted) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     })
     .map_err(|error| error.with_expected(text))
 }

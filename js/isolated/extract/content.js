@@ -10,7 +10,7 @@ import { isRendered, isVisible } from "../dom/visibility.js";
 import { walkRendered } from "../dom/walk.js";
 import { Refusal } from "../refusal.js";
 import { sourceText } from "../text/document.js";
-import { numberSeparator } from "../text/numbers.js";
+import { separatorBetween } from "../text/separator.js";
 import { doctypeHtml, textOf } from "../text/read.js";
 import { renderedText } from "../text/rendered.js";
 import { renderedHtml } from "./html.js";
@@ -85,9 +85,9 @@ export function markup(id, mainOnly) {
  * @param {boolean} mainOnly
  */
 export function contentText(id, mainOnly) {
-  if (!mainOnly) return textOf(scopeOf(id), numberSeparator);
+  if (!mainOnly) return textOf(scopeOf(id), separatorBetween);
   const { root, skip } = mainContent(renderedScope(id));
-  return renderedText(root, skip, numberSeparator);
+  return renderedText(root, skip, separatorBetween);
 }
 
 /**

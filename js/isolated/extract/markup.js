@@ -7,7 +7,7 @@ import { frameSlots, holdsFrame } from "../dom/frames.js";
 import { isRendered } from "../dom/visibility.js";
 import { forEachRenderedChild } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
-import { numberSeparator } from "../text/numbers.js";
+import { separatorBetween } from "../text/separator.js";
 import { fieldText, renderedText } from "../text/rendered.js";
 import { gridOf, isDataTable } from "./table.js";
 import { absoluteUrl, linkLabel, linkUrl } from "./urls.js";
@@ -87,7 +87,7 @@ export function markupOf(root, skip) {
    */
   const addTextNode = (node, text, marks, into) => {
     if (!text) return;
-    const separator = last && into.at(-1) === last.markup && numberSeparator(last.node, node);
+    const separator = last && into.at(-1) === last.markup && separatorBetween(last.node, node);
     if (separator) {
       into.push({
         kind: "text",

@@ -8,7 +8,7 @@ import { isCollapsed, isRendered } from "../dom/visibility.js";
 import { Refusal } from "../refusal.js";
 import { search } from "../target/search.js";
 import { viewedXml } from "../text/document.js";
-import { numberSeparator } from "../text/numbers.js";
+import { separatorBetween } from "../text/separator.js";
 import { textOf } from "../text/read.js";
 import { absoluteUrl, URL_ATTRIBUTES } from "./urls.js";
 
@@ -167,7 +167,7 @@ function fieldValue(el, attribute) {
     return [{ text: [el.value && isPassword(el) ? "***" : el.value] }];
   }
   if (attribute === null) {
-    return [{ text: holdsFrame(el) ? frameSlots(el) : textOf(el, numberSeparator) }];
+    return [{ text: holdsFrame(el) ? frameSlots(el) : textOf(el, separatorBetween) }];
   }
   const value = el.getAttribute(attribute);
   return value === null

@@ -1,6 +1,7 @@
 // Builds the outline's items for controls and for other clickable elements.
 
-import { NAME_LIMIT, nameOf } from "../aria/names.js";
+import { iconName } from "../aria/icon-name.js";
+import { NAME_LIMIT, nameOf, tidyName } from "../aria/names.js";
 import { isControl, isEditingHost } from "../aria/roles.js";
 import { TEXT_VALUE_ROLES } from "../aria/value.js";
 import { hasArea } from "../dom/boxes.js";
@@ -49,7 +50,10 @@ export function addControl(items, el, { role, shown, collectContent = () => [] }
  * @returns {Item}
  */
 export function clickableItem(el, role, content) {
-  const name = truncate(nameOf(el, "generic") || normalizeSpace(wordsOf(content)), 80);
+  const name = truncate(
+    nameOf(el, "generic") || normalizeSpace(wordsOf(content)) || tidyName(iconName(el)),
+    80,
+  );
   const isRow = content.length === 1 && content[0].role === "row";
   const children = withoutRepeatsOf(isRow ? unwrapRow(content[0]) : content, name);
   return { role: role === "gridcell" ? role : "clickable", name, el, control: true, children };

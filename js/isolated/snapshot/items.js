@@ -1,6 +1,8 @@
 // The items of an outline, and the operations on lists of them.
 
+import { LABELLED_ROLES } from "../aria/nearby-label.js";
 import { normalizeSpace } from "../strings.js";
+import { separatorBetween } from "../text/separator.js";
 
 /** @import { RowLabel } from "./row-text.js" */
 
@@ -13,9 +15,13 @@ import { normalizeSpace } from "../strings.js";
  * @property {Item[]} [children]
  * @property {boolean} [control] True if the item gets a ref.
  * @property {Text} [start] The node at which a run of text begins.
+ * @property {Text} [end] The last node of a run of text that is not just white space.
+ * @property {boolean} [isSpaced] True if white space has followed `end`.
  * @property {boolean} [open] True while more text may join this run.
  * @property {DOMRect} [box] A control's bounding box, cached because it is slow to measure.
  * @property {RowLabel} [row] What distinguishes this control from others of the same role and name.
+ * @property {string} [hint] A clue to the purpose of a nameless control.
+ * @property {string} [destination] Where a link leads, if other links have its name.
  */
 
 /**
@@ -27,8 +33,14 @@ import { normalizeSpace } from "../strings.js";
  */
 export function addText(items, text, el, start) {
   const last = items.at(-1);
-  if (last?.open) last.name += text;
-  else if (text.trim()) items.push({ role: "text", name: text, el, start, open: true });
+  if (!last?.open) {
+    if (text.trim()) items.push({ role: "text", name: text, el, start, end: start, open: true });
+    return;
+  }
+  if (start && last.end && !last.isSpaced) last.name += separatorBetween(last.end, start);
+  last.name += text;
+  if (text) last.isSpaced = !text.trim();
+  if (text.trim()) last.end = start;
 }
 
 /**
@@ -85,7 +97,7 @@ export function holdsControl(item) {
  */
 export function withoutRepeatsOf(items, name) {
   /** @param {string} text */
-  const squeeze = (text) => text.replace(/[\s|\ue000-\uf8ff]/g, "").toLowerCase();
+  const squeeze = (text) => text.replace(/[\s|^\ue000-\uf8ff]/g, "").toLowerCase();
   const squeezedName = squeeze(name);
   return items.filter(
     (item) =>
@@ -97,7 +109,7 @@ export function withoutRepeatsOf(items, name) {
 }
 
 /**
- * Drops each run of text that is the `aria-labelledby` label of the item next to it.
+ * Drops each run of text that is the label of the item next to it.
  * @param {Item[]} items
  */
 export function withoutLabels(items) {
@@ -109,7 +121,7 @@ export function withoutLabels(items) {
     other &&
     other.role !== "text" &&
     other.name === text.name &&
-    other.el.hasAttribute("aria-labelledby");
+    (other.el.hasAttribute("aria-labelledby") || LABELLED_ROLES.has(other.role));
   return items.filter(
     (item, index) =>
       item.role !== "text" || !(labels(items[index + 1], item) || labels(items[index - 1], item)),

@@ -27,6 +27,7 @@ import { assignRef, hasRef } from "./refs.js";
  * @property {string[]} [options]
  * @property {string} [row] The text to show as `in=`.
  * @property {string} [hint] A clue to the purpose of a nameless control.
+ * @property {string} [destination] Where a link leads, if other links have its name.
  * @property {string} [url]
  * @property {string} [frame] The id of the frame whose lines go below this one.
  * @property {boolean} [offscreen]
@@ -42,13 +43,6 @@ import { assignRef, hasRef } from "./refs.js";
  */
 
 const MAX_OPTIONS = 20;
-
-/**
- * Matches a class of a common icon font, other than a size or a style, and captures the icon's
- * name.
- */
-const ICON_CLASS =
-  /(?:^|\s)(?:fa|bi|mdi|icon|lucide|glyphicon)-(?!(?:solid|regular|light|fw|lg|sm|button)\b)([\w-]+)/;
 
 /**
  * Returns the lines for an element, or for the whole document if `scope` is null.
@@ -114,7 +108,8 @@ function describeControl(item, line, modal) {
     if (options.length > MAX_OPTIONS) line.options.push(`… ${options.length - MAX_OPTIONS} more`);
   }
   if (item.row) line.row = item.row.text;
-  if (!name && ["button", "link", "clickable"].includes(role)) line.hint = iconHint(el);
+  line.hint = item.hint;
+  line.destination = item.destination;
 }
 
 /**
@@ -124,21 +119,4 @@ function describeControl(item, line, modal) {
 function optionsOf(el) {
   if (el instanceof HTMLSelectElement) return el.options;
   return el instanceof HTMLInputElement ? el.list?.options : undefined;
-}
-
-/**
- * Returns a clue to what a nameless icon does, taken from its class names or attributes.
- * @param {Element} el
- */
-function iconHint(el) {
-  for (const part of [el, ...[...el.querySelectorAll("svg, use, i, img, span")].slice(0, 4)]) {
-    const icon = ICON_CLASS.exec(part.getAttribute("class") ?? "");
-    const words =
-      icon?.[1] ??
-      ["data-testid", "data-icon", "name", "id", "href"]
-        .map((name) => part.getAttribute(name))
-        .find(Boolean);
-    if (words && /[a-z]{3}/i.test(words)) return truncate(normalizeSpace(words), 40);
-  }
-  return undefined;
 }

@@ -8,6 +8,8 @@ import { clickSurfaceOf } from "../dom/labels.js";
 import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
 import { descendantsOf, isWithin, matchesSelector } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
+import { destinationOf } from "../snapshot/duplicates.js";
+import { iconHint } from "../snapshot/icon-hint.js";
 import { resolveRef } from "../snapshot/refs.js";
 import { soleControl } from "./locator.js";
 import { EXACT_MATCH, NO_MATCH } from "./query.js";
@@ -22,6 +24,7 @@ import { search } from "./search.js";
  * @property {boolean} visible
  * @property {boolean} exact True if the whole text matched, and not only a part of it.
  * @property {boolean} behind True if an open modal covers the element.
+ * @property {string} [destination] Where it leads, if it is one of several links that a line matched.
  * @property {string} [holds] The id of the frame that the element holds.
  * @property {ReturnType<typeof soleControl>} [sole] The element's locator, if it was asked for and
  *   is quick to compute.
@@ -49,13 +52,13 @@ export function find(query, scope, withLocator) {
   for (const [el, score] of found) {
     const frame = frameIdOf(el);
     if (score !== NO_MATCH) {
-      results.push(
-        describeMatch(el, {
-          exact: score === EXACT_MATCH,
-          modal,
-          withLocator: withLocator && found.length === 1,
-        }),
-      );
+      const match = describeMatch(el, {
+        exact: score === EXACT_MATCH,
+        modal,
+        withLocator: withLocator && found.length === 1,
+      });
+      if (query.kind === "line" && query.role === "link") match.destination = destinationOf(el);
+      results.push(match);
     } else if (frame && isVisible(el)) {
       results.push({ frame, behind: describeMatch(el, { modal }).behind });
     }
@@ -70,7 +73,11 @@ export function find(query, scope, withLocator) {
  */
 export function recall(id, withLocator) {
   const { el, ...line } = resolveRef(id);
-  return { ...line, found: describeMatch(el, { exact: true, withLocator }) };
+  return {
+    ...line,
+    hint: iconHint({ el, ...line }),
+    found: describeMatch(el, { exact: true, withLocator }),
+  };
 }
 
 /**

@@ -1,7 +1,7 @@
 // Describes an element so that a recording can find it again in another browser, through `browse`
 // or Playwright.
 
-import { nameOf, rawNameOf } from "../aria/names.js";
+import { nameOf, rawNameOf, tidyName } from "../aria/names.js";
 import { isEditingHost, roleOf, WIDGET_ROLES } from "../aria/roles.js";
 import { frameOwner } from "../dom/frames.js";
 import { element, scopeOf } from "../dom/handles.js";
@@ -9,6 +9,7 @@ import { clickSurfaceOf } from "../dom/labels.js";
 import { closestWhere, descendantsOf, matchesSelector } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { controlFor } from "../forms/fields.js";
+import { GENERATED_ID } from "../snapshot/icon-hint.js";
 import { Outline } from "../snapshot/outline.js";
 import { normalizeSpace } from "../strings.js";
 import { selectCss } from "./css.js";
@@ -24,7 +25,7 @@ function cssPath(el) {
   const id = el.getAttribute("id");
   // Avoid ids that look generated, because frameworks number them afresh on each load.
   const isStable =
-    id && !/\d{3}|[:\u00ab_]r/.test(id) && selectCss(`#${CSS.escape(id)}`, document).length === 1;
+    id && !GENERATED_ID.test(id) && selectCss(`#${CSS.escape(id)}`, document).length === 1;
   if (isStable) return `#${CSS.escape(id)}`;
   if (el === document.body || el === document.documentElement) return el.localName;
   const parent = /** @type {Element | ShadowRoot} */ (el.parentNode);
@@ -35,8 +36,13 @@ function cssPath(el) {
   return `${cssPath(parent instanceof ShadowRoot ? parent.host : parent)} > ${own}`;
 }
 
+/** @param {{el: Element, role: string}} control */
+function standardNameOf({ el, role }) {
+  return normalizeSpace(rawNameOf(el, role));
+}
+
 /**
- * Returns true if Playwright computes the same role and name for the element as we do.
+ * Returns true if Playwright finds the element by its role and its standard name.
  * @param {Item} item
  */
 function hasStandardRole({ el, role, name }) {
@@ -48,8 +54,10 @@ function hasStandardRole({ el, role, name }) {
   )
     return false;
   // Playwright keeps an icon font's glyph in a name, and does not look into closed shadow roots.
+  const standardName = standardNameOf({ el, role });
   if (
-    normalizeSpace(rawNameOf(el, role)) !== name ||
+    standardName !== tidyName(standardName) ||
+    (name && (!standardName || (role === "combobox" && standardName !== name))) ||
     /** @type {ShadowRoot} */ (el.getRootNode()).mode === "closed"
   )
     return false;
@@ -78,11 +86,12 @@ export function soleControl(id) {
   const role = roleOf(el);
   if (!WIDGET_ROLES.has(role) || !isVisible(el)) return null;
   const name = nameOf(el, role);
+  const standardName = standardNameOf({ el, role });
   const isDuplicate = (/** @type {Element} */ other) =>
-    other !== el && roleOf(other) === role && nameOf(other, role) === name;
+    other !== el && roleOf(other) === role && standardNameOf({ el: other, role }) === standardName;
   if (!hasStandardRole({ el, role, name }) || descendantsOf(document).some(isDuplicate))
     return null;
-  return { role, name, standard: true, css: cssPath(el), field: fieldKind(el) };
+  return { role, name, standardName, standard: true, css: cssPath(el), field: fieldKind(el) };
 }
 
 /**
@@ -96,7 +105,10 @@ export function locatorOf(id) {
   const item = items.find(
     ({ el, control, role }) => el === target && (control || role === "heading"),
   );
-  const duplicates = items.filter((other) => other.role === item?.role && other.name === item.name);
+  const standardName = item && standardNameOf(item);
+  const duplicates = items.filter(
+    (other) => other.role === item?.role && standardNameOf(other) === standardName,
+  );
   const row = target.closest("tr, li");
   const text = item?.row?.text.toLowerCase();
   /** @param {Item} other */
@@ -119,6 +131,7 @@ export function locatorOf(id) {
   return {
     role: item?.role,
     name: item?.name,
+    standardName,
     row: item?.row?.text,
     standard: item !== undefined && hasStandardRole(item),
     rowRole: byRow ? roleOf(row) : undefined,

@@ -1,7 +1,7 @@
 // The types of a parsed target, as Rust sends them, and the matching of text patterns.
 
 import { Refusal } from "../refusal.js";
-import { normalizeSpace } from "../strings.js";
+import { foldTypography, normalizeSpace } from "../strings.js";
 
 /**
  * Text to look for. If `flags` is set, `text` is a regular expression.
@@ -15,7 +15,15 @@ import { normalizeSpace } from "../strings.js";
 
 /** @typedef {{kind: "css" | "xpath" | "testid", source: string}} SelectorQuery */
 /** @typedef {{kind: "text" | "label" | "placeholder", pattern: Pattern}} TextQuery */
-/** @typedef {{kind: "line", role: string, name: string, row: string | null}} LineQuery */
+
+/**
+ * @typedef {object} LineQuery
+ * @property {"line"} kind
+ * @property {string} role
+ * @property {string} name
+ * @property {string | null} row
+ * @property {string | null} hint
+ */
 
 /**
  * @typedef {object} RoleQuery
@@ -32,17 +40,18 @@ export const EXACT_MATCH = 2;
 
 /**
  * Returns the score of a text against a pattern. Case matters only to an exact pattern or a regular
- * expression.
+ * expression. Typography, such as the shape of a quote, matters only to a regular expression.
  * @param {string | null} text
  * @param {Pattern} pattern
  * @returns {number}
  */
 export function scoreText(text, pattern) {
   if (text === null) return NO_MATCH;
-  const actual = normalizeSpace(text);
-  if (pattern.flags !== undefined)
-    return compilePattern(pattern).test(actual) ? PARTIAL_MATCH : NO_MATCH;
-  const wanted = normalizeSpace(pattern.text);
+  if (pattern.flags !== undefined) {
+    return compilePattern(pattern).test(normalizeSpace(text)) ? PARTIAL_MATCH : NO_MATCH;
+  }
+  const actual = foldTypography(text);
+  const wanted = foldTypography(pattern.text);
   if (pattern.exact) return actual === wanted ? EXACT_MATCH : NO_MATCH;
   const actualLower = actual.toLowerCase();
   const wantedLower = wanted.toLowerCase();

@@ -1,21 +1,21 @@
 // Finds the elements for each kind of query.
 
-import { labelText, nameOf, tidyName } from "../aria/names.js";
+import { nameOf, rawNameOf, tidyName } from "../aria/names.js";
+import { LABELLED_ROLES } from "../aria/nearby-label.js";
 import { headingLevel, roleOf } from "../aria/roles.js";
 import { statesOf } from "../aria/states.js";
+import { labelText, newContext } from "../aria/text-alternative.js";
 import { holdsFrame } from "../dom/frames.js";
 import { scopeOf } from "../dom/handles.js";
 import { clickSurfaceOf, labelledBy, nativeLabels } from "../dom/labels.js";
 import { descendantsOf } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
-import { Outline } from "../snapshot/outline.js";
-import { isInRow } from "../snapshot/row-text.js";
-import { normalizeSpace } from "../strings.js";
 import { selectCss } from "./css.js";
+import { matchLine } from "./line.js";
 import { EXACT_MATCH, invalidSelector, NO_MATCH, scoreText } from "./query.js";
 import { matchText } from "./text.js";
 
-/** @import { LineQuery, Pattern, Query, RoleQuery } from "./query.js" */
+/** @import { Pattern, Query, RoleQuery } from "./query.js" */
 
 /**
  * Returns the matching elements with their scores, in reading order. For most kinds of query it
@@ -50,8 +50,13 @@ export function search(query, root) {
           query.pattern,
         ),
       );
-    case "label":
-      return scan((el) => scoreLabel(el, query.pattern));
+    case "label": {
+      const labelled = scan((el) => scoreLabel(el, query.pattern));
+      const found = labelled.some(([el, score]) => score && isVisible(clickSurfaceOf(el)));
+      return found
+        ? labelled
+        : scan((el) => scoreLabel(el, query.pattern) || scoreNearbyLabel(el, query.pattern));
+    }
     case "role":
       return scan((el) => scoreRole(el, query));
     case "text": {
@@ -94,11 +99,23 @@ function selectXpath(source, root) {
  */
 function scoreLabel(el, pattern) {
   const labels = [...labelledBy(el), ...nativeLabels(el)];
-  const newContext = () => ({ root: el, seen: new Set([el]), referenced: true, hiddenToo: false });
+  const context = () => ({ ...newContext(el), seen: new Set([el]), referenced: true });
   return Math.max(
     scoreText(el.getAttribute("aria-label"), pattern),
-    ...labels.map((label) => scoreText(labelText(label, newContext()), pattern)),
+    ...labels.map((label) => scoreText(labelText(label, context()), pattern)),
   );
+}
+
+/**
+ * Scores the label that a field without an accessible name is given in a snapshot.
+ * @param {Element} el
+ * @param {Pattern} pattern
+ */
+function scoreNearbyLabel(el, pattern) {
+  const role = roleOf(el);
+  if (!LABELLED_ROLES.has(role) || !isVisible(clickSurfaceOf(el))) return NO_MATCH;
+  const name = nameOf(el, role);
+  return name === tidyName(rawNameOf(el, role)) ? NO_MATCH : scoreText(name, pattern);
 }
 
 /**
@@ -117,31 +134,8 @@ function scoreRole(el, query) {
     if (String(name === "level" ? headingLevel(el) : states.includes(name)) !== wanted)
       return NO_MATCH;
   }
-  return query.name ? scoreText(nameOf(el, query.role), query.name) : EXACT_MATCH;
-}
-
-/**
- * Finds the elements that a snapshot would show with this role, name and row.
- * @param {LineQuery} query
- * @param {Element} root
- * @returns {[Element, number][]}
- */
-function matchLine(query, root) {
-  const name = normalizeSpace(query.name).toLowerCase();
-  const items = new Outline(root).items;
-  let found = items.filter(
-    (item) => item.role === query.role && [name, tidyName(name)].includes(item.name.toLowerCase()),
-  );
-  // A role without a name, as in `[dialog] >> [button] Save`, matches every element of that role
-  // unless one of them is nameless.
-  if (!name && !found.length) found = items.filter((item) => item.role === query.role);
-  if (query.row !== null) {
-    const row = normalizeSpace(query.row).toLowerCase();
-    const shown = found.filter((item) => item.row?.text.toLowerCase() === row);
-    found = shown.length ? shown : found.filter((item) => isInRow(item.el, row));
-  }
-  const chosen = new Set(found);
-  return items
-    .filter((item) => chosen.has(item) || item.role === "iframe")
-    .map((item) => [item.el, chosen.has(item) ? EXACT_MATCH : NO_MATCH]);
+  if (!query.name) return EXACT_MATCH;
+  const standard = scoreText(tidyName(rawNameOf(el, query.role)), query.name);
+  if (standard === EXACT_MATCH) return standard;
+  return Math.max(standard, scoreText(nameOf(el, query.role), query.name));
 }

@@ -5,6 +5,7 @@ import { isRendered } from "../dom/visibility.js";
 import { normalizeSpace } from "../strings.js";
 import { sourceText } from "./document.js";
 import { renderedText } from "./rendered.js";
+import { separatorBetween } from "./separator.js";
 
 /** @import { Separator } from "./rendered.js" */
 
@@ -25,9 +26,10 @@ export function textOf(el, separator) {
 /**
  * Returns the text of an element, or of the whole document for null.
  * @param {number | null} id
+ * @param {boolean} asDrawn Keep apart the words that only the layout separates.
  */
-export function text(id) {
-  return textOf(scopeOf(id));
+export function text(id, asDrawn) {
+  return textOf(scopeOf(id), asDrawn ? separatorBetween : undefined);
 }
 
 /** Returns the document's doctype declaration, or an empty string if it has none. */

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::page::downloads::Downloads;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::target::parse::Target;
-use crate::page::target::read::shown_text;
+use crate::page::target::read::{Spacing, shown_text};
 use crate::page::target::resolve::Targets;
 
 /// How long the frames that a page loads only when they are scrolled to may take.
@@ -41,8 +41,8 @@ impl<'a> Content<'a> {
     }
 
     /// Returns the text that the whole page shows.
-    pub fn text(&self) -> Result<String> {
-        shown_text(&self.tab.main_document()?, None)
+    pub fn text(&self, spacing: Spacing) -> Result<String> {
+        shown_text(&self.tab.main_document()?, None, spacing)
     }
 
     /// Returns the main document's HTML as it is now.

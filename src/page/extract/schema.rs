@@ -213,7 +213,7 @@ fn parse_path(target: &str, place: &str) -> Result<Vec<SelectorPart>> {
         .parts()
         .map_err(|error| invalid_at(place, error.message))?;
     for part in parts {
-        path.push(match part {
+        let last = match part {
             Part::Query(Query::Css { source }) if !is_balanced(&source) => {
                 let css = shorten(&source, 200);
                 let message = format!("{css} has an unmatched bracket or quote");
@@ -221,13 +221,14 @@ fn parse_path(target: &str, place: &str) -> Result<Vec<SelectorPart>> {
             }
             Part::Query(query) => SelectorPart::Query(query),
             Part::Nth(index) => SelectorPart::Nth(index),
-            Part::Line(line) => SelectorPart::Query(Query::Line {
-                role: line.role,
-                name: line.name,
-                row: line.row,
-            }),
+            Part::Line(line) => {
+                path.push(SelectorPart::Query(Query::from(&line)));
+                let Some(index) = line.nth else { continue };
+                SelectorPart::Nth(isize::try_from(index).unwrap_or(isize::MAX))
+            }
             Part::Ref(_) => return Err(invalid_at(place, "a schema takes selectors, not refs")),
-        });
+        };
+        path.push(last);
     }
     Ok(path)
 }

@@ -8,7 +8,7 @@ use crate::formats::markdown::{Kind, Node};
 use crate::page::runtime::document::{Document, ElementId};
 use crate::page::target::read::join_pieces;
 
-/// Returns the text. Unlike `shown_text`, it keeps apart numbers that only the layout separates.
+/// Returns the text, with the words apart that only the layout separates.
 pub fn content_text(
     document: &Document<'_>,
     scope: Option<ElementId>,

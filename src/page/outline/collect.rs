@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::line::Line;
 use super::refs::{RefLocation, Refs};
+use super::twins::number_twins;
 use crate::cdp::FrameId;
 use crate::deadline::lock;
 use crate::error::Result;
@@ -59,6 +60,10 @@ impl<'a> Outline<'a> {
         self.refs().begin_snapshot(&document.tab.state().frames);
         let mut lines = Vec::new();
         self.collect(document, scope, options, None, &mut lines)?;
+        // A position within a part of the page would mean another element as a target.
+        if scope.is_none() && document.parent()?.is_none() {
+            number_twins(&mut lines);
+        }
         Ok(lines)
     }
 

@@ -27,6 +27,11 @@ pub struct Line {
     /// The text that tells this control from others of the same name. It is written as `in=`.
     pub row: Option<String>,
     pub hint: Option<String>,
+    /// The control's index among those that the rest of its line matches, if there are several.
+    #[serde(skip)]
+    pub nth: Option<usize>,
+    /// Where a link leads, if other links have its name. Links that agree in it need no `nth`.
+    pub destination: Option<String>,
     pub url: Option<String>,
     /// The frame that an `iframe` line holds.
     #[serde(rename = "frame")]
@@ -64,10 +69,15 @@ impl Line {
 
     /// Returns the line as a target that needs no snapshot.
     pub fn target(&self) -> String {
-        match &self.row {
-            Some(row) => format!("{} {{in={}}}", self.role_and_name(), quoted(row)),
-            None => self.role_and_name(),
-        }
+        let identity = Self {
+            role: self.role.clone(),
+            name: self.name.clone(),
+            hint: self.hint.clone(),
+            row: self.row.clone(),
+            nth: self.nth,
+            ..Self::default()
+        };
+        identity.to_string()
     }
 
     pub fn has_ref(&self) -> bool {
@@ -106,6 +116,7 @@ impl fmt::Display for Line {
                 states.push(format!("{key}={}", quoted(text)));
             }
         }
+        states.extend(self.nth.map(|nth| format!("nth={nth}")));
         if !states.is_empty() {
             write!(f, " {{{}}}", states.join(", "))?;
         }

@@ -1,14 +1,15 @@
 //! Reads a line of a snapshot back as a target.
 
 /// The roles that a line may have. One of these in brackets is never a CSS attribute selector.
-const ROLES: &str = "alert alertdialog application article audio banner button cell checkbox clickable columnheader combobox \
-    complementary contentinfo dialog feed figure form grid gridcell group heading iframe img link list listbox listitem log main \
-    menu menubar menuitem menuitemcheckbox menuitemradio meter navigation option progressbar radio radiogroup region row rowheader \
-    search searchbox separator slider spinbutton status switch tab table tablist tabpanel text textbox toolbar tooltip tree \
-    treegrid treeitem video";
+const ROLES: &str = "alert alertdialog application article audio banner blockquote button caption cell checkbox clickable code \
+    columnheader combobox complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid \
+    gridcell group heading iframe img insertion link list listbox listitem log main mark marquee math menu menubar menuitem \
+    menuitemcheckbox menuitemradio meter navigation none note option paragraph progressbar radio radiogroup region row rowgroup \
+    rowheader scrollbar search searchbox separator slider spinbutton status strong subscript superscript switch tab table tablist \
+    tabpanel term text textbox time timer toolbar tooltip tree treegrid treeitem video";
 
 /// What a line says about which element it means.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct LineTarget {
     /// The number in the line's ref.
     pub number: Option<usize>,
@@ -16,6 +17,10 @@ pub struct LineTarget {
     pub name: String,
     /// The text after `in=`.
     pub row: Option<String>,
+    /// The text after `hint=`.
+    pub hint: Option<String>,
+    /// The number after `nth=`.
+    pub nth: Option<usize>,
 }
 
 impl LineTarget {
@@ -33,21 +38,56 @@ impl LineTarget {
             return None;
         }
         let (name, rest) = read_name(rest.trim_start());
-        let states = match rest.trim_start().strip_prefix('{') {
-            Some(states) => read_states(states),
-            None => Ok((None, rest)),
+        let mut line = Self {
+            number,
+            role,
+            name,
+            ..Self::default()
         };
-        Some(states.map(|(row, rest)| {
-            (
-                Self {
-                    number,
-                    role,
-                    name,
-                    row,
-                },
-                rest,
-            )
-        }))
+        let rest = match rest.trim_start().strip_prefix('{') {
+            Some(states) => line.read_states(states),
+            None => Ok(rest),
+        };
+        Some(rest.map(|rest| (line, rest)))
+    }
+
+    /// Reads the states up to their closing brace, and returns the text after it.
+    fn read_states<'a>(&mut self, mut rest: &'a str) -> Result<&'a str, String> {
+        loop {
+            let at = rest
+                .find(['"', '}'])
+                .ok_or("its { is never closed; write a name that has a brace as a JSON string")?;
+            // A shell may have removed the quotes around a value.
+            let mut key = "";
+            for state in rest[..at].split(',') {
+                let (name, value) = state.trim().split_once('=').unwrap_or_default();
+                key = name;
+                if !value.is_empty() {
+                    self.set_state(key, value.trim_matches('\''))?;
+                }
+            }
+            if let Some(after) = rest[at..].strip_prefix('}') {
+                return Ok(after);
+            }
+            let (value, after) =
+                json_string(&rest[at..]).ok_or("a string in its { } is never closed")?;
+            self.set_state(key, &value)?;
+            rest = after;
+        }
+    }
+
+    /// Keeps a state if it says which element is meant.
+    fn set_state(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "in" => self.row = Some(value.into()),
+            "hint" => self.hint = Some(value.into()),
+            "nth" => {
+                let nth = value.parse();
+                self.nth = Some(nth.map_err(|_| "nth= takes a whole number, from 0")?);
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }
 
@@ -99,31 +139,6 @@ fn read_name(text: &str) -> (String, &str) {
     (text[..end].trim().to_owned(), &text[end..])
 }
 
-/// Reads the states up to their closing brace. Returns the value of `in=`, which is the only one
-/// that says which element is meant, and the text after the brace.
-fn read_states(mut rest: &str) -> Result<(Option<String>, &str), String> {
-    let mut row = None;
-    loop {
-        let at = rest
-            .find(['"', '}'])
-            .ok_or("its { is never closed; write a name that has a brace as a JSON string")?;
-        let key = rest[..at].rsplit(',').next().unwrap_or_default().trim();
-        if let Some(after) = rest[at..].strip_prefix('}') {
-            // A shell may have removed the quotes around the value.
-            let unquoted = key
-                .strip_prefix("in=")
-                .map(|row| row.trim_matches('\'').to_owned());
-            return Ok((row.or(unquoted), after));
-        }
-        let (string, after) =
-            json_string(&rest[at..]).ok_or("a string in its { } is never closed")?;
-        if key == "in=" {
-            row = Some(string);
-        }
-        rest = after;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -142,12 +157,14 @@ mod tests {
         fn every_line_reads_back(
             name in r#"([a-z"'{}\[\]@>,=\\é]{1,4}( [a-z"'{}>,=]{1,4}){0,3})?"#,
             row in proptest::option::of(r#"[a-z "{}>,=\\]{0,8}"#),
+            hint in proptest::option::of(r#"(nth=1|[a "},]){0,4}"#),
+            nth in proptest::option::of(0..99_usize),
             value in proptest::option::of(r#"(in="x"|[\n"},a\u{2028}]){0,6}"#),
         ) {
-            let line = Line { number: Some(7), role: "button".into(), name: name.clone(), row: row.clone(), value, ..Line::default() };
+            let line = Line { number: Some(7), role: "button".into(), name: name.clone(), row: row.clone(), hint: hint.clone(), nth, value, ..Line::default() };
             let written = line.to_string();
             assert!(!written.contains(['\n', '\u{2028}']));
-            let expected = LineTarget { number: Some(7), role: "button".into(), name, row };
+            let expected = LineTarget { number: Some(7), role: "button".into(), name, row, hint, nth };
             assert_eq!(LineTarget::read(&written).unwrap().unwrap(), (expected.clone(), ""));
             let chained = format!("{} >> nth=1", line.target());
             let (read, rest) = LineTarget::read(&chained).unwrap().unwrap();

@@ -26,6 +26,8 @@ pub struct Baseline {
 #[derive(Clone)]
 struct ComparedLine {
     text: String,
+    /// The text without `nth=`, which changes on every later twin when one is removed.
+    key: String,
     has_ref: bool,
     is_dialog: bool,
 }
@@ -36,16 +38,20 @@ impl Baseline {
     pub fn new(lines: &[Line], document: Option<LoaderId>, url: &str) -> Self {
         let mut compared = Vec::new();
         for line in lines {
-            let text = if line.url.is_some() || line.is_covered() {
+            let (text, key) = if line.url.is_some() || line.is_covered() || line.nth.is_some() {
                 let mut plain = line.clone();
                 plain.url = None;
                 plain.states.retain(|state| state != "covered");
-                plain.to_string()
+                let text = plain.to_string();
+                plain.nth = None;
+                (text, plain.to_string())
             } else {
-                line.to_string()
+                let text = line.to_string();
+                (text.clone(), text)
             };
             compared.push(ComparedLine {
                 text,
+                key,
                 has_ref: line.has_ref(),
                 is_dialog: line.is_dialog(),
             });
@@ -115,11 +121,11 @@ fn missing<'a, 'b>(
 ) -> Vec<&'a ComparedLine> {
     let mut counts = HashMap::<&str, usize>::new();
     for line in others {
-        *counts.entry(&line.text).or_default() += 1;
+        *counts.entry(&line.key).or_default() += 1;
     }
     let mut missing = Vec::new();
     for line in lines {
-        match counts.get_mut(line.text.as_str()) {
+        match counts.get_mut(line.key.as_str()) {
             Some(count) if *count > 0 => *count -= 1,
             _ => missing.push(line),
         }

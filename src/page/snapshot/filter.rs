@@ -1,11 +1,12 @@
 //! Narrows a snapshot to the lines that its options ask for.
 
 use super::options::SnapshotOptions;
+use crate::page::outline::fold::fold_text;
 use crate::page::outline::line::Line;
 
 pub fn filter(mut lines: Vec<Line>, options: &SnapshotOptions) -> Vec<Line> {
     if let Some(text) = &options.find {
-        lines = around_matches(lines, &text.to_lowercase());
+        lines = around_matches(lines, &fold_text(text));
     }
     lines.retain(|line| {
         (line.has_ref() || !options.interactive)
@@ -15,7 +16,7 @@ pub fn filter(mut lines: Vec<Line>, options: &SnapshotOptions) -> Vec<Line> {
     lines
 }
 
-/// Keeps the lines that contain lower-case `text`, their ancestors and their descendants.
+/// Keeps the lines that contain folded `text`, their ancestors and their descendants.
 fn around_matches(lines: Vec<Line>, text: &str) -> Vec<Line> {
     let mut keep = vec![false; lines.len()];
     let mut ancestors = Vec::new();
@@ -45,11 +46,12 @@ fn contains(line: &Line, text: &str) -> bool {
         Some(&line.name),
         line.value.as_ref(),
         line.row.as_ref(),
+        line.hint.as_ref(),
         line.url.as_ref(),
     ];
     parts
         .into_iter()
         .flatten()
         .chain(&line.options)
-        .any(|part| part.to_lowercase().contains(text))
+        .any(|part| fold_text(part).contains(text))
 }

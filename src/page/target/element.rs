@@ -15,8 +15,10 @@ pub struct ElementDescription {
     pub role: String,
     pub name: String,
     pub row: Option<String>,
-    /// Playwright would compute the same role and name.
+    /// Playwright would find the element by this role and [`Self::standard_name`].
     pub standard: bool,
+    /// The name by the W3C's rules alone.
+    pub standard_name: String,
     /// The role of the container that has the `row` text.
     pub row_role: Option<String>,
     /// The element's index among those that the role, name and row leave.
@@ -36,6 +38,8 @@ pub struct MatchFacts {
     /// The element is outside an open modal.
     #[serde(rename = "behind")]
     pub behind_modal: bool,
+    /// Where the element leads, if it is one of several links that a line matched.
+    pub destination: Option<String>,
     /// The frame that the element holds, if it is an iframe.
     #[serde(rename = "holds")]
     pub child_frame: Option<FrameId>,

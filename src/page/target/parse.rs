@@ -69,7 +69,19 @@ pub enum Query {
         role: String,
         name: String,
         row: Option<String>,
+        hint: Option<String>,
     },
+}
+
+impl From<&LineTarget> for Query {
+    fn from(line: &LineTarget) -> Self {
+        Self::Line {
+            role: line.role.clone(),
+            name: line.name.clone(),
+            row: line.row.clone(),
+            hint: line.hint.clone(),
+        }
+    }
 }
 
 /// The text that a query looks for. By default it matches a substring, ignoring case.
@@ -422,6 +434,7 @@ mod tests {
             "role=button[name",
             "role=tab[color=red]",
             "[button] A {in=\"x",
+            "[button] A {nth=last}",
         ] {
             assert_eq!(
                 Target(broken.into()).parts().unwrap_err().code,

@@ -16,7 +16,10 @@ impl Target {
             code += &match part {
                 Part::Ref(_) => return None,
                 Part::Nth(index) => format!(".nth({index})"),
-                Part::Line(line) => by_line(&line.role, &line.name, line.row.as_deref()),
+                Part::Line(line) => {
+                    let nth = line.nth.map(|index| format!(".nth({index})"));
+                    by_line(&line.role, &line.name, line.row.as_deref()) + &nth.unwrap_or_default()
+                }
                 Part::Query(query) => by_query(&query),
             };
         }
@@ -34,7 +37,7 @@ pub fn by_role(element: &ElementDescription) -> String {
             having_text(element.row.as_deref())
         );
     }
-    code += &by_exact_name(&element.role, &element.name);
+    code += &by_exact_name(&element.role, &element.standard_name);
     if let Some(index) = element.nth {
         code += &format!(".nth({index})");
     }
@@ -68,7 +71,9 @@ fn by_line(role: &str, name: &str, row: Option<&str>) -> String {
 
 fn by_query(query: &Query) -> String {
     match query {
-        Query::Line { role, name, row } => by_line(role, name, row.as_deref()),
+        Query::Line {
+            role, name, row, ..
+        } => by_line(role, name, row.as_deref()),
         Query::Css { source } => format!(".locator({})", json!(source)),
         Query::Xpath { source } => format!(".locator({})", json!(format!("xpath={source}"))),
         Query::Testid { source } => format!(".getByTestId({})", json!(source)),

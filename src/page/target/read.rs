@@ -17,12 +17,24 @@ pub enum Piece {
     Frame { frame: FrameId },
 }
 
+/// What is written between words that have no space between them, but are drawn apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spacing {
+    /// A space, or `^` before a raised number.
+    AsDrawn,
+    /// Nothing, as in `innerText`.
+    AsWritten,
+}
+
 /// Returns the text that a document, or one element in it, shows. Child frames are included.
-pub fn shown_text(document: &Document<'_>, scope: Option<ElementId>) -> Result<String> {
+pub fn shown_text(
+    document: &Document<'_>,
+    scope: Option<ElementId>,
+    spacing: Spacing,
+) -> Result<String> {
     document.adopt_frames()?;
-    join_pieces(document, document.call("text", (scope,))?, |child| {
-        shown_text(child, None)
-    })
+    let pieces = document.call("text", (scope, spacing == Spacing::AsDrawn))?;
+    join_pieces(document, pieces, |child| shown_text(child, None, spacing))
 }
 
 /// Joins pieces of text, with what `read_frame` gives for each child frame among them.
@@ -45,9 +57,9 @@ pub fn join_pieces(
 }
 
 impl Element<'_> {
-    pub fn text(&self) -> Result<String> {
+    pub fn text(&self, spacing: Spacing) -> Result<String> {
         let (document, scope) = self.inside()?;
-        shown_text(&document, scope)
+        shown_text(&document, scope, spacing)
     }
 
     pub fn html(&self) -> Result<String> {

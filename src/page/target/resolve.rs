@@ -91,6 +91,31 @@ impl<'a> Targets<'a> {
 
     /// Returns the match that a read takes, if there is one now.
     pub fn first(&self, target: &Target) -> Result<Option<Element<'a>>> {
+        Ok(self.best_for_read(target)?.into_iter().next())
+    }
+
+    /// Like [`Self::first`], for a read that the caller asked for. Warns if there are other
+    /// matches, so that one of them does not pass for the whole answer.
+    pub fn first_for_caller(&self, target: &Target) -> Result<Option<Element<'a>>> {
+        let matches = self.best_for_read(target)?;
+        if matches.len() > 1 && !are_interchangeable(&matches) {
+            self.tab.warn(format!(
+                "{} elements match {target}, and only the first was read. Choose with >> nth=N, \
+                 or use --all where the step has it",
+                matches.len()
+            ));
+        }
+        Ok(matches.into_iter().next())
+    }
+
+    /// Like [`Self::first_for_caller`], but fails with [`Target::not_found`] if there is no match.
+    pub fn require(&self, target: &Target) -> Result<Element<'a>> {
+        self.first_for_caller(target)?
+            .ok_or_else(|| target.not_found())
+    }
+
+    /// Returns the matches that a read chooses among, and notes the first.
+    fn best_for_read(&self, target: &Target) -> Result<Vec<Element<'a>>> {
         let mut matches = self.all(target)?;
         // CSS and XPath say exactly what they mean, while words mean what a person sees.
         let is_literal = matches!(
@@ -101,16 +126,10 @@ impl<'a> Targets<'a> {
             prefer(&mut matches, |element| element.visible);
             prefer(&mut matches, |element| element.facts.exact);
         }
-        let first = matches.into_iter().next();
-        if let Some(element) = &first {
+        if let Some(element) = matches.first() {
             self.note_read(target, element);
         }
-        Ok(first)
-    }
-
-    /// Like [`Self::first`], but fails with [`Target::not_found`] if there is no match.
-    pub fn require(&self, target: &Target) -> Result<Element<'a>> {
-        self.first(target)?.ok_or_else(|| target.not_found())
+        Ok(matches)
     }
 
     pub fn has(&self, target: &Target, wanted: Presence) -> Result<bool> {
@@ -163,7 +182,7 @@ impl<'a> Targets<'a> {
         prefer(&mut best, |element| !element.facts.behind_modal);
         prefer(&mut best, |element| element.facts.exact);
         let count = best.len();
-        if count == 1 {
+        if count == 1 || are_interchangeable(&best) {
             self.note(target, &best[0]);
             return Ok(best.remove(0));
         }
@@ -267,6 +286,15 @@ impl<'a> Targets<'a> {
             self.note(target, element);
         }
     }
+}
+
+/// Returns true if the elements are all links to one place, which a snapshot does not tell apart.
+fn are_interchangeable(elements: &[Element<'_>]) -> bool {
+    elements.iter().all(|element| {
+        element.facts.destination.is_some()
+            && element.facts.destination == elements[0].facts.destination
+            && element.document.frame == elements[0].document.frame
+    })
 }
 
 /// Keeps the elements that pass a test, unless none does.

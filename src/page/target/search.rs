@@ -10,6 +10,7 @@ use super::parse::{Part, Query, Target};
 use crate::cdp::FrameId;
 use crate::error::{Code, Error, Result};
 use crate::page::outline::collect::Outline;
+use crate::page::outline::fold::fold_text;
 use crate::page::outline::line_target::LineTarget;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::{Document, ElementId};
@@ -39,6 +40,7 @@ struct Recalled {
     role: String,
     name: String,
     row: Option<String>,
+    hint: Option<String>,
     found: Match,
 }
 
@@ -58,7 +60,7 @@ impl<'a> Search<'a> {
             matches = Some(match part {
                 Part::Ref(number) => vec![self.recall(number)?.0],
                 Part::Nth(index) => Vec::from_iter(nth(&matches.unwrap_or_default(), index)),
-                Part::Line(line) => self.search_for_line(matches, line)?,
+                Part::Line(line) => self.search_for_line(matches, &line)?,
                 Part::Query(query) => self.search_within(matches, &query)?,
             });
         }
@@ -70,19 +72,39 @@ impl<'a> Search<'a> {
     fn search_for_line(
         &self,
         scopes: Option<Vec<Element<'a>>>,
-        line: LineTarget,
+        line: &LineTarget,
     ) -> Result<Vec<Element<'a>>> {
         if scopes.is_none()
             && let Some(number) = line.number
-            && let Ok((element, present)) = self.recall(number)
-            && still_fits(&line, &present)
         {
-            return Ok(vec![element]);
+            match self.recall(number) {
+                Ok((element, present)) if still_fits(line, &present) => return Ok(vec![element]),
+                // The element has gone or changed, so another may have moved into its position.
+                Err(error) if line.nth.is_some() && self.is_document_open(number) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
         }
-        let LineTarget {
-            role, name, row, ..
-        } = line;
-        self.search_within(scopes, &Query::Line { role, name, row })
+        let mut matches = self.search_within(scopes, &Query::from(line))?;
+        let Some(position) = line.nth else {
+            return Ok(matches);
+        };
+        // A snapshot counts only the lines that are spelt alike.
+        if matches.iter().any(|element| element.facts.exact) {
+            matches.retain(|element| element.facts.exact);
+        }
+        Ok(Vec::from_iter(matches.into_iter().nth(position)))
+    }
+
+    /// Returns true if the document in which a ref was given is still open.
+    fn is_document_open(&self, number: usize) -> bool {
+        let Some(location) = self.outline.refs().get(number) else {
+            return false;
+        };
+        self.tab
+            .document(&location.frame)
+            .is_ok_and(|document| document.world.id == location.world)
     }
 
     fn search_within(
@@ -164,6 +186,7 @@ impl<'a> Search<'a> {
                 role,
                 name,
                 row,
+                hint,
                 found,
             }) => {
                 let line = LineTarget {
@@ -171,6 +194,8 @@ impl<'a> Search<'a> {
                     role,
                     name,
                     row,
+                    hint,
+                    nth: None,
                 };
                 Ok((Element::matched(&document, found.id, found.facts), line))
             }
@@ -188,11 +213,11 @@ fn nth<'a>(elements: &[Element<'a>], index: isize) -> Option<Element<'a>> {
 
 /// Returns true if the line that a caller wrote still describes an element.
 fn still_fits(written: &LineTarget, present: &LineTarget) -> bool {
-    let same = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
-    let same_row = match (&written.row, &present.row) {
-        (None, _) => true,
-        (Some(written), Some(present)) => same(written, present),
-        (Some(_), None) => false,
+    let fits = |written: &Option<String>, present: &Option<String>| {
+        written.is_none() || written.as_deref().map(fold_text) == present.as_deref().map(fold_text)
     };
-    written.role == present.role && same(&written.name, &present.name) && same_row
+    written.role == present.role
+        && fold_text(&written.name) == fold_text(&present.name)
+        && fits(&written.row, &present.row)
+        && fits(&written.hint, &present.hint)
 }

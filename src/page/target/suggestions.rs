@@ -99,8 +99,9 @@ pub fn target_for(lines: &[Line], index: usize) -> String {
         other.role == line.role
             && other.name.to_lowercase() == line.name.to_lowercase()
             && (line.row.is_none() || other.row == line.row)
+            && (line.hint.is_none() || other.hint == line.hint)
     };
-    if lines.iter().filter(is_alike).count() > 1 {
+    if line.nth.is_none() && lines.iter().filter(is_alike).count() > 1 {
         let earlier = lines[..index].iter().filter(is_alike).count();
         return format!("{} >> nth={earlier}", line.target());
     }
