@@ -6,7 +6,7 @@ use crate::support::{Run, World};
 
 /// Runs every step, whether or not an earlier one failed, and checks each one's code ("" for success).
 #[track_caller]
-fn outcomes(world: &World, steps: &[(&str, &str)]) -> Run {
+pub fn outcomes(world: &World, steps: &[(&str, &str)]) -> Run {
     let list: Vec<_> = steps
         .iter()
         .map(|(step, _)| json!({"cmd": step, "optional": true}))

@@ -36,6 +36,11 @@ macro_rules! commands {
 commands! {
     GetVersion = "Browser.getVersion" {} -> Version;
     GrantPermissions = "Browser.grantPermissions" { permissions: Vec<&'static str> } -> Done;
+    SetPermission = "Browser.setPermission" {
+        permission: Value,
+        setting: &'static str,
+        browser_context_id: Option<ContextId>,
+    } -> Done;
 
     DescribeNode = "DOM.describeNode" { object_id: ObjectId } -> DescribedNode;
     ResolveNode = "DOM.resolveNode" { backend_node_id: u32, execution_context_id: u32 }

@@ -10,7 +10,7 @@ use super::setup::Setup;
 use crate::commands::{ArgumentKind, Placement, Step, StepFacts};
 use crate::error::Result;
 use crate::files::Output;
-use crate::page::{Address, Detail, Locators};
+use crate::page::{Address, Detail, FOCUSED_PASSWORD, Locators};
 use crate::security::Mask;
 
 #[derive(Debug, Default, clap::Args)]
@@ -108,11 +108,12 @@ impl Transcript {
     }
 
     fn without_sensitive_values(&mut self, step: &Step, locators: &Locators) -> Step {
+        // A step with no target notes the field that had the focus.
         let has_password_field = step.targets().any(|target| {
             locators
                 .get(target.as_str())
                 .is_some_and(|found| found.field == "password")
-        });
+        }) || locators.contains_key(FOCUSED_PASSWORD);
         let mut step = step.clone();
         if has_password_field {
             step.hide_arguments(ArgumentKind::EnteredText, |text| self.passwords.of(text));

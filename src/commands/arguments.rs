@@ -40,7 +40,7 @@ macro_rules! text_types {
 }
 
 text_types! {
-    /// An option of a list. A trace shows it only with `--values`.
+    /// An option of a list, or words to select. A trace shows it only with `--values`.
     Choice;
     /// A password. No trace or recording holds it.
     Password;

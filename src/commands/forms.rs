@@ -18,7 +18,7 @@ family!(
     Fill, Type, Select, Check, Uncheck, Upload, Focus, Press, Keydown, Keyup
 );
 
-/// Replace the content of a field or an editor. Dates are 2031-04-09, times 17:45
+/// Replace the content of a field or an editor, or set a slider. Dates are 2031-04-09, times 17:45
 #[derive(Debug, Args)]
 pub struct Fill {
     target: Target,

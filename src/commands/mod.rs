@@ -26,6 +26,7 @@ mod diagnose;
 mod emulate;
 mod extract;
 mod forms;
+mod keyboard;
 mod mouse;
 mod navigate;
 mod network;

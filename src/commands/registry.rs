@@ -4,8 +4,8 @@ use clap::Subcommand;
 
 use super::command::Command;
 use super::{
-    analyze, capture, diagnose, emulate, extract, forms, mouse, navigate, network, read, script,
-    storage, tabs, verify, wait,
+    analyze, capture, diagnose, emulate, extract, forms, keyboard, mouse, navigate, network, read,
+    script, storage, tabs, verify, wait,
 };
 
 /// A function that adds commands to a grammar.
@@ -45,6 +45,7 @@ families! {
     Navigate: navigate,
     Point: mouse,
     Enter: forms,
+    Edit: keyboard,
     Read: read,
     Extract: extract,
     See: capture,

@@ -65,7 +65,7 @@ pub use storage::Area;
 pub use subsystems::Page;
 pub use tab_set::Tabs;
 pub use target::element::Element;
-pub use target::notes::{Detail, Locator, Locators};
+pub use target::notes::{Detail, FOCUSED_PASSWORD, Locator, Locators};
 pub use target::parse::Target;
 pub use target::read::Spacing;
 pub use target::resolve::Presence;

@@ -17,21 +17,33 @@ export {
 } from "../extract/content.js";
 export { applySchema } from "../extract/schema.js";
 export { checkable } from "../forms/checkable.js";
-export { beginFill, prepareFill, prepareTyping } from "../forms/fill.js";
+export { pasteText } from "../forms/editor-commands.js";
+export { beginFill, prepareFill } from "../forms/fill.js";
 export { findOption, isListOpen, isStillOpen, tookOption } from "../forms/listbox.js";
-export { readField } from "../forms/read-field.js";
+export { approachRange, finishRange, hasRangeValue } from "../forms/range.js";
+export { editableBody } from "../forms/reach-field.js";
+export { readField, readWholeField } from "../forms/read-field.js";
+export { selectText } from "../forms/select-text.js";
 export { chooseNative, listFor, selectedValues } from "../forms/select.js";
+export { readSlider, sliderTrack } from "../forms/slider.js";
+export { pageTookKeys, prepareTyping, watchTyping } from "../forms/typing.js";
 export { attachedFiles, fileInput, watchFiles } from "../forms/upload.js";
 export { beginAction, endAction } from "../input/action.js";
 export { aim, aimThrough, framePlace, hoverTarget, roughPoint } from "../input/aim.js";
 export { choiceActivates, keyActivates, pressActivates } from "../input/approval.js";
 export { newBusyMark, overdueBusyMark } from "../input/busy.js";
+export {
+  clipboardOutcome,
+  endExchange,
+  startExchange,
+  watchClipboard,
+} from "../input/clipboard.js";
 export { fieldDestination, focusDestination, loginOrigin } from "../input/destination.js";
 export { dragOutcome } from "../input/drag-outcome.js";
 export { awaitDragRest, endDragRecord, recordDrag, setDragPhase } from "../input/drag-record.js";
 export { dragBegan, watchDragStart } from "../input/drag.js";
 export { dropPoint, planDrop } from "../input/drop-point.js";
-export { focusOn } from "../input/focus.js";
+export { focusOn, focusedField } from "../input/focus.js";
 export { guardElement, guardFrame, verdict } from "../input/guard.js";
 export { controlOf, inputTargetAt, selectByIndex } from "../input/manual.js";
 export { choosePane } from "../input/panes.js";

@@ -1,12 +1,19 @@
 // Recognises form fields, and finds the one that a target stands for.
 
-import { nativeRole } from "../aria/roles.js";
+import { isEditingHost, nativeRole } from "../aria/roles.js";
+import { drawnEditorOf, editContextOf, isTerminal } from "../dom/editors.js";
 import { clickSurfaceOf } from "../dom/labels.js";
-import { descendantsOf, parentOf } from "../dom/tree.js";
+import { descendantsOf, isWithin, parentOf } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 
-/** Editors that take input through a hidden textarea and render the text themselves. */
-export const CODE_EDITOR_SELECTOR = ".CodeMirror, .monaco-editor, .ace_editor";
+/**
+ * How a field holds its text. "rich" is an editable region, whose spacing is a matter of layout.
+ * "code" is an editor with a model of its own, in which every character counts.
+ * @typedef {"input" | "textarea" | "rich" | "code" | "terminal"} FieldKind
+ */
+
+/** How many levels an editor's hidden field may lie above a part of its text. */
+const MAX_EDITOR_DEPTH = 10;
 
 /**
  * Returns true if the element is editable, a textarea, or an input other than a button, checkbox,
@@ -17,7 +24,62 @@ export function isTextField(el) {
   if (el instanceof HTMLInputElement) {
     return !["button", "checkbox", "radio", "generic"].includes(nativeRole(el));
   }
-  return el instanceof HTMLTextAreaElement || (el instanceof HTMLElement && el.isContentEditable);
+  if (el instanceof HTMLTextAreaElement || editContextOf(el)) return true;
+  return el instanceof HTMLElement && el.isContentEditable;
+}
+
+/**
+ * @param {Element} field
+ * @returns {FieldKind}
+ */
+export function kindOf(field) {
+  if (field instanceof HTMLInputElement) return "input";
+  if (isTerminal(field)) return "terminal";
+  if (drawnEditorOf(field)) return "code";
+  if (field instanceof HTMLTextAreaElement) return "textarea";
+  if (!isEditingHost(field) || field.querySelector("p")) return "rich";
+  const style = getComputedStyle(field);
+  const keepsSpaces = style.whiteSpaceCollapse !== "collapse";
+  const looksLikeCode =
+    /mono|courier|consolas|menlo/i.test(style.fontFamily) || field.hasAttribute("data-language");
+  return keepsSpaces && looksLikeCode ? "code" : "rich";
+}
+
+/**
+ * Returns the text field that a target stands for. Any part of a drawn editor stands for its hidden
+ * field.
+ * @param {Element} target
+ */
+export function fieldFor(target) {
+  return controlFor(target, isTextField) ?? hiddenFieldAround(target);
+}
+
+/**
+ * Returns the hidden field of the editor that holds an element, or that the element wraps.
+ * @param {Element} el
+ */
+export function hiddenFieldAround(el) {
+  /** @type {Element | null} */
+  let box = el;
+  for (let up = 0; box && box !== document.body && up < MAX_EDITOR_DEPTH; up++) {
+    const fields = [...box.querySelectorAll("textarea, [role=textbox]")].filter((field) => {
+      const editor = drawnEditorOf(field);
+      return editor && (box === el || isWithin(el, editor.lines));
+    });
+    if (fields.length) return fields.length === 1 ? fields[0] : null;
+    box = parentOf(box);
+  }
+  return null;
+}
+
+/**
+ * Returns the editor that the page shows in place of a textarea that it has hidden.
+ * @param {Element} field
+ */
+export function editorInPlaceOf(field) {
+  if (!(field instanceof HTMLTextAreaElement) || field.checkVisibility()) return null;
+  const editor = field.nextElementSibling && fieldFor(field.nextElementSibling);
+  return editor && ["code", "rich"].includes(kindOf(editor)) ? editor : null;
 }
 
 /**

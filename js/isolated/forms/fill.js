@@ -1,21 +1,15 @@
-// Prepares text fields and editors for `fill` and `type`. Rust then sends the text as real input,
-// and reads the field back.
+// Prepares text fields and editors for `fill`. Rust then sends the text, and reads the field back.
 
-import { isEditingHost, roleOf } from "../aria/roles.js";
-import { describeElement } from "../dom/describe.js";
+import { roleOf } from "../aria/roles.js";
 import { element, idOf } from "../dom/handles.js";
-import {
-  requireEnabled,
-  requireNotBlocked,
-  requireVisible,
-  wrongKindError,
-} from "../input/actionable.js";
-import { focusOn, takeFocus } from "../input/focus.js";
 import { Refusal } from "../refusal.js";
 import { truncate } from "../strings.js";
-import { CODE_EDITOR_SELECTOR, controlFor, dispatchChange, isTextField } from "./fields.js";
+import { selectAllIn } from "./editor-commands.js";
+import { dispatchChange } from "./fields.js";
+import { clickNeededFor, editableField, focusField } from "./reach-field.js";
 import { readField } from "./read-field.js";
 import { splitOverSegments } from "./segments.js";
+import { planSlider, sliderFor } from "./slider.js";
 
 /** @import { FieldContent } from "./read-field.js" */
 
@@ -23,7 +17,7 @@ import { splitOverSegments } from "./segments.js";
  * The input types whose value has to be set by script, each with an example for error messages.
  * @type {Map<string, string>}
  */
-const EXAMPLE_VALUES = new Map(
+export const EXAMPLE_VALUES = new Map(
   Object.entries({
     color: "#336699",
     date: "2031-04-09",
@@ -41,46 +35,27 @@ const MAX_INSERTED_LINES = 50;
 /**
  * @typedef {object} PreparedField
  * @property {number} id
- * @property {"script" | "text" | "editor"} by How the value goes in: "script" if it has been set
- *   already, "text" for a plain field, "editor" for an editor that keeps its own model of the text.
+ * @property {"script" | "range" | "text"} by How the value goes in: "script" if it has been set
+ *   already, "range" for a native slider, "text" for anything that takes text over a selection.
  * @property {FieldContent} before
- * @property {string} [set] The value that the script set.
+ * @property {string} [set] The value as the browser spells it, for a field that takes no text.
  * @property {string} [rest] The end of the text, which remains to be inserted.
  */
 
 /**
- * Returns the text field that a target stands for. Refuses unless it can take input.
- * @param {number} id
- */
-function editableField(id) {
-  const target = element(id);
-  const field = controlFor(target, isTextField);
-  if (!field) {
-    if (target.getAttribute("contenteditable") === "false") {
-      throw new Refusal("NOT_ACTIONABLE", `${describeElement(target)} is read-only`);
-    }
-    throw wrongKindError(target, "a text field or an editor");
-  }
-  requireVisible(field.closest(CODE_EDITOR_SELECTOR) ?? field);
-  requireEnabled(field);
-  if (field.hasAttribute("readonly") || field.getAttribute("aria-readonly") === "true") {
-    throw new Refusal("NOT_ACTIONABLE", `${describeElement(field)} is read-only`, {
-      hint: "A click may open a picker that sets it.",
-    });
-  }
-  requireNotBlocked(field);
-  return /** @type {HTMLElement} */ (field);
-}
-
-/**
- * Starts a `fill`. Returns the segments of a field that has some, or else no segments and the
- * prepared field.
+ * Starts a `fill`. Returns what kind of control the target stands for, or the click that has to come
+ * first.
  * @param {number} id
  * @param {string} text
+ * @param {boolean} clicked True if that click has been made.
  */
-export function beginFill(id, text) {
+export async function beginFill(id, text, clicked) {
   const segments = splitOverSegments(id, text);
-  return [segments, segments.length ? null : prepareFill(id, text)];
+  if (segments.length) return { ready: { segments } };
+  const slider = sliderFor(element(id), text);
+  if (slider) return { ready: { slider: planSlider(slider, text) } };
+  const click = clicked ? null : clickNeededFor(element(id));
+  return click ?? { ready: { field: await prepareFill(id, text) } };
 }
 
 /**
@@ -88,25 +63,31 @@ export function beginFill(id, text) {
  * value instead.
  * @param {number} id
  * @param {string} text
- * @returns {PreparedField}
+ * @returns {Promise<PreparedField>}
  */
-export function prepareFill(id, text) {
+export async function prepareFill(id, text) {
   const field = editableField(id);
   const before = readField(idOf(field));
+  if (before.kind === "terminal") {
+    throw new Refusal("NOT_ACTIONABLE", "a terminal has no content that could be replaced", {
+      permanent: true,
+      hint: "Use `type`, and then `press Enter`.",
+    });
+  }
   const example =
     field instanceof HTMLInputElement &&
     (EXAMPLE_VALUES.get(field.type) ?? (field.type === "number" && "-12.5"));
-  if (example) requireFormat(field, text.trim(), example);
-  takeFocus(field);
+  const set = example ? requireFormat(field, text.trim(), example) : undefined;
+  focusField(field);
   if (field instanceof HTMLInputElement && EXAMPLE_VALUES.has(field.type)) {
+    if (field.type === "range") return { id: idOf(field), by: "range", before, set };
     field.value = text.trim();
-    const set = field.value;
     dispatchChange(field);
     return { id: idOf(field), by: "script", before, set };
   }
   if (
     field instanceof HTMLTextAreaElement &&
-    before.native &&
+    before.kind === "textarea" &&
     field.maxLength < 0 &&
     text.split("\n", MAX_INSERTED_LINES).length === MAX_INSERTED_LINES
   ) {
@@ -117,17 +98,16 @@ export function prepareFill(id, text) {
     field.setSelectionRange(field.textLength, field.textLength);
     return { id: idOf(field), by: "text", before, rest };
   }
-  if (before.native) /** @type {HTMLInputElement} */ (field).select();
-  else if (field.isContentEditable) getSelection()?.selectAllChildren(field);
-  const ownModel =
-    !before.native &&
-    (!field.isContentEditable || (isEditingHost(field) && roleOf(field) === "textbox"));
-  return { id: idOf(field), by: ownModel ? "editor" : "text", before };
+  if (before.kind === "input" || before.kind === "textarea") {
+    /** @type {HTMLInputElement} */ (field).select();
+  } else if (roleOf(field) === "spinbutton") getSelection()?.selectAllChildren(field);
+  else await selectAllIn(field);
+  return { id: idOf(field), by: "text", before };
 }
 
 /**
- * Refuses a value that the input would not keep. It is tried on a copy, so that a bad value does
- * not clear the field.
+ * Returns a value as the input spells it, and refuses one that the input would not keep. It is tried
+ * on a copy, so that a bad value does not clear the field.
  * @param {HTMLInputElement} input
  * @param {string} text
  * @param {string} example
@@ -135,7 +115,7 @@ export function prepareFill(id, text) {
 function requireFormat(input, text, example) {
   const copy = /** @type {HTMLInputElement} */ (input.cloneNode());
   copy.value = text;
-  if (keptValue(copy, text)) return;
+  if (keptValue(copy, text)) return copy.value;
   const limits =
     input.type === "range"
       ? ` from ${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`
@@ -154,22 +134,4 @@ function keptValue(input, text) {
   if (input.type === "range") return text !== "" && Number(input.value) === Number(text);
   if (input.type === "color") return input.value === text.toLowerCase();
   return input.value !== "" || text === "";
-}
-
-/**
- * Focuses the target for keystrokes, with the caret at the end unless it had the focus already.
- * Returns null if the result cannot be read back as text.
- * @param {number} id
- */
-export function prepareTyping(id) {
-  if (!controlFor(element(id), isTextField)) {
-    focusOn(id);
-    return null;
-  }
-  const field = editableField(id);
-  const before = readField(idOf(field));
-  takeFocus(field);
-  const segmented = field instanceof HTMLInputElement && EXAMPLE_VALUES.has(field.type);
-  if (!before.focused && !segmented) getSelection()?.modify("move", "forward", "documentboundary");
-  return segmented ? null : { id: idOf(field), by: "text", before };
 }

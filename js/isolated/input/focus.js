@@ -2,10 +2,11 @@
 
 import { isControl, isEditingHost } from "../aria/roles.js";
 import { describeElement } from "../dom/describe.js";
-import { holdsFrame } from "../dom/frames.js";
-import { element } from "../dom/handles.js";
+import { drawnEditorOf } from "../dom/editors.js";
+import { frameIdOf, holdsFrame } from "../dom/frames.js";
+import { element, idOf } from "../dom/handles.js";
 import { closestWhere, focusedElement, isWithin } from "../dom/tree.js";
-import { controlFor, isTextField } from "../forms/fields.js";
+import { controlFor, hiddenFieldAround, isTextField } from "../forms/fields.js";
 import { Refusal } from "../refusal.js";
 import { requireEnabled, requireNotBlocked, requireVisible, wrongKindError } from "./actionable.js";
 
@@ -39,6 +40,7 @@ export function takeFocus(el) {
 export function focusOn(id) {
   const target = element(id);
   const el =
+    editorShowing(target) ??
     controlFor(
       target,
       (inner) =>
@@ -50,8 +52,29 @@ export function focusOn(id) {
     closestWhere(target, (ancestor) => isControl(ancestor)) ??
     target;
   if (el === document.body) return /** @type {HTMLElement | null} */ (focusedElement())?.blur();
-  requireVisible(el);
+  requireVisible(drawnEditorOf(el)?.box ?? el);
   requireEnabled(el);
   requireNotBlocked(el);
   takeFocus(el);
+}
+
+/**
+ * Returns the hidden field of the editor whose box or text the element is.
+ * @param {Element} el
+ */
+function editorShowing(el) {
+  const field = isControl(el) ? null : hiddenFieldAround(el);
+  const editor = field && drawnEditorOf(field);
+  return editor && isWithin(el, editor.box) ? field : null;
+}
+
+/**
+ * Returns the child frame that has the focus, or else the id of the text field that has it. That id
+ * is null if keys would go to anything else.
+ */
+export function focusedField() {
+  const focused = focusedElement();
+  const frame = focused && frameIdOf(focused);
+  if (frame) return { frame };
+  return { field: focused && isTextField(focused) ? idOf(focused) : null };
 }

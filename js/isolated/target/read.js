@@ -7,7 +7,7 @@ import { describeElement } from "../dom/describe.js";
 import { element, idOf } from "../dom/handles.js";
 import { matchesSelector } from "../dom/tree.js";
 import { controlFor, isTextField } from "../forms/fields.js";
-import { readField } from "../forms/read-field.js";
+import { editorValue, readField } from "../forms/read-field.js";
 import { Refusal } from "../refusal.js";
 
 /**
@@ -21,7 +21,7 @@ export function read(id, what, name) {
     case "html":
       return el.outerHTML;
     case "value":
-      return formValue(el);
+      return editorValue(el) ?? formValue(el);
     case "attr":
       return el.getAttribute(name ?? "");
     case "enabled":

@@ -1,5 +1,5 @@
 //! The handle for form controls. Its actions are in `fill.rs`, `type_text.rs`, `check.rs`,
-//! `select.rs` and `upload.rs`.
+//! `select.rs`, `upload.rs`, `select_text.rs` and `clipboard.rs`.
 
 use super::keyboard::Keyboard;
 use super::mouse::Mouse;

@@ -133,8 +133,24 @@ impl<'a> Keyboard<'a> {
         self.tab.await_input(sent?)
     }
 
+    /// Runs one of the browser's editing commands, such as `paste`, as its Edit menu would. The command
+    /// has to travel on a key, so it gets one that no shortcut uses.
+    pub(super) fn run_command(&self, command: &'static str) -> Result<()> {
+        let reply = self.tab.session()?.send(DispatchKeyEvent {
+            r#type: "rawKeyDown",
+            modifiers: 0,
+            key: "Unidentified".into(),
+            code: String::new(),
+            windows_virtual_key_code: 0,
+            location: 0,
+            text: None,
+            commands: vec![command],
+        });
+        self.tab.await_input([reply])
+    }
+
     /// Focuses the target if there is one. Returns the document to flush once the keys are sent.
-    fn begin_action(&self, target: Option<&Target>) -> Result<Document<'a>> {
+    pub(super) fn begin_action(&self, target: Option<&Target>) -> Result<Document<'a>> {
         let document = match target {
             Some(target) => self.targets.act(target, |element| {
                 element.call::<()>("focusOn", &[])?;

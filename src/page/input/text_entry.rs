@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use super::keyboard::Keyboard;
 use super::keys::Key;
 use crate::cdp::protocol::Input::InsertText;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::page::runtime::document::Document;
 use crate::page::runtime::script_reply::ScriptReply;
 use crate::page::target::element::Element;
 
@@ -84,12 +85,54 @@ impl<'a> Entry<'a> {
         tab.await_input([reply.done()])
     }
 
-    /// Types the text with `delay` between its keys. Each key is approved and handled before the
-    /// next is sent, since it may move the focus.
+    /// Offers the text to a focused field as a paste, without touching the clipboard. Returns false if
+    /// the page leaves pasting to the browser, in which case nothing has gone in.
+    pub fn paste(&self, field: &Element<'_>) -> Result<bool> {
+        let start = || field.document.send("pasteText", (field.id, self.text));
+        self.keyboard
+            .pass_text_to_script(field, start)
+            .map_err(Error::permanent)
+    }
+
+    /// Types the text with `delay` between its keys, wherever the focus is. Each key is approved and
+    /// handled before the next is sent, since it may move the focus.
     pub fn type_keys(&self, delay: Duration) -> Result<()> {
-        for (index, character) in self.text.replace("\r\n", "\n").chars().enumerate() {
-            if index > 0 && !delay.is_zero() {
+        self.type_while(delay, |_| Ok(true))
+    }
+
+    /// Like [`Self::type_keys`], but stops once no text field has the focus, or the tab has left
+    /// the main document `page`. The other keys would run shortcuts, or go into another page.
+    pub fn type_into_field(&self, page: &Document<'_>, delay: Duration) -> Result<()> {
+        let tab = self.keyboard.tab;
+        self.type_while(delay, |rest| {
+            let has_field = tab.is_usable()
+                && self.keyboard.await_focus()?.field.is_some()
+                && tab.main_document()?.world.id == page.world.id;
+            if has_field {
+                return Ok(true);
+            }
+            if rest.trim().is_empty() {
+                tab.warn("The field gave up the focus, so the final Enter or space was not typed");
+                return Ok(false);
+            }
+            let message = format!(
+                "the field lost the focus, so the last {} characters were not typed",
+                rest.chars().count()
+            );
+            Err(Error::new(Code::ActionFailed, message)
+                .hint("The keys before them were typed. Take a snapshot to see what they did."))
+        })
+    }
+
+    /// Types for as long as `may_go_on` returns true. It is given the text that is left.
+    fn type_while(&self, delay: Duration, may_go_on: impl Fn(&str) -> Result<bool>) -> Result<()> {
+        let text = self.text.replace("\r\n", "\n");
+        for (offset, character) in text.char_indices() {
+            if offset > 0 && !delay.is_zero() {
                 self.keyboard.tab.deadline.pause(delay)?;
+            }
+            if !may_go_on(&text[offset..])? {
+                break;
             }
             if character == '\t' {
                 // The Tab key would leave the field.

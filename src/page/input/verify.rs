@@ -39,6 +39,53 @@ pub(super) fn compare(entered: &str, held: &str, before: &str) -> Kept {
     }
 }
 
+/// Like [`compare`], for a field that keeps line breaks. Where there are some, indentation has a meaning,
+/// so only the case and the spaces at the ends of lines may change.
+pub(super) fn compare_lines(entered: &str, held: &str, before: &str) -> Kept {
+    if entered == held || !entered.trim().contains('\n') || !held.trim().contains('\n') {
+        return compare(entered, held, before);
+    }
+    let lines = |text: &str| -> Vec<String> {
+        let lines = text
+            .trim()
+            .lines()
+            .map(|line| line.trim_end().to_lowercase());
+        lines.filter(|line| !line.is_empty()).collect()
+    };
+    if lines(entered) == lines(held) {
+        Kept::Reformatted
+    } else {
+        Kept::Lost
+    }
+}
+
+/// Compares a text with the whole content of a code editor, which may change only its final line breaks.
+pub(super) fn compare_code(entered: &str, held: &str) -> Kept {
+    if entered == held || (entered == "\n" && held.is_empty()) {
+        Kept::Exactly
+    } else if entered.trim_end_matches('\n') == held.trim_end_matches('\n') {
+        Kept::Reformatted
+    } else {
+        Kept::Lost
+    }
+}
+
+/// Returns the number of the first line in which two texts differ, with that line of each.
+pub(super) fn first_difference<'t>(
+    entered: &'t str,
+    held: &'t str,
+) -> (usize, Option<&'t str>, Option<&'t str>) {
+    let (mut entered, mut held) = (entered.lines(), held.lines());
+    let mut number = 1;
+    loop {
+        let (wanted, found) = (entered.next(), held.next());
+        if wanted != found || wanted.is_none() {
+            return (number, wanted, found);
+        }
+        number += 1;
+    }
+}
+
 /// Returns whether a field holds the number that was entered, or `None` if the two should be
 /// compared as text.
 fn is_same_number(entered: &str, held: &str) -> Option<bool> {
@@ -76,7 +123,11 @@ fn is_same_text(entered: &str, held: &str, before: &str) -> bool {
     // An email address or a file name without its dot is a different one.
     let lost_punctuation = entered.contains(char::is_alphabetic)
         && entered.matches(['.', '_', '+', '/', ':']).count() > held.matches(is_separator).count();
-    if is_truncated || lost_punctuation {
+    // An editor that closes brackets and quotes has changed what the text means.
+    let gained_closers = held.strip_prefix(entered).is_some_and(|rest| {
+        !rest.trim().is_empty() && rest.trim().chars().all(|c| ")]}\"'`".contains(c))
+    });
+    if is_truncated || lost_punctuation || gained_closers {
         return false;
     }
     let entered = normalize(entered);
@@ -173,6 +224,15 @@ mod tests {
     }
 
     #[test]
+    fn indentation_counts_where_there_are_lines() {
+        assert_eq!(compare_lines("a\n b", "a\n  b", ""), Kept::Lost);
+        assert_eq!(compare_lines("a \nb\n", "A\nB", ""), Kept::Reformatted);
+        assert_eq!(compare_code("a", "a "), Kept::Lost);
+        assert_eq!(compare_code("a", "a\n"), Kept::Reformatted);
+        assert_eq!(first_difference("a\nb", "a\nb\n}"), (3, None, Some("}")));
+    }
+
+    #[test]
     fn a_change_of_meaning_is_a_loss() {
         let cases = [
             ("abcdef", "abc"),
@@ -185,6 +245,7 @@ mod tests {
             ("a.b@c", "ab@c"),
             ("Hi.", "Hi"),
             ("7", ""),
+            ("if (a) {}", "if (a) {}}"),
         ];
         for (entered, held) in cases {
             assert_eq!(

@@ -142,7 +142,8 @@ pub(super) fn apply_emulation(
         && let Some((latitude, longitude)) = *position
     {
         let grant = GrantPermissions {
-            permissions: vec!["geolocation"],
+            // Whatever is not listed is denied, and Copy buttons have to keep working.
+            permissions: vec!["geolocation", "clipboardSanitizedWrite"],
         };
         replies.push(session.connection().root().send(grant));
         replies.push(session.send(SetGeolocation {

@@ -5,6 +5,7 @@
 //! cannot wait, such as dialogs and paused requests. They share one lock, so that a step which
 //! waits for several of them, as settling does, never sees an event half applied.
 
+mod clipboard;
 pub mod console;
 pub mod dialogs;
 pub mod downloads;
@@ -87,6 +88,9 @@ pub struct PageVersion(TabId, u64);
 
 impl State {
     pub fn new(root: Session, options: StateOptions) -> Self {
+        if !options.attached {
+            clipboard::allow_copying(&root, options.context.clone());
+        }
         Self {
             downloads: DownloadList::enable(
                 &root,

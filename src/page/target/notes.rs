@@ -20,6 +20,9 @@ pub struct Locator {
 /// The locators of a step, by its targets as they were written.
 pub type Locators = HashMap<String, Locator>;
 
+/// The key among a step's locators of a password field that got text through the focus.
+pub const FOCUSED_PASSWORD: &str = "input:focus";
+
 /// How much of each locator is wanted. Each part costs calls to the page.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Detail {

@@ -68,7 +68,13 @@ impl Element<'_> {
 
     /// Returns a field's value, which is a string, or a list for a multiple select.
     pub fn value(&self) -> Result<Value> {
-        self.call("read", &["value".into()])
+        let mut value: Value = self.call("read", &["value".into()])?;
+        if let Some(drawn) = value.get_mut("partial") {
+            let warning = "The value may not be whole: it is only the lines that are drawn";
+            self.document.tab.warn(warning);
+            return Ok(drawn.take());
+        }
+        Ok(value)
     }
 
     pub fn is_password(&self) -> Result<bool> {

@@ -272,7 +272,7 @@ impl<'a> Targets<'a> {
 
     /// Notes a target's locator if the step is being recorded. That has to happen before an action
     /// changes the element.
-    fn note(&self, target: &Target, element: &Element<'_>) {
+    pub(in crate::page) fn note(&self, target: &Target, element: &Element<'_>) {
         if let Some(detail) = self.search.notes.detail()
             && let Ok(locator) = self.locator(target, element, detail)
         {
