@@ -92,7 +92,7 @@ impl Command for Type {
     }
 }
 
-/// Choose options by value or label, in a select or an ARIA combobox or listbox. Gives what was chosen
+/// Choose options by value or label, in a select or any list that opens. Gives what was chosen
 #[derive(Debug, Args)]
 pub struct Select {
     target: Target,

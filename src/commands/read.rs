@@ -36,7 +36,7 @@ enum Property {
     },
     /// The `text` and absolute `url` of each link that an element, or the whole page, shows
     Links { target: Option<Target> },
-    /// The first table or grid in an element, or in the page, as objects keyed by header
+    /// All rows of the first table or grid of data in an element, or in the page, as objects keyed by header
     Table {
         target: Option<Target>,
         /// Only the first N rows

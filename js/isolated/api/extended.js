@@ -16,10 +16,10 @@ export {
   table,
 } from "../extract/content.js";
 export { applySchema } from "../extract/schema.js";
+export { readVirtualTable } from "../extract/table-scroll.js";
 export { checkable } from "../forms/checkable.js";
 export { pasteText } from "../forms/editor-commands.js";
 export { beginFill, prepareFill } from "../forms/fill.js";
-export { findOption, isListOpen, isStillOpen, tookOption } from "../forms/listbox.js";
 export { approachRange, finishRange, hasRangeValue } from "../forms/range.js";
 export { editableBody } from "../forms/reach-field.js";
 export { readField, readWholeField } from "../forms/read-field.js";
@@ -49,6 +49,22 @@ export { controlOf, inputTargetAt, selectByIndex } from "../input/manual.js";
 export { choosePane } from "../input/panes.js";
 export { awaitScroll, awaitWheel, reveal, scrollPane, scrollPosition } from "../input/scroll.js";
 export { finishTap, watchTap } from "../input/tap.js";
+export {
+  awaitList,
+  beginChoosing,
+  beginOption,
+  blurList,
+  choiceOutcome,
+  findOption,
+  focusList,
+  focusSearch,
+  listOpener,
+  lostChoice,
+  prepareOpening,
+  remainingPopup,
+  rewindList,
+  scrollList,
+} from "../lists/choose.js";
 export { readStorage, writeStorage } from "../storage.js";
 export { find, recall } from "../target/find.js";
 export { framePath, locatorOf, soleControl } from "../target/locator.js";

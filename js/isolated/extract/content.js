@@ -16,7 +16,7 @@ import { renderedText } from "../text/rendered.js";
 import { renderedHtml } from "./html.js";
 import { mainContent } from "./main-content.js";
 import { markupOf } from "./markup.js";
-import { firstTable } from "./table.js";
+import { findTable } from "./table-search.js";
 import { linkLabel, linkUrl } from "./urls.js";
 
 /** @import { FrameSlot } from "../dom/frames.js" */
@@ -59,12 +59,12 @@ export function links(id) {
 }
 
 /**
- * Returns the first table, preceded by the frames that may hold an earlier one.
+ * Returns the likeliest table, preceded by the frames that may hold an earlier one.
  * @param {number | null} id
  * @param {number | null} maxRows
  */
 export function table(id, maxRows) {
-  return firstTable(renderedScope(id), maxRows);
+  return findTable(renderedScope(id), maxRows);
 }
 
 /**

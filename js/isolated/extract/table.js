@@ -1,17 +1,24 @@
 // Reads tables and ARIA grids as column headers and rows.
 
 import { shownValue } from "../aria/value.js";
-import { frameSlots } from "../dom/frames.js";
-import { isWithin, matchesSelector } from "../dom/tree.js";
-import { isRendered, isVisible } from "../dom/visibility.js";
-import { forEachRenderedChild, walkRendered } from "../dom/walk.js";
+import { matchesSelector } from "../dom/tree.js";
+import { walkRendered } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
 import { lineOfText } from "../text/numbers.js";
 import { placeRows, TABLE_SELECTOR, tableRows } from "./table-layout.js";
 
-/** @import { FrameSlot } from "../dom/frames.js" */
 /** @import { Skip } from "../text/rendered.js" */
 /** @import { TableRow } from "./table-layout.js" */
+
+/**
+ * The cells of a table, as far as it has drawn them.
+ * @typedef {object} Grid
+ * @property {string[]} heads The header of each column, which may be empty.
+ * @property {number[]} columns The position of each column among all that the table has.
+ * @property {(Element | undefined)[][]} rows The cells of the data rows.
+ * @property {TableRow[]} dataRows The rows that those cells are from.
+ * @property {TableRow[]} headerRows
+ */
 
 /** The controls that filter a column from within its header. */
 const FILTER_SELECTOR = "select, textarea, [role=combobox]";
@@ -44,7 +51,7 @@ export function isDataTable(el) {
  * images.
  * @param {Element} cell
  */
-function cellText(cell) {
+export function cellText(cell) {
   const text = lineOfText(cell);
   if (text) return text;
   /** @type {string[]} */
@@ -78,13 +85,13 @@ function isHeaderRow({ cells }) {
 }
 
 /**
- * Returns the header of each column, which may be empty, and the cells of the data rows. Header
- * rows that are repeated further down are left out.
+ * Divides a table into headers and data. Header rows that are repeated further down are left out.
  * @param {Element} table
+ * @returns {Grid}
  */
 export function gridOf(table) {
   const rows = tableRows(table);
-  const grid = placeRows(table, rows);
+  const { grid, columns } = placeRows(table, rows);
   let headerCount = rows.filter((row) => row.group?.localName === "thead").length;
   if (!headerCount) {
     // A cell that spans the table below the headers is the title of a group of rows, and ends the
@@ -103,6 +110,13 @@ export function gridOf(table) {
     ) {
       headerCount = 1;
     }
+    // An ARIA grid's group of header rows may end with a row of filters.
+    const group = rows[0]?.group;
+    if (headerCount && group?.getAttribute("role") === "rowgroup" && rows.at(-1)?.group !== group) {
+      while (rows[headerCount].group === group && rows[headerCount].el.querySelector("input")) {
+        headerCount++;
+      }
+    }
   }
   // A cell that spans the table above the headers is its title, and is left out.
   const headerRows = grid
@@ -114,14 +128,18 @@ export function gridOf(table) {
   /** @param {TableRow} row */
   const textOfRow = (row) => row.cells.map((cell) => lineOfText(cell)).join("\t");
   const repeated = new Set(rows.slice(0, headerCount).map(textOfRow));
+  const dataLines = [...rows.keys()].filter(
+    (y) =>
+      y >= headerCount &&
+      rows[y].cells.length &&
+      !(isHeaderRow(rows[y]) && repeated.has(textOfRow(rows[y]))),
+  );
   return {
     heads,
-    rows: grid.filter(
-      (_, y) =>
-        y >= headerCount &&
-        rows[y].cells.length &&
-        !(isHeaderRow(rows[y]) && repeated.has(textOfRow(rows[y]))),
-    ),
+    columns,
+    rows: dataLines.map((y) => grid[y]),
+    dataRows: dataLines.map((y) => rows[y]),
+    headerRows: rows.slice(0, headerCount),
   };
 }
 
@@ -140,91 +158,4 @@ function headerText(cells) {
       .filter(Boolean)
       .join(" ");
   return read((el) => matchesSelector(el, FILTER_SELECTOR)) || read();
-}
-
-/**
- * Returns the next rendered table, if no text comes between the two.
- * @param {Element} table
- */
-function tableAfter(table) {
-  let passed = false;
-  /** @type {(Element | Text)[]} */
-  const after = [];
-  /**
-   * @param {Element} el
-   * @param {CSSStyleDeclaration} style
-   * @param {Element | null} collapsed
-   */
-  const step = (el, style, collapsed) => {
-    if (after.length) return;
-    if (el === table) passed = true;
-    else if (passed && !collapsed && matchesSelector(el, TABLE_SELECTOR) && isRendered(el)) {
-      after.push(el);
-    } else if (passed || isWithin(table, el)) {
-      forEachRenderedChild(
-        el,
-        style,
-        collapsed,
-        (text) => passed && text.data.trim() && after.push(text),
-        step,
-      );
-    }
-  };
-  step(document.documentElement, getComputedStyle(document.documentElement), null);
-  return after[0] instanceof Element ? after[0] : null;
-}
-
-/**
- * Like `gridOf`, but joins a table that has only headers to the table of rows after it. Pages use
- * such pairs to keep the headers in place while the rows scroll.
- * @param {Element} table
- */
-function joinedGridOf(table) {
-  const grid = gridOf(table);
-  const next = grid.heads.length && !grid.rows.length && tableAfter(table);
-  if (!next || (next instanceof HTMLTableElement && next.caption && isVisible(next.caption))) {
-    return grid;
-  }
-  const body = gridOf(next);
-  const width = body.heads.length;
-  // The header may have an extra, empty cell above the scroll bar.
-  const fits =
-    width === grid.heads.length || (width === grid.heads.length - 1 && !grid.heads[width]);
-  return width && fits && !body.heads.some(Boolean)
-    ? { heads: grid.heads.slice(0, width), rows: body.rows }
-    : grid;
-}
-
-/**
- * Returns the first table at or below an element, preceded by the frames that may hold an earlier
- * one. A table in a menu or a sidebar is used only if there is no other.
- * @param {Element} root
- * @param {number | null} maxRows
- */
-export function firstTable(root, maxRows) {
-  /** @type {FrameSlot[]} */
-  const frames = [];
-  /** @type {ReturnType<typeof gridOf>[]} */
-  const found = [];
-  /** @type {ReturnType<typeof gridOf> | undefined} */
-  let aside;
-  walkRendered(root, (el, shown) => {
-    if (shown && !found.length) {
-      frames.push(...frameSlots(el));
-      const grid =
-        (el === root ? matchesSelector(el, TABLE_SELECTOR) : isDataTable(el)) && joinedGridOf(el);
-      const menu = grid && el.closest("nav, aside, [role=navigation], [role=complementary]");
-      if (grid && grid.heads.length && menu && !isWithin(root, menu)) aside ??= grid;
-      else if (grid && grid.heads.length) found.push(grid);
-    }
-    return !found.length;
-  });
-  if (aside && !found.length) found.push(aside);
-  const tables = found.map(({ heads, rows }) => ({
-    heads,
-    rows: rows
-      .slice(0, maxRows ?? Infinity)
-      .map((row) => row.map((cell) => (cell ? cellText(cell) : ""))),
-  }));
-  return [...frames, ...tables];
 }

@@ -2,6 +2,8 @@
 
 pub mod content;
 mod data;
+mod listing;
 pub mod region;
 pub mod schema;
+mod table;
 mod text;

@@ -1,25 +1,17 @@
 //! The part of a page that a read is about, and the forms in which it can be read.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::data;
+use super::listing::list;
 use super::schema::Schema;
+use super::table::read_table;
 use super::text::{content_text, markdown_nodes, shown_html};
-use crate::cdp::FrameId;
 use crate::error::{Code, Error, Result};
 use crate::formats::{Table, markdown};
 use crate::page::runtime::document::{Document, ElementId};
 use crate::page::target::parse::Target;
-
-/// One of the things that a script lists, or the place where a child frame's belong.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Listed<T> {
-    Frame { frame: FrameId },
-    Item(T),
-}
 
 #[derive(Deserialize, Serialize)]
 struct Link {
@@ -63,18 +55,13 @@ impl<'a> Region<'a> {
     }
 
     pub fn links(&self) -> Result<Value> {
-        Ok(json!(list::<Link>(
-            &self.document,
-            "links",
-            self.scope,
-            &[]
-        )?))
+        let links = list::<Link>(&self.document, "links", self.scope, &[])?;
+        Ok(links.into_iter().map(|(_, link)| json!(link)).collect())
     }
 
-    /// Returns the first table. A region without one is a transient error.
+    /// Returns the first table of data. A region without one is a transient error.
     pub fn table(&self, max_rows: Option<usize>) -> Result<Table> {
-        let tables = list(&self.document, "table", self.scope, &[json!(max_rows)])?;
-        if let Some(table) = tables.into_iter().next() {
+        if let Some(table) = read_table(&self.document, self.scope, max_rows)? {
             return Ok(table);
         }
         let place = self
@@ -93,28 +80,4 @@ impl<'a> Region<'a> {
     pub fn data(&self, schema: &Schema) -> Result<Value> {
         data::extract(&self.document, self.scope, schema)
     }
-}
-
-/// Returns what a page function lists in a document and its frames. The function's arguments are
-/// the scope and then `more`.
-fn list<T: DeserializeOwned>(
-    document: &Document<'_>,
-    name: &str,
-    scope: Option<ElementId>,
-    more: &[Value],
-) -> Result<Vec<T>> {
-    document.adopt_frames()?;
-    let mut items = Vec::new();
-    for listed in document.call::<Vec<Listed<T>>>(name, [&[json!(scope)], more].concat())? {
-        match listed {
-            Listed::Item(item) => items.push(item),
-            Listed::Frame { frame } => {
-                let inner = document
-                    .tab
-                    .in_frame(&frame, |child| list(child, name, None, more))?;
-                items.extend(inner.unwrap_or_default());
-            }
-        }
-    }
-    Ok(items)
 }

@@ -12,6 +12,7 @@ mod check;
 mod clipboard;
 pub mod drag;
 mod drag_outcome;
+mod dropdown;
 mod field;
 mod fill;
 mod focus;
