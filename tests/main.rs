@@ -11,6 +11,7 @@ mod calling;
 mod capture;
 mod codegen;
 mod configuration;
+mod controls;
 mod dashboard;
 mod dragging;
 mod editors;

@@ -137,7 +137,7 @@ fn controls_behind_a_modal_or_a_banner_are_covered() {
         )
         .has(
             "/results/2/value",
-            "[button] Open {covered}\n  [@e3] [button] Close\n",
+            "[button] Open {covered}\n[dialog]\n  [@e3] [button] Close\n",
         );
 }
 

@@ -1,21 +1,23 @@
 // The entry point of the hooks, which run among the page's own scripts and before them.
 //
 // They do what the isolated world cannot: track the work that the page has scheduled, so that Rust
-// knows when it has settled, find its event listeners, and pass on its closed shadow roots. Rust
-// calls them through `window["browse:hooks"]`.
+// knows when it has settled, find its event listeners, and pass on its closed shadow roots and
+// `ElementInternals`. Rust calls them through `window["browse:hooks"]`.
 
 import { trackBodyReads } from "./hooks/body-reads.js";
 import { trackBrowserTasks } from "./hooks/browser-tasks.js";
 import { deleteProperty } from "./hooks/builtins.js";
 import { saveEvalBuiltins } from "./hooks/eval-builtins.js";
 import { hideResizes, interceptResizes, showResizes } from "./hooks/false-resizes.js";
+import { answerFilePickers, beginUpload, endUpload } from "./hooks/file-picker.js";
+import { shareInternals } from "./hooks/internals.js";
 import { HOOKS_KEY } from "./hooks/key.js";
 import { followsDrags, showListeners } from "./hooks/listeners.js";
 import { listen, removePatches } from "./hooks/patch.js";
 import { beginAction } from "./hooks/polls.js";
 import { holdLong, holdShort, watchPress } from "./hooks/press-timers.js";
 import { quiet, settled } from "./hooks/settle.js";
-import { shareClosedRoots } from "./hooks/shadow-roots.js";
+import { shareClosedRoots, shareRoot } from "./hooks/shadow-roots.js";
 import { trackTimers } from "./hooks/timers.js";
 
 /** Removes the hooks, for a browser that keeps running after we detach. */
@@ -28,7 +30,9 @@ if (!(HOOKS_KEY in window)) {
   const builtins = saveEvalBuiltins();
   const value = {
     beginAction,
+    beginUpload,
     builtins,
+    endUpload,
     followsDrags,
     hideResizes,
     holdLong,
@@ -36,6 +40,7 @@ if (!(HOOKS_KEY in window)) {
     quiet,
     remove,
     settled,
+    shareRoot,
     showListeners,
     showResizes,
     watchPress,
@@ -50,5 +55,7 @@ if (!(HOOKS_KEY in window)) {
   trackTimers();
   trackBodyReads();
   shareClosedRoots();
+  shareInternals();
+  answerFilePickers();
   interceptResizes();
 }

@@ -185,6 +185,11 @@ commands! {
         repl_mode: Option<bool>,
         user_gesture: Option<bool>,
     } -> Evaluated;
+    EvaluateDeeply = "Runtime.evaluate" {
+        expression: &'static str,
+        unique_context_id: WorldId,
+        serialization_options: Value,
+    } -> Evaluated;
     ReleaseObject = "Runtime.releaseObject" { object_id: ObjectId } -> Done;
 
     ClearCookies = "Storage.clearCookies" { browser_context_id: Option<ContextId> } -> Done;

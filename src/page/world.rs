@@ -3,6 +3,7 @@
 //! Each document has two that we use. The page's scripts run in its main world. Ours run in an
 //! isolated world, which shares the DOM but which the page can neither see nor change.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -27,6 +28,8 @@ pub struct World {
     pub number: u32,
     /// How many parts of the bundle the world has been sent.
     loaded_parts: Arc<Mutex<usize>>,
+    /// The document has been searched for the closed shadow roots that its HTML declares.
+    knows_declared_roots: Arc<AtomicBool>,
 }
 
 impl World {
@@ -36,7 +39,16 @@ impl World {
             id,
             number,
             loaded_parts: Arc::default(),
+            knows_declared_roots: Arc::default(),
         }
+    }
+
+    pub fn knows_declared_roots(&self) -> bool {
+        self.knows_declared_roots.load(Ordering::Relaxed)
+    }
+
+    pub fn set_knows_declared_roots(&self) {
+        self.knows_declared_roots.store(true, Ordering::Relaxed);
     }
 
     /// Sends the scripts that a function needs. Nothing waits for them, because a session runs its

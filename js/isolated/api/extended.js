@@ -17,7 +17,7 @@ export {
 } from "../extract/content.js";
 export { applySchema } from "../extract/schema.js";
 export { readVirtualTable } from "../extract/table-scroll.js";
-export { checkable } from "../forms/checkable.js";
+export { checkable, watchChecked } from "../forms/checkable.js";
 export { pasteText } from "../forms/editor-commands.js";
 export { beginFill, prepareFill } from "../forms/fill.js";
 export { approachRange, finishRange, hasRangeValue } from "../forms/range.js";

@@ -1,5 +1,8 @@
 // Computes ARIA roles, following the W3C's "ARIA in HTML" and "HTML Accessibility API Mappings".
 
+import { ariaOf } from "../dom/attributes.js";
+import { editContextOf } from "../dom/editors.js";
+import { holdsFrame } from "../dom/frames.js";
 import { nodeProperty } from "../dom/tree.js";
 import { wordSet } from "../strings.js";
 
@@ -114,6 +117,9 @@ export function nativeRole(el) {
     case "video":
     case "audio":
       return el.hasAttribute("controls") ? tag : "generic";
+    case "object":
+    case "embed":
+      return holdsFrame(el) ? "iframe" : "generic";
     case "th":
       return el.getAttribute("scope") === "row" ? "rowheader" : "columnheader";
     case "header":
@@ -121,7 +127,9 @@ export function nativeRole(el) {
       if (el.parentElement?.closest("article, aside, main, nav, section, dialog")) return "generic";
       return tag === "header" ? "banner" : "contentinfo";
     default:
-      return isEditingHost(el) ? "textbox" : (ROLE_OF_TAG.get(tag) ?? "generic");
+      return isEditingHost(el) || editContextOf(el)
+        ? "textbox"
+        : (ROLE_OF_TAG.get(tag) ?? "generic");
   }
 }
 
@@ -143,7 +151,7 @@ export function isEditingHost(el) {
  * @returns {string}
  */
 export function roleOf(el) {
-  const declared = el.getAttribute("role");
+  const declared = ariaOf(el, "role");
   if (!declared) return nativeRole(el);
   const words = declared
     .toLowerCase()
@@ -170,7 +178,16 @@ export function isControl(el, role = roleOf(el)) {
   );
 }
 
+/**
+ * Returns true if the element is a text input that belongs to a drop-down.
+ * @param {Element} el
+ */
+export function isPopupField(el) {
+  if (!(el instanceof HTMLInputElement) || !/^(text|search)$/.test(el.type)) return false;
+  return el.matches("[role=combobox], [aria-haspopup], [aria-autocomplete], [role=combobox] *");
+}
+
 /** @param {Element} el */
 export function headingLevel(el) {
-  return Number(el.getAttribute("aria-level") ?? /^h([1-6])$/.exec(el.localName)?.[1]) || 2;
+  return Number(ariaOf(el, "aria-level") ?? /^h([1-6])$/.exec(el.localName)?.[1]) || 2;
 }

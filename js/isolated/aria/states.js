@@ -1,29 +1,38 @@
 // Computes the states of a control, such as checked and disabled.
 
-import { matchesSelector } from "../dom/tree.js";
-import { wordSet } from "../strings.js";
+import { cachedForCall } from "../cache.js";
+import { ariaOf, internalsOf } from "../dom/attributes.js";
+import { matchesSelector, parentOf } from "../dom/tree.js";
+import { readChecked } from "./checked.js";
 import { roleOf } from "./roles.js";
 
-const CHECKABLE_ROLES = wordSet("checkbox radio switch menuitemcheckbox menuitemradio");
+/**
+ * Returns true if the nearest `aria-disabled` on the element or around it says so.
+ * @type {(el: Element) => boolean}
+ */
+const isAriaDisabled = cachedForCall((el) => {
+  const own = ariaOf(el, "aria-disabled");
+  if (own !== null) return own === "true";
+  const parent = parentOf(el);
+  return parent !== null && isAriaDisabled(parent);
+});
 
-/** @param {Element} el */
+/**
+ * Returns true if the element is disabled. One that has no native way to say so is also disabled if
+ * its cursor forbids a click, as that of a past day in a calendar does.
+ * @param {Element} el
+ */
 export function isDisabled(el) {
-  if (matchesSelector(el, ":disabled")) return true;
-  return el.closest("[aria-disabled]")?.getAttribute("aria-disabled") === "true";
+  if (matchesSelector(el, ":disabled") || isAriaDisabled(el)) return true;
+  return getComputedStyle(el).cursor === "not-allowed" && !("disabled" in el);
 }
 
 /**
  * Returns whether the element is checked, or null if it cannot be checked.
  * @param {Element} el
- * @returns {boolean | "mixed" | null}
  */
 export function checkedState(el, role = roleOf(el)) {
-  if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) {
-    return el.type === "checkbox" && el.indeterminate ? "mixed" : el.checked;
-  }
-  const state = el.getAttribute("aria-checked");
-  if (state === null && !CHECKABLE_ROLES.has(role)) return null;
-  return state === "mixed" ? state : state === "true";
+  return readChecked(el, role)?.checked ?? null;
 }
 
 /**
@@ -49,16 +58,19 @@ export function isPassword(el) {
  */
 export function statesOf(el, role) {
   const states = [];
-  const checked = checkedState(el, role);
-  if (checked) states.push(checked === true ? "checked" : checked);
+  const { checked, certain } = readChecked(el, role) ?? {};
+  if (certain === false) states.push("maybe-checked");
+  else if (checked) states.push(checked === true ? "checked" : checked);
   if (isDisabled(el)) states.push("disabled");
   if (el.localName === "summary" && el.parentElement?.hasAttribute("open")) states.push("expanded");
-  for (const name of el.getAttributeNames()) {
+  if (role === "treeitem" && ariaOf(el, "aria-expanded") === "false") states.push("collapsed");
+  const internals = internalsOf(el);
+  for (const name of el.getAttributeNames().concat(internals ? Object.keys(internals) : [])) {
     if (name === "required" || (name === "readonly" && role !== "checkbox")) states.push(name);
     if (!/^aria-(expanded|pressed|selected|required|readonly|invalid|current)$/.test(name)) {
       continue;
     }
-    if (!["false", "", "undefined"].includes(el.getAttribute(name) ?? "")) {
+    if (!["false", "", "undefined"].includes(ariaOf(el, name) ?? "")) {
       states.push(name.slice(5));
     }
   }

@@ -1,5 +1,6 @@
 // Computes accessible names, following the W3C's "Accessible Name and Description Computation".
 
+import { ariaOf } from "../dom/attributes.js";
 import { isInline } from "../dom/boxes.js";
 import { labelledBy, nativeLabels } from "../dom/labels.js";
 import { childrenOf, isWithin, referencedBy } from "../dom/tree.js";
@@ -89,7 +90,7 @@ export function textAlternative(el, context, role = roleOf(el)) {
   const hasValue = WIDGET_ROLES.has(role) || role === "progressbar" || role === "meter";
   const embedded = !isRoot && hasValue ? embeddedValue(el, role, context) : null;
   if (embedded !== null) return embedded;
-  const label = el.getAttribute("aria-label");
+  const label = ariaOf(el, "aria-label");
   if (label?.trim()) return label;
   const native = nativeName(el, context);
   if (native.trim()) return native;

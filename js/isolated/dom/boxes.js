@@ -1,5 +1,6 @@
 // Where nodes are on the screen.
 
+import { areaBoxes, pseudoBoxes, strokeBoxes } from "./drawn-boxes.js";
 import { childrenOf, closestWhere } from "./tree.js";
 
 /** @typedef {{x: number, y: number}} Point */
@@ -14,7 +15,7 @@ export function isInline(display) {
 
 /**
  * Returns the non-empty boxes of a node, such as one for each line of a wrapped link. An element
- * with no box of its own gets those of the content that overflows it.
+ * with no box of its own gets those of its stroke, or of the content that overflows it.
  * @param {Node} node
  * @returns {DOMRect[]}
  */
@@ -28,31 +29,12 @@ export function boxesOf(node) {
     return nonEmpty(range.getClientRects());
   }
   const own = nonEmpty(node.getClientRects());
-  return own.length || getComputedStyle(node).overflow !== "visible"
-    ? own
-    : childrenOf(node).flatMap(boxesOf);
-}
-
-/**
- * Returns the bounding box of an image map's area, which the browser does not lay out.
- * @param {HTMLAreaElement} area
- */
-function areaBoxes(area) {
-  const map = `#${area.closest("map")?.name}`;
-  const image = [...document.images].find((img) => img.useMap === map)?.getBoundingClientRect();
-  if (!image?.width) return [];
-  const numbers = area.coords.split(/[\s,]+/).map(Number);
-  const [x, y, radius] = numbers;
-  if (numbers.length < 3) return [image];
-  if (numbers.length === 3) {
-    return [new DOMRect(image.x + x - radius, image.y + y - radius, 2 * radius, 2 * radius)];
-  }
-  const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, index) => index % 2 === axis));
-  const left = Math.min(...xs);
-  const top = Math.min(...ys);
-  return [
-    new DOMRect(image.x + left, image.y + top, Math.max(...xs) - left, Math.max(...ys) - top),
-  ];
+  if (own.length) return own;
+  const style = getComputedStyle(node);
+  if (node instanceof SVGGeometryElement) return strokeBoxes(node, style);
+  if (style.overflow !== "visible" || style.display === "none") return [];
+  const content = childrenOf(node).flatMap(boxesOf);
+  return content.length || !node.checkVisibility() ? content : pseudoBoxes(node);
 }
 
 /**

@@ -1,9 +1,10 @@
 // Finds out what a pointer would hit, and where it can hit a given element.
 
 import { isControl } from "../aria/roles.js";
-import { boxesOf, isInViewport } from "./boxes.js";
-import { clickSurfaceOf, labelsOf } from "./labels.js";
+import { boxesOf } from "./boxes.js";
+import { labelsOf } from "./labels.js";
 import { closestWhere, elementAt, isWithin, matchesSelector } from "./tree.js";
+import { drawnBoxOf, faceOf } from "./widget.js";
 
 /** @import { Point } from "./boxes.js" */
 
@@ -28,7 +29,7 @@ export const SAMPLE_POINTS = [
  */
 export function eventReaches(hit, el) {
   if (!hit) return false;
-  if (isWithin(hit, el)) return true;
+  if (isWithin(hit, el) || isWithin(hit, drawnBoxOf(el) ?? el)) return true;
   if ("labels" in el && labelsOf(el).some((label) => isWithin(hit, label))) return true;
   if (el instanceof HTMLLabelElement && hit === el.control) return true;
   const around =
@@ -52,12 +53,24 @@ export function isOnInnerControl(hit, el) {
 
 /**
  * Returns a point in the viewport at which a click reaches the element, or else the element that
- * covers it. A point on an inner control is the last resort.
+ * covers it. A point on the element's face comes first, and one on another inner control last.
  * @param {Element} el
  * @param {Element} surface The result of `clickSurfaceOf(el)`.
  * @returns {{point?: Point, cover?: Element | null}}
  */
 export function findClickPoint(el, surface) {
+  const face = surface === el ? faceOf(el) : null;
+  const onFace = face && findPointOn(el, face);
+  return onFace?.point ? onFace : findPointOn(el, surface);
+}
+
+/**
+ * Like `findClickPoint`, but looks only at the boxes of the given part.
+ * @param {Element} el
+ * @param {Node} surface
+ * @returns {{point?: Point, cover?: Element | null}}
+ */
+export function findPointOn(el, surface) {
   let cover, fallback;
   for (const box of boxesOf(surface).slice(0, 5)) {
     const left = Math.max(box.left, 0);
@@ -80,7 +93,7 @@ export function findClickPoint(el, surface) {
 /**
  * Returns points on the path of an SVG shape. A chart's line or ring fills little of its bounding
  * box.
- * @param {Element} el
+ * @param {Node} el
  * @returns {Point[]}
  */
 function pointsAlongShape(el) {
@@ -92,24 +105,4 @@ function pointsAlongShape(el) {
     const { x, y } = el.getPointAtLength(length * part).matrixTransform(matrix);
     return { x, y };
   });
-}
-
-/**
- * Returns true if a modal or another element keeps the pointer from reaching the element.
- * @param {Element} el
- * @param {Element | null} modal
- * @param {DOMRect} [ownBox] The element's bounding box, if the caller has it already.
- */
-export function isCovered(el, modal, ownBox) {
-  const surface = clickSurfaceOf(el);
-  const behind = modal !== null && !isWithin(el, modal);
-  const box = (surface === el && ownBox) || surface.getBoundingClientRect();
-  if (!isInViewport(box)) return behind && !el.closest("[role=listbox], [role=menu]");
-  const spot = findClickPoint(el, surface);
-  if (spot.point) return false;
-  if (behind || el.closest("[inert]")) return true;
-  // A control is also missed if it is scrolled out of its pane or takes no pointer events. It is
-  // covered only if it is in the stack of elements at its own centre.
-  const root = /** @type {Document | ShadowRoot} */ (surface.getRootNode());
-  return root.elementsFromPoint(box.x + box.width / 2, box.y + box.height / 2).includes(surface);
 }

@@ -1,7 +1,9 @@
 // Connects form controls with their labels.
 
+import { drawnEditorOf } from "./editors.js";
 import { referencedBy } from "./tree.js";
 import { isVisible } from "./visibility.js";
+import { drawnBoxOf, isConcealed } from "./widget.js";
 
 /**
  * For each root, the labels of each control. `element.labels` searches the whole document on every
@@ -50,20 +52,38 @@ export function nativeLabels(el) {
 }
 
 /**
- * Returns what a person clicks to operate a control. That is the control itself, or the visible
- * label of a hidden checkbox, radio button or file input.
+ * Returns what a person clicks to operate a control. That is the control itself, unless it cannot
+ * be seen: then it is its label, or the box, editor or canvas that is drawn for it.
  * @param {Element} el
+ * @returns {Element}
  */
 export function clickSurfaceOf(el) {
-  if (!(el instanceof HTMLInputElement) || !["checkbox", "radio", "file"].includes(el.type)) {
-    return el;
+  const canvas = Element.prototype.closest.call(el, "canvas");
+  if (canvas) return canvas;
+  const editor = drawnEditorOf(el);
+  if (editor) return editor.lines;
+  const isInput = el instanceof HTMLInputElement;
+  const worksByLabel = isInput
+    ? ["checkbox", "radio", "file"].includes(el.type)
+    : /^(checkbox|radio|switch)$/.test(el.getAttribute("role") ?? "");
+  if (!worksByLabel) {
+    // The input of a drop-down is often only as wide as the text that has been typed.
+    const box = isInput && drawnBoxOf(el);
+    return box && (el.offsetWidth < 20 || !takesClicks(el)) ? box : el;
   }
+  if (takesClicks(el)) return el;
+  const labels = labelsOf(el).filter(isVisible);
+  return labels.find((label) => !isConcealed(label)) ?? drawnBoxOf(el) ?? labels[0] ?? el;
+}
+
+/**
+ * Returns true if a click where the control lies could reach it, even if it is transparent.
+ * @param {Element} el
+ */
+function takesClicks(el) {
   const box = el.getBoundingClientRect();
-  const usable =
-    box.width > 2 &&
-    box.height > 2 &&
-    box.right + scrollX > 0 &&
-    box.bottom + scrollY > 0 &&
-    isVisible(el);
-  return usable ? el : (labelsOf(el).find(isVisible) ?? el);
+  if (box.right + scrollX <= 0 || box.bottom + scrollY <= 0) return false;
+  const { opacity, pointerEvents, zIndex } = getComputedStyle(el);
+  if (opacity === "0" && (pointerEvents === "none" || Number(zIndex) < 0)) return false;
+  return !isConcealed(el) && isVisible(el);
 }

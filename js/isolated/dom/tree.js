@@ -43,7 +43,10 @@ export function parentOf(node) {
   const el = /** @type {Element} */ (node);
   const parent = nodeProperty(el, "assignedSlot") ?? nodeProperty(el, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
-  return parent instanceof Element ? parent : null;
+  if (!(parent instanceof Element)) return null;
+  // `assignedSlot` does not give a slot in a closed root.
+  const slots = closedRootOf(parent)?.querySelectorAll("slot");
+  return (slots && [...slots].find((slot) => slot.assignedNodes().includes(node))) ?? parent;
 }
 
 /**
@@ -78,6 +81,15 @@ export function childrenOf(el) {
 export function closestWhere(el, test) {
   while (el && !test(el)) el = parentOf(el);
   return el;
+}
+
+/**
+ * Like `el.closest`, but in the flat tree.
+ * @param {Element | null} el
+ * @param {string} selector
+ */
+export function closestMatching(el, selector) {
+  return closestWhere(el, (ancestor) => matchesSelector(ancestor, selector));
 }
 
 /**
@@ -125,7 +137,27 @@ export function referencedBy(el, attribute) {
 export function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
   for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el;) el = inner;
-  return el;
+  return el && (slotAt(el, x, y) ?? el);
+}
+
+/**
+ * Returns the slot that shows a host's own text at a point. The browser reports a hit on such text
+ * as a hit on the host, although its events go to the slot.
+ * @param {Element} host
+ * @param {number} x
+ * @param {number} y
+ */
+function slotAt(host, x, y) {
+  if (!shadowOf(host)) return null;
+  const range = document.createRange();
+  /** @param {DOMRect} box */
+  const holdsPoint = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+  for (const child of host.childNodes) {
+    if (!(child instanceof Text)) continue;
+    range.selectNode(child);
+    if ([...range.getClientRects()].some(holdsPoint)) return parentOf(child);
+  }
+  return null;
 }
 
 /** Returns the innermost element that has the focus, looking inside shadow roots. */

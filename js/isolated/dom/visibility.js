@@ -1,6 +1,7 @@
 // Decides whether a person can see an element.
 
 import { hasArea, isInline } from "./boxes.js";
+import { imageOf } from "./drawn-boxes.js";
 import { closestWhere, parentOf } from "./tree.js";
 
 /**
@@ -58,12 +59,28 @@ export function isCollapsed(el) {
  * Returns true if the element is rendered and takes up space. Opacity is ignored, because a
  * transparent input over a styled box can still be used.
  * @param {Element} el
+ * @returns {boolean}
  */
 export function isVisible(el) {
+  if (el instanceof HTMLAreaElement) {
+    const image = imageOf(el);
+    return image !== undefined && isVisible(image);
+  }
   const style = getComputedStyle(el);
-  const boxless = style.display === "contents" || el instanceof HTMLAreaElement;
+  const boxless = style.display === "contents";
   if (style.visibility !== "visible" || !(boxless || el.checkVisibility())) return false;
   return hasArea(el) && !isCollapsed(el);
+}
+
+/**
+ * Returns true if the element is transparent and lets clicks through, as a closed popup may be.
+ * @param {Element} el
+ */
+export function isFadedOut(el) {
+  const { pointerEvents, display } = getComputedStyle(el);
+  if (pointerEvents !== "none" || display === "contents") return false;
+  if (el.checkVisibility({ opacityProperty: true })) return false;
+  return !closestWhere(el, (ancestor) => ancestor.getAnimations().length);
 }
 
 /**

@@ -4,6 +4,7 @@
 // It goes on below such an ancestor, because a positioned descendant can escape the clipping.
 
 import { wordSet } from "../strings.js";
+import { holdsFrame } from "./frames.js";
 import { childrenOf } from "./tree.js";
 import { clipsToNothing, escapesClipping } from "./visibility.js";
 
@@ -22,9 +23,12 @@ export const OPAQUE_TAGS = wordSet(
  * @param {(text: Text) => void} onText
  * @param {(child: Element, style: CSSStyleDeclaration, collapsed: Element | null) => void}
  *   onElement
+ * @param {(child: Element) => void} [onUndisplayed] Called for the other child elements.
  */
-export function forEachRenderedChild(el, style, collapsed, onText, onElement) {
+export function forEachRenderedChild(el, style, collapsed, onText, onElement, onUndisplayed) {
   if (OPAQUE_TAGS.has(el.localName) || style.contentVisibility === "hidden") return;
+  // The children of an `<object>` are a fallback for the page that it shows.
+  if (el.localName === "object" && holdsFrame(el)) return;
   if (!collapsed && clipsToNothing(el, style)) collapsed = el;
   let showsText;
   for (const child of childrenOf(el)) {
@@ -34,7 +38,7 @@ export function forEachRenderedChild(el, style, collapsed, onText, onElement) {
       const inner = getComputedStyle(child);
       if (inner.display !== "none") {
         onElement(child, inner, collapsed && escapesClipping(inner, collapsed) ? null : collapsed);
-      }
+      } else onUndisplayed?.(child);
     }
   }
 }

@@ -3,12 +3,13 @@
 
 import { isControl, roleOf } from "../aria/roles.js";
 import { checkedState, isDisabled } from "../aria/states.js";
+import { isBlocked } from "../dom/covered.js";
 import { describeElement } from "../dom/describe.js";
-import { isCovered } from "../dom/hit-test.js";
 import { clickSurfaceOf } from "../dom/labels.js";
-import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
+import { isInert, openModal } from "../dom/modals.js";
 import { closestWhere, isWithin, matchesSelector } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
+import { faceOf } from "../dom/widget.js";
 import { isTextField } from "../forms/fields.js";
 import { Refusal } from "../refusal.js";
 
@@ -29,14 +30,26 @@ export function requireVisible(el) {
 }
 
 /**
+ * Returns the control that a click on the element would work: that of a label or of a component, or
+ * the one around it. Returns the element itself if there is none.
+ * @param {Element} el
+ */
+function controlAt(el) {
+  const face = faceOf(el);
+  return (
+    (el instanceof HTMLLabelElement && el.control) ||
+    (face instanceof Element && face) ||
+    closestWhere(el, (ancestor) => isControl(ancestor)) ||
+    el
+  );
+}
+
+/**
  * Refuses if the control that the element belongs to is disabled.
  * @param {Element} el
  */
 export function requireEnabled(el) {
-  const control =
-    (el instanceof HTMLLabelElement && el.control) ||
-    closestWhere(el, (ancestor) => isControl(ancestor)) ||
-    el;
+  const control = controlAt(el);
   if (isDisabled(control)) {
     throw new Refusal("NOT_ACTIONABLE", `${describeElement(control)} is disabled`, {
       hint: "The page may enable it once its form is complete.",
@@ -49,13 +62,24 @@ export function requireEnabled(el) {
  * @param {Element} el
  */
 export function requireNotBlocked(el) {
-  const modal = topModal([...document.querySelectorAll(MODAL_SELECTOR)]);
-  if (el.closest("[inert]") || (modal && !isWithin(el, modal) && isCovered(el, modal))) {
-    const cover = modal ? describeElement(modal) : "a layer that makes it inert";
-    throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} is covered by ${cover}`, {
-      hint: "Close the dialog first.",
-    });
-  }
+  const modal = openModal();
+  if (!isBlocked(el, modal)) return;
+  const cover =
+    modal && !isWithin(el, modal) ? describeElement(modal) : "a layer that makes it inert";
+  throw new Refusal("NOT_ACTIONABLE", `${describeElement(el)} is covered by ${cover}`, {
+    hint: closingHint(modal),
+  });
+}
+
+/**
+ * Returns the advice for a target that a modal, if there is one, keeps from being used.
+ * @param {Element | null} modal
+ */
+function closingHint(modal) {
+  if (!modal) return "The page has turned that part off. Open the panel that holds it first.";
+  return /^(menu|listbox)$/.test(roleOf(modal))
+    ? "A menu is open. Choose from it, or close it with `press Escape`."
+    : "A dialog is open. Answer it or close it first.";
 }
 
 /**
@@ -70,13 +94,28 @@ export function obstructedError(cover, el) {
   /** @param {string} why */
   const refuse = (why, hint = "Close or dismiss what covers it first.") =>
     new Refusal("NOT_ACTIONABLE", `${describeElement(el)} ${why}`, { hint, cause });
+  const surface = clickSurfaceOf(el);
+  if (surface !== el && surface instanceof HTMLCanvasElement) {
+    return new Refusal(
+      "NOT_ACTIONABLE",
+      `${describeElement(el)} is drawn on a canvas, at a place that the page does not tell`,
+      {
+        hint: "Work it by key, as in `press Enter TARGET`, or click the canvas with --position.",
+        permanent: true,
+      },
+    );
+  }
+  const modal = openModal();
+  if (modal && !isWithin(el, modal)) {
+    return refuse(`is covered by ${describeElement(modal)}`, closingHint(modal));
+  }
+  if (isInert(el)) return refuse("is inert", closingHint(null));
   if (!cover) {
     return refuse(
       "is outside the viewport, and scrolling does not bring it in",
       "Open the menu or panel that holds it first.",
     );
   }
-  if (el.closest("[inert]")) return refuse("is inert");
   if (getComputedStyle(el).pointerEvents === "none") {
     return refuse("takes no pointer events", "The page may be showing it as disabled.");
   }

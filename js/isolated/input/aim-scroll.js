@@ -1,6 +1,7 @@
 // Scrolls an element, or one point of it, to where the pointer can reach it.
 
 import { boxesOf } from "../dom/boxes.js";
+import { imageOf } from "../dom/drawn-boxes.js";
 import { closestWhere, parentOf } from "../dom/tree.js";
 
 /** @import { Point } from "../dom/boxes.js" */
@@ -50,19 +51,6 @@ export function scrollToPoint(el, locate, align) {
       behavior: "instant",
     });
   }
-}
-
-/**
- * Returns the rendered image that an area's map belongs to. The map may be anywhere in the page.
- * @param {HTMLAreaElement} area
- */
-function imageOf(area) {
-  const map = area.closest("map");
-  const root = /** @type {Document | ShadowRoot} */ (area.getRootNode());
-  const images = [...root.querySelectorAll("img")].filter(
-    ({ useMap }) => useMap && [map?.name, map?.id].includes(useMap.slice(1)),
-  );
-  return images.find((image) => image.getClientRects().length) ?? null;
 }
 
 /**

@@ -3,7 +3,7 @@
 import { frameIdOf } from "../dom/frames.js";
 import { element, idOf } from "../dom/handles.js";
 import { SAMPLE_POINTS } from "../dom/hit-test.js";
-import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
+import { openModal } from "../dom/modals.js";
 import { closestWhere, descendantsOf, elementAt, matchesSelector } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 
@@ -95,7 +95,7 @@ export function choosePane(id, axis, pointer) {
         paneAround(target, axis) ??
         (target === document.body ? page : null));
   } else {
-    const modal = topModal([...document.querySelectorAll(MODAL_SELECTOR)]);
+    const modal = openModal();
     const under = paneAround(centre, axis);
     pane =
       under && (pointer || shownArea(under) > (innerWidth * innerHeight) / 4)

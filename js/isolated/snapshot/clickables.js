@@ -1,7 +1,8 @@
 // Recognises elements that a person can click although their tag and role do not make them
-// controls. The evidence is a pointer cursor, a click listener or a place in the tab order.
+// controls. The evidence is a pointer cursor, a click listener, a place in the tab order, or a sign
+// that it can be dragged.
 
-import { isControl } from "../aria/roles.js";
+import { isControl, roleOf } from "../aria/roles.js";
 import { hasArea } from "../dom/boxes.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { matchesSelector, parentOf } from "../dom/tree.js";
@@ -40,14 +41,27 @@ export function isTabStop(el) {
   return Number.parseInt(el.getAttribute("tabindex") ?? "") >= 0;
 }
 
+/** The cursors that invite a click or a drag. */
+export const POINTER_CURSORS = wordSet("pointer grab -webkit-grab move");
+
+/**
+ * Returns true if the element says that it can be dragged.
+ * @param {Element} el
+ */
+export function isDraggable(el) {
+  return el.getAttribute("draggable") === "true" || /grab|move/.test(getComputedStyle(el).cursor);
+}
+
 /**
  * Returns true if the element shows any sign of being clickable. This is the quick test, made
  * before its content is walked.
  * @param {Element} el
- * @param {boolean} ownPointer True if its cursor is a pointer and its parent's is not.
+ * @param {boolean} ownPointer True if its cursor invites a click or a drag, and its parent's does not.
  */
 export function mayBeClickable(el, ownPointer) {
-  if (!(ownPointer || hasClickListener(el) || isTabStop(el))) return false;
+  const hasSign =
+    ownPointer || hasClickListener(el) || isTabStop(el) || el.getAttribute("draggable") === "true";
+  if (!hasSign) return false;
   if (el === document.body || el === document.documentElement) return false;
   return !(el instanceof HTMLLabelElement && el.control && isVisible(clickSurfaceOf(el.control)));
 }
@@ -60,22 +74,59 @@ export function mayBeClickable(el, ownPointer) {
  */
 export function isClickable(el, ownPointer, content) {
   if (!hasArea(el)) return false;
+  const isMarkedDraggable = el.getAttribute("draggable") === "true";
   if (content.some(holdsControl)) {
     // A mere wrapper of a control is not listed. A row that has text of its own, opens on a click
     // and contains a button is.
-    return (
-      ownPointer && hasClickListener(el) && content.some((item) => item.name && !holdsControl(item))
-    );
+    const actsItself = ownPointer ? hasClickListener(el) || isDraggable(el) : isMarkedDraggable;
+    return actsItself && content.some((item) => item.name && !holdsControl(item));
   }
-  if (ownPointer) return true;
+  if (ownPointer || isMarkedDraggable) return true;
   if (isCaption(el) || (!content.length && matchesSelector(el, DECORATION_SELECTOR))) return false;
-  if (isTabStop(el) || !content.length) return true;
-  if (DELEGATING_TAGS.has(el.localName)) return false;
+  if (!content.length) return true;
   const box = el.getBoundingClientRect();
+  const isSmall = box.width * box.height < (innerWidth * innerHeight) / 2;
+  // A pane is in the tab order so that the keys can scroll it.
+  if (isTabStop(el)) return isSmall || !/auto|scroll/.test(getComputedStyle(el).overflowY);
+  if (DELEGATING_TAGS.has(el.localName)) return false;
   const isAppRoot =
     parentOf(el) === document.body &&
     /^(root|app|__next|__nuxt|main)$/.test(el.getAttribute("id") ?? "");
+  return !isAppRoot && content.length <= 6 && isSmall;
+}
+
+/**
+ * Returns true if an icon inside a control does something of its own, as the arrow of a tree item or
+ * the cross of a chip does.
+ * @param {Element} el
+ * @param {Element} control
+ */
+export function isIconAction(el, control) {
+  if (!hasClickListener(el) || /[\p{L}\p{N}]/u.test(el.textContent ?? "")) return false;
+  if (control.localName === "button") return false;
+  if (!/^(treeitem|tab|button|combobox)$/.test(roleOf(control))) return false;
+  const { width, height } = el.getBoundingClientRect();
   return (
-    !isAppRoot && content.length <= 6 && box.width * box.height < (innerWidth * innerHeight) / 2
+    width > 4 && width <= 48 && height <= 48 && 2 * width < control.getBoundingClientRect().width
   );
+}
+
+/**
+ * Returns the children of a clickable element if they are a list of like items, each with one run of
+ * text. The listener or the cursor is then the list's, and a person clicks or drags one item.
+ * @param {Element} el
+ * @param {Item[]} content
+ */
+export function likeItemsIn(el, content) {
+  if (content.length < 3 || content.length !== el.childElementCount || isDraggable(el)) return null;
+  const children = [...el.children];
+  /** @param {Element} child */
+  const kindOf = (child) =>
+    `${child.localName} ${child.classList[0]} ${child.getAttributeNames()[0]}`;
+  const isLike = (/** @type {Element} */ child, /** @type {number} */ index) =>
+    content[index].role === "text" &&
+    child.contains(content[index].el) &&
+    child.hasAttributes() &&
+    kindOf(child) === kindOf(children[0]);
+  return children.every(isLike) ? children : null;
 }

@@ -44,10 +44,19 @@ export function wrapperFor(el, role) {
 
   const isLeaf = role === "heading" || role === "img";
   if (!isLeaf && !GROUP_ROLES.has(role) && !NAMED_GROUP_ROLES.has(role)) return null;
-  const name = nameOf(el, role);
+  const name = nameOf(el, role) || (role.endsWith("dialog") ? headingOf(el) : "");
   if (!name && (!GROUP_ROLES.has(role) || (role === "table" && isInLayoutTable(el)))) return null;
   if (isLeaf) return (content) => [{ role, name, el, children: withoutRepeatsOf(content, name) }];
   return (content) => groupItems({ role, name, el }, content);
+}
+
+/**
+ * Returns the text of the first heading in a dialog, which is what a person calls it.
+ * @param {Element} dialog
+ */
+function headingOf(dialog) {
+  const heading = dialog.querySelector("h1, h2, h3, h4, h5, h6, [role=heading]");
+  return heading?.checkVisibility() ? nameOf(heading) : "";
 }
 
 /**

@@ -2,15 +2,21 @@
 
 import { iconName } from "../aria/icon-name.js";
 import { NAME_LIMIT, nameOf, tidyName } from "../aria/names.js";
-import { isControl, isEditingHost } from "../aria/roles.js";
+import { isControl, isEditingHost, roleOf } from "../aria/roles.js";
 import { TEXT_VALUE_ROLES } from "../aria/value.js";
 import { hasArea } from "../dom/boxes.js";
+import { isDecoy } from "../dom/decoys.js";
+import { imageOf, mapOf } from "../dom/drawn-boxes.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { referencedBy, shadowOf } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
+import { drawnBoxOf } from "../dom/widget.js";
+import { hasClickListener } from "../early-state.js";
 import { normalizeSpace, truncate } from "../strings.js";
 import { unwrapRow } from "./containers.js";
 import { addItem, holdsControl, withoutRepeatsOf, wordsOf } from "./items.js";
+import { drawnPartOf, mergeNested } from "./parts.js";
+import { addRowActions } from "./row-actions.js";
 
 /** @import { Item } from "./items.js" */
 
@@ -24,7 +30,8 @@ import { addItem, holdsControl, withoutRepeatsOf, wordsOf } from "./items.js";
  */
 export function addControl(items, el, { role, shown, collectContent = () => [] }) {
   const box = el.getBoundingClientRect();
-  if (!(shown && hasArea(el, box)) && clickSurfaceOf(el) === el) {
+  const isUnseen = !(shown && hasArea(el, box)) && !hasVisibleSurface(el);
+  if (isUnseen || isDecoy(el)) {
     for (const item of collectContent()) addItem(items, item);
     return;
   }
@@ -39,7 +46,46 @@ export function addControl(items, el, { role, shown, collectContent = () => [] }
       ? content.filter(holdsControl)
       : withoutRepeatsOf(content, name);
   }
-  addItem(items, { role, name, el, control: true, children, box });
+  /** @type {Item} */
+  const item = { role, name, el, control: true, children, box };
+  if (role !== "link" && role !== "button") item.drawn = drawnPartOf(el);
+  addItem(items, children.length ? mergeNested(item) : item);
+}
+
+/**
+ * Appends the items for an element with `display: none`. It has some if it is a checkbox that another
+ * element draws, or if it holds actions that show on hover.
+ * @param {Item[]} items
+ * @param {Element} el
+ */
+export function addUndisplayed(items, el) {
+  const box = drawnBoxOf(el);
+  if (box && box === clickSurfaceOf(el)) addControl(items, el, { role: roleOf(el), shown: false });
+  else addRowActions(items, el);
+}
+
+/**
+ * Appends an image and the areas of its map, wherever in the page that map is written.
+ * @param {Item[]} items
+ * @param {HTMLImageElement} image
+ */
+export function addImageMap(items, image) {
+  const name = nameOf(image);
+  if (name) addItem(items, { role: "img", name, el: image });
+  for (const area of mapOf(image)?.areas ?? []) {
+    if (imageOf(/** @type {HTMLAreaElement} */ (area)) !== image) continue;
+    if (isControl(area)) addControl(items, area, { role: roleOf(area), shown: true });
+    else if (hasClickListener(area)) addItem(items, clickableItem(area, "generic", []));
+  }
+}
+
+/**
+ * Returns true if a person sees something in place of the control, such as its label.
+ * @param {Element} el
+ */
+function hasVisibleSurface(el) {
+  const surface = clickSurfaceOf(el);
+  return surface !== el && isVisible(surface);
 }
 
 /**
@@ -65,11 +111,9 @@ export function clickableItem(el, role, content) {
  */
 export function namesItsControl(el) {
   const control = el instanceof HTMLLabelElement && el.control;
-  if (
-    !control ||
-    control.hasAttribute("aria-label") ||
-    control.getAttribute("aria-hidden") === "true"
-  ) {
+  if (!control || control.getAttribute("aria-hidden") === "true") return false;
+  const ownName = control.getAttribute("aria-label");
+  if (ownName !== null && normalizeSpace(ownName) !== normalizeSpace(el.textContent ?? "")) {
     return false;
   }
   if (
@@ -81,6 +125,7 @@ export function namesItsControl(el) {
   return (
     (el.textContent ?? "").length <= NAME_LIMIT &&
     isControl(control) &&
+    !isDecoy(control) &&
     isVisible(clickSurfaceOf(control))
   );
 }

@@ -19,6 +19,9 @@ import { separatorBetween } from "../text/separator.js";
  * @property {boolean} [isSpaced] True if white space has followed `end`.
  * @property {boolean} [open] True while more text may join this run.
  * @property {DOMRect} [box] A control's bounding box, cached because it is slow to measure.
+ * @property {Element} [drawn] What the page draws in place of a control, or around it.
+ * @property {Item} [merged] The item of a part of this control, which has no line of its own.
+ * @property {boolean} [onHover] True if the control shows only while the pointer is over its row.
  * @property {RowLabel} [row] What distinguishes this control from others of the same role and name.
  * @property {string} [hint] A clue to the purpose of a nameless control.
  * @property {string} [destination] Where a link leads, if other links have its name.

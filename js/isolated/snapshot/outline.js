@@ -3,38 +3,56 @@
 // two always agree.
 
 import { isControl, roleOf } from "../aria/roles.js";
+import { ariaOf } from "../dom/attributes.js";
 import { isInline } from "../dom/boxes.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
-import { isWithin, matchesSelector } from "../dom/tree.js";
+import { childrenOf } from "../dom/tree.js";
+import { isFadedOut } from "../dom/visibility.js";
 import { forEachRenderedChild } from "../dom/walk.js";
 import { hasClickListener } from "../early-state.js";
-import { isClickable, mayBeClickable } from "./clickables.js";
+import { wordSet } from "../strings.js";
+import { showsDespiteAriaHidden } from "./aria-hidden.js";
+import {
+  isClickable,
+  isIconAction,
+  likeItemsIn,
+  mayBeClickable,
+  POINTER_CURSORS,
+} from "./clickables.js";
 import { wrapperFor } from "./containers.js";
-import { addControl, clickableItem, namesItsControl } from "./controls.js";
+import {
+  addControl,
+  addImageMap,
+  addUndisplayed,
+  clickableItem,
+  namesItsControl,
+} from "./controls.js";
 import { labelDuplicates } from "./duplicates.js";
 import { addItem, addText, endText, withoutLabels } from "./items.js";
+import { withoutDrawnParts } from "./parts.js";
+import { addRowActions } from "./row-actions.js";
 
 /** @import { Item } from "./items.js" */
 
 /**
  * What an element inherits from its ancestors during the walk.
  * @typedef {object} Inherited
- * @property {boolean} pointer Its parent has a pointer cursor.
- * @property {boolean} inControl It is inside a control.
+ * @property {boolean} pointer Its parent's cursor invites a click or a drag.
+ * @property {boolean} visible Its parent is not hidden by `visibility`.
+ * @property {Element | null} control The nearest control around it, other than a listbox.
  * @property {boolean} inLabel It is inside a label whose text is already a control's name.
  * @property {boolean} inFlexRow Its parent lays out its children side by side.
  */
 
+const POPUP_ROLES = wordSet("dialog alertdialog menu listbox tooltip");
+
 export class Outline {
   /**
-   * The modal dialogs, including those that the walk finds in shadow roots.
+   * The dialogs and menus, including those that the walk finds in shadow roots.
    * @type {Element[]}
    */
   #modals = [...document.querySelectorAll(MODAL_SELECTOR)];
-
-  /** The open modal, as far as it is known before the walk. */
-  #initialModal = topModal(this.#modals);
 
   /**
    * Every item with its depth, in reading order.
@@ -48,13 +66,19 @@ export class Outline {
     const items = [];
     const style = getComputedStyle(root);
     if (style.display === "contents" || clickSurfaceOf(root).checkVisibility()) {
-      const inherited = { pointer: false, inControl: false, inLabel: false, inFlexRow: false };
+      const inherited = {
+        pointer: false,
+        visible: true,
+        control: null,
+        inLabel: false,
+        inFlexRow: false,
+      };
       this.#visit(root, style, null, items, inherited);
     }
     endText(items);
     /** The open modal that blocks the rest of the page, or null. */
     this.modal = topModal([...new Set(this.#modals)]);
-    this.#addLines(withoutLabels(items), 0);
+    this.#addLines(withoutLabels(withoutDrawnParts(items)), 0);
     labelDuplicates(this.items.filter((item) => item.control));
   }
 
@@ -75,20 +99,6 @@ export class Outline {
   }
 
   /**
-   * Returns true if `aria-hidden` keeps the element out of the outline. Two kinds stay in: an
-   * element with a click listener, and the page behind a modal, which frameworks hide from screen
-   * readers although a person still sees it.
-   * @param {Element} el
-   */
-  #isHidden(el) {
-    if (el.getAttribute("aria-hidden") !== "true") return false;
-    const modal = this.#initialModal;
-    const isPageBehindModal =
-      modal && !isWithin(el, modal) && el.getBoundingClientRect().width > innerWidth / 2;
-    return !isPageBehindModal && !hasClickListener(el);
-  }
-
-  /**
    * Appends the items for an element and its content.
    * @param {Element} el
    * @param {CSSStyleDeclaration} style
@@ -97,20 +107,25 @@ export class Outline {
    * @param {Inherited} inherited
    */
   #visit(el, style, collapsed, items, inherited) {
-    if (this.#isHidden(el)) return;
+    const isAriaHidden = ariaOf(el, "aria-hidden") === "true";
+    if (isAriaHidden && !showsDespiteAriaHidden(el, style, inherited.control !== null)) return;
     const role = roleOf(el);
-    if ((role === "dialog" || role === "alertdialog") && matchesSelector(el, MODAL_SELECTOR)) {
-      this.#modals.push(el);
+    if (POPUP_ROLES.has(role)) {
+      if (isFadedOut(el)) return;
+      if (role !== "tooltip") this.#modals.push(el);
     }
-    const shown = !collapsed && style.visibility === "visible";
+    const visible = style.visibility === "visible";
+    if (!visible && inherited.visible && !collapsed) addRowActions(items, el);
+    const shown = !collapsed && visible;
     const display = style.display;
-    const pointer = style.cursor === "pointer";
+    const pointer = POINTER_CURSORS.has(style.cursor);
     const ownPointer = pointer && !inherited.pointer;
     const control = isControl(el, role);
     /** @type {Inherited} */
     const forChildren = {
       pointer,
-      inControl: inherited.inControl || (control && role !== "listbox"),
+      visible,
+      control: control && role !== "listbox" ? el : inherited.control,
       inLabel: inherited.inLabel || namesItsControl(el),
       inFlexRow:
         display === "contents"
@@ -124,11 +139,17 @@ export class Outline {
       const content = [];
       visitChildren(content);
       endText(content);
-      return content.length > 1 ? withoutLabels(content) : content;
+      return content.length > 1 ? withoutLabels(withoutDrawnParts(content)) : content;
     };
     if (control) return addControl(items, el, { role, shown, collectContent });
+    if (shown && el instanceof HTMLImageElement && el.useMap) return addImageMap(items, el);
 
-    const maybeClickable = shown && !inherited.inControl && mayBeClickable(el, ownPointer);
+    // The text and the drawn box in a label work the label's control.
+    const maybeClickable =
+      shown &&
+      (inherited.control
+        ? isIconAction(el, inherited.control)
+        : mayBeClickable(el, ownPointer) && (!inherited.inLabel || hasClickListener(el)));
     const wrap = shown && wrapperFor(el, role);
     const inline = isInline(display) && el.localName !== "br";
     const sameLine =
@@ -148,7 +169,10 @@ export class Outline {
     }
     const content = wrap ? wrap(collectContent()) : collectContent();
     if (maybeClickable && isClickable(el, ownPointer, content)) {
-      addItem(items, clickableItem(el, role, content));
+      const listed = likeItemsIn(el, content)?.map((child, index) =>
+        clickableItem(child, "generic", [content[index]]),
+      );
+      for (const item of listed ?? [clickableItem(el, role, content)]) addItem(items, item);
     } else if (inline && content.length === 1 && content[0].role === "text") {
       // It is plain text after all, so walk it again to let it join the run around it.
       visitChildren(items);
@@ -173,16 +197,32 @@ export class Outline {
       (node) => inherited.inLabel || addText(items, node.data, el, node),
       (child, childStyle, childCollapsed) =>
         this.#visit(child, childStyle, childCollapsed, items, inherited),
+      (child) => !collapsed && inherited.visible && addUndisplayed(items, child),
     );
-    if (el instanceof HTMLMapElement) {
-      for (const area of el.areas) {
-        if (isControl(area)) addControl(items, area, { role: roleOf(area), shown: true });
-      }
-    }
+    if (el instanceof HTMLCanvasElement && !collapsed) this.#visitFallback(el, items, inherited);
     // An input that is not rendered is listed at the label that a person clicks in its place.
     const input = el instanceof HTMLLabelElement && el.control;
     if (input && !input.checkVisibility() && clickSurfaceOf(input) === el) {
       addControl(items, input, { role: roleOf(input), shown: false });
+    }
+  }
+
+  /**
+   * Appends the items for the content of a canvas, which describes what is drawn on it.
+   * @param {HTMLCanvasElement} canvas
+   * @param {Item[]} items
+   * @param {Inherited} inherited
+   */
+  #visitFallback(canvas, items, inherited) {
+    const isNoteForOldBrowsers = /^.{0,80}\bbrowser\b.{0,80}$/is.test(
+      canvas.textContent?.trim() ?? "",
+    );
+    if (!inherited.visible || isNoteForOldBrowsers) return;
+    for (const child of childrenOf(canvas)) {
+      if (child instanceof Text) addText(items, child.data, canvas, child);
+      if (!(child instanceof Element)) continue;
+      const style = getComputedStyle(child);
+      if (style.display !== "none") this.#visit(child, style, null, items, inherited);
     }
   }
 }

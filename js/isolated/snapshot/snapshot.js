@@ -4,12 +4,13 @@ import { headingLevel, isControl } from "../aria/roles.js";
 import { statesOf } from "../aria/states.js";
 import { shownValue } from "../aria/value.js";
 import { boxesOf, isOnScreen } from "../dom/boxes.js";
+import { isCovered } from "../dom/covered.js";
 import { frameIdOf } from "../dom/frames.js";
 import { element, idOf, scopeOf } from "../dom/handles.js";
-import { isCovered } from "../dom/hit-test.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { closestWhere } from "../dom/tree.js";
 import { normalizeSpace, truncate } from "../strings.js";
+import { isDraggable } from "./clickables.js";
 import { Outline } from "./outline.js";
 import { assignRef, hasRef } from "./refs.js";
 
@@ -96,6 +97,13 @@ function lineElement(el) {
 function describeControl(item, line, modal) {
   const { el, role, name } = item;
   const states = statesOf(el, role);
+  if (item.merged) {
+    const isShared = (/** @type {string} */ state) =>
+      !/checked|mixed/.test(state) && !states.includes(state);
+    states.push(...statesOf(item.merged.el, item.merged.role).filter(isShared));
+  }
+  if (role === "clickable" && isDraggable(el)) states.push("draggable");
+  if (item.onHover) states.push("on-hover");
   if (isCovered(el, modal, item.box)) states.push("covered");
   if (states.length) line.states = states;
   const value = role === "link" || role === "clickable" ? null : shownValue(el, role);

@@ -1,12 +1,11 @@
 // Resolves a ref or one part of a target for Rust, which chooses among the matches and searches the
 // child frames.
 
+import { isBlocked } from "../dom/covered.js";
 import { frameIdOf } from "../dom/frames.js";
 import { element, idOf } from "../dom/handles.js";
-import { isCovered } from "../dom/hit-test.js";
 import { clickSurfaceOf } from "../dom/labels.js";
-import { MODAL_SELECTOR, topModal } from "../dom/modals.js";
-import { descendantsOf, isWithin, matchesSelector } from "../dom/tree.js";
+import { openModal } from "../dom/modals.js";
 import { isVisible } from "../dom/visibility.js";
 import { destinationOf } from "../snapshot/duplicates.js";
 import { iconHint } from "../snapshot/icon-hint.js";
@@ -23,7 +22,7 @@ import { search } from "./search.js";
  * @property {number} id
  * @property {boolean} visible
  * @property {boolean} exact True if the whole text matched, and not only a part of it.
- * @property {boolean} behind True if an open modal covers the element.
+ * @property {boolean} behind True if the element is inert, or an open modal covers it.
  * @property {string} [destination] Where it leads, if it is one of several links that a line matched.
  * @property {string} [holds] The id of the frame that the element holds.
  * @property {ReturnType<typeof soleControl>} [sole] The element's locator, if it was asked for and
@@ -44,10 +43,7 @@ import { search } from "./search.js";
  */
 export function find(query, scope, withLocator) {
   const found = search(query, scope === null ? document : element(scope));
-  const modal =
-    found.length > 1
-      ? topModal(descendantsOf(document).filter((el) => matchesSelector(el, MODAL_SELECTOR)))
-      : null;
+  const modal = found.length > 1 ? openModal() : null;
   const results = [];
   for (const [el, score] of found) {
     const frame = frameIdOf(el);
@@ -87,8 +83,7 @@ export function recall(id, withLocator) {
  */
 function describeMatch(el, { exact = false, modal = null, withLocator = false }) {
   const visible = isVisible(clickSurfaceOf(el));
-  // Being outside the modal is not enough: a menu that the modal opened often is, yet it is on top.
-  const behind = visible && modal !== null && !isWithin(el, modal) && isCovered(el, modal);
+  const behind = visible && isBlocked(el, modal);
   const id = idOf(el);
   const sole = withLocator ? soleControl(id) : undefined;
   return { id, visible, exact, behind, holds: frameIdOf(el), sole };

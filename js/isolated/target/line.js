@@ -35,6 +35,15 @@ export function matchLine(query, root) {
       name,
     );
   }
+  // A part of a widget has no line of its own, but still works as a target.
+  if (!found.length) {
+    const parts = withName(
+      items.flatMap((item) => (item.merged?.role === query.role ? item.merged : [])),
+      name,
+    );
+    items.push(...parts);
+    found = parts;
+  }
   if (query.hint !== null) {
     const hint = foldText(query.hint);
     found = found.filter((item) => foldText(item.hint ?? "") === hint);

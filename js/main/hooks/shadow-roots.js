@@ -29,7 +29,7 @@ export function forEachClosedRoot(visit) {
  * then put into the root for a moment, and `isolated/early.js` asks the marker for its root.
  * @param {ShadowRoot} root
  */
-function shareRoot(root) {
+export function shareRoot(root) {
   const marker = createElement(document, "template");
   dispatch(window, new FocusEvent("browse:marker", { relatedTarget: marker }));
   appendChild(root, marker);

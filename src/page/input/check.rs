@@ -10,6 +10,8 @@ use crate::page::runtime::document::ElementId;
 use crate::page::target::element::Element;
 use crate::page::target::parse::Target;
 
+const DISAGREEMENT: &str = "its input and its aria-checked disagree";
+
 /// The control that a target stands for, as `checkable` returns it.
 #[derive(Deserialize)]
 struct Checkable {
@@ -17,6 +19,8 @@ struct Checkable {
     /// Its name and row, which tell it from another control that has taken its place.
     about: String,
     checked: CheckedState,
+    /// False if its input and its `aria-checked` differ, and nothing says which is true.
+    certain: bool,
     radio: bool,
     visible: bool,
 }
@@ -34,28 +38,45 @@ impl<'a> Forms<'a> {
     /// Clicks a checkbox, radio button or switch, unless it is in the wanted state already.
     pub fn set_checked(&self, target: &Target, wanted: bool) -> Result<()> {
         let mut attempts = Attempts::default();
-        // A box that is half checked may need two clicks.
+        let mut is_certain = true;
+        // A box that is half checked may need two clicks. So may one whose state is in doubt,
+        // since only a click shows which of its two states is kept up to date.
         for _ in 0..2 {
             let click =
                 |element: &Element<'a>| self.click_unless_set(element, wanted, &mut attempts);
             let Some((control, before)) = self.targets.act(target, click)? else {
                 return Ok(());
             };
-            let is_checked = self.is_checked_after_click(&control, &before, target)?;
-            if is_checked.is_none_or(|is_checked| is_checked == wanted) {
+            if !before.certain {
+                self.tab.warn(format!(
+                    "{target} was clicked to find out its state, because {DISAGREEMENT}"
+                ));
+            }
+            let Some(after) = self.read_after_click(&control, &before, target)? else {
+                return Ok(());
+            };
+            is_certain = after.certain;
+            if after.checked == CheckedState::Definite(wanted) {
+                if !is_certain {
+                    self.tab
+                        .warn(format!("{target} was clicked, but {DISAGREEMENT}"));
+                }
                 return Ok(());
             }
-            if before.checked != CheckedState::Mixed {
+            let was_known = before.certain && before.checked != CheckedState::Mixed;
+            if was_known || !is_certain {
                 break;
             }
         }
         let state = if wanted { "unchecked" } else { "checked" };
-        Err(Error::new(
-            Code::ActionFailed,
-            format!("it was clicked and is still {state}"),
-        )
-        .with_observed(state)
-        .with_expected(target.to_string()))
+        let message = if is_certain {
+            format!("it was clicked and is still {state}")
+        } else {
+            format!("it was clicked, but {DISAGREEMENT}")
+        };
+        Err(Error::new(Code::ActionFailed, message)
+            .with_observed(state)
+            .with_expected(target.to_string()))
     }
 
     /// Returns the control that was clicked and its earlier state, or `None` if it needed no click.
@@ -66,7 +87,7 @@ impl<'a> Forms<'a> {
         attempts: &mut Attempts,
     ) -> Result<Option<(Element<'a>, Checkable)>> {
         let before: Checkable = element.call("checkable", &[])?;
-        if before.checked == CheckedState::Definite(wanted) {
+        if before.checked == CheckedState::Definite(wanted) && before.certain {
             return Ok(None);
         }
         if before.radio && !wanted {
@@ -76,6 +97,7 @@ impl<'a> Forms<'a> {
             );
         }
         let control = element.sibling(before.id);
+        element.document.post("watchChecked", (before.id,));
         // If the input is hidden, a person clicks the styled wrapper around it.
         let clicked = if before.visible { &control } else { element };
         self.mouse
@@ -85,12 +107,12 @@ impl<'a> Forms<'a> {
 
     /// Returns the control's state once the page has settled. Returns `None` if the click took the
     /// control away, as ticking off a to-do may.
-    fn is_checked_after_click(
+    fn read_after_click(
         &self,
         control: &Element<'a>,
         before: &Checkable,
         target: &Target,
-    ) -> Result<Option<bool>> {
+    ) -> Result<Option<Checkable>> {
         self.navigation.settle_before_read()?;
         let read = |element: &Element<'a>| element.call::<Checkable>("checkable", &[]).ok();
         let after = if control.document.is_leaving() {
@@ -100,7 +122,6 @@ impl<'a> Forms<'a> {
             read(control).or_else(|| read(&self.targets.first(target).ok()??))
         };
         self.tab.deadline.check()?;
-        let same_control = after.filter(|after| after.about == before.about);
-        Ok(same_control.map(|after| after.checked == CheckedState::Definite(true)))
+        Ok(after.filter(|after| after.about == before.about))
     }
 }

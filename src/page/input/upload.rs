@@ -56,9 +56,18 @@ impl<'a> Forms<'a> {
     fn find_file_input(&self, target: &Target, file_count: usize) -> Result<FileInput<'a>> {
         // A picker that an earlier step opened is not this target's.
         self.tab.state().input.take_file_chooser();
+        let found = self.click_for_input(target, file_count);
+        for document in self.tab.documents() {
+            drop(document.send_hook("endUpload"));
+        }
+        found
+    }
+
+    fn click_for_input(&self, target: &Target, file_count: usize) -> Result<FileInput<'a>> {
         let mut attempts = Attempts::default();
         let input = self.targets.act(target, |element| {
             let Some(id) = element.call("fileInput", &[json!(file_count)])? else {
+                drop(element.document.send_hook("beginUpload"));
                 self.mouse
                     .click_element(element, Click::default(), &mut attempts)?;
                 return Ok(None);
@@ -98,7 +107,7 @@ impl<'a> Forms<'a> {
         let document = self.tab.document(&picker.frame_id)?;
         let Some(node_id) = picker.backend_node_id else {
             return Err(refusal(
-                "opens a picker that belongs to no input, which cannot be answered",
+                "opens a picker for a folder or for saving, which cannot be answered",
             ));
         };
         Ok(FileInput {

@@ -225,8 +225,10 @@ impl<'a> Document<'a> {
         Ok(Some(parent))
     }
 
-    /// Tells our scripts which frame each iframe element holds, where they do not know yet.
+    /// Tells our scripts which frame each iframe element holds, where they do not know yet. They
+    /// also learn of the declared shadow roots, which they cannot find by themselves either.
     pub fn adopt_frames(&self) -> Result<()> {
+        self.adopt_declared_roots()?;
         let mut owners = Vec::new();
         for frame in self.tab.state().frames.iter() {
             let is_known = frame.adopted_in.as_ref() == Some(&self.world.id);

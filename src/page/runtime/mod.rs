@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod current_tab;
+mod declared_roots;
 pub mod document;
 pub mod frames;
 pub mod page_cache;

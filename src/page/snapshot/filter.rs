@@ -9,7 +9,7 @@ pub fn filter(mut lines: Vec<Line>, options: &SnapshotOptions) -> Vec<Line> {
         lines = around_matches(lines, &fold_text(text));
     }
     lines.retain(|line| {
-        (line.has_ref() || !options.interactive)
+        (line.has_ref() || line.is_dialog() || !options.interactive)
             && !line.offscreen
             && options.depth.is_none_or(|depth| line.depth < depth.max(1))
     });

@@ -1,0 +1,99 @@
+// Gives a widget one line, by merging the lines of its parts into that of its control.
+
+import { CHECKABLE_ROLES } from "../aria/checked.js";
+import { choiceOf } from "../aria/choice.js";
+import { isPopupField } from "../aria/roles.js";
+import { clickSurfaceOf } from "../dom/labels.js";
+import { isWithin } from "../dom/tree.js";
+import { drawnBoxOf } from "../dom/widget.js";
+import { hasClickListener } from "../early-state.js";
+
+/** @import { Item } from "./items.js" */
+
+/**
+ * Returns one item for a control and the control inside it, if they are the same thing to a person.
+ * Otherwise returns the control as it is. The line that is dropped still works as a target.
+ * @param {Item} outer
+ * @returns {Item}
+ */
+export function mergeNested(outer) {
+  const children = outer.children ?? [];
+  const twins = children.filter((inner) => inner.control && isTwin(outer, inner));
+  if (twins.length !== 1) return outer;
+  const [inner] = twins;
+  // The inner one takes the focus and the text, but the outer one has the state that ARIA gives.
+  const keepsInner = CHECKABLE_ROLES.has(outer.role)
+    ? !outer.name && inner.name
+    : inner.role === outer.role && (inner.name || !outer.name);
+  const [kept, dropped] = keepsInner ? [inner, outer] : [outer, inner];
+  if (!kept.name && dropped.name) return outer;
+  const rest = children.flatMap((item) => (item === inner ? (inner.children ?? []) : item));
+  return { ...kept, children: rest, merged: dropped };
+}
+
+/**
+ * @param {Item} outer
+ * @param {Item} inner
+ */
+function isTwin(outer, inner) {
+  if (CHECKABLE_ROLES.has(outer.role)) return CHECKABLE_ROLES.has(inner.role);
+  if (outer.role !== "combobox") {
+    return outer.role === inner.role && outer.name === inner.name && outer.role !== "treeitem";
+  }
+  if (!/^(textbox|searchbox|combobox)$/.test(inner.role) || !outer.box || !inner.box) return false;
+  // A search field in the popup is a control of its own.
+  return inner.box.top < outer.box.bottom && inner.box.bottom > outer.box.top;
+}
+
+/**
+ * Drops the items that only draw the control next to them: the text of a drop-down's choice, the box
+ * of a checkbox, and the lines of an editor.
+ * @param {Item[]} items
+ */
+export function withoutDrawnParts(items) {
+  /** @type {Set<Item>} */
+  const dropped = new Set();
+  for (const [index, control] of items.entries()) {
+    if (!control.drawn) continue;
+    for (const step of [-1, 1]) {
+      for (let at = index + step; items[at] && isWithin(items[at].el, control.drawn); at += step) {
+        if (onlyDraws(items[at], control)) dropped.add(items[at]);
+      }
+    }
+  }
+  return dropped.size ? items.filter((item) => !dropped.has(item)) : items;
+}
+
+/**
+ * Returns the element that is drawn in place of a control or around it, if any.
+ * @param {Element} el
+ */
+export function drawnPartOf(el) {
+  const surface = clickSurfaceOf(el);
+  if (surface instanceof HTMLCanvasElement) return undefined;
+  return drawnBoxOf(el) ?? (surface === el ? undefined : surface);
+}
+
+/**
+ * Returns true if an item in the drawn part of a control says nothing that the control's line lacks.
+ * @param {Item} item
+ * @param {Item} control
+ */
+function onlyDraws(item, { el, role, name }) {
+  if (!/^(text|clickable|img)$/.test(item.role) || item.children?.length) return false;
+  if (CHECKABLE_ROLES.has(role) || role === "slider") return !item.name || name.includes(item.name);
+  if (!isPopupField(el)) return !(el instanceof HTMLInputElement);
+  // An icon with a listener of its own removes a chip or clears the field.
+  const choice = choiceOf(el);
+  if (item.role === "img" || !item.name) return !hasClickListener(item.el);
+  // Without a name, the placeholder is the only clue to what the field is for.
+  const said = [
+    ...(choice && !(/** @type {HTMLInputElement} */ (el).value) ? choice.parts : []),
+    ...(choice && name ? choice.placeholders : []),
+    name,
+  ];
+  const rest = said
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, part) => text.replace(part, ""), item.name);
+  return !/[\p{L}\p{N}]/u.test(rest);
+}
