@@ -184,3 +184,31 @@ fn the_pointer_moves_in_steps_while_a_button_is_down() {
     assert_eq!(*run.value(4), json!([true, [400, 300]]));
     assert_eq!(run.value(6), true);
 }
+
+#[test]
+fn a_press_looks_like_a_hand_and_not_like_a_screen_reader() {
+    let world = World::new(
+        r#"<p id=card draggable=true style="width:100px;height:40px">Card</p><p id=bin ondragover="return false" ondrop=card.remove()>Bin</p>
+        <script>card.onpointerdown = e => hit([e.pressure, e.offsetX == 50 && e.offsetY == 20])</script>"#,
+    );
+    world.steps(&["drag #card #bin"]).ok();
+    assert_eq!(world.site.hits(), ["0.5,false"]);
+}
+
+#[test]
+fn a_selected_range_is_a_result_and_a_diagram_that_only_pans_is_not() {
+    let world = World::new(
+        r#"<body style="margin:0;user-select:none"><div id=days style=display:flex><p id=first>Monday</p><p id=last>Tuesday</p></div>
+        <div id=board style="height:300px;overflow:hidden"><div id=layer><p id=port style="width:50px;margin-left:200px">Port</p></div></div>
+        <script>let shift = 0;
+        first.onpointerdown = () => last.onpointerenter = () => days.insertAdjacentHTML('beforeend',
+          '<b style="position:absolute;width:300px;height:50px;pointer-events:none"></b>');
+        port.onpointerdown = () => onpointermove = () => layer.style.translate = --shift + 'px';
+        onpointerup = () => onpointermove = last.onpointerenter = null</script>"#,
+    );
+    let run = world.steps(&["drag #first #last", "get count b"]).ok();
+    assert_eq!(run.value(1), 1);
+    world
+        .steps(&["drag #port #board --to 900,50"])
+        .fails("ACTION_FAILED");
+}

@@ -102,6 +102,7 @@ commands! {
         y: f64,
         button: Option<&'static str>,
         buttons: u8,
+        force: f64,
         click_count: u8,
         modifiers: u32,
         delta_x: Option<f64>,

@@ -41,7 +41,7 @@ export {
 export { fieldDestination, focusDestination, loginOrigin } from "../input/destination.js";
 export { dragOutcome } from "../input/drag-outcome.js";
 export { awaitDragRest, endDragRecord, recordDrag, setDragPhase } from "../input/drag-record.js";
-export { dragBegan, watchDragStart } from "../input/drag.js";
+export { dragBegan, gripPoint, watchDragStart } from "../input/drag.js";
 export { dropPoint, planDrop } from "../input/drop-point.js";
 export { focusOn, focusedField } from "../input/focus.js";
 export { guardElement, guardFrame, verdict } from "../input/guard.js";

@@ -7,11 +7,13 @@
 import { closestWhere, isWithin, matchesSelector, nodeProperty, parentOf } from "../dom/tree.js";
 import { isRendered, isVisible } from "../dom/visibility.js";
 import { layoutOf } from "./drag-record.js";
+import { dropPoint } from "./drop-point.js";
 
 /** @import { Change, DragRecord } from "./drag-record.js" */
 
 /** Matches the names of classes and attributes that say what the pointer or the focus is doing. */
-const POINTER_STATE = /hover|focus|active|over\b|drag|press|highlight|describedby|tabindex|^id$/i;
+const POINTER_STATE =
+  /hover|focus|active|over\b|drag|press|highlight|describedby|tabindex|inert|aria-hidden|^id$/i;
 
 /** Matches the attributes whose every change is a result. */
 const VALUE_ATTRIBUTE = /^(value|aria-value(now|text)|viewBox)$/;
@@ -38,12 +40,13 @@ export function lastingChanges(record) {
     const evidence = contentEvidence(record, parent, change);
     if (evidence) found.push(evidence);
   }
-  const hasMoved = hasSourceMoved(record);
+  const panned = pannedLayer(record);
+  const hasMoved = hasSourceMoved(record, panned);
   for (const [el, changes] of record.attributes) {
     if (!el.isConnected || !record.layouts.has(el) || isCommentary(el)) continue;
     for (const [name, change] of changes) {
-      if (change.phase === "press" || (change.old ?? "") === (el.getAttribute(name) ?? ""))
-        continue;
+      if (change.phase === "press" || (panned && change.phase === "move" && !hasMoved)) continue;
+      if ((change.old ?? "") === (el.getAttribute(name) ?? "")) continue;
       const isOfSource = hasMoved && isWithin(record.source, el);
       if (isOfSource || isResult(record, el, name, change)) {
         found.push({ time: change.time, isOfSource, mayBeClock: !hasMoved && !isNear(record, el) });
@@ -117,7 +120,7 @@ function contentEvidence(record, parent, change) {
     change.moves >= FOLLOWER_MOVES ||
     isOfSource ||
     (isText && isNear(record, el)) ||
-    now.some((node) => wasDrawn(node) || wasMoved(node));
+    now.some((node) => wasDrawn(node) || wasMoved(node) || spansDrag(record, node));
   if (!counts) return null;
   return { time: change.time, isOfSource, mayBeClock: isText && !isNear(record, el) };
 }
@@ -234,13 +237,48 @@ function edgeShifts(record, el) {
 /**
  * Returns true if the source or an ancestor has moved further than a hover effect lifts it.
  * @param {DragRecord} record
+ * @param {Element | null} panned An ancestor whose movement does not count.
  */
-function hasSourceMoved(record) {
+function hasSourceMoved(record, panned) {
   const moved = closestWhere(record.source, (el) => {
+    if (el === panned) return false;
     const [left, top, right, bottom] = edgeShifts(record, el);
     const isShifted = (/** @type {number} */ start, /** @type {number} */ end) =>
       start * end > 0 && Math.min(Math.abs(start), Math.abs(end)) > 8;
     return el.isConnected && (isShifted(left, right) || isShifted(top, bottom));
   });
   return moved !== null;
+}
+
+/**
+ * Returns the layer around the source that the page slid against the pointer's direction. A diagram
+ * does that when a drag nears its edge, whatever then comes of the drag.
+ * @param {DragRecord} record
+ */
+function pannedLayer(record) {
+  const end = dropPoint();
+  if (!end || !record.source) return null;
+  const [across, down] = [end.x - record.grip.x, end.y - record.grip.y];
+  return closestWhere(parentOf(record.source), (el) => {
+    const changes = record.attributes.get(el);
+    const change = changes?.get("transform") ?? changes?.get("style");
+    if (!change || change.moves < FOLLOWER_MOVES) return false;
+    const [left, top, right, bottom] = edgeShifts(record, el);
+    const isSameSize = Math.abs(left - right) < 1 && Math.abs(top - bottom) < 1;
+    return isSameSize && left * across + top * down < 0;
+  });
+}
+
+/**
+ * Returns true if a new element reaches from the press to the drop, as a selected range does.
+ * @param {DragRecord} record
+ * @param {Node} node
+ */
+function spansDrag({ layouts, grip }, node) {
+  const end = dropPoint();
+  if (!end || !(node instanceof Element) || layouts.has(node)) return false;
+  return [node, ...node.querySelectorAll("*")].some((el) => {
+    const { left, top, right, bottom } = el.getBoundingClientRect();
+    return [grip, end].every(({ x, y }) => x >= left && x <= right && y >= top && y <= bottom);
+  });
 }

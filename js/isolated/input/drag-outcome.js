@@ -60,7 +60,7 @@ export async function dragOutcome(facts, expectsLateResult) {
   if (!wasFollowed && !facts.hasScrolled && hasPanned(record)) return { state: "taken" };
   if (await awaitLastingChange(record, expectsLateResult)) return { state: "taken" };
   if (pixels.some(([before]) => before === null)) return { state: "unknown" };
-  if (record.isAccepted) return { state: hasMarkedSource(record) ? "undone" : "unknown" };
+  if (record.isAccepted) return { state: isAcceptedAnywhere(record) ? "undone" : "unknown" };
   return { state: wasFollowed ? "undone" : "ignored" };
 }
 
@@ -97,11 +97,14 @@ function hasFollower(record) {
 }
 
 /**
- * Returns true if the page showed the drag on its source. It would then show a result too.
+ * Returns true if the page showed the drag on its source, but not on the destination. Many pages
+ * accept a drop everywhere, only to keep the browser from opening what is dropped.
  * @param {DragRecord} record
  */
-function hasMarkedSource(record) {
-  return closestWhere(record.source, (el) => record.attributes.has(el)) !== null;
+function isAcceptedAnywhere({ source, destination, attributes }) {
+  const marked = closestWhere(destination, (el) => attributes.has(el));
+  if (marked && !isWithin(source, marked)) return false;
+  return closestWhere(source, (el) => attributes.has(el)) !== null;
 }
 
 /**

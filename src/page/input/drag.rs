@@ -100,9 +100,15 @@ impl<'a> Mouse<'a> {
             };
             let aim = self.aim_revealing(source, options, &mut attempts)?;
             let destination = self.targets.only(drag.destination)?;
+            let (grip, grip_in_tab) = if drag.from.is_some() {
+                (aim.point_in_document, aim.point)
+            } else {
+                let grip = source.call("gripPoint", &[json!(aim.point_in_document)])?;
+                (grip, source.document.point_in_tab(grip)?)
+            };
             self.tab.mark_cause();
-            self.pointer.move_to(aim.point)?;
-            let watch = DragWatch::start(source, &destination, aim.point_in_document)?;
+            self.pointer.move_to(grip_in_tab)?;
+            let watch = DragWatch::start(source, &destination, grip)?;
             let verdict = aim.send_guarded(Gesture::Press, || {
                 drop(source.document.send_hook("watchPress"));
                 source.document.flush()?;

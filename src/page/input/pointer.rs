@@ -22,6 +22,9 @@ use crate::page::runtime::current_tab::CurrentTab;
 /// How long the browser may take to report a drag that the page has seen begin.
 const DRAG_DATA_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// The `pressure` of a mouse with a button down. Pages take a press with none for a screen reader's.
+const BUTTON_PRESSURE: f64 = 0.5;
+
 /// How far from the press the first moves of a drag end, in pixels. A library begins the drag
 /// somewhere among them, and many leave out the distance that the pointer has gone by then.
 const START_DISTANCES: [f64; 5] = [2.0, 4.0, 6.0, 11.0, 16.0];
@@ -319,6 +322,7 @@ impl<'a> Pointer<'a> {
             y,
             button: None,
             buttons: self.held_button().map_or(0, |button| button as u8),
+            force: self.held_button().map_or(0.0, |_| BUTTON_PRESSURE),
             click_count: 0,
             modifiers: self.keyboard.modifiers().0,
             delta_x: None,
