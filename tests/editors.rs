@@ -65,6 +65,30 @@ fn words_are_selected_in_an_editor_that_does_not_draw_them() {
 }
 
 #[test]
+fn a_hidden_textarea_stands_for_the_editor_in_its_place() {
+    let steps = [
+        "fill #replaced new",
+        "get value #replaced",
+        "eval models.hidden()",
+    ];
+    let run = World::new(EDITORS).steps(&steps).ok();
+    assert_eq!([run.value(1), run.value(2)], ["new", "new"]);
+}
+
+#[test]
+fn an_iframe_stands_for_its_editable_body() {
+    let world = World::new("<input><iframe srcdoc='<body contenteditable>old'></iframe>");
+    let steps = [
+        "fill iframe 'We left'",
+        "selecttext iframe We",
+        "focus input",
+        "type iframe !",
+        "eval frames[0].document.body.textContent",
+    ];
+    assert_eq!(world.steps(&steps).ok().value(4), "We left!");
+}
+
+#[test]
 fn keys_for_a_field_never_reach_the_page() {
     let world = World::new(
         "<div id=shell tabindex=-1 style=cursor:text>No field here</div>

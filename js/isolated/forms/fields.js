@@ -47,11 +47,13 @@ export function kindOf(field) {
 
 /**
  * Returns the text field that a target stands for. Any part of a drawn editor stands for its hidden
- * field.
+ * field, and a textarea for the editor that has replaced it.
  * @param {Element} target
+ * @returns {Element | null}
  */
 export function fieldFor(target) {
-  return controlFor(target, isTextField) ?? hiddenFieldAround(target);
+  const field = controlFor(target, isTextField) ?? hiddenFieldAround(target);
+  return field && (editorInPlaceOf(field) ?? field);
 }
 
 /**
@@ -76,9 +78,10 @@ export function hiddenFieldAround(el) {
  * Returns the editor that the page shows in place of a textarea that it has hidden.
  * @param {Element} field
  */
-export function editorInPlaceOf(field) {
+function editorInPlaceOf(field) {
   if (!(field instanceof HTMLTextAreaElement) || field.checkVisibility()) return null;
-  const editor = field.nextElementSibling && fieldFor(field.nextElementSibling);
+  const next = field.nextElementSibling;
+  const editor = next && (controlFor(next, isTextField) ?? hiddenFieldAround(next));
   return editor && ["code", "rich"].includes(kindOf(editor)) ? editor : null;
 }
 

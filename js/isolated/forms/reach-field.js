@@ -13,7 +13,7 @@ import {
 } from "../input/actionable.js";
 import { takeFocus } from "../input/focus.js";
 import { Refusal } from "../refusal.js";
-import { editorInPlaceOf, fieldFor, textFieldsIn } from "./fields.js";
+import { fieldFor, textFieldsIn } from "./fields.js";
 
 /**
  * Returns the text field that a target stands for. Refuses unless a person could get at it.
@@ -21,12 +21,11 @@ import { editorInPlaceOf, fieldFor, textFieldsIn } from "./fields.js";
  */
 export function editableField(id) {
   const target = element(id);
-  const found = fieldFor(target);
-  if (!found) {
+  const field = fieldFor(target);
+  if (!field) {
     if (target.getAttribute("contenteditable") === "false") throw readOnlyError(target);
     throw wrongKindError(target, "a text field or an editor");
   }
-  const field = editorInPlaceOf(found) ?? found;
   const surface = drawnEditorOf(field)?.box ?? field;
   requireVisible(surface);
   requireEnabled(field);

@@ -41,7 +41,8 @@ export async function prepareTyping(id, clicked) {
     return { ready: null };
   }
   const field = editableField(id);
-  const hadFocus = isWithin(focusedElement(), field);
+  // A frame keeps its active element while the focus is elsewhere.
+  const hadFocus = isWithin(focusedElement(), field) && (window === top || document.hasFocus());
   focusField(field);
   if (!hadFocus) await moveCaretToEnd(field);
   return { ready: watchTyping(idOf(field)) };
