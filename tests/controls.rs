@@ -62,8 +62,10 @@ fn a_widget_has_one_line_and_is_clicked_where_it_is_drawn() {
             "check '[switch] Dark'",
             "check '[checkbox] Agree'",
             "click '[menuitem] Export'",
+            "get value '[combobox] Wood'",
         ])
         .ok();
+    assert_eq!(run.value(7), "Oak");
     assert_eq!(
         lines_of(&run, 0),
         [
@@ -100,6 +102,44 @@ fn decoys_and_panes_get_no_ref() {
             r#"[combobox] Size {value="Small", options=["Small"]}"#
         ]
     );
+}
+
+#[test]
+fn labels_tracks_and_line_numbers_get_no_line() {
+    let world = World::new(
+        r#"<div id=caption onclick=0>Delivery</div>
+        <div role=radiogroup aria-labelledby=caption><div role=radio aria-checked=true>Post</div></div>
+        <div style="position:relative;height:20px"><div onclick=0 style="height:8px"></div>
+          <div role=slider aria-label=Volume aria-valuenow=3 style="position:absolute;top:0;width:20px;height:20px"></div></div>
+        <div role=tabpanel tabindex=0>Signed in</div>
+        <div style="position:relative;height:60px"><div style="height:0;overflow:hidden"><textarea aria-label=Query></textarea></div>
+          <div onclick=0 style="float:left;width:20px">1</div>
+          <pre style="cursor:text;margin:0 0 0 20px;height:60px">select</pre></div>"#,
+    );
+    assert_eq!(
+        lines(&world.snapshot(&["-i"])),
+        [
+            "[radio] Post {checked}",
+            r#"[slider] Volume {value="3"}"#,
+            r#"[textbox] Query {value="select"}"#
+        ]
+    );
+}
+
+#[test]
+fn slotted_text_and_merged_parts_are_targets() {
+    let world = World::new(
+        r#"<ui-button><template shadowrootmode=open><button onclick="hit('saved')" style="padding:0;border:0"><slot></slot></button></template>Save draft</ui-button>
+        <div role=combobox aria-label=City><input aria-label=City oninput=hit(value)></div>"#,
+    );
+    world
+        .steps(&[
+            "click '[button] Save draft'",
+            "click ui-button",
+            "fill '[textbox] City' Oslo",
+        ])
+        .ok();
+    assert_eq!(world.site.hits(), ["saved", "saved", "Oslo"]);
 }
 
 #[test]
@@ -309,9 +349,10 @@ fn row_actions_that_show_on_hover_are_listed() {
 fn upload_answers_the_file_system_picker() {
     let world = World::new(
         r#"<button onclick="showOpenFilePicker().then(async ([handle]) =>
-          hit(handle.name + ' ' + await (await handle.getFile()).text()))">Open</button>"#,
+          after(handle.name + ' ' + await (await handle.getFile()).text()))">Open</button>"#,
     );
     world.write("note.txt", "hello");
-    world.steps(&["upload button note.txt"]).ok();
-    assert_eq!(world.site.hits(), ["note.txt hello"]);
+    world
+        .steps(&["upload button note.txt", "wait 'text=note.txt hello'"])
+        .ok();
 }

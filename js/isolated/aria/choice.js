@@ -73,8 +73,9 @@ export const choiceOf = cachedForCall((el) => {
   const worded = runs.filter(
     ({ text }) => !/^[\s,*\u2190-\u21ff\u2303\u2304\u25a0-\u25ff\u2715\u2716]*$/.test(text),
   );
+  const label = el === box && worded.length === 1 ? null : el.getAttribute("aria-label");
   const isChosen = (/** @type {(typeof runs)[0]} */ run) =>
-    !isPlaceholder(run.el, el, box) && (el === box || run.text !== el.getAttribute("aria-label"));
+    !isPlaceholder(run.el, el, box) && run.text !== label;
   const chosen = worded.filter(isChosen);
   const parts = [...new Set(chosen.map((run) => run.text))];
   const areChips = chosen.every(

@@ -2,6 +2,7 @@
 
 import { isControl } from "../aria/roles.js";
 import { boxesOf } from "./boxes.js";
+import { drawnEditorOf } from "./editors.js";
 import { labelsOf } from "./labels.js";
 import { closestWhere, elementAt, isWithin, matchesSelector } from "./tree.js";
 import { drawnBoxOf, faceOf } from "./widget.js";
@@ -22,14 +23,15 @@ export const SAMPLE_POINTS = [
 ];
 
 /**
- * Returns true if a click on `hit` acts on `el`. It does if `hit` is inside `el`, its label, or the
- * button or link around it.
+ * Returns true if a click on `hit` acts on `el`. It does if `hit` is inside `el`, its label, the box
+ * that is drawn for it, or the button or link around it.
  * @param {Element | null} hit
  * @param {Element} el
  */
 export function eventReaches(hit, el) {
   if (!hit) return false;
-  if (isWithin(hit, el) || isWithin(hit, drawnBoxOf(el) ?? el)) return true;
+  if (isWithin(hit, el)) return true;
+  if (isWithin(hit, drawnBoxOf(el) ?? drawnEditorOf(el)?.box ?? el)) return true;
   if ("labels" in el && labelsOf(el).some((label) => isWithin(hit, label))) return true;
   if (el instanceof HTMLLabelElement && hit === el.control) return true;
   const around =

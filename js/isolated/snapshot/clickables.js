@@ -5,7 +5,7 @@
 import { isControl, roleOf } from "../aria/roles.js";
 import { hasArea } from "../dom/boxes.js";
 import { clickSurfaceOf } from "../dom/labels.js";
-import { matchesSelector, parentOf } from "../dom/tree.js";
+import { matchesSelector, parentOf, referencedBy } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { hasClickListener } from "../early-state.js";
 import { wordSet } from "../strings.js";
@@ -23,17 +23,25 @@ const DELEGATING_TAGS = wordSet(
 const DECORATION_SELECTOR = "[role=toolbar], [role=presentation], [role=none], [role=separator]";
 
 /**
- * Returns true if the element labels the control after it. Its listener then only passes the focus
- * on.
+ * Returns true if the element labels a control or a group of controls beside it or around it. Its
+ * listener then only passes the focus on.
  * @param {Element} el
  */
 function isCaption(el) {
+  if (isTabStop(el)) return false;
+  const named = el instanceof HTMLLabelElement ? referencedBy(el, "for")[0] : null;
+  if (named) return isControl(named) && isVisible(named);
   const id = el.getAttribute("id");
+  if (!id) return false;
+  const selector = `[aria-labelledby~="${CSS.escape(id)}"]`;
   const next = el.nextElementSibling;
-  if (!id || !next || isTabStop(el)) return false;
-  const labelled = `[aria-labelledby~="${CSS.escape(id)}"]`;
-  const control = matchesSelector(next, labelled) ? next : next.querySelector(labelled);
-  return control !== null && isControl(control);
+  const labelled =
+    (next && (matchesSelector(next, selector) ? next : next.querySelector(selector))) ??
+    el.parentElement?.closest(selector);
+  if (!labelled) return false;
+  const role = roleOf(labelled);
+  if (role === "group") return labelled.querySelector("[role=spinbutton], [role=slider]") !== null;
+  return role === "radiogroup" || isControl(labelled, role);
 }
 
 /** @param {Element} el */
@@ -86,7 +94,8 @@ export function isClickable(el, ownPointer, content) {
   if (!content.length) return true;
   const box = el.getBoundingClientRect();
   const isSmall = box.width * box.height < (innerWidth * innerHeight) / 2;
-  // A pane is in the tab order so that the keys can scroll it.
+  // A panel is in the tab order so that the keys can reach it and scroll it.
+  if (roleOf(el) === "tabpanel") return false;
   if (isTabStop(el)) return isSmall || !/auto|scroll/.test(getComputedStyle(el).overflowY);
   if (DELEGATING_TAGS.has(el.localName)) return false;
   const isAppRoot =

@@ -111,6 +111,9 @@ export function clickableItem(el, role, content) {
  */
 export function namesItsControl(el) {
   const control = el instanceof HTMLLabelElement && el.control;
+  // A component passes its label on to the input in its shadow root.
+  const inner = control && !isControl(control) && shadowOf(control)?.querySelector("input");
+  if (inner) return nameOf(inner) === tidyName(el.textContent ?? "") && isVisible(inner);
   if (!control || control.getAttribute("aria-hidden") === "true") return false;
   const ownName = control.getAttribute("aria-label");
   if (ownName !== null && normalizeSpace(ownName) !== normalizeSpace(el.textContent ?? "")) {

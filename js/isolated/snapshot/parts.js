@@ -3,6 +3,7 @@
 import { CHECKABLE_ROLES } from "../aria/checked.js";
 import { choiceOf } from "../aria/choice.js";
 import { isPopupField } from "../aria/roles.js";
+import { drawnEditorOf } from "../dom/editors.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { isWithin } from "../dom/tree.js";
 import { drawnBoxOf } from "../dom/widget.js";
@@ -54,6 +55,9 @@ export function withoutDrawnParts(items) {
   /** @type {Set<Item>} */
   const dropped = new Set();
   for (const [index, control] of items.entries()) {
+    for (const other of [items[index - 1], items[index + 1]]) {
+      if (other && isTrackOf(other, control)) dropped.add(other);
+    }
     if (!control.drawn) continue;
     for (const step of [-1, 1]) {
       for (let at = index + step; items[at] && isWithin(items[at].el, control.drawn); at += step) {
@@ -65,13 +69,26 @@ export function withoutDrawnParts(items) {
 }
 
 /**
+ * Returns true if an item is a nameless shape that lies under or over a slider or a switch.
+ * @param {Item} item
+ * @param {Item} control
+ */
+function isTrackOf(item, { role, box }) {
+  if (item.role !== "clickable" || item.name || item.children?.length || !box) return false;
+  if (role !== "slider" && !CHECKABLE_ROLES.has(role)) return false;
+  const { left, right, top, bottom } = item.el.getBoundingClientRect();
+  const overlaps = left < box.right && right > box.left && top < box.bottom && bottom > box.top;
+  return overlaps && bottom - top <= 2 * box.height;
+}
+
+/**
  * Returns the element that is drawn in place of a control or around it, if any.
  * @param {Element} el
  */
 export function drawnPartOf(el) {
   const surface = clickSurfaceOf(el);
   if (surface instanceof HTMLCanvasElement) return undefined;
-  return drawnBoxOf(el) ?? (surface === el ? undefined : surface);
+  return drawnBoxOf(el) ?? drawnEditorOf(el)?.box ?? (surface === el ? undefined : surface);
 }
 
 /**
@@ -82,6 +99,9 @@ export function drawnPartOf(el) {
 function onlyDraws(item, { el, role, name }) {
   if (!/^(text|clickable|img)$/.test(item.role) || item.children?.length) return false;
   if (CHECKABLE_ROLES.has(role) || role === "slider") return !item.name || name.includes(item.name);
+  const editor = drawnEditorOf(el);
+  // Beside its lines an editor draws their numbers, but it may also have a toolbar.
+  if (editor) return isWithin(item.el, editor.lines) || /^[\d\s]*$/.test(item.name);
   if (!isPopupField(el)) return !(el instanceof HTMLInputElement);
   // An icon with a listener of its own removes a chip or clears the field.
   const choice = choiceOf(el);

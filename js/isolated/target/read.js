@@ -1,6 +1,6 @@
 // Reads one property of an element, for `get` and `is`.
 
-import { roleOf } from "../aria/roles.js";
+import { isPopupField, roleOf } from "../aria/roles.js";
 import { isDisabled, isPassword } from "../aria/states.js";
 import { shownValue } from "../aria/value.js";
 import { describeElement } from "../dom/describe.js";
@@ -51,6 +51,7 @@ function formValue(target) {
     ) ?? target;
   if (el instanceof HTMLSelectElement && el.multiple)
     return [...el.selectedOptions].map((option) => option.value);
+  if (isPopupField(el) && !isPassword(el)) return shownValue(el, roleOf(el)) ?? "";
   if (isTextField(el)) return readField(idOf(el)).text;
   const value =
     "value" in el && !(el instanceof HTMLLIElement) ? String(el.value) : shownValue(el, roleOf(el));
