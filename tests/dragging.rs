@@ -212,3 +212,22 @@ fn a_selected_range_is_a_result_and_a_diagram_that_only_pans_is_not() {
         .steps(&["drag #port #board --to 900,50"])
         .fails("ACTION_FAILED");
 }
+
+#[test]
+fn a_wire_is_a_result_and_a_side_panel_alone_is_a_warning() {
+    let world = World::new(
+        r#"<body style="margin:0;user-select:none"><svg id=flow width=400 height=200><rect id=from x=10 y=10 width=10 height=10 />
+        <rect id=to x=300 y=10 width=10 height=10 /><rect id=wrong x=300 y=150 width=10 height=10 /></svg><p id=panel>Nothing</p>
+        <script>onpointerup = ({target}) => {
+          panel.textContent = 'Selected ' + target.id;
+          if (target == to) flow.insertAdjacentHTML('beforeend', '<path d="M20 15 L300 16" stroke=navy />');
+        }</script>"#,
+    );
+    let run = world.steps(&["drag #from #to", "get count path"]).ok();
+    assert_eq!(run.value(1), 1);
+    assert!(run.json["warnings"].is_null(), "{}", run.stdout);
+    world
+        .steps(&["drag #from #wrong"])
+        .ok()
+        .has("/warnings", "may not have taken");
+}

@@ -9,6 +9,7 @@ import { isRendered, isVisible } from "../dom/visibility.js";
 import { layoutOf } from "./drag-record.js";
 import { dropPoint } from "./drop-point.js";
 
+/** @import { Point } from "../dom/boxes.js" */
 /** @import { Change, DragRecord } from "./drag-record.js" */
 
 /** Matches the names of classes and attributes that say what the pointer or the focus is doing. */
@@ -18,6 +19,9 @@ const POINTER_STATE =
 /** Matches the attributes whose every change is a result. */
 const VALUE_ATTRIBUTE = /^(value|aria-value(now|text)|viewBox)$/;
 
+/** How far from the press or the drop a result may be drawn, as after snapping to a grid. */
+const TOUCH_DISTANCE = 20;
+
 /** Something that changes on this many moves is following the pointer. */
 export const FOLLOWER_MOVES = 3;
 
@@ -26,8 +30,8 @@ export const FOLLOWER_MOVES = 3;
  * @typedef {object} Evidence
  * @property {number} time When it last changed.
  * @property {boolean} isOfSource The source itself was moved, resized or removed.
- * @property {boolean} mayBeClock It is away from the source and the destination, so the page may
- *   make it by itself.
+ * @property {boolean} isLocal It is where the drag began or ended. Any other change may be a side
+ *   effect, such as a panel that shows the selection, or the page's own, such as a clock.
  */
 
 /**
@@ -49,7 +53,9 @@ export function lastingChanges(record) {
       if ((change.old ?? "") === (el.getAttribute(name) ?? "")) continue;
       const isOfSource = hasMoved && isWithin(record.source, el);
       if (isOfSource || isResult(record, el, name, change)) {
-        found.push({ time: change.time, isOfSource, mayBeClock: !hasMoved && !isNear(record, el) });
+        const isLocal =
+          hasMoved || isNear(record, el) || (hasShifted(record, el) && touchesDrag(record, el));
+        found.push({ time: change.time, isOfSource, isLocal });
       }
     }
   }
@@ -63,6 +69,42 @@ export function lastingChanges(record) {
  */
 function isNear({ source, destination }, el) {
   return [source, destination].some((part) => part && isWithin(el, part));
+}
+
+/**
+ * Returns true if an element, or something in it, is drawn at the press or at the drop.
+ * @param {DragRecord} record
+ * @param {Node} node
+ */
+function touchesDrag({ grip }, node) {
+  const ends = [grip, dropPoint() ?? grip];
+  return boxesIn(node).some((box) => ends.some((end) => distanceToBox(end, box) <= TOUCH_DISTANCE));
+}
+
+/**
+ * Returns the boxes of an element and its descendants, since a wrapper may have none of its own.
+ * @param {Node} node
+ */
+function boxesIn(node) {
+  if (!(node instanceof Element)) return [];
+  return [node, ...node.querySelectorAll("*")].flatMap((el) => [...el.getClientRects()]);
+}
+
+/**
+ * Returns how far a point lies outside a box. Inside it, the result is negative.
+ * @param {Point} point
+ * @param {DOMRect} box
+ */
+export function distanceToBox({ x, y }, { left, top, right, bottom }) {
+  return Math.max(left - x, x - right, top - y, y - bottom);
+}
+
+/**
+ * @param {DragRecord} record
+ * @param {Element} el
+ */
+function hasShifted(record, el) {
+  return edgeShifts(record, el).some((shift) => Math.abs(shift) > 1.5);
 }
 
 /**
@@ -122,7 +164,11 @@ function contentEvidence(record, parent, change) {
     (isText && isNear(record, el)) ||
     now.some((node) => wasDrawn(node) || wasMoved(node) || spansDrag(record, node));
   if (!counts) return null;
-  return { time: change.time, isOfSource, mayBeClock: isText && !isNear(record, el) };
+  const isLocal =
+    isOfSource ||
+    isNear(record, el) ||
+    now.some((node) => record.inserted.has(node) && touchesDrag(record, node));
+  return { time: change.time, isOfSource, isLocal };
 }
 
 /** @param {Node} parent */
@@ -181,7 +227,7 @@ function markupOf(record, node, asBefore) {
 function isResult(record, el, name, change) {
   if (VALUE_ATTRIBUTE.test(name)) return true;
   const isState = name === "class" || /^(aria|data)-/.test(name) || POINTER_STATE.test(name);
-  if (!isState && edgeShifts(record, el).some((shift) => Math.abs(shift) > 1.5)) return true;
+  if (!isState && hasShifted(record, el)) return true;
 
   const { source, destination } = record;
   if (isWithin(source, el)) return false;
@@ -277,8 +323,5 @@ function pannedLayer(record) {
 function spansDrag({ layouts, grip }, node) {
   const end = dropPoint();
   if (!end || !(node instanceof Element) || layouts.has(node)) return false;
-  return [node, ...node.querySelectorAll("*")].some((el) => {
-    const { left, top, right, bottom } = el.getBoundingClientRect();
-    return [grip, end].every(({ x, y }) => x >= left && x <= right && y >= top && y <= bottom);
-  });
+  return boxesIn(node).some((box) => distanceToBox(grip, box) <= 0 && distanceToBox(end, box) <= 0);
 }

@@ -5,7 +5,7 @@ import { closestWhere, focusedElement, isWithin, parentOf } from "../dom/tree.js
 import { isVisible } from "../dom/visibility.js";
 import { nextFrame } from "../dom/wait.js";
 import { isTextField } from "../forms/fields.js";
-import { FOLLOWER_MOVES, lastingChanges } from "./drag-changes.js";
+import { distanceToBox, FOLLOWER_MOVES, lastingChanges } from "./drag-changes.js";
 import { awaitDragRest, dragRecord, layoutOf, pixelsOf, REST_TIME } from "./drag-record.js";
 import { dropPoint } from "./drop-point.js";
 
@@ -21,10 +21,11 @@ const CLOCK_TICK = 1100;
 const LIST_MARGIN = 60;
 
 /**
- * "taken": something lasting came of it. "misplaced": the source ended up `place`, away from the
- * destination. "undone": the page followed the drag, and then all was as before. "unknown": the
- * page accepted a drop or may have drawn something, but shows nothing. "ignored": none of these.
- * @typedef {{state: "taken" | "undone" | "unknown" | "ignored"}
+ * "taken": something lasting came of it. "elsewhere": the same, but not at either end of the drag.
+ * "misplaced": the source ended up `place`, away from the destination. "undone": the page followed
+ * the drag, and then all was as before. "unknown": the page accepted a drop or may have drawn
+ * something, but shows nothing. "ignored": none of these.
+ * @typedef {{state: "taken" | "elsewhere" | "undone" | "unknown" | "ignored"}
  *   | {state: "misplaced", place: string}} DragOutcome
  */
 
@@ -58,15 +59,16 @@ export async function dragOutcome(facts, expectsLateResult) {
   const wasFollowed = hasFollower(record);
   // A drag near the edge of a pane scrolls it too, so scrolling counts only as the sole reaction.
   if (!wasFollowed && !facts.hasScrolled && hasPanned(record)) return { state: "taken" };
-  if (await awaitLastingChange(record, expectsLateResult)) return { state: "taken" };
+  const state = await awaitLastingChange(record, expectsLateResult);
+  if (state) return { state };
   if (pixels.some(([before]) => before === null)) return { state: "unknown" };
   if (record.isAccepted) return { state: isAcceptedAnywhere(record) ? "undone" : "unknown" };
   return { state: wasFollowed ? "undone" : "ignored" };
 }
 
 /**
- * Returns true once there is a change that has stopped changing. One that goes on and on is the
- * page's own, like a clock or a spinner.
+ * Waits for a change that has stopped changing, and returns the state that it proves, if any. One
+ * that goes on and on is the page's own, like a clock or a spinner.
  * @param {DragRecord} record
  * @param {boolean} expectsLateResult
  */
@@ -75,12 +77,14 @@ async function awaitLastingChange(record, expectsLateResult) {
   const giveUp = start + (expectsLateResult ? LATE_RESULT_TIMEOUT : 0);
   for (;;) {
     let isWorthWaiting = performance.now() < giveUp;
-    for (const { time, isOfSource, mayBeClock } of lastingChanges(record)) {
+    let hasChangedElsewhere = false;
+    for (const { time, isOfSource, isLocal } of lastingChanges(record)) {
       const age = performance.now() - time;
-      if (isOfSource || age > (mayBeClock ? CLOCK_TICK : REST_TIME)) return true;
-      isWorthWaiting ||= time < start;
+      if (isOfSource || (isLocal && age > REST_TIME)) return "taken";
+      if (age > CLOCK_TICK) hasChangedElsewhere = true;
+      else isWorthWaiting ||= time <= giveUp;
     }
-    if (!isWorthWaiting) return false;
+    if (!isWorthWaiting) return hasChangedElsewhere ? "elsewhere" : null;
     await nextFrame();
   }
 }
@@ -143,10 +147,7 @@ function wrongPlace(record) {
   if (original?.indexOf(item) === items.indexOf(item)) return null;
 
   /** @param {Element} el */
-  const distanceTo = (el) => {
-    const { left, top, right, bottom } = el.getBoundingClientRect();
-    return Math.max(left - point.x, point.x - right, top - point.y, point.y - bottom);
-  };
+  const distanceTo = (el) => distanceToBox(point, el.getBoundingClientRect());
   const index = items.indexOf(item);
   const wanted = items.findIndex((other) => isWithin(destination, other));
   const isThere =

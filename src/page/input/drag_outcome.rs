@@ -11,7 +11,7 @@ use crate::page::state::journal::Effect;
 use crate::page::target::element::Element;
 use crate::page::target::parse::Target;
 
-/// What came of a drag. `dragOutcome` in `js/isolated/input/drag-outcome.js` gives the first five.
+/// What came of a drag. `dragOutcome` in `js/isolated/input/drag-outcome.js` gives the first six.
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(tag = "state", rename_all = "lowercase")]
 pub enum DragOutcome {
@@ -21,6 +21,8 @@ pub enum DragOutcome {
         place: String,
     },
     Taken,
+    /// The page changed, but not where the drag began or ended.
+    Elsewhere,
     /// The page may have taken it, but shows nothing.
     Unknown,
     /// The page followed the drag, and then all was as before.
@@ -39,6 +41,13 @@ impl DragOutcome {
         let handle = "Drag it by its handle, or use --from X,Y.";
         let (message, hint) = match self {
             Self::Taken => return Ok(()),
+            Self::Elsewhere => {
+                tab.warn(
+                    "The page changed, but not where the drag began or ended: it may not have \
+                     taken the drag",
+                );
+                return Ok(());
+            }
             Self::Unknown => {
                 tab.warn("The page got the drag, but nothing in it changed that can be read");
                 return Ok(());
