@@ -193,8 +193,12 @@ fn closing_a_list_leaves_its_dialog_open() {
 fn a_hidden_select_stands_for_the_widget_that_replaces_it() {
     let world = dropdowns(
         "document.write('<select hidden onchange=hit(value)><option value=1>Apple<option value=2>Pear</select>');
-        dropdown('widget')",
+        dropdown('widget');
+        document.write('<p><select hidden><option value=Plum></option></select>');
+        dropdown('unlabelled', {parent: document.querySelector('p')})",
     );
-    world.steps(&["select select 2"]).ok();
-    assert_eq!(world.site.hits(), ["widget:Pear"]);
+    world
+        .steps(&["select 'body > select' 2", "select #unlabelled Plum"])
+        .ok();
+    assert_eq!(world.site.hits(), ["widget:Pear", "unlabelled:Plum"]);
 }

@@ -132,7 +132,8 @@ export function beginOption(wanted) {
   const natives = [...(select?.options ?? [])];
   const isLabel = natives.some((option) => normalizeSpace(option.label) === wanted);
   const byValue = !isLabel && natives.find((option) => option.value === wanted);
-  const label = byValue ? normalizeSpace(byValue.label) : wanted;
+  // A select that only carries the value for a form may have no labels.
+  const label = (byValue && normalizeSpace(byValue.label)) || wanted;
   const showsValue =
     roleOf(control) === "combobox" || control.getAttribute("aria-haspopup") === "listbox";
   const isDisplayed =
