@@ -117,6 +117,16 @@ fn what_is_chosen_already_is_not_clicked() {
 }
 
 #[test]
+fn a_placeholder_that_names_an_option_is_no_choice() {
+    let world = dropdowns(
+        "dropdown('list', {display: () => 'Pear'});
+        list.dataset.placeholder = ''",
+    );
+    world.steps(&["select #list Pear"]).ok();
+    assert_eq!(world.site.hits(), ["list:Pear"]);
+}
+
+#[test]
 fn a_choice_may_show_as_a_code_or_only_once_it_is_applied() {
     let world = dropdowns(
         "dropdown('code', {display: (all) => [...all][0]?.slice(0, 2).toUpperCase()});

@@ -23,7 +23,15 @@ import {
   matchOption,
   optionsIn,
 } from "./options.js";
-import { countCopies, displayOf, isChosen, isInMultiSelect, isLost, outcomeOf } from "./outcome.js";
+import {
+  countCopies,
+  displayOf,
+  isChosen,
+  isInMultiSelect,
+  isLost,
+  isPrompt,
+  outcomeOf,
+} from "./outcome.js";
 import {
   noteShownElements,
   paneOfRow,
@@ -139,6 +147,7 @@ export function beginOption(wanted) {
   const isDisplayed =
     showsValue &&
     !display.value &&
+    !isPrompt(dropdown, label) &&
     display.text === comparable(label) &&
     textParts(dropdown.box).some((part) => part.text === label);
   return { label, isDisplayed };
@@ -342,7 +351,8 @@ export async function findOption(wanted) {
     // Many lists of several choices leave out the options that have become chips.
     const isChip = popups.length && displayOf(dropdown, popups).parts.includes(comparable(wanted));
     const chip = textParts(dropdown.box).find((one) => comparable(one.text) === comparable(wanted));
-    if (isChip && chip) return { label: chip.text, click: null, extend: false };
+    if (isChip && chip && !isPrompt(dropdown, wanted))
+      return { label: chip.text, click: null, extend: false };
     const offered = [...seen.values()].filter((one) => !isUnavailable(one));
     throw missingOptionError(
       wanted,

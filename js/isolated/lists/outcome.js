@@ -3,6 +3,7 @@
 // What the box displays is the best evidence. `aria-selected` is not enough by itself, because many
 // drop-downs put it on the highlighted row, and the pointer highlights the row that it clicks.
 
+import { choiceOf } from "../aria/choice.js";
 import { roleOf } from "../aria/roles.js";
 import { labelledBy } from "../dom/labels.js";
 import { closestWhere, descendantsOf, isWithin, matchesSelector } from "../dom/tree.js";
@@ -113,6 +114,16 @@ export function isInMultiSelect(row) {
 }
 
 /**
+ * Returns true if the box shows a text only to ask for a choice. It may be an option's label too.
+ * @param {Dropdown} dropdown
+ * @param {string} text
+ */
+export function isPrompt({ control }, text) {
+  const placeholders = choiceOf(control)?.placeholders ?? [];
+  return placeholders.some((one) => comparable(one) === comparable(text));
+}
+
+/**
  * Returns true if an option is chosen already.
  * @param {Dropdown} dropdown
  * @param {Option} option
@@ -125,7 +136,7 @@ export function isChosen(dropdown, option, { options, otherNames, valueIsTyped }
   const mark = markOf(row);
   if (mark === "checked") return true;
   if (isStaticList(control)) return mark !== null;
-  if (isCommand(row) && !mark) return false;
+  if ((isCommand(row) && !mark) || isPrompt(dropdown, option.label)) return false;
   const display = displayOf(dropdown);
   const withValue = !valueIsTyped && (mark !== null || control.hasAttribute("readonly"));
   if (displays(display, option, otherNames, { withValue })) {
