@@ -70,12 +70,14 @@ fn a_name_says_nothing_twice() {
             <a id=pdf href=/pdf><img alt=PDF {ICON}> Report</a>
             <label id=caption for=rows>Rows</label>
             <div id=group role=group aria-label=Rows>
-                <button id=rows aria-label=Rows aria-labelledby='rows group'>+</button></div>"
+                <button id=rows aria-label=Rows aria-labelledby='rows group'>+</button>
+                <button id=end aria-label='Rows, end' aria-labelledby='end group'>+</button></div>"
         ),
         &[
             ("[link] SQL", "sql"),
             ("[link] PDF Report", "pdf"),
             ("[button] Rows", "rows"),
+            ("[button] Rows, end", "end"),
         ],
     );
 }
@@ -101,6 +103,26 @@ fn a_nameless_control_takes_the_label_that_is_drawn_for_it() {
 }
 
 #[test]
+fn a_field_takes_no_label_from_a_section_or_from_the_widget_before_it() {
+    let world = World::new(
+        "<section><h2>New request</h2><div><input> <input></div></section>
+        <section><div><button>Projects</button><div>No project</div></div>
+            <div><select><option>Ann</select></div></section>
+        <section><h3>Note</h3><input></section>",
+    );
+    assert_eq!(
+        controls(&world),
+        [
+            "[textbox] {nth=0}",
+            "[textbox] {nth=1}",
+            "[button] Projects",
+            "[combobox] {value=\"Ann\", options=[\"Ann\"]}",
+            "[textbox] Note",
+        ]
+    );
+}
+
+#[test]
 fn in_names_what_a_control_belongs_to_and_never_its_neighbour() {
     assert_lines(
         "<nav aria-label=Site><div><a id=a href=/issues>Issues</a> <a id=b href=/pulls>Pulls</a></div></nav>
@@ -117,6 +139,24 @@ fn in_names_what_a_control_belongs_to_and_never_its_neighbour() {
             ("[button] Buy {in=\"Tea\"}", "f"),
             ("[link] Jam", "g"),
             ("[button] Buy {in=\"Jam\"}", "h"),
+        ],
+    );
+}
+
+#[test]
+fn a_button_on_a_field_is_told_apart_by_that_field() {
+    assert_lines(
+        "<div class=item><input id=a type=range aria-label=Volume><p>Loud</p></div>
+        <div class=item><div><button id=b>Clear</button></div></div>
+        <div class=item><div><input id=c aria-label=Guests><span><button id=d>Clear</button></span></div></div>
+        <div class=item><div><input id=e aria-label=Kids><span><button id=f>Clear</button></span></div></div>",
+        &[
+            ("[slider] Volume {value=\"50\"}", "a"),
+            ("[button] Clear {nth=0}", "b"),
+            ("[textbox] Guests", "c"),
+            ("[button] Clear {in=\"Guests\"}", "d"),
+            ("[textbox] Kids", "e"),
+            ("[button] Clear {in=\"Kids\"}", "f"),
         ],
     );
 }

@@ -11,7 +11,7 @@ import { closestWhere, isWithin, matchesSelector, parentOf } from "../dom/tree.j
 import { isVisible } from "../dom/visibility.js";
 import { wordSet } from "../strings.js";
 import { plainText } from "../text/rendered.js";
-import { areLevel, isInUse, labelLine, neighboursOf, union } from "./neighbours.js";
+import { areLevel, FIELD_SELECTOR, isInUse, labelLine, neighboursOf, union } from "./neighbours.js";
 import { roleOf } from "./roles.js";
 import { newContext, textAlternative } from "./text-alternative.js";
 
@@ -134,8 +134,9 @@ function nameOnWrapper(wrapper, field) {
 function labelOfHiddenField(nearest) {
   for (const neighbour of nearest) {
     const hidden = neighbour?.hiddenField;
-    if (!hidden || neighbour.text || matchesSelector(hidden, "[type=file], [type=checkbox]"))
+    if (!hidden || neighbour.text || matchesSelector(hidden, "[type=file], [type=checkbox]")) {
       continue;
+    }
     const label = nativeLabels(hidden).find(isVisible);
     const text = label ? labelLine(label, true) : hidden === neighbour.el && hidden.ariaLabel;
     if (text) return text;
@@ -176,8 +177,9 @@ function labelBefore(before, box, { field, scope, leftmost }) {
   const partners = [];
   let top = box.top;
   for (const neighbour of before) {
-    if (neighbour.large || (neighbour.field && (usable.length || !isPartner(neighbour, box))))
+    if (neighbour.large || (neighbour.field && (usable.length || !isPartner(neighbour, box)))) {
       break;
+    }
     partners.push(neighbour.field);
     if (!neighbour.text) continue;
     const other = neighbour.label instanceof HTMLLabelElement && neighbour.label.control;
@@ -192,6 +194,7 @@ function labelBefore(before, box, { field, scope, leftmost }) {
     if (!(isAbove || areLevel(neighbour.box, box))) continue;
     if (neighbour.label) return neighbour;
     if (!isPlainBlock(neighbour)) continue;
+    if (neighbour.el && roleOf(neighbour.el) === "heading" && holdsOtherField(scope, field)) break;
     usable.push(neighbour);
     top = Math.min(top, neighbour.box.top);
     if (usable.length > (leftmost ? 5 : 2)) break;
@@ -201,6 +204,18 @@ function labelBefore(before, box, { field, scope, leftmost }) {
   if (leftmost && level.length) best = level[level.length - 1];
   else if (usable[1] && isDescriptionOf(usable[1], best)) best = usable[1];
   return best?.text.length <= MAX_LENGTH && !best.text.endsWith("://") ? best : undefined;
+}
+
+/**
+ * Returns true if a field shares an ancestor with another. A heading above that is a section's
+ * title, and the label of neither.
+ * @param {Element} scope
+ * @param {Element} field
+ */
+function holdsOtherField(scope, field) {
+  return [...scope.querySelectorAll(FIELD_SELECTOR)].some(
+    (other) => !isWithin(other, field) && !isWithin(field, other) && isInUse(other),
+  );
 }
 
 /**

@@ -1,16 +1,17 @@
 // Reads what stands beside an element: the pieces of text and the fields among its siblings.
 
+import { cachedForCall } from "../cache.js";
 import { boxesOf } from "../dom/boxes.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { childrenOf, matchesSelector, nodeProperty } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { OPAQUE_TAGS } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
-import { renderedText } from "../text/rendered.js";
+import { plainText, renderedText } from "../text/rendered.js";
 import { separatorBetween } from "../text/separator.js";
 import { isIconFontText } from "./text-alternative.js";
 
-const FIELD_SELECTOR =
+export const FIELD_SELECTOR =
   "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, " +
   "textarea, [role=textbox], [role=searchbox], [role=combobox], [role=spinbutton], [role=slider], " +
   "[role=checkbox], [role=radio], [role=switch]";
@@ -19,6 +20,9 @@ const FIELD_SELECTOR =
 const NO_LABEL_SELECTOR =
   `${FIELD_SELECTOR}, h1, button, output, svg, nav, [role=button], [role=toolbar], [role=tablist], ` +
   "[role=listbox], [role=menu], [role=tooltip], [role=alert], [role=status], [aria-live]";
+
+/** Controls other than fields that may head a block, and have their choice listed below them. */
+const TRIGGER_SELECTOR = "button, [role=button], [role=menu]";
 
 const MAX_SIBLINGS = 16;
 const MAX_ELEMENTS = 60;
@@ -32,7 +36,8 @@ const MAX_ELEMENTS = 60;
  * @property {Element} [label] The label element that the text comes from.
  * @property {Element} [field] A visible field in it.
  * @property {Element} [hiddenField] A field in it that nobody sees.
- * @property {boolean} [large] It holds too much to be a label.
+ * @property {boolean} [large] It is no label but a part of the page of its own, because it holds
+ *   too much or begins with a control.
  */
 
 /**
@@ -68,7 +73,7 @@ export function neighboursOf(el, side, ofToggle) {
   for (let count = 0; node && count < MAX_SIBLINGS; count++, node = nodeProperty(node, side)) {
     if (!(node instanceof Element || node instanceof Text)) continue;
     if (nodeProperty(node, "assignedSlot") !== nodeProperty(el, "assignedSlot")) continue;
-    const next = describe(node, ofToggle);
+    const next = { ...(ofToggle ? describeWithLinks(node) : describeWithoutLinks(node)) };
     if (next.el) {
       stretch = null;
       found.push(next);
@@ -86,6 +91,14 @@ export function neighboursOf(el, side, ofToggle) {
   }
   return found.filter((each) => each.text || each.field || each.hiddenField || each.large);
 }
+
+// In a long form, each node is a neighbour of many fields.
+const describeWithLinks = cachedForCall((/** @type {Element | Text} */ node) =>
+  describe(node, true),
+);
+const describeWithoutLinks = cachedForCall((/** @type {Element | Text} */ node) =>
+  describe(node, false),
+);
 
 /**
  * @param {Element | Text} node
@@ -114,6 +127,9 @@ function describe(node, withLinks) {
   );
   const text = labelLine(label ?? node, withLinks || label !== undefined);
   const box = union(boxesOf(label ?? node));
+  if (text && !label && !field && beginsWithTrigger(node, parts)) {
+    return { text: "", box, el: node, large: true };
+  }
   const isInlineText =
     !label &&
     !fields.length &&
@@ -121,6 +137,17 @@ function describe(node, withLinks) {
     getComputedStyle(node).display === "inline";
   if (isInlineText) return { text: text && ` ${text} `, box };
   return { text, box, el: node, label, field, hiddenField };
+}
+
+/**
+ * Returns true if an element's first words are those of a control, so that the rest is about that.
+ * @param {Element} el
+ * @param {Element[]} parts Its descendants.
+ */
+function beginsWithTrigger(el, parts) {
+  const trigger = parts.find((part) => matchesSelector(part, TRIGGER_SELECTOR) && isVisible(part));
+  const words = trigger ? normalizeSpace(plainText(trigger)) : "";
+  return /\p{L}{2}/u.test(words) && normalizeSpace(plainText(el)).startsWith(words);
 }
 
 /**

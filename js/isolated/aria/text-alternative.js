@@ -108,15 +108,23 @@ export function textAlternative(el, context, role = roleOf(el)) {
 }
 
 /**
- * Returns the text of an element's labels. A person reads it once where two labels say the same, as
- * those of a slider and of its thumb often do.
+ * Returns the text of an element's labels. A reading leaves out a label with which an earlier one
+ * begins, as a slider's label after that of its thumb.
  * @param {Element[]} labels
  * @param {NameContext} context
  */
 function joinLabels(labels, context) {
   const texts = labels.map((label) => labelText(label, context));
   if (!context.reading || texts.length < 2) return texts.join(" ");
-  return [...new Set(texts.map(normalizeSpace))].join(" ");
+  /** @type {string[]} */
+  const kept = [];
+  for (const text of texts.map(normalizeSpace)) {
+    const isRepeat = kept.some(
+      (earlier) => earlier.startsWith(text) && !/^[\p{L}\p{N}]/u.test(earlier.slice(text.length)),
+    );
+    if (!isRepeat) kept.push(text);
+  }
+  return kept.join(" ");
 }
 
 /**

@@ -4,7 +4,7 @@
 import { frameSlots } from "../dom/frames.js";
 import { closestWhere, isWithin, matchesSelector, parentOf } from "../dom/tree.js";
 import { forEachRenderedChild } from "../dom/walk.js";
-import { lineOfText } from "../text/numbers.js";
+import { lineOfText } from "../text/line-of-text.js";
 
 /** @import { Skip } from "../text/rendered.js" */
 

@@ -4,7 +4,7 @@ import { shownValue } from "../aria/value.js";
 import { matchesSelector } from "../dom/tree.js";
 import { walkRendered } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
-import { lineOfText } from "../text/numbers.js";
+import { lineOfText } from "../text/line-of-text.js";
 import { placeRows, TABLE_SELECTOR, tableRows } from "./table-layout.js";
 
 /** @import { Skip } from "../text/rendered.js" */

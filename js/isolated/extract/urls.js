@@ -2,7 +2,7 @@
 
 import { nameOf } from "../aria/names.js";
 import { normalizeSpace } from "../strings.js";
-import { lineOfText } from "../text/numbers.js";
+import { lineOfText } from "../text/line-of-text.js";
 
 /** The attributes whose values are made absolute. */
 export const URL_ATTRIBUTES = new Set(["href", "src", "action", "poster"]);

@@ -94,6 +94,7 @@ class Twins {
      */
     const sources = [
       (controls) => this.#fromRecords(controls, levelsToRow),
+      (controls) => this.#fromFields(controls),
       (controls) => this.#fromCards(controls),
       (controls) => this.#fromSections(controls, "title"),
       (controls) => this.#fromSections(controls, "inside"),
@@ -133,6 +134,17 @@ class Twins {
   }
 
   /**
+   * Returns the names of the fields that the controls are attached to. One name among them all, such
+   * as "Quantity", says nothing of what each belongs to.
+   * @param {Element[]} controls
+   */
+  #fromFields(controls) {
+    const labels = this.#fromSections(controls, "field");
+    const names = new Set(labels.flat().map((label) => label.text));
+    return names.size > 1 ? labels : [];
+  }
+
+  /**
    * Returns the labels from the cards that the controls are in. A card is the largest ancestor
    * without a twin, if a like element beside it holds a twin in the same position. Failing that, it
    * is the smallest ancestor with text that has like siblings, whether they hold twins or not.
@@ -152,12 +164,14 @@ class Twins {
       const isRepeated = byParent
         .get(parentOf(scope))
         ?.some((other) => other !== scope && areAlike(other, scope));
-      if (!levels || (isRepeated && (positions.get(positionOf(control, levels)) ?? 0) > 1))
+      if (!levels || (isRepeated && (positions.get(positionOf(control, levels)) ?? 0) > 1)) {
         return levels;
+      }
       for (let up = 1; up < levels; up++) {
         const card = ancestorAt(control, up);
-        if (card && hasLikeSibling(card) && textRunsAt(control, { up, part: "inside" }).length)
+        if (card && hasLikeSibling(card) && textRunsAt(control, { up, part: "inside" }).length) {
           return up;
+        }
       }
       return isRepeated || matchesSelector(scope, ROW_SELECTOR) ? levels : 0;
     });
@@ -192,8 +206,9 @@ class Twins {
         if (
           inOtherRecord &&
           (owner ? isPeer(owner, control) : isInItem(control, place.up) && !sharesLayout())
-        )
+        ) {
           return false;
+        }
         if (!owner) return true;
         // A link that most of the records have is another action, and not a title.
         if ((linkTexts.get(run.text) ?? 0) > Math.max(1, records.length / 2)) return false;
@@ -203,8 +218,9 @@ class Twins {
             /** @type {HTMLLabelElement} */ (owner).control ?? owner,
             "[type=checkbox], [type=radio]",
           )
-        )
+        ) {
           return false;
+        }
         if (!isPeer(owner, control)) return true;
         if (!areSideBySide(owner, control)) return sharesLayout() || !run.follows;
         return (
@@ -230,6 +246,8 @@ class Twins {
         if (part !== "inside") return true;
         if (run.owner || run.inOtherRecord) return false;
         if (!run.follows && !run.isTitle) return true;
+        // A short word after a control, such as "or", leads on to the next one.
+        if (/^\p{Ll}{1,3}$/u.test(run.text)) return false;
         return (
           run.start !== undefined && areLevel(union(boxesOf(run.start)), union(boxesOf(control)))
         );

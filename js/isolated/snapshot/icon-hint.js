@@ -7,7 +7,7 @@ const HINTED_ROLES = wordSet("button link clickable");
 
 /** Matches an icon font's class, other than a size or a style, and captures the icon's name. */
 const ICON_CLASS =
-  /(?:^|\s)(?:fa|bi|mdi|pi|ri|lucide|feather|(?:[a-z]+-?)?icons?)-(?!(?:solid|regular|light|outlined?|fw|lg|sm|small|large|button|btn|only|wrapper|container|before|after)\b)([\w-]+)/;
+  /(?:^|\s)(?:fa|bi|mdi|pi|ri|lucide|feather|(?:[a-z]+-?)?icons?)-(?!(?:solid|regular|light|outlined?|fw|lg|sm|small|large|button|btn|only|wrapper|container|before|after)\b)(\w[\w-]*)/;
 
 /** Matches a class that has a word for an action or for a part of a widget. */
 const PURPOSE_CLASS =

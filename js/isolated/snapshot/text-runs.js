@@ -1,5 +1,7 @@
 // Reads the text around a control as a list of short runs, from which `in="..."` is chosen.
 
+import { nameOf } from "../aria/names.js";
+import { areLevel, FIELD_SELECTOR, isInUse } from "../aria/neighbours.js";
 import { WIDGET_ROLES } from "../aria/roles.js";
 import { isIconFontText, newContext, textAlternative } from "../aria/text-alternative.js";
 import { isInline } from "../dom/boxes.js";
@@ -22,8 +24,9 @@ import { separatorBetween } from "../text/separator.js";
  * Where to read, relative to a control.
  * @typedef {object} Place
  * @property {number} up How many ancestors to climb from the control.
- * @property {"inside" | "before" | "title"} part What is inside that ancestor, what precedes it, or
- *   the nearest title that it has for the control.
+ * @property {"inside" | "before" | "title" | "field"} part What is inside that ancestor, what
+ *   precedes it, the nearest title that it has for the control, or the name of the field in it that
+ *   the control is attached to.
  */
 
 const TITLE_SELECTOR = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
@@ -37,6 +40,9 @@ export const MAX_RUNS = 4;
 
 const MAX_RUN_LENGTH = 60;
 const MAX_SIBLINGS = 24;
+
+/** How many levels above a button the wrapper that it shares with its field may be. */
+const MAX_LEVELS_TO_FIELD = 4;
 
 /**
  * Returns the ancestor that is some levels above an element.
@@ -60,6 +66,7 @@ export function textRunsAt(control, { up, part }) {
   const scope = ancestorAt(control, up);
   if (!scope) return [];
   if (part === "title") return titleRuns(control, scope);
+  if (part === "field") return fieldRuns(control, scope);
   return part === "inside" ? runsIn(scope, control) : runsBefore(scope, control);
 }
 
@@ -187,6 +194,7 @@ function runsBefore(scope, control) {
     if (el && matchesSelector(el, TITLE_SELECTOR)) return runsIn(el, control);
     if (el && matchesSelector(el, RECORD_SELECTOR) && !isFirstLineOf(el, scope)) break;
     if (el && passedContent && el.localName === control.localName) break;
+    if (el && isOtherFormItem(el, scope)) break;
     const runs = runsIn(node, control).filter((run) => !run.inOtherRecord);
     const holdsPeer = el?.querySelector(control.localName);
     if (holdsPeer && (passedContent || runs.length)) break;
@@ -199,6 +207,40 @@ function runsBefore(scope, control) {
     passedContent ||= runs.length > 0 || Boolean(el?.querySelector(RECORD_SELECTOR));
   }
   return nearest;
+}
+
+/**
+ * Returns true if an element is a sibling of the same kind as `scope`, and has a field of its own.
+ * @param {Element} el
+ * @param {Element} scope
+ */
+function isOtherFormItem(el, scope) {
+  const kind = scope.classList[0];
+  return Boolean(kind && el.classList[0] === kind && el.querySelector(FIELD_SELECTOR));
+}
+
+/**
+ * Returns the name of the one field that a button is attached to, as a stepper or a Clear button is.
+ * @param {Element} control
+ * @param {Element} scope The search does not leave it.
+ * @returns {Run[]}
+ */
+function fieldRuns(control, scope) {
+  if (!matchesSelector(control, "button, [role=button]")) return [];
+  let at = control;
+  for (let up = 0; at !== scope && up < MAX_LEVELS_TO_FIELD; up++) {
+    at = parentOf(at) ?? scope;
+    const fields = [...at.querySelectorAll(FIELD_SELECTOR)].filter(isInUse);
+    if (!fields.length) continue;
+    const [field] = fields;
+    const isAttached =
+      fields.length === 1 &&
+      field !== control &&
+      areLevel(field.getBoundingClientRect(), control.getBoundingClientRect());
+    const text = isAttached && truncate(nameOf(field), MAX_RUN_LENGTH);
+    return text ? [{ text }] : [];
+  }
+  return [];
 }
 
 /**

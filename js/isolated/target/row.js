@@ -38,6 +38,7 @@ export function isInRow(control, wanted, twinCounts) {
     if (scope === document.body || twinCounts.get(scope) === 2) break;
     const inside = textRunsAt(control, { up, part: "inside" }).filter((run) => !run.inOtherRecord);
     if (leadWith(inside) || spell(textRunsAt(control, { up, part: "title" }), wanted)) return true;
+    if (spell(textRunsAt(control, { up, part: "field" }), wanted)) return true;
     if (isOneOfSeveral(scope) && inside.some((run) => /\p{L}/u.test(run.text))) break;
     if (leadWith(textRunsAt(control, { up, part: "before" }))) return true;
   }

@@ -3,7 +3,7 @@
 import { scopeOf } from "../dom/handles.js";
 import { childrenOf, closestWhere } from "../dom/tree.js";
 import { foldText } from "../strings.js";
-import { lineOfText } from "../text/numbers.js";
+import { lineOfText } from "../text/line-of-text.js";
 import { NO_MATCH, PARTIAL_MATCH, scoreText } from "./query.js";
 
 /** @import { Pattern } from "./query.js" */
