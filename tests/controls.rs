@@ -112,6 +112,8 @@ fn labels_tracks_and_line_numbers_get_no_line() {
         <div style="position:relative;height:20px"><div onclick=0 style="height:8px"></div>
           <div role=slider aria-label=Volume aria-valuenow=3 style="position:absolute;top:0;width:20px;height:20px"></div></div>
         <div role=tabpanel tabindex=0>Signed in</div>
+        <input aria-labelledby=words type=checkbox><div onclick=0><label id=words>Terms</label></div>
+        <canvas tabindex=0 height=20><p>Costs fell</p></canvas>
         <div style="position:relative;height:60px"><div style="height:0;overflow:hidden"><textarea aria-label=Query></textarea></div>
           <div onclick=0 style="float:left;width:20px">1</div>
           <pre style="cursor:text;margin:0 0 0 20px;height:60px">select</pre></div>"#,
@@ -121,6 +123,8 @@ fn labels_tracks_and_line_numbers_get_no_line() {
         [
             "[radio] Post {checked}",
             r#"[slider] Volume {value="3"}"#,
+            "[checkbox] Terms",
+            "[clickable]",
             r#"[textbox] Query {value="select"}"#
         ]
     );
@@ -349,7 +353,7 @@ fn row_actions_that_show_on_hover_are_listed() {
 fn upload_answers_the_file_system_picker() {
     let world = World::new(
         r#"<button onclick="showOpenFilePicker().then(async ([handle]) =>
-          after(handle.name + ' ' + await (await handle.getFile()).text()))">Open</button>"#,
+          this.after(handle.name + ' ' + await (await handle.getFile()).text()))">Open</button>"#,
     );
     world.write("note.txt", "hello");
     world

@@ -96,6 +96,10 @@ function hasVisibleSurface(el) {
  * @returns {Item}
  */
 export function clickableItem(el, role, content) {
+  // The content of a canvas describes what is drawn on it, and is no name for it.
+  if (el instanceof HTMLCanvasElement) {
+    return { role: "clickable", name: nameOf(el, "generic"), el, control: true, children: content };
+  }
   const name = truncate(
     nameOf(el, "generic") || normalizeSpace(wordsOf(content)) || tidyName(iconName(el)),
     80,

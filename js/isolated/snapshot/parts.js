@@ -4,7 +4,7 @@ import { CHECKABLE_ROLES } from "../aria/checked.js";
 import { choiceOf } from "../aria/choice.js";
 import { isPopupField } from "../aria/roles.js";
 import { drawnEditorOf } from "../dom/editors.js";
-import { clickSurfaceOf } from "../dom/labels.js";
+import { clickSurfaceOf, labelledBy, labelsOf } from "../dom/labels.js";
 import { isWithin } from "../dom/tree.js";
 import { drawnBoxOf } from "../dom/widget.js";
 import { hasClickListener } from "../early-state.js";
@@ -56,7 +56,7 @@ export function withoutDrawnParts(items) {
   const dropped = new Set();
   for (const [index, control] of items.entries()) {
     for (const other of [items[index - 1], items[index + 1]]) {
-      if (other && isTrackOf(other, control)) dropped.add(other);
+      if (other && (isTrackOf(other, control) || wrapsLabelOf(other, control))) dropped.add(other);
     }
     if (!control.drawn) continue;
     for (const step of [-1, 1]) {
@@ -79,6 +79,18 @@ function isTrackOf(item, { role, box }) {
   const { left, right, top, bottom } = item.el.getBoundingClientRect();
   const overlaps = left < box.right && right > box.left && top < box.bottom && bottom > box.top;
   return overlaps && bottom - top <= 2 * box.height;
+}
+
+/**
+ * Returns true if an item is a clickable wrapper that holds only the label of a control.
+ * @param {Item} item
+ * @param {Item} control
+ */
+function wrapsLabelOf(item, { el, name, control }) {
+  if (!control || item.role !== "clickable" || item.name !== name || item.children?.length) {
+    return false;
+  }
+  return [...labelsOf(el), ...labelledBy(el)].some((label) => isWithin(label, item.el));
 }
 
 /**
