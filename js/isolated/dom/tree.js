@@ -121,6 +121,7 @@ export function descendantsOf(root, found = []) {
  * Returns the elements whose ids an attribute such as `aria-labelledby` lists.
  * @param {Element} el
  * @param {string} attribute
+ * @returns {Element[]}
  */
 export function referencedBy(el, attribute) {
   const ids = el.getAttribute(attribute);
