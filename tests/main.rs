@@ -54,6 +54,7 @@ mod settling;
 mod snapshots;
 mod software;
 mod state;
+mod stored_logins;
 mod stress;
 mod targets;
 mod waits;

@@ -1,2 +1,2 @@
-function(...args){let result;function r(t,a){if(origin!==t)throw new Error(`the browser opened ${origin} in its place`);for(let{name:e,value:o}of a)localStorage.setItem(e,o);return Array.from({length:localStorage.length},(e,o)=>localStorage.key(o)??"").toSorted().map(e=>({name:e,value:localStorage.getItem(e)}))}result=r.apply(null,args);
+function(...args){let result;function r(a,l,n){if(origin!==a)throw new Error(`the browser opened ${origin} in its place`);for(let[e,o]of l)localStorage.getItem(e)===null&&localStorage.setItem(e,o);for(let[e,o]of n)localStorage.setItem(e,o);return Array.from({length:localStorage.length},(e,o)=>{let t=localStorage.key(o)??"";return[t,localStorage.getItem(t)]})}result=r.apply(null,args);
 return result}

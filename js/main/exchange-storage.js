@@ -3,14 +3,17 @@
 /**
  * Adds items to `localStorage`, and returns all that it then holds.
  * @param {string} expectedOrigin
- * @param {{name: string, value: string}[]} items
+ * @param {[string, string][]} defaults Items that are added only where their name is free.
+ * @param {[string, string][]} items
  */
-export default function exchangeStorage(expectedOrigin, items) {
+export default function exchangeStorage(expectedOrigin, defaults, items) {
   if (origin !== expectedOrigin) throw new Error(`the browser opened ${origin} in its place`);
-  for (const { name, value } of items) localStorage.setItem(name, value);
-  const names = Array.from(
-    { length: localStorage.length },
-    (_, index) => localStorage.key(index) ?? "",
-  );
-  return names.toSorted().map((name) => ({ name, value: localStorage.getItem(name) }));
+  for (const [name, value] of defaults) {
+    if (localStorage.getItem(name) === null) localStorage.setItem(name, value);
+  }
+  for (const [name, value] of items) localStorage.setItem(name, value);
+  return Array.from({ length: localStorage.length }, (_, index) => {
+    const name = localStorage.key(index) ?? "";
+    return [name, localStorage.getItem(name)];
+  });
 }

@@ -6,6 +6,8 @@
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
+
 use super::launch::{Brand, Launch};
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
@@ -55,6 +57,30 @@ pub(super) fn find(launch: &Launch) -> Result<PathBuf> {
     }
 }
 
+/// Returns every browser on this machine, but for `tried`, that `launch` would accept.
+pub fn other_browsers(launch: &Launch, tried: &Path) -> Vec<PathBuf> {
+    if launch.path.is_some() {
+        return Vec::new();
+    }
+    let (mut found, mut names) = (Vec::new(), Vec::new());
+    if shell_will_do(launch) {
+        found.extend(newest_installed_shell());
+        names.extend(SYSTEM_SHELLS);
+    }
+    for brand in Brand::value_variants() {
+        if launch.brand.is_none_or(|wanted| wanted == *brand) {
+            names.extend(programs_of(*brand));
+        }
+    }
+    found.extend(
+        names
+            .iter()
+            .filter_map(|name| find_executable(Path::new(name))),
+    );
+    found.retain(|program| program != tried);
+    found
+}
+
 /// Returns the folder in which `browse install` keeps each version that it has downloaded.
 pub fn browsers_folder() -> Result<PathBuf> {
     Ok(data_folder()?.join("browsers"))
@@ -66,9 +92,12 @@ pub(super) fn is_shell(program: &Path) -> bool {
     name.replace('_', "-").contains("headless-shell")
 }
 
+fn shell_will_do(launch: &Launch) -> bool {
+    !launch.headed && matches!(launch.brand, None | Some(Brand::Chromium))
+}
+
 fn search(launch: &Launch) -> Option<PathBuf> {
-    let shell_will_do = !launch.headed && matches!(launch.brand, None | Some(Brand::Chromium));
-    if shell_will_do
+    if shell_will_do(launch)
         && let Some(shell) = newest_installed_shell().or_else(|| first_found(&SYSTEM_SHELLS))
     {
         return Some(shell);

@@ -9,7 +9,7 @@ mod remote;
 mod switches;
 
 pub use context::BrowserContext;
-pub use find::{INSTALLED_SHELL, browsers_folder};
+pub use find::{INSTALLED_SHELL, browsers_folder, other_browsers};
 pub use launch::{Brand, Launch};
 pub use process::{Browser, announce_tabs};
 pub use remote::{Endpoint, Remote};

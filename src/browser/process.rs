@@ -15,6 +15,7 @@ use tracing::debug;
 use super::find::{find, is_shell};
 use super::launch::Launch;
 use super::{diagnose, switches};
+use crate::cdp::commands::GetVersion;
 use crate::cdp::protocol::Browser::Close;
 use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
 use crate::cdp::{Connection, Done, Reply};
@@ -125,6 +126,18 @@ impl Browser {
     pub fn attach(&self, deadline: &Deadline) -> Result<()> {
         self.await_first_reply(announce_tabs(&self.connection), deadline)?;
         Ok(())
+    }
+
+    /// Waits for the browser to start, and returns the major version of its Chromium.
+    pub fn major_version(&self, deadline: &Deadline) -> Result<u32> {
+        let reply = self.connection.root().send(GetVersion {});
+        // The product reads as `HeadlessChrome/156.0.8078.159`.
+        let product = self.await_first_reply(reply, deadline)?.product;
+        let major = product.split(['/', '.']).nth(1);
+        major.and_then(|major| major.parse().ok()).ok_or_else(|| {
+            let message = format!("the browser gives its version as {product:?}");
+            Error::new(Code::LaunchFailed, message)
+        })
     }
 
     /// Waits for the reply to the first command. If there is none, the error says why the launch

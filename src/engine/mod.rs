@@ -23,6 +23,7 @@ mod long_lived;
 mod manual_control;
 mod one_shot;
 mod operations;
+mod profile_browser;
 mod profile_request;
 mod profiles;
 mod read_page;

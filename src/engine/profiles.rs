@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::call::Call;
+use super::profile_browser::{close_profile, spawn_for_profile};
 use super::profile_request::{Login, ProfileAction, Transfer};
 use super::result_builder::path_text;
 use super::run_steps::execute;
 use super::running_browser::lease_profile;
-use crate::browser::Browser;
 use crate::deadline::Deadline;
 use crate::error::{Code, Result};
 use crate::platform::unix::Access;
@@ -117,15 +117,15 @@ fn log_in_manually(call: &Call<'_>, profile: &Profile, login: &Login) -> Result<
     launch.headed = true;
     launch.for_person = true;
     profile::prepare_window(&lease)?;
-    let browser = Browser::spawn(&launch, lease.lock())?;
+    let launching = call.deadline.step(call.settings().launch_timeout());
+    let (browser, _) = spawn_for_profile(&launch, &mut lease, &launching)?;
     let _ = writeln!(
         io::stderr(),
         "Log in in the browser window, then close it to save the profile {}.",
         profile.name
     );
-    let launching = call.deadline.step(call.settings().launch_timeout());
     let waited = profile::wait_for_person(&browser, &mut lease, &url, &launching, call.deadline);
-    waited.and(browser.close(WINDOW_CLOSE_TIMEOUT))
+    waited.and(close_profile(&browser, &lease, WINDOW_CLOSE_TIMEOUT))
 }
 
 fn export(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {

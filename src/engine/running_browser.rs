@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::profile_browser::{close_profile, spawn_for_profile};
 use crate::browser::{Browser, BrowserContext, Endpoint, Launch, Remote, announce_tabs};
 use crate::config::Settings;
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::page::{Address, Config, Page, Tabs};
+use crate::page::{Address, Config, Tabs};
 use crate::profile::{Lease, Profile, StorageState};
 use crate::security::EgressProxy;
 
@@ -99,22 +100,25 @@ impl RunningBrowser {
         first: Option<&Address>,
         call: &Deadline,
     ) -> Result<Self> {
-        let (mut launch, lease) = lease_profile(settings, call)?;
+        let (mut launch, mut lease) = lease_profile(settings, call)?;
         let starts_at_url = first.is_some_and(|address| config.can_start_at(address));
         launch.egress_proxy = extras.egress_proxy.as_ref().map(EgressProxy::address);
         launch.no_tab = starts_at_url || extras.shared.is_some();
 
         let deadline = call.step(settings.launch_timeout());
-        let (browser, context) = match &extras.shared {
-            Some(shared) => {
+        let mut warning = None;
+        let (browser, context) = match (&extras.shared, &mut lease) {
+            (Some(shared), _) => {
                 let browser = shared.get(&launch, &deadline)?;
                 let context = BrowserContext::create(&browser, &deadline)?;
                 (browser, Some(context))
             }
-            None => {
-                let profile_lock = lease.as_ref().and_then(Lease::lock);
-                (Arc::new(Browser::spawn(&launch, profile_lock)?), None)
+            (None, Some(lease)) => {
+                let browser;
+                (browser, warning) = spawn_for_profile(&launch, lease, &deadline)?;
+                (Arc::new(browser), None)
             }
+            (None, None) => (Arc::new(Browser::spawn(&launch, None)?), None),
         };
         config.context = context.as_ref().map(|context| context.id().clone());
         let downloads = browser.temporary().join("downloads");
@@ -136,7 +140,10 @@ impl RunningBrowser {
         // A failure from here on returns no `RunningBrowser`, so the profile's cookies are never
         // overwritten by those of a browser that did not load them.
         if let Some(lease) = &lease {
-            load_profile(page, lease, &deadline)?;
+            page.storage().load_profile(lease)?;
+        }
+        if let Some(warning) = warning {
+            page.warn(warning);
         }
         if let Some(state) = &extras.state {
             page.storage().load_state(state)?;
@@ -180,11 +187,15 @@ impl RunningBrowser {
             return Ok(());
         };
         let deadline = Deadline::cleanup(SAVE_TIMEOUT);
-        let page = self.tabs.page(&deadline);
-        let cookies = page.storage().jar().all(&deadline);
-        cookies
-            .and_then(|cookies| lease.save(cookies, page.storage().origins()))
-            .map_err(|error| error.permanent().context("the profile was not saved"))
+        let storage = self.tabs.page(&deadline).storage();
+        let mut save = || {
+            lease.save(storage.jar().all(&deadline)?, storage.origins())?;
+            // What the browser was given stays in the file until it has surely been written.
+            let mut deferred = lease.deferred().clone();
+            deferred.extend(storage.newly_deferred().unwrap_or_default());
+            lease.save_deferred(deferred)
+        };
+        save().map_err(|error: Error| error.permanent().context("the profile was not saved"))
     }
 
     /// Ends the browser. A throwaway one is killed. A profile's is closed and awaited, or its last
@@ -193,8 +204,11 @@ impl RunningBrowser {
         let saved = self.save_profile();
         match &self.host {
             Host::Launched { browser, .. } => {
-                if self.lease.as_ref().is_some_and(is_writable) {
-                    browser.close(SAVE_TIMEOUT)?;
+                if let Some(lease) = self.lease.as_mut().filter(|lease| is_writable(lease)) {
+                    let deadline = Deadline::cleanup(SAVE_TIMEOUT);
+                    let deferred = self.tabs.page(&deadline).storage().deferred();
+                    close_profile(browser, lease, SAVE_TIMEOUT)?;
+                    lease.save_deferred(deferred)?;
                 }
             }
             Host::Attached { is_paused_test, .. } => {
@@ -221,16 +235,4 @@ fn first_tab_failure(mut error: Error) -> Error {
     }
     error.code = Code::LaunchFailed;
     error.hint("Check --timezone and the other emulation flags.")
-}
-
-fn load_profile(page: Page<'_>, lease: &Lease, deadline: &Deadline) -> Result<()> {
-    let refused = page.storage().jar().add(lease.cookies(), deadline)?;
-    for cookie in refused {
-        page.warn(format!(
-            "The browser refused the profile's cookie {} of {}",
-            cookie.name, cookie.domain
-        ));
-    }
-    page.storage().add_origins(lease.origins().iter().cloned());
-    Ok(())
 }

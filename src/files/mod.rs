@@ -1,10 +1,12 @@
 //! Reading and writing files: the output folder, temporary folders, stored data and text input.
 
+mod copy;
 mod home;
 mod output;
 mod temp_folder;
 mod text;
 
+pub use copy::copy_if_present;
 pub use home::{data_folder, user_config_file};
 pub use output::{Output, write_atomic};
 pub use temp_folder::{TempFolder, sweep};

@@ -27,18 +27,23 @@ impl Network<'_> {
     /// Sets the answer for sites that ask for HTTP authentication.
     pub fn set_credentials(&self, credentials: Credentials) -> Result<()> {
         self.tab.conceal(&credentials.password);
-        self.change_interception(|interception| interception.set_site_credentials(credentials))
+        change_interception(self.tab, |interception| {
+            interception.set_site_credentials(credentials)
+        })
     }
 
     /// Adds a route, in place of any with the same pattern.
     pub fn add_route(&self, route: Route) -> Result<()> {
-        self.change_interception(|interception| interception.routes_mut().add(route))
+        change_interception(self.tab, |interception| {
+            interception.routes_mut().add(route)
+        })
     }
 
     /// Removes the route with a pattern, or every route. Returns how many were removed.
     pub fn remove_routes(&self, glob: Option<&Glob>) -> Result<usize> {
-        let removed =
-            self.change_interception(|interception| interception.routes_mut().remove(glob))?;
+        let removed = change_interception(self.tab, |interception| {
+            interception.routes_mut().remove(glob)
+        })?;
         if removed == 0
             && let Some(glob) = glob
         {
@@ -55,28 +60,6 @@ impl Network<'_> {
             .interception
             .routes()
             .summaries(self.tab.output.mask())
-    }
-
-    /// Changes which requests are paused, and waits until every tab and frame has taken it up.
-    fn change_interception<T>(&self, change: impl FnOnce(&mut Interception) -> T) -> Result<T> {
-        let mut state = self.tab.state();
-        let outcome = change(&mut state.interception);
-        let mut replies = Vec::from_iter(state.interception.apply_to_browser(state.root()));
-        for target in state.tabs.targets() {
-            if target.kind != TargetKind::Worker {
-                replies.push(state.interception.reapply(&target.session));
-            }
-        }
-        drop(state);
-        for reply in replies {
-            // A transient error comes from a frame that has gone, and has nothing left to pause.
-            if let Err(error) = self.tab.deadline.wait(|| reply.poll())?
-                && !error.transient
-            {
-                return Err(error);
-            }
-        }
-        Ok(outcome)
     }
 
     /// Waits for a response since the last action. It may have come before this step began.
@@ -157,4 +140,29 @@ impl Network<'_> {
             )),
         }
     }
+}
+
+/// Changes which requests are paused, and waits until every tab and frame has taken it up.
+pub(super) fn change_interception<T>(
+    tab: CurrentTab<'_>,
+    change: impl FnOnce(&mut Interception) -> T,
+) -> Result<T> {
+    let mut state = tab.state();
+    let outcome = change(&mut state.interception);
+    let mut replies = Vec::from_iter(state.interception.apply_to_browser(state.root()));
+    for target in state.tabs.targets() {
+        if target.kind != TargetKind::Worker {
+            replies.push(state.interception.reapply(&target.session));
+        }
+    }
+    drop(state);
+    for reply in replies {
+        // A transient error comes from a frame that has gone, and has nothing left to pause.
+        if let Err(error) = tab.deadline.wait(|| reply.poll())?
+            && !error.transient
+        {
+            return Err(error);
+        }
+    }
+    Ok(outcome)
 }

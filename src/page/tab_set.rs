@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use super::capture::screencast::TabsHandle;
 use super::config::Config;
@@ -10,9 +11,10 @@ use super::effects::{Effects, SentRequest};
 use super::state::State;
 use super::state::dialogs::DialogAnswer;
 use super::state::shared::SharedState;
+use super::storage::release_held_requests;
 use super::subsystems::{Memory, Page};
 use super::target::notes::{Detail, Locators};
-use crate::cdp::{Connection, Listening, TabId};
+use crate::cdp::{Connection, Event, Listening, TabId};
 use crate::deadline::{Cancel, Deadline};
 use crate::error::{Code, Error, Result};
 
@@ -31,7 +33,7 @@ impl Tabs {
         let state = Arc::new(SharedState::new(state));
         let listener = Arc::clone(&state);
         Self {
-            _listening: connection.listen(move |event| listener.lock().handle(event)),
+            _listening: connection.listen(move |event| handle_event(&listener, event)),
             state,
             memory: Memory::new(config.long_lived),
             config,
@@ -142,5 +144,14 @@ impl Tabs {
     /// Returns true if the page has asked for a file since the last time that this was called.
     pub fn take_file_request(&self) -> bool {
         self.state.lock().input.take_file_chooser().is_some()
+    }
+}
+
+fn handle_event(shared: &Arc<SharedState>, event: &Event<'_>) {
+    let mut state = shared.lock();
+    state.handle(event);
+    if state.interception.deferred.needs_writer() {
+        let shared = Arc::clone(shared);
+        thread::spawn(move || release_held_requests(&shared));
     }
 }

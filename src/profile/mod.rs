@@ -6,8 +6,10 @@
 
 mod cookie;
 mod cookies_txt;
+mod exported_cookies;
 mod jar;
 mod lease;
+mod local_storage;
 mod login;
 mod name;
 mod record;
@@ -18,7 +20,8 @@ mod summary;
 pub use cookie::{Cookie, SameSite};
 pub use jar::Jar;
 pub use lease::Lease;
+pub use local_storage::{Items, LocalStorage, read_local_storage};
 pub use login::{check_display, prepare_window, wait_for_person};
 pub use name::Name;
-pub use state::{Origin, StorageState};
+pub use state::StorageState;
 pub use store::Profile;

@@ -28,6 +28,9 @@ pub(super) struct Record {
     /// The origins that have been visited, and so may have storage.
     pub origins: BTreeSet<String>,
     pub cookies: Vec<Cookie>,
+    /// The major version of the newest browser that may have written the profile's IndexedDB.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub browser_version: Option<u32>,
 }
 
 impl Record {
@@ -39,6 +42,7 @@ impl Record {
             url,
             origins: BTreeSet::new(),
             cookies: Vec::new(),
+            browser_version: None,
         }
     }
 

@@ -1,23 +1,19 @@
 //! Creates, finds, locks and deletes the profiles on disk.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::cookie::Cookie;
-use super::lease::{Lease, LeaseKind};
+use super::lease::{Lease, LeaseKind, USER_DATA_FOLDER};
 use super::name::Name;
 use super::record::Record;
 use super::summary::{CookieSummary, ProfileDetails, ProfileSummary};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, closest};
-use crate::files::{TempFolder, data_folder};
+use crate::files::{TempFolder, copy_if_present, data_folder};
 use crate::platform::unix;
-
-/// The name of the browser's user-data folder inside a profile's folder.
-const USER_DATA_FOLDER: &str = "browser";
 
 /// The browser's files that are removed before each run. Our lock replaces its `Singleton` files,
 /// and our record replaces its cookie stores.
@@ -171,11 +167,13 @@ impl Profile {
             let _ = fs::remove_dir_all(user_data.join(name));
         }
         let folder = self.folder.clone();
-        Ok(Lease {
-            user_data,
-            record,
-            kind: LeaseKind::Exclusive { lock, folder },
-        })
+        let kind = LeaseKind::Exclusive { lock, folder };
+        let lease = Lease::new(&self.folder, user_data, record, kind)?;
+        // A browser that cannot open its database of localStorage starts a new, empty one.
+        lease
+            .check_room()
+            .map_err(|error| error.context("the profile was not opened"))?;
+        Ok(lease)
     }
 
     /// Returns a temporary copy of the profile. It needs no lock, and its changes are not saved.
@@ -188,11 +186,8 @@ impl Profile {
             copy_if_present(&source.join(name), &user_data.join("Default").join(name))
                 .map_err(|cause| Error::io("copy", &source, cause))?;
         }
-        Ok(Lease {
-            user_data,
-            record,
-            kind: LeaseKind::Copy { _folder: scratch },
-        })
+        let kind = LeaseKind::Copy { _folder: scratch };
+        Lease::new(&self.folder, user_data, record, kind)
     }
 
     fn is_locked(&self) -> bool {
@@ -234,26 +229,4 @@ fn canonicalize(folder: &Path) -> Result<PathBuf> {
     folder
         .canonicalize()
         .map_err(|cause| Error::io("open", folder, cause))
-}
-
-/// Copies a file or a folder, without links. Whatever is missing is skipped, because a running
-/// browser may remove a file at any moment.
-fn copy_if_present(from: &Path, to: &Path) -> io::Result<()> {
-    match copy_entry(from, to) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-        outcome => outcome,
-    }
-}
-
-fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
-    let metadata = fs::symlink_metadata(from)?;
-    if metadata.is_dir() {
-        fs::create_dir_all(to)?;
-        for entry in fs::read_dir(from)?.flatten() {
-            copy_if_present(&entry.path(), &to.join(entry.file_name()))?;
-        }
-    } else if metadata.is_file() {
-        fs::copy(from, to)?;
-    }
-    Ok(())
 }

@@ -41,6 +41,10 @@ impl<'a> CurrentTab<'a> {
         self.state.lock()
     }
 
+    pub fn shared_state(&self) -> &'a SharedState {
+        self.state
+    }
+
     pub fn session(&self) -> Result<Session> {
         Ok(self.state().current_tab()?.session.clone())
     }

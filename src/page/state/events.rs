@@ -9,6 +9,7 @@ use tracing::debug;
 use super::State;
 use super::downloads::DownloadStart;
 use super::journal::Effect;
+use super::network::events::PausedRequest;
 use super::tabs::{AttachedTarget, TargetKind};
 use crate::cdp::protocol::Runtime::RunIfWaitingForDebugger;
 use crate::cdp::replies::{FrameInfo, TargetInfo};
@@ -158,9 +159,8 @@ impl State {
             }
             "Fetch.requestPaused" | "Fetch.authRequired" => {
                 let session = source.map_or_else(|| self.root.clone(), |target| target.session);
-                if let Some(blocked) = self.interception.on_event(event, &session) {
-                    self.journal.add(Effect::Blocked(shorten(&blocked, 300)));
-                }
+                let paused = self.interception.on_event(event, &session)?;
+                self.resolve_request(paused, &session);
             }
             method if method.starts_with("Page.") => self.on_page_event(event, &source?)?,
             method if method.starts_with("Runtime.") => self.on_runtime_event(event, &source?)?,
@@ -168,6 +168,13 @@ impl State {
             _ => {}
         }
         Some(())
+    }
+
+    /// Decides on a paused request, and reports it if a guardrail blocked it.
+    pub fn resolve_request(&mut self, paused: PausedRequest, session: &Session) {
+        if let Some(blocked) = self.interception.resolve(paused, session) {
+            self.journal.add(Effect::Blocked(shorten(&blocked, 300)));
+        }
     }
 
     /// Sets up a new target. `parent_tab` is the tab that a frame or a worker belongs to.

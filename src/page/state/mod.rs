@@ -18,6 +18,7 @@ pub mod network;
 mod network_events;
 mod setup;
 pub mod shared;
+pub mod stored_origins;
 pub mod tabs;
 pub mod trace_frames;
 
@@ -33,6 +34,7 @@ use network::interception::{Interception, InterceptionOptions};
 use network::log::RequestLog;
 use network::pending::PendingRequests;
 use network::sockets::Sockets;
+use stored_origins::StoredOrigins;
 use tabs::{Tab, TabList};
 use trace_frames::TraceFrames;
 
@@ -79,6 +81,7 @@ pub struct State {
     pub input: InputSignals,
     /// It is `None` unless a trace is being recorded.
     pub trace_frames: Option<TraceFrames>,
+    pub stored: StoredOrigins,
     pub journal: Journal,
 }
 
@@ -113,6 +116,7 @@ impl State {
             console: Console::default(),
             input: InputSignals::default(),
             trace_frames: None,
+            stored: StoredOrigins::default(),
             journal: Journal::default(),
         }
     }
@@ -120,6 +124,10 @@ impl State {
     /// Returns the session of the browser itself.
     pub fn root(&self) -> &Session {
         &self.root
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.attached
     }
 
     pub fn context(&self) -> Option<ContextId> {

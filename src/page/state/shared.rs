@@ -12,11 +12,23 @@ thread_local! {
     static IS_LOCKED: Cell<bool> = const { Cell::new(false) };
 }
 
-pub struct SharedState(Mutex<State>);
+pub struct SharedState {
+    state: Mutex<State>,
+    opening_tab: Mutex<()>,
+}
 
 impl SharedState {
     pub fn new(state: State) -> Self {
-        Self(Mutex::new(state))
+        Self {
+            state: Mutex::new(state),
+            opening_tab: Mutex::default(),
+        }
+    }
+
+    /// Waits until no other thread is opening a tab. The storage tab is recognised as the next one
+    /// to open, so no tab of the caller's may be opened meanwhile.
+    pub fn turn_to_open_tab(&self) -> MutexGuard<'_, ()> {
+        lock(&self.opening_tab)
     }
 
     /// Locks the state. Never wait for the browser while the guard lives, because the reading
@@ -29,7 +41,7 @@ impl SharedState {
             "this thread has locked the page's state already"
         );
         IS_LOCKED.set(true);
-        StateGuard(lock(&self.0))
+        StateGuard(lock(&self.state))
     }
 }
 

@@ -41,6 +41,7 @@ impl TabControl<'_> {
 
     /// Opens a blank tab and makes it the current one.
     pub fn new_tab(&self) -> Result<()> {
+        let turn = self.tab.shared_state().turn_to_open_tab();
         let id = self
             .create_tab("about:blank")
             .wait(self.tab.deadline)?
@@ -48,6 +49,7 @@ impl TabControl<'_> {
         self.tab
             .deadline
             .wait(|| self.tab.state().tabs.index_of(&id))?;
+        drop(turn);
         let mut state = self.tab.state();
         state.journal.remove(&Effect::OpenedTab(id.clone()));
         state.tabs.mark_opened_by_us(&id);

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::deferred_storage::DeferredStorage;
 use super::events::{PausedRequest, RequestEvent, Resolution};
 use super::routes::Routes;
 use crate::cdp::commands::{ContinueWithAuth, DisableFetch, EnableFetch};
@@ -65,6 +66,7 @@ pub struct InterceptionOptions {
 pub struct Interception {
     options: InterceptionOptions,
     routes: Routes,
+    pub deferred: DeferredStorage,
     site_credentials: Option<Credentials>,
     /// The last document that the origin rules refused.
     refused_document: Option<String>,
@@ -78,6 +80,7 @@ impl Interception {
         let interception = Self {
             options,
             routes: Routes::default(),
+            deferred: DeferredStorage::default(),
             site_credentials: None,
             refused_document: None,
             answered_challenges: HashSet::new(),
@@ -142,7 +145,7 @@ impl Interception {
         for resource in &self.options.block {
             patterns.push(json!({"resourceType": resource}));
         }
-        if !self.options.rules.is_empty() {
+        if !self.options.rules.is_empty() || !self.deferred.items().is_empty() {
             patterns.push(json!({"resourceType": "Document"}));
         }
         patterns.extend(self.url_pattern());
@@ -191,8 +194,8 @@ impl Interception {
         }
     }
 
-    /// Resolves a paused request or a challenge. Returns the URL if a guardrail blocked it.
-    pub fn on_event(&mut self, event: &Event<'_>, session: &Session) -> Option<String> {
+    /// Answers a challenge. Returns a paused request if it is ready for [`Self::resolve`].
+    pub fn on_event(&mut self, event: &Event<'_>, session: &Session) -> Option<PausedRequest> {
         let Some(paused) = event.decode::<PausedRequest>() else {
             // A request that cannot be checked must neither be sent nor stay paused for ever.
             Resolution::Fail("Failed").send(event.decode::<RequestEvent>()?.request_id, session);
@@ -202,6 +205,11 @@ impl Interception {
             self.authenticate(paused, session);
             return None;
         }
+        self.deferred.hold(paused, session)
+    }
+
+    /// Sends, answers or fails a paused request. Returns the URL if a guardrail blocked it.
+    pub fn resolve(&mut self, paused: PausedRequest, session: &Session) -> Option<String> {
         let url = &paused.request.url;
         if self.is_outside_allowlist(url) || (paused.request.is_write() && !self.may_write()) {
             Resolution::Fail("Aborted").send(paused.request_id, session);

@@ -1,5 +1,6 @@
 //! Requests: which are pending, which we pause and answer, and the log of them all.
 
+pub mod deferred_storage;
 pub mod events;
 pub mod interception;
 pub mod log;
