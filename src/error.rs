@@ -60,8 +60,6 @@ pub enum Cause {
     NoMatch(String),
     /// The control with this name needs the caller's approval.
     NeedsApproval(String),
-    /// A model provider refused the request because of this parameter.
-    RefusedParameter(String),
     /// A model's run has to end. The result's `stop` field says why.
     AgentStopped,
 }

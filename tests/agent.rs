@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::provider::{APIS, Api, Provider, Turn, call, done, refusal, say};
+use crate::support::provider::{ALL_APIS, Api, Provider, Turn, call, done, refusal, say};
 use crate::support::{Reply, Run, World};
 
 const SHOP: &str = "<title>Shop</title><h1>Teapots</h1><label>Name <input id=name></label>\
@@ -16,7 +16,7 @@ const LOGIN: &str = "<input id=q type=search oninput=hit('search')>\
 
 const PASSWORD: &str = "medlar's \"jam\" 77";
 
-fn agent(world: &World, model: &Provider, flags: &[&str]) -> Run {
+pub fn agent(world: &World, model: &Provider, flags: &[&str]) -> Run {
     let mut command = model.command(world, &["agent", "Do the errand", "--url", &world.url()]);
     let run = world.finish(
         command
@@ -45,13 +45,13 @@ fn fill(target: &str, text: &str) -> Turn {
     call("fill", json!({"target": target, "text": text}))
 }
 
-fn steps(steps: &[&str]) -> Turn {
+pub fn steps(steps: &[&str]) -> Turn {
     call("steps", json!({"steps": steps}))
 }
 
 #[test]
 fn a_run_is_verified_and_replays_without_a_model() {
-    for api in APIS {
+    for api in ALL_APIS {
         let world = World::new(SHOP);
         let script = [
             Turn::Http(refusal(429, "slow down").header("retry-after-ms", "1")),
@@ -172,11 +172,11 @@ fn a_wrong_request_starts_nothing() {
 fn a_run_that_ends_without_done_fails() {
     let world = World::new(SHOP);
     let save = || vec![("click", json!({"target": "text=Save"}))];
-    for api in APIS {
-        let (cut, refused) = if api == Api::OpenAi {
-            ("length", "content_filter")
-        } else {
-            ("max_tokens", "refusal")
+    for api in ALL_APIS {
+        let (cut, refused) = match api {
+            Api::Anthropic => ("max_tokens", "refusal"),
+            Api::OpenAi => ("length", "content_filter"),
+            Api::Responses => ("max_output_tokens", "content_filter"),
         };
         let cases = [
             (
@@ -225,7 +225,7 @@ fn a_run_that_ends_without_done_fails() {
 
 #[test]
 fn a_bad_call_is_explained_and_later_ones_do_not_run() {
-    for api in APIS {
+    for api in ALL_APIS {
         let world = World::new(SHOP);
         let (save, finish) = (
             ("click", json!({"target": "text=Save"})),
@@ -296,27 +296,6 @@ fn provider_specific_stop_reasons_and_errors_are_handled() {
             && model.requests()[2] == model.requests()[1]
             && world.site.hits().is_empty()
     );
-
-    let no_tools = Reply::of(
-        "application/json",
-        r#"{"error":{"message":"not with tools","param":"reasoning_effort"}}"#,
-    )
-    .status(400);
-    let model = Provider::start(
-        Api::OpenAi,
-        [
-            Turn::Http(no_tools),
-            call("snapshot", json!({})),
-            done("Yes"),
-        ],
-    );
-    agent(&world, &model, &[]).ok();
-    let efforts: Value = model
-        .requests()
-        .iter()
-        .map(|request| request["reasoning_effort"].clone())
-        .collect();
-    assert_eq!(efforts, json!([null, "none", "none"]));
 }
 
 #[test]
@@ -559,7 +538,7 @@ fn pictures_go_to_the_model_only_with_vision() {
             done("Seen"),
         ]
     };
-    for api in APIS {
+    for api in ALL_APIS {
         let model = Provider::start(api, script());
         agent(&world, &model, &["--vision"]).ok();
         assert_eq!(

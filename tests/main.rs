@@ -12,6 +12,7 @@ mod capture;
 mod codegen;
 mod configuration;
 mod controls;
+mod conversations;
 mod dashboard;
 mod dragging;
 mod editors;

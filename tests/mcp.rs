@@ -8,7 +8,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::recordings::{trace_text, video_size};
-use crate::support::{Run, World, signal};
+use crate::support::{Reply, Run, World, signal};
 
 const FORM: &str = "<title>Order</title><form method=post action=/order><label>Name <input name=name></label>
     <label>Size <select name=size><option>Small<option>Large</select></label>
@@ -315,10 +315,8 @@ fn the_tools_flag_also_restricts_steps_and_truncated_text_is_saved() {
         3
     );
     server.ok(json!([["open", world.url()]]));
-    assert_eq!(
-        server.call("click", json!({"target": "button"}))["code"],
-        "INVALID_REQUEST"
-    );
+    server.begin("click", json!({"target": "button"}));
+    assert_eq!(server.next()["error"]["code"], -32602);
     assert_eq!(
         server.call("steps", json!({"steps": ["get text", "click button"]}))["code"],
         "POLICY_DENIED"
@@ -579,4 +577,273 @@ fn a_video_is_whole_when_a_tool_closes_its_tab_by_number() {
     assert!(!stopped.to_string().contains("last seconds"), "{stopped}");
     assert_eq!(video_size(&world, "output/v.mp4"), json!([640, 480]));
     server.end(&world, None);
+}
+
+#[test]
+fn every_request_is_answered_however_it_is_written() {
+    let world = World::new("<input id=a oninput=hit(a.value)>");
+    let mut server = Server::start(&world, &[]);
+    server.ok(json!([["open", world.url()]]));
+    let id_last = |params: &str| {
+        format!(r#"{{"method":"tools/call","params":{params},"jsonrpc":"2.0","id":7}}"#)
+    };
+    let fill = |text: &str| {
+        id_last(&format!(
+            r##"{{"name":"fill","arguments":{{"id":1,"target":"#a","text":{text}}}}}"##
+        ))
+    };
+    let cases = [
+        (fill(r#""a "quote""#), json!(7), -32700),
+        (
+            fill(&("[".repeat(500) + &"]".repeat(500))),
+            json!(7),
+            -32700,
+        ),
+        (
+            fill(&format!("\"{}\"", "a".repeat(17 << 20))),
+            json!(7),
+            -32600,
+        ),
+        (
+            r#"{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"na"#.into(),
+            json!("x"),
+            -32700,
+        ),
+        (
+            r#"{"method":"tools/call","params":{"arguments":{"a":1,"id":3}"#.into(),
+            Value::Null,
+            -32700,
+        ),
+        ("hello".into(), Value::Null, -32700),
+        ("42".into(), Value::Null, -32600),
+        ("[]".into(), Value::Null, -32600),
+        (
+            r#"[{"jsonrpc":"2.0","id":7,"method":"ping"}]"#.into(),
+            json!(7),
+            -32600,
+        ),
+        (r#"{"jsonrpc":"2.0","id":7}"#.into(), json!(7), -32600),
+        (r#"{"id":7,"method":"ping"}"#.into(), json!(7), -32600),
+        (
+            r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#.into(),
+            Value::Null,
+            -32600,
+        ),
+        (
+            r#"{"jsonrpc":"2.0","id":7,"method":"dance"}"#.into(),
+            json!(7),
+            -32601,
+        ),
+        (
+            id_last(r#"{"name":"fill","arguments":"text"}"#),
+            json!(7),
+            -32602,
+        ),
+        (id_last(r#"{"name":"clcik"}"#), json!(7), -32602),
+    ];
+    for (line, id, code) in cases {
+        writeln!(server.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+        let answer = server.next();
+        assert_eq!(
+            (&answer["id"], &answer["error"]["code"]),
+            (&id, &json!(code)),
+            "{line:.200}: {answer}"
+        );
+    }
+    let mut stdin = server.child.stdin.as_ref().unwrap();
+    stdin
+        .write_all(b"{\"jsonrpc\":\"2.0\",\"id\":8,\"method\":\"\xff\"}\n")
+        .unwrap();
+    assert_eq!(server.next()["id"], 8);
+
+    // Half an emoji is refused as text to enter, and is harmless elsewhere.
+    for (text, note, code) in [
+        (r"Hi \ud83d", "", json!("INVALID_REQUEST")),
+        ("Hi", r"\ud83d", Value::Null),
+    ] {
+        let params = format!(
+            r##"{{"name":"fill","_meta":{{"note":"{note}"}},"arguments":{{"target":"#a","text":"{text}"}}}}"##
+        );
+        writeln!(server.child.stdin.as_ref().unwrap(), "{}", id_last(&params)).unwrap();
+        assert_eq!(result_json(&server.next()["result"])["code"], code);
+    }
+    assert_eq!(world.site.hits(), ["Hi"]);
+
+    // A response and a notification get no answer. A call that outlasts stdin gets one.
+    server.send(json!({"jsonrpc": "2.0", "error": {"code": -32700, "message": "what?"}}));
+    server.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": 1}));
+    let endless = server.begin("steps", json!({"steps": ["wait 600000"]}));
+    server.send(json!({"jsonrpc": "2.0", "id": endless, "method": "ping"}));
+    assert!(server.next()["error"].to_string().contains("under way"));
+    write!(
+        server.child.stdin.take().unwrap(),
+        r#"{{"jsonrpc":"2.0","id":99,"method":"ping"}}"#
+    )
+    .unwrap();
+    assert_eq!(server.next()["id"], 99);
+    let last = server.next();
+    assert!(
+        last["id"] == endless && last["error"].to_string().contains("stdin ended"),
+        "{last}"
+    );
+    assert_eq!(server.end(&world, None), Some(0));
+}
+
+#[test]
+fn a_large_result_is_cut_for_the_client_and_saved_whole() {
+    let links: String = (0..3000)
+        .map(|n| format!("<a href=/page/{n}>Link {n}</a> "))
+        .collect();
+    let world = World::new(&format!(
+        "<meta charset=utf-8><title>Many</title>{links}<p>{}",
+        "東京".repeat(15000)
+    ));
+    let mut many = vec!["get title"; 600];
+    many.push("get count a");
+    let calls = json!([
+        ["open", {"url": world.url()}],
+        ["steps", {"steps": ["get links", "get text", "get title"]}],
+        ["get_text", {"target": "p"}],
+        ["steps", {"steps": ["get links", "snapshot", "click @e99999"]}],
+        ["steps", {"steps": ["eval \"Object.fromEntries(Array.from({length: 9000}, (_, n) => ['key' + n, n]))\""]}],
+        ["click", {"target": "@e99999", "position": "x".repeat(30_000)}],
+    ]);
+    let seen = call_with_client("sdk", &world, &[], calls);
+    let mut results = Vec::new();
+    for result in seen["results"].as_array().unwrap() {
+        let most = if result["isError"] == true {
+            10_000
+        } else {
+            40_000
+        };
+        assert!(result["content"][0]["text"].as_str().unwrap().len() <= most);
+        results.push(result_json(result));
+    }
+    let whole = |result: &Value| -> Value {
+        serde_json::from_str(&world.read(result["truncated"]["file"].as_str().unwrap())).unwrap()
+    };
+    let shown = results[1]["results"][0]["value"].as_array().unwrap();
+    let all = whole(&results[1])["results"][0]["value"].take();
+    assert!(shown.len() > 100 && all.as_array().unwrap().starts_with(shown));
+    assert_eq!(all[2999]["text"], "Link 2999");
+    assert_eq!(
+        results[1]["truncated"]["kept"]["/results/0/value"],
+        format!("{} of 3000 items", shown.len())
+    );
+    assert_eq!(results[1]["results"][2]["value"], "Many");
+    assert_eq!(whole(&results[2])["value"], "東京".repeat(15000));
+    assert_eq!(
+        (&results[3]["code"], &results[3]["results"][2]["code"]),
+        (&json!("UNKNOWN_REF"), &json!("UNKNOWN_REF"))
+    );
+    assert_eq!(whole(&results[4])["results"][0]["value"]["key8999"], 8999);
+
+    // The ceiling follows --max-chars, and the command line has none.
+    let mut server = Server::start(&world, &["--max-chars", "0"]);
+    assert_eq!(
+        server.ok(json!([["open", world.url()], "get links"]))["results"][1]["value"],
+        all
+    );
+    server.end(&world, None);
+    assert_eq!(*world.steps(&["get links"]).ok().value(0), all);
+    let mut server = Server::start(&world, &["--max-chars", "3000", "--no-save"]);
+    server.ok(json!([["open", world.url()]]));
+    let cut = server.ok(json!(many));
+    let steps = cut["results"].as_array().unwrap();
+    assert!(
+        cut.to_string().len() <= 6000 && cut["truncated"]["file"].is_null(),
+        "{cut}"
+    );
+    assert_eq!(steps.last().unwrap()["value"], 3000);
+    assert!(
+        steps.contains(&json!({"omitted_steps": 602 - steps.len()})),
+        "{cut}"
+    );
+    server.end(&world, None);
+}
+
+#[test]
+fn a_long_call_reports_progress_without_what_it_enters() {
+    for kind in ["sdk", "modern"] {
+        let world = World::new(FORM);
+        world.site.route("/slow", Reply::html(FORM).delay(2600));
+        let steps = json!([
+            ["open", world.site.url("/slow")],
+            "type label=Name turnip --delay 300",
+            "wait 600"
+        ]);
+        let calls = json!([["steps", {"steps": steps}, true], ["clcik", {}]]);
+        let seen = call_with_client(kind, &world, &[], calls);
+        assert_eq!(result_json(&seen["results"][0])["success"], true);
+        let notices = seen["progress"].as_array().unwrap();
+        let during = |start: &str| {
+            let is_step = |notice: &&Value| notice["message"].as_str().unwrap().starts_with(start);
+            notices.iter().filter(is_step).count()
+        };
+        assert!(
+            during("open") > 0 && during("type label=Name") > 0,
+            "{notices:?}"
+        );
+        assert!(
+            notices.is_sorted_by(|one, next| one["progress"].as_f64() < next["progress"].as_f64())
+        );
+        assert!(
+            notices.last().unwrap()["total"] == 3
+                && !seen["progress"].to_string().contains("turnip")
+        );
+        assert_eq!(seen["results"][1]["code"], -32602);
+    }
+}
+
+#[test]
+fn files_have_a_place_when_the_working_folder_has_none() {
+    let world = World::new(FORM);
+    world.write("blocked/output", "a file in the folder's place");
+    let home = world.path("../home");
+    for (folder, home, place) in [
+        ("/".into(), home.clone(), "home/output/"),
+        (world.path("blocked"), home, "home/output/"),
+        (
+            world.path("blocked"),
+            world.path("blocked"),
+            "tmp/output-of-browse-",
+        ),
+    ] {
+        let mut command = world.command(&["mcp", "--viewport", "400x300", "--scale", "2"]);
+        let mut server = Server::of(command.current_dir(folder).env("BROWSE_HOME", home));
+        server.ok(json!([["open", world.url()]]));
+        let shot = server.call("screenshot", json!({}));
+        let file = shot["file"].as_str().unwrap_or_else(|| panic!("{shot}"));
+        assert!(file.contains(place), "{shot}");
+        assert!(
+            shot["value"]["coordinates"]
+                .as_str()
+                .unwrap()
+                .ends_with("by 0.5.")
+        );
+        std::fs::remove_file(file).unwrap();
+        server.end(&world, None);
+    }
+}
+
+#[test]
+fn pictures_that_a_client_would_refuse_are_only_saved() {
+    let world = World::new("<div style='height: 9000px'></div>");
+    let mut server = Server::start(&world, &["--viewport", "200x200"]);
+    server.ok(json!([["open", world.url()]]));
+    for (steps, shown, warning) in [
+        (vec!["screenshot --full-page"], 0, "too large to show"),
+        (vec!["screenshot"; 11], 10, "last 10 of 11"),
+    ] {
+        server.begin("steps", json!({"steps": steps}));
+        let result = server.next()["result"].take();
+        assert_eq!(result["content"].as_array().unwrap().len(), 1 + shown);
+        assert!(
+            result_json(&result)["warnings"]
+                .to_string()
+                .contains(warning)
+        );
+    }
+    server.end(&world, None);
+    assert_eq!(std::fs::read_dir(world.path("output")).unwrap().count(), 12);
 }

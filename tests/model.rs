@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::provider::{APIS, Api, KEY, Provider, Turn, refusal, say};
+use crate::support::provider::{
+    ALL_APIS, APIS, Api, KEY, Provider, Turn, json_reply, refusal, say,
+};
 use crate::support::{Reply, Run, Site, World, signal};
 
 const SHOP: &str = "<h1>Teapots</h1><button onclick=hit('clicked')>Go</button>";
@@ -35,7 +37,7 @@ fn analyze_in_session(world: &World, model: &Provider, flags: &[&str]) -> Run {
 
 #[test]
 fn the_prompt_and_a_small_picture_go_to_the_model() {
-    for api in APIS {
+    for api in ALL_APIS {
         let (world, model) = (
             World::new(SHOP),
             Provider::start(api, [say("Teapots"), say("Still teapots")]),
@@ -196,6 +198,8 @@ fn an_incomplete_reply_is_a_failure() {
             "context is full",
         ),
         (Api::Anthropic, "something_new", "something_new"),
+        (Api::Responses, "max_output_tokens", "cut off"),
+        (Api::Responses, "steered", "steered"),
         (Api::OpenAi, "length", "cut off"),
         (Api::OpenAi, "content_filter", "refused"),
     ];
@@ -205,14 +209,12 @@ fn an_incomplete_reply_is_a_failure() {
             .fails("MODEL_ERROR")
             .has("/error", error)
             .has("/said", "Two tea");
-        assert_eq!(
-            model.requests()[0][if api == Api::OpenAi {
-                "max_completion_tokens"
-            } else {
-                "max_tokens"
-            }],
-            2
-        );
+        let field = if api == Api::Responses {
+            "max_output_tokens"
+        } else {
+            "max_tokens"
+        };
+        assert_eq!(model.requests()[0][field], 2);
     }
     analyze_in_session(&world, &Provider::start(Api::OpenAi, [say("")]), &[])
         .fails("MODEL_ERROR")
@@ -367,4 +369,94 @@ fn in_a_session_the_model_and_the_key_are_each_calls_own() {
     )
     .ok();
     world.call(&["session", "close", "s"]).ok();
+}
+
+#[test]
+fn an_error_inside_a_successful_response_is_judged_by_its_own_code() {
+    let world = World::new(SHOP);
+    world.in_session("open $URL").ok();
+    let raw = json!({"error": {"message": format!("no such tool for {KEY}")}}).to_string();
+    let partial = json!({"content": "Two tea"});
+    let cases = [
+        (
+            json!({"error": {"code": 502, "message": "upstream died"}}),
+            4,
+            "200 with error 502: upstream died",
+        ),
+        (
+            json!({"error": {"code": "429", "message": "busy"}}),
+            4,
+            "error 429: busy",
+        ),
+        (
+            json!({"type": "error", "error": {"type": "overloaded_error", "message": "full"}}),
+            4,
+            "full",
+        ),
+        (
+            json!({"status": "failed", "output": [], "error": {"code": "server_error", "message": "oops"}}),
+            4,
+            "oops",
+        ),
+        (
+            json!({"choices": [{"message": partial, "error": {"code": 503, "message": "gone"}}]}),
+            4,
+            "gone",
+        ),
+        (
+            json!({"choices": [{"message": partial, "finish_reason": "error"}]}),
+            4,
+            "stopped with",
+        ),
+        (
+            json!([{"error": {"code": 400, "message": "bad schema"}}]),
+            1,
+            "400: bad schema",
+        ),
+        (
+            json!({"error": {"code": 402, "message": "pay up"}}),
+            1,
+            "402: pay up",
+        ),
+        (
+            json!({"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": raw, "provider_name": "Acme"}}}),
+            1,
+            "(Acme): no such tool for ***",
+        ),
+    ];
+    for (body, asked, said) in cases {
+        let reply = json_reply(200, body).header("retry-after-ms", "1");
+        let model = Provider::start(Api::OpenAi, vec![Turn::Http(reply); 5]);
+        analyze_in_session(&world, &model, &[])
+            .fails("MODEL_ERROR")
+            .has("/error", said);
+        assert_eq!(model.requests().len(), asked, "{said}");
+    }
+
+    // A gateway sends blank lines while it waits, and a model may stop in the middle of an emoji.
+    let bodies = [
+        "\n \n",
+        r#"{"choices": [{"mess"#,
+        r#"{"error": {}, "choices": [{"message": {"content": "Tea \ud83c"}}]}"#,
+    ];
+    let replies = bodies
+        .map(|body| Turn::Http(Reply::of("application/json", body).header("retry-after-ms", "1")));
+    analyze_in_session(&world, &Provider::start(Api::OpenAi, replies), &[])
+        .ok()
+        .has("/results/0/value/analysis", "Tea");
+
+    let message = "Unsupported parameter: 'max_tokens' is not supported with this model.";
+    let model = Provider::start(
+        Api::OpenAi,
+        [Turn::Http(refusal(400, message)), say("Teapots")],
+    );
+    analyze_in_session(&world, &model, &["--model-max-tokens", "9"]).ok();
+    let limits = |request: &serde_json::Value| {
+        json!([request["max_tokens"], request["max_completion_tokens"]])
+    };
+    assert_eq!(
+        json!(model.requests().iter().map(limits).collect::<Vec<_>>()),
+        json!([[9, null], [null, 9]])
+    );
+    world.close_session();
 }

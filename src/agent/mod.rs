@@ -22,7 +22,7 @@ use crate::engine::{AgentReport, AgentSession, Engine, Response};
 use crate::error::{Error, Result};
 use crate::page::Address;
 use crate::security::{Mask, OriginPattern};
-use crate::toolbox::Toolbox;
+use crate::toolbox::{Ceiling, Toolbox};
 
 #[derive(Debug, clap::Args)]
 pub struct Agent {
@@ -78,9 +78,11 @@ impl Agent {
         };
         let engine = Engine::long_lived(settings, mask).confined()?;
         let model = engine.model()?;
-        let session = AgentSession::new(engine, opening_steps.iter().chain(&checks))?;
+        let ceiling = Ceiling::new(engine.settings(), engine.output());
+        let mut session = AgentSession::new(engine, opening_steps.iter().chain(&checks))?;
+        session.picture_limits = self.vision.then(|| model.picture_limits());
 
-        let mut runner = ToolRunner::new(session, toolbox, guard);
+        let mut runner = ToolRunner::new(session, toolbox, guard, ceiling);
         let mut turns = TurnLoop::new(&model, options);
         let mut answer = None;
         let outcome = runner.run_caller_steps(&opening_steps).and_then(|()| {
@@ -95,7 +97,8 @@ impl Agent {
             turns: turns.count(),
             usage: json!(turns.usage()),
         };
-        Ok(self.finish(runner, outcome, report))
+        let warnings = Vec::from_iter(turns.warning().map(String::from));
+        Ok(self.finish(runner, outcome, report, warnings))
     }
 
     /// Parses `--expect`. A step that cannot fail would verify nothing, so it is refused.
@@ -145,9 +148,14 @@ impl Agent {
     }
 
     /// Ends the browser, and returns the run's result.
-    fn finish(&self, runner: ToolRunner<'_>, outcome: Result<()>, report: AgentReport) -> Response {
+    fn finish(
+        &self,
+        runner: ToolRunner<'_>,
+        outcome: Result<()>,
+        report: AgentReport,
+        mut warnings: Vec<String>,
+    ) -> Response {
         let session = runner.into_session();
-        let mut warnings = Vec::new();
         if outcome.is_ok()
             && !report.verified
             && let Some(origin) = session.login_origin()

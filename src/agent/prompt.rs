@@ -62,8 +62,9 @@ impl PageDataTag {
     }
 }
 
-/// Returns the system prompt. `vision` says whether the model is shown pictures.
-pub fn system(tag: &PageDataTag, secrets: &Secrets, vision: bool) -> String {
+/// Returns the system prompt. `vision` says whether the model is shown pictures. The goal is in it
+/// because a server with a short context, such as Ollama, silently drops the oldest other messages.
+pub fn system(goal: &str, tag: &PageDataTag, secrets: &Secrets, vision: bool) -> String {
     let mut paragraphs = vec![
         format!(
             "You work a web browser to reach the user's goal, with nobody to answer questions. \
@@ -78,6 +79,9 @@ pub fn system(tag: &PageDataTag, secrets: &Secrets, vision: bool) -> String {
          that the goal is met, call done by itself. If it cannot be met, call give_up; never claim \
          what you have not seen."
             .into(),
+        "Old snapshots, pictures and long results are later left out of this conversation. Write \
+         down in your replies what you will need from them."
+            .into(),
         "Never make up a login. If the goal needs one that you were not given, call give_up."
             .into(),
     ];
@@ -89,10 +93,18 @@ pub fn system(tag: &PageDataTag, secrets: &Secrets, vision: bool) -> String {
             placeholders.join(", ")
         ));
     }
-    if !vision {
+    if vision {
+        paragraphs.push(
+            "`mouse` takes CSS pixels of the viewport. They are the pixels of a picture of the \
+             viewport, unless it comes with a factor to multiply by. Do not take points from a \
+             picture of the whole page or of one element."
+                .into(),
+        );
+    } else {
         paragraphs
             .push("You cannot see pictures: screenshot only saves a file for the user.".into());
     }
+    paragraphs.push(format!("The user's goal: {goal}"));
     paragraphs.join("\n\n")
 }
 

@@ -8,27 +8,34 @@ use serde_json::{Map, Value};
 
 use super::guard::{AdmittedStep, Guard, denied, runs_script};
 use super::terminal;
-use crate::commands::{Secrets, Step};
+use crate::commands::{Secrets, Step, WaitFor};
 use crate::deadline::Deadline;
 use crate::engine::{AgentSession, Response};
 use crate::error::{Cause, Error, Result};
 use crate::model::Image;
-use crate::toolbox::{LIST_TOOL, ToolOutput, Toolbox};
+use crate::toolbox::{Ceiling, LIST_TOOL, ToolOutput, Toolbox};
 
 pub struct ToolRunner<'a> {
     session: AgentSession,
     toolbox: Toolbox,
     guard: Guard<'a>,
+    ceiling: Ceiling,
     /// Whether the page may differ from the model's last picture of it.
     picture_is_stale: bool,
 }
 
 impl<'a> ToolRunner<'a> {
-    pub fn new(session: AgentSession, toolbox: Toolbox, guard: Guard<'a>) -> Self {
+    pub fn new(
+        session: AgentSession,
+        toolbox: Toolbox,
+        guard: Guard<'a>,
+        ceiling: Ceiling,
+    ) -> Self {
         Self {
             session,
             toolbox,
             guard,
+            ceiling,
             picture_is_stale: false,
         }
     }
@@ -76,15 +83,18 @@ impl<'a> ToolRunner<'a> {
             return Err(error);
         }
         self.picture_is_stale = true;
-        Ok(ToolOutput::new(response))
+        let mut output = ToolOutput::new(response);
+        output.limit(&self.ceiling);
+        Ok(output)
     }
 
-    /// Returns a picture of the viewport, if the page may have changed since the last one.
-    pub fn new_picture(&mut self) -> Option<Image> {
+    /// Returns a picture of the viewport, if the page may have changed since the last one. It may
+    /// come with a sentence on its scale.
+    pub fn new_picture(&mut self) -> Option<(Image, Option<String>)> {
         if !std::mem::take(&mut self.picture_is_stale) {
             return None;
         }
-        Image::from_jpeg_url(&self.session.picture()?)
+        self.session.picture()
     }
 
     /// Returns the error to report if the page asks for a login that the model was not given.
@@ -94,6 +104,12 @@ impl<'a> ToolRunner<'a> {
 
     /// Runs one tool call.
     pub fn call(&mut self, name: &str, arguments: &Map<String, Value>) -> Result<ToolOutput> {
+        let mut output = self.run_call(name, arguments)?;
+        output.limit(&self.ceiling);
+        Ok(output)
+    }
+
+    fn run_call(&mut self, name: &str, arguments: &Map<String, Value>) -> Result<ToolOutput> {
         let steps = match self
             .session
             .allowlist()
@@ -143,7 +159,9 @@ impl<'a> ToolRunner<'a> {
     /// Runs a step. If it needs approval and a person gives that, runs it again.
     fn run_step(&mut self, admitted: &AdmittedStep) -> Result<ToolOutput> {
         let step = &admitted.step;
-        self.picture_is_stale |= step.traits().changes_page();
+        let traits = step.traits();
+        let waits = matches!(traits.wait, WaitFor::Condition | WaitFor::Pause(_));
+        self.picture_is_stale |= traits.changes_page() || waits;
         let mut approved = Vec::new();
         loop {
             let response = match self.check_now(step, &approved) {

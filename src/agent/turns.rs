@@ -5,13 +5,20 @@ use serde_json::{Map, Value};
 use super::prompt::{self, DONE, EndingTool, GIVE_UP, PageDataTag, REMINDER};
 use super::tool_runner::ToolRunner;
 use crate::error::{Code, Error, Result, StopReason, shorten};
-use crate::model::{Conversation, Image, Message, Model, Reply, Stop, ToolCall, ToolResult, Usage};
+use crate::model::{Conversation, Message, Model, Reply, Stop, ToolCall, ToolResult, Usage};
+use crate::toolbox::ToolOutput;
 
 /// How much of the model's text an error's message quotes.
 const MAX_QUOTED_CHARS: usize = 500;
 
 /// How much of the model's text an error's `said` holds.
 const MAX_SAID_CHARS: usize = 4000;
+
+/// How many replies in a row the provider may discard before the run fails.
+const MAX_VOID_REPLIES: u32 = 3;
+
+const SHORTENED: &str = "This is shortened, as the context is nearly full. If you need more of it, \
+    read a small part of the page, such as `snapshot` with find.";
 
 pub struct TurnOptions<'a> {
     pub goal: &'a str,
@@ -29,6 +36,7 @@ pub struct TurnLoop<'a> {
     /// How many times the model has replied.
     count: u32,
     usage: Usage,
+    warning: Option<&'static str>,
 }
 
 /// What came of one tool call.
@@ -48,6 +56,7 @@ impl<'a> TurnLoop<'a> {
             tag: PageDataTag::random(),
             count: 0,
             usage: Usage::default(),
+            warning: None,
         }
     }
 
@@ -60,16 +69,29 @@ impl<'a> TurnLoop<'a> {
         &self.usage
     }
 
+    /// Returns what the user should know about how the model was asked.
+    pub fn warning(&self) -> Option<&'static str> {
+        self.warning
+    }
+
     /// Takes turns until the model calls `done`, and returns its answer.
     pub fn run(&mut self, runner: &mut ToolRunner<'_>) -> Result<String> {
-        let system = prompt::system(&self.tag, &runner.withheld_secrets(), self.options.vision);
+        let TurnOptions { goal, vision, .. } = self.options;
+        let system = prompt::system(goal, &self.tag, &runner.withheld_secrets(), vision);
         let mut conversation =
-            Conversation::new(self.model, system, prompt::tools(runner.toolbox()));
+            Conversation::new(self.model, &system, prompt::tools(runner.toolbox()));
         conversation.tell(Vec::new(), self.first_message(runner)?);
         let mut was_reminded = false;
+        let mut void_replies = 0;
         while self.count < self.options.max_turns {
             let reply = self.next_reply(&mut conversation, runner)?;
+            void_replies = if reply.stop == Stop::Void {
+                void_replies + 1
+            } else {
+                0
+            };
             match reply.stop {
+                Stop::Void if void_replies > MAX_VOID_REPLIES => return Err(reply.rejected()),
                 // The provider has not finished this turn, so it is asked again.
                 Stop::Paused | Stop::Void if reply.calls.is_empty() => continue,
                 Stop::CutOff | Stop::ContextFull | Stop::Refused | Stop::Unknown(_) => {
@@ -82,7 +104,7 @@ impl<'a> TurnLoop<'a> {
                 if was_reminded {
                     return Err(no_tool_call(&reply));
                 }
-                conversation.tell(Vec::new(), text_message(REMINDER.into()));
+                conversation.tell(Vec::new(), Message::of_text(REMINDER.into()));
                 was_reminded = true;
                 continue;
             }
@@ -101,7 +123,7 @@ impl<'a> TurnLoop<'a> {
                     }
                 }
             }
-            conversation.tell(results, self.message_after_results(runner));
+            conversation.tell(results, self.picture_message(runner));
         }
         let message = format!("the {} turns of --max-turns are used up", self.count);
         Err(Error::new(Code::BudgetExhausted, message)
@@ -124,6 +146,7 @@ impl<'a> TurnLoop<'a> {
         ));
         let deadline = runner.deadline().step(self.model.timeout);
         let reply = conversation.reply(&deadline, &|wait| runner.show(&format!("  {wait}")))?;
+        self.warning = conversation.warning();
         self.count += 1;
         self.usage.add(reply.usage);
         if !reply.text.is_empty() {
@@ -134,34 +157,41 @@ impl<'a> TurnLoop<'a> {
 
     /// Returns the goal, with a snapshot if a page is open. That saves the model a turn.
     fn first_message(&self, runner: &mut ToolRunner<'_>) -> Result<Message> {
-        let page = if self.options.starts_on_page {
-            let snapshot = self.tag.wrap(&runner.first_snapshot()?.json);
-            format!("A page is open. Its snapshot:\n{snapshot}")
+        let goal = format!("Goal: {}\n\n", self.options.goal);
+        let mut message = if self.options.starts_on_page {
+            let heading = format!("{goal}A page is open. Its snapshot:\n");
+            self.output_message(&heading, &runner.first_snapshot()?)
         } else {
-            "No page is open yet.".into()
+            Message::of_text(format!("{goal}No page is open yet."))
         };
-        Ok(Message {
-            text: format!("Goal: {}\n\n{page}", self.options.goal),
-            images: Vec::from_iter(self.new_picture(runner)),
-        })
-    }
-
-    /// Returns the message that follows a turn's results. It is empty unless there is a new picture.
-    fn message_after_results(&self, runner: &mut ToolRunner<'_>) -> Message {
-        match self.new_picture(runner) {
-            Some(picture) => Message {
-                text: "The last picture is the viewport now.".into(),
-                images: vec![picture],
-            },
-            None => text_message(String::new()),
+        let picture = self.picture_message(runner);
+        if !picture.images.is_empty() {
+            message.text += &format!("\n{}", picture.text);
+            message.images = picture.images;
         }
+        Ok(message)
     }
 
-    fn new_picture(&self, runner: &mut ToolRunner<'_>) -> Option<Image> {
-        if self.options.vision {
-            runner.new_picture()
-        } else {
-            None
+    /// Returns a message with a new picture of the viewport, or an empty one if none is needed.
+    fn picture_message(&self, runner: &mut ToolRunner<'_>) -> Message {
+        let picture = self.options.vision.then(|| runner.new_picture());
+        let Some((image, note)) = picture.flatten() else {
+            return Message::default();
+        };
+        let note = note.unwrap_or_else(|| "Its pixels are those that `mouse` takes.".into());
+        let mut message = Message::of_text(format!("The last picture is the viewport now. {note}"));
+        message.images.push(image);
+        message
+    }
+
+    /// Returns a message that holds a tool's output after `heading`, with its shorter forms.
+    fn output_message(&self, heading: &str, output: &ToolOutput) -> Message {
+        let text = |json: &Value| format!("{heading}{}", self.tag.wrap(json));
+        Message {
+            text: text(&output.json),
+            images: Vec::new(),
+            without_views: output.without_snapshots().as_ref().map(text),
+            brief: Some(format!("{}\n{SHORTENED}", text(&output.summary()))),
         }
     }
 
@@ -198,7 +228,7 @@ impl<'a> TurnLoop<'a> {
             };
         }
         let output = runner.call(&call.name, arguments)?;
-        let mut message = text_message(self.tag.wrap(&output.json));
+        let mut message = self.output_message("", &output);
         if self.options.vision {
             message.images = output.images;
         }
@@ -210,19 +240,12 @@ impl<'a> TurnLoop<'a> {
     }
 }
 
-fn text_message(text: String) -> Message {
-    Message {
-        text,
-        images: Vec::new(),
-    }
-}
-
 /// Returns the result of a call that was not run. Providers require a result for every call.
 fn skipped_result(call: &ToolCall, reason: &str) -> ToolResult {
     ToolResult {
         call: call.id.clone(),
         failed: true,
-        message: text_message(format!("Not run: {reason}.")),
+        message: Message::of_text(format!("Not run: {reason}.")),
     }
 }
 

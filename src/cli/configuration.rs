@@ -54,6 +54,11 @@ impl Configuration {
         Ok(settings)
     }
 
+    /// Returns true if no flag, variable or config file names the output folder.
+    pub fn has_default_output_folder(&self) -> bool {
+        *self.layers.source("output_dir") == SettingSource::Default
+    }
+
     /// Like `for_own_browser`, for a front end whose caller has no shell. That caller may use every
     /// file in the output folder, so only the user may move the folder: a repository may not, by
     /// its `browse.json` or by a symbolic link.

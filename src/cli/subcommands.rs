@@ -41,7 +41,9 @@ pub fn run(
         }
         OtherSubcommand::Session(manage) => manage.run(settings, mask)?,
         OtherSubcommand::Mcp(mcp) => {
-            mcp.serve(configuration.for_confined_caller()?, secrets, mask.clone())?
+            let settings = configuration.for_confined_caller()?;
+            let has_default_folder = configuration.has_default_output_folder();
+            mcp.serve(settings, has_default_folder, secrets, mask.clone())?
         }
         OtherSubcommand::Agent(agent) => {
             agent.run(configuration.for_confined_caller()?, secrets, mask.clone())?

@@ -52,6 +52,7 @@ impl Command for Analyze {
             height: image.height,
             snapshot: None,
             image: Some(image.data_url(Format::Jpeg)),
+            coordinates: None,
             bytes: None,
         };
         Ok(StepValue::Screenshot(picture).into())

@@ -140,11 +140,13 @@ impl Command for Screenshot {
         } else {
             page.capture().screenshot(&self.options, format)?
         };
+        let is_confined = page.output().allowlist().is_restricted();
         let mut picture = Picture {
             width: image.width,
             height: image.height,
             snapshot: image.legend.clone(),
             image: None,
+            coordinates: image.coordinates_note().filter(|_| is_confined),
             bytes: None,
         };
         if self.inline || self.compact {

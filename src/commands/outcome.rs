@@ -45,6 +45,9 @@ pub struct Picture {
     /// The picture as a data: URL, if the caller asked for one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// How to convert the picture's points for `mouse`, for a caller that is shown the picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coordinates: Option<String>,
     /// The content of the outcome's `file`, if the picture was saved.
     #[serde(skip)]
     pub bytes: Option<Vec<u8>>,

@@ -26,11 +26,9 @@ impl Question<'_> {
             StepValue::Screenshot(picture) => picture.image,
             _ => None,
         };
-        let message = Message {
-            text: self.prompt.into(),
-            images: Vec::from_iter(data_url.as_deref().and_then(Image::from_jpeg_url)),
-        };
-        let mut conversation = Conversation::new(model, SYSTEM_PROMPT.into(), Vec::new());
+        let mut message = Message::of_text(self.prompt.into());
+        message.images = Vec::from_iter(data_url.as_deref().and_then(Image::from_jpeg_url));
+        let mut conversation = Conversation::new(model, SYSTEM_PROMPT, Vec::new());
         conversation.tell(Vec::new(), message);
         let reply = conversation.reply(deadline, &|_| {})?;
         if reply.stop != Stop::Finished || reply.text.is_empty() {

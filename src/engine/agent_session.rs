@@ -15,12 +15,18 @@ use crate::codegen::{RecordOptions, Transcript};
 use crate::commands::Step;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
+use crate::model::{Image, PictureLimits};
 use crate::page::{Format, Page, ScreenshotOptions, SecretEntryPolicy, SentRequest};
 use crate::security::{Mask, PathAllowlist};
+
+/// The JPEG quality of the pictures of the viewport.
+const PICTURE_QUALITY: u32 = 70;
 
 pub struct AgentSession {
     session: BrowserSession,
     pub deadline: Deadline,
+    /// The limits of the model, if it is shown pictures.
+    pub picture_limits: Option<PictureLimits>,
     transcript: Transcript,
     writes: Vec<SentRequest>,
 }
@@ -49,6 +55,7 @@ impl AgentSession {
         Ok(Self {
             deadline: session.new_deadline(),
             session,
+            picture_limits: None,
             transcript: Transcript::default(),
             writes: Vec::new(),
         })
@@ -85,9 +92,10 @@ impl AgentSession {
     fn run_step(&mut self, step: &Step, author: Author<'_>) -> Response {
         let mut call = Call::new(&mut self.session, step.name(), &self.deadline);
         let options = RunOptions {
-            start: None,
             transcript: Some(&mut self.transcript),
             is_exempt_from_budget: matches!(author, Author::Caller),
+            picture_limits: self.picture_limits,
+            ..RunOptions::default()
         };
         if let Author::Model { typing, approved } = author {
             let mut confirm = call.settings().policy.confirmations();
@@ -110,17 +118,24 @@ impl AgentSession {
         read(self.session.tabs_with_page()?.page(&deadline))
     }
 
-    /// Returns the viewport as the data: URL of a small JPEG, if there is a page and `screenshot`
-    /// is allowed.
-    pub fn picture(&self) -> Option<String> {
+    /// Returns a picture of the viewport, if there is a page and `screenshot` is allowed. If its
+    /// points are not CSS pixels, it comes with a sentence on how to convert them.
+    pub fn picture(&self) -> Option<(Image, Option<String>)> {
         self.session
             .settings()
             .policy
             .check_operation("screenshot")
             .ok()?;
-        let options = ScreenshotOptions::default();
-        let picture = self.inspect(|page| page.capture().compact_screenshot(&options).ok())?;
-        Some(picture.data_url(Format::Jpeg))
+        let options = ScreenshotOptions {
+            quality: Some(PICTURE_QUALITY),
+            ..ScreenshotOptions::default()
+        };
+        let picture = self.inspect(|page| {
+            let capture = page.with_picture_limits(self.picture_limits).capture();
+            capture.screenshot(&options, Format::Jpeg).ok()
+        })?;
+        let image = Image::from_jpeg_url(&picture.data_url(Format::Jpeg))?;
+        Some((image, picture.coordinates_note()))
     }
 
     /// Returns the origin of the login form that the page shows, if it shows one.

@@ -19,6 +19,7 @@ use crate::commands::{Step, WaitFor};
 use crate::config::Settings;
 use crate::deadline::{Cancel, Deadline};
 use crate::error::{Code, Error, Result};
+use crate::files::Output;
 use crate::model::Model;
 use crate::page::WriteHook;
 use crate::security::{EgressProxy, Mask, PathAllowlist, PrivateAddressRule};
@@ -85,6 +86,14 @@ impl Engine {
         self
     }
 
+    pub fn settings(&self) -> &Settings {
+        self.session.settings()
+    }
+
+    pub fn output(&self) -> &Output {
+        self.session.output()
+    }
+
     pub fn mask(&self) -> &Mask {
         self.session.output().mask()
     }
@@ -136,13 +145,23 @@ impl Engine {
         call.finish(save)
     }
 
-    /// Runs steps as `execute` does, but saves no result unless its text is cut.
-    pub fn run_list(&mut self, steps: &[Step], cancel: &Cancel) -> Response {
+    /// Runs steps as `execute` does, but saves no result unless its text is cut. `on_step` is
+    /// called with each step's index as it begins.
+    pub fn run_list(
+        &mut self,
+        steps: &[Step],
+        cancel: &Cancel,
+        on_step: &dyn Fn(usize),
+    ) -> Response {
         let deadline = self.session.new_deadline().cancelled_by(cancel);
         let mut call = Call::new(&mut self.session, "execute", &deadline);
         let admitted = admit_steps(&mut call, Start::of(steps));
+        let options = RunOptions {
+            on_step: Some(on_step),
+            ..RunOptions::default()
+        };
         serve(&mut call, admitted, |call| {
-            run_and_report(call, steps, RunOptions::default())
+            run_and_report(call, steps, options)
         });
         call.finish(Save::IfTruncated)
     }

@@ -142,6 +142,21 @@ impl Response {
         urls
     }
 
+    /// Returns JSON pointers to the places that may hold a snapshot, or the legend of a picture.
+    pub fn snapshot_pointers(&self) -> Vec<String> {
+        let mut pointers = vec!["/snapshot".to_owned()];
+        for (pointer, kind) in &self.step_values {
+            match kind {
+                ValueKind::Snapshot => pointers.push(pointer.clone()),
+                ValueKind::SavedPicture | ValueKind::InlinePicture => {
+                    pointers.push(format!("{pointer}/snapshot"));
+                }
+                ValueKind::Data | ValueKind::Text | ValueKind::Analysis => {}
+            }
+        }
+        pointers
+    }
+
     /// Returns the JSON without the fields that tell a model nothing new, to save it tokens. If
     /// the text was cut, `truncation_hint` is added to say how to read the rest.
     pub fn into_brief_json(mut self, truncation_hint: &str) -> Value {

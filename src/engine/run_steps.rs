@@ -9,6 +9,7 @@ use crate::codegen::{StepFacts, Transcript};
 use crate::commands::{Outcome, OutputKind, Step, StepValue, Traits, WaitFor};
 use crate::deadline::limit;
 use crate::error::{Code, Error, Result};
+use crate::model::PictureLimits;
 use crate::page::{Address, Detail, Locators, Page, Tabs, Target};
 
 #[derive(Default)]
@@ -19,6 +20,10 @@ pub struct RunOptions<'a> {
     pub transcript: Option<&'a mut Transcript>,
     /// The steps do not count towards `--max-steps`.
     pub is_exempt_from_budget: bool,
+    /// The limits of the model that is shown the steps' pictures.
+    pub picture_limits: Option<PictureLimits>,
+    /// Called with each step's index as it begins.
+    pub on_step: Option<&'a dyn Fn(usize)>,
 }
 
 /// How a list of steps ended. In both cases, a step's failure is in the call's result.
@@ -70,6 +75,9 @@ pub fn run_steps(
     for (index, step) in steps.iter().enumerate() {
         if let Some(live_view) = call.session.live_view() {
             live_view.begin(&step.outline());
+        }
+        if let Some(on_step) = options.on_step {
+            on_step(index);
         }
         let outcome = run_step(call, step, index, &options);
         if let Some(live_view) = call.session.live_view() {
@@ -171,7 +179,10 @@ fn run_step(
 
     // The step's time starts here, so that it does not pay for the launch.
     let deadline = call_deadline.step(timeout.saturating_add(traits.duration()));
-    let page = tabs.page(&deadline).with_action_timeout(action_timeout);
+    let page = tabs
+        .page(&deadline)
+        .with_action_timeout(action_timeout)
+        .with_picture_limits(options.picture_limits);
     tabs.enter_step(number);
     let detail: Option<Detail> = options
         .transcript

@@ -3,9 +3,17 @@
 //! A build without the `mcp` feature keeps the command and its flags, to say what is missing.
 
 #[cfg(feature = "mcp")]
+mod incoming;
+#[cfg(feature = "mcp")]
+mod output_folder;
+#[cfg(feature = "mcp")]
+mod progress;
+#[cfg(feature = "mcp")]
 mod protocol;
 #[cfg(feature = "mcp")]
 mod serve;
+#[cfg(feature = "mcp")]
+mod transport;
 
 use crate::commands::Secrets;
 use crate::config::Settings;
@@ -23,13 +31,26 @@ pub struct Mcp {
 
 impl Mcp {
     /// Serves until stdin ends or a signal arrives. Returns the result of ending the browser.
+    /// `has_default_folder` says that nobody chose the output folder, so another may take its place.
     #[cfg(feature = "mcp")]
-    pub fn serve(&self, settings: Settings, secrets: &Secrets, mask: Mask) -> Result<Response> {
+    pub fn serve(
+        &self,
+        mut settings: Settings,
+        has_default_folder: bool,
+        secrets: &Secrets,
+        mask: Mask,
+    ) -> Result<Response> {
+        let substitute = has_default_folder
+            .then(|| output_folder::Substitute::for_default(&settings.output_dir))
+            .flatten();
+        if let Some(substitute) = &substitute {
+            settings.output_dir.clone_from(&substitute.path);
+        }
         serve::serve(&self.tools, settings, secrets, mask)
     }
 
     #[cfg(not(feature = "mcp"))]
-    pub fn serve(&self, _: Settings, _: &Secrets, _: Mask) -> Result<Response> {
+    pub fn serve(&self, _: Settings, _: bool, _: &Secrets, _: Mask) -> Result<Response> {
         Err(
             crate::error::Error::invalid("this browse was built without the mcp feature")
                 .hint("In the source folder, run: cargo install --locked --path ."),

@@ -13,15 +13,20 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::sync::oneshot;
 
+use super::incoming::HasLoneSurrogate;
+use super::progress::Progress;
+use super::transport::StdioTransport;
 use crate::deadline::{self, Cancel};
-use crate::error::Error;
+use crate::error::{Error, unknown};
 use crate::toolbox::{INSTRUCTIONS, ToolOutput, Toolbox};
 
 /// A tool call that is waiting for the main thread.
 pub struct QueuedCall {
     pub name: String,
     pub arguments: Map<String, Value>,
+    pub has_lone_surrogate: bool,
     pub cancel: Cancel,
+    pub progress: Progress,
     pub reply: oneshot::Sender<ToolOutput>,
 }
 
@@ -60,13 +65,14 @@ impl Server {
             .build()
             .context("cannot start the MCP server's runtime")?;
         let outcome = runtime.block_on(self.serve_stdio());
-        // An ordinary shutdown would wait for a read of stdin that may be under way.
+        // An ordinary shutdown would wait for a write that the client may never read.
         runtime.shutdown_background();
         outcome
     }
 
     async fn serve_stdio(self) -> anyhow::Result<()> {
-        let service = match self.serve(rmcp::transport::stdio()).await {
+        let transport = StdioTransport::start().context("cannot start reading stdin")?;
+        let service = match self.serve(transport).await {
             Ok(service) => service,
             Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             Err(cause) => {
@@ -100,6 +106,14 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let names = || self.tools.iter().map(|tool| &*tool.name);
+        if !names().any(|name| name == request.name) {
+            let error = unknown("tool", &request.name, names());
+            let hint = error.hint.map(|hint| format!(". {hint}"));
+            let message = error.message + &hint.unwrap_or_default();
+            return Err(ErrorData::invalid_params(message, None));
+        }
+        let progress = Progress::default();
         let (reply, replied) = oneshot::channel();
         let cancel = Cancel::default();
         let _cancel_on_drop = CancelOnDrop(cancel.clone());
@@ -107,11 +121,24 @@ impl ServerHandler for Server {
         let _ = self.queue.send(QueuedCall {
             name: request.name.into_owned(),
             arguments: request.arguments.unwrap_or_default(),
+            has_lone_surrogate: context.extensions.get::<HasLoneSurrogate>().is_some(),
             cancel,
+            progress: progress.clone(),
             reply,
         });
         deadline::notify_waiters();
-        match context.ct.run_until_cancelled(replied).await {
+        let report = async {
+            if let Some(token) = context.meta.get_progress_token() {
+                progress.report(token, &context.peer).await;
+            }
+            std::future::pending().await
+        };
+        let output = tokio::select! {
+            biased;
+            output = context.ct.run_until_cancelled(replied) => output,
+            never = report => never,
+        };
+        match output {
             Some(Ok(output)) => Ok(tool_result(&output).into()),
             _ => Err(ErrorData::internal_error("the call was cancelled", None)),
         }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::errors::missing_in_reply;
 use super::message::{Message, ToolResult, ToolSpec};
+use super::picture::PictureLimits;
 use super::protocol::{ParsedResponse, Prompt, Protocol, as_arguments, joined_text, text_of};
 use super::reply::{Reply, Stop, ToolCall, Usage};
 use crate::error::Result;
@@ -18,6 +19,18 @@ const DEFAULT_MAX_TOKENS: u32 = 8192;
 pub struct Anthropic;
 
 impl Protocol for Anthropic {
+    fn path(&self) -> &'static str {
+        "v1/messages"
+    }
+
+    /// These are the limits of the models that take the smallest pictures.
+    fn picture_limits(&self) -> PictureLimits {
+        PictureLimits {
+            short_side: f64::INFINITY,
+            pixels: 1_150_000.0,
+        }
+    }
+
     /// Sampling parameters, `thinking` and `tool_choice` are left out, because recent models refuse
     /// most values of them.
     fn request(&self, prompt: &Prompt) -> Value {
@@ -89,9 +102,22 @@ impl Protocol for Anthropic {
                 stop,
                 usage,
             },
-            history_entry: (!content.is_empty())
-                .then(|| json!({"role": "assistant", "content": content})),
+            history_entries: Vec::from_iter(
+                (!content.is_empty()).then(|| json!({"role": "assistant", "content": content})),
+            ),
         })
+    }
+
+    fn remove_signed_thinking(&self, entries: &mut Vec<Value>) {
+        entries.retain_mut(|entry| {
+            let Value::Array(blocks) = &mut entry["content"] else {
+                return true;
+            };
+            blocks.retain(|block| {
+                block["type"] != "thinking" && block["type"] != "redacted_thinking"
+            });
+            !blocks.is_empty()
+        });
     }
 }
 

@@ -13,6 +13,7 @@ use super::client::Model;
 use super::errors::failure;
 use super::openai::OpenAi;
 use super::protocol::Protocol;
+use super::responses::Responses;
 use crate::error::{Error, Result};
 use crate::security::Mask;
 
@@ -35,38 +36,32 @@ pub struct Choice {
 pub enum Provider {
     Anthropic,
     Openai,
+    OpenaiResponses,
 }
 
 impl Provider {
+    /// The providers that have variables of their own.
     const ALL: [Self; 2] = [Self::Anthropic, Self::Openai];
 
     /// Returns the variables that may hold the API key. The first that is set is used.
     fn key_variables(self) -> &'static [&'static str] {
         match self {
             Self::Anthropic => &[ANTHROPIC_API_KEY, "ANTHROPIC_AUTH_TOKEN"],
-            Self::Openai => &["OPENAI_API_KEY"],
+            Self::Openai | Self::OpenaiResponses => &["OPENAI_API_KEY"],
         }
     }
 
     fn base_url_variable(self) -> &'static str {
         match self {
             Self::Anthropic => "ANTHROPIC_BASE_URL",
-            Self::Openai => "OPENAI_BASE_URL",
+            Self::Openai | Self::OpenaiResponses => "OPENAI_BASE_URL",
         }
     }
 
     fn default_base_url(self) -> &'static str {
         match self {
             Self::Anthropic => "https://api.anthropic.com",
-            Self::Openai => "https://api.openai.com/v1",
-        }
-    }
-
-    /// Returns the path of the chat endpoint, relative to the base URL.
-    fn endpoint_path(self) -> &'static str {
-        match self {
-            Self::Anthropic => "v1/messages",
-            Self::Openai => "chat/completions",
+            Self::Openai | Self::OpenaiResponses => "https://api.openai.com/v1",
         }
     }
 
@@ -74,6 +69,7 @@ impl Provider {
         match self {
             Self::Anthropic => &Anthropic,
             Self::Openai => &OpenAi,
+            Self::OpenaiResponses => &Responses,
         }
     }
 }
@@ -150,7 +146,7 @@ impl Choice {
             protocol: provider.protocol(),
             name,
             headers: self.headers(provider)?,
-            endpoint: self.endpoint(provider)?,
+            base_url: self.resolve_base_url(provider)?,
             max_tokens: self.max_tokens,
             timeout: self.timeout,
             mask: mask.clone(),
@@ -194,10 +190,9 @@ impl Choice {
         Ok(headers)
     }
 
-    /// Returns the URL that requests are posted to. Its base is `--model-url`, or else the
-    /// provider's variable, or else the provider's own server.
-    fn endpoint(&self, provider: Provider) -> Result<Url> {
-        let mut url = match &self.base_url {
+    /// Returns `--model-url`, or else the provider's variable, or else the provider's own server.
+    fn resolve_base_url(&self, provider: Provider) -> Result<Url> {
+        let url = match &self.base_url {
             Some(url) => url.clone(),
             None => {
                 let variable = provider.base_url_variable();
@@ -207,8 +202,6 @@ impl Choice {
                 })?
             }
         };
-        let base_path = url.path().trim_end_matches('/');
-        url.set_path(&format!("{base_path}/{}", provider.endpoint_path()));
         Ok(url)
     }
 }
@@ -272,7 +265,8 @@ mod tests {
             ),
         ];
         for (model, endpoint) in cases {
-            assert_eq!(model.unwrap().endpoint.as_str(), endpoint);
+            let model = model.unwrap();
+            assert_eq!(model.endpoint(model.protocol.path()).as_str(), endpoint);
         }
         assert!(
             resolve(None, None, &[anthropic, openai])

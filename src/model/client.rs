@@ -8,9 +8,12 @@ use ureq::http::HeaderMap;
 use url::{Host, Position, Url};
 
 use super::errors::failure;
+use super::picture::PictureLimits;
 use super::protocol::Protocol;
+use super::refusal::{Complaint, FailedRequest, Refusal};
+use crate::cdp::repair_surrogates;
 use crate::deadline::Deadline;
-use crate::error::{Cause, Error, Result, shorten};
+use crate::error::{Error, Result, shorten};
 use crate::http;
 use crate::security::Mask;
 
@@ -26,7 +29,7 @@ type HttpResponse = ureq::http::Response<Vec<u8>>;
 pub struct Model {
     pub(super) protocol: &'static dyn Protocol,
     pub(super) name: String,
-    pub(super) endpoint: Url,
+    pub(super) base_url: Url,
     /// The provider's own headers, the API key among them.
     pub(super) headers: Vec<(&'static str, String)>,
     pub(super) max_tokens: Option<u32>,
@@ -38,32 +41,56 @@ pub struct Model {
 /// One attempt at a request that failed.
 struct FailedAttempt {
     error: Error,
+    complaint: Option<Complaint>,
     may_retry: bool,
     /// How long the provider asked us to wait.
     retry_after: Option<Duration>,
 }
 
 impl Model {
+    pub fn picture_limits(&self) -> PictureLimits {
+        self.protocol.picture_limits()
+    }
+
+    /// Returns true for OpenAI's own servers, and Azure's copies of them.
+    pub(super) fn is_hosted_by_openai(&self) -> bool {
+        let host = self.base_url.host_str().unwrap_or_default();
+        host.ends_with(".openai.com") || host.ends_with(".openai.azure.com")
+    }
+
+    /// Returns the URL of an endpoint, given its path under the base URL.
+    pub(super) fn endpoint(&self, path: &str) -> Url {
+        let mut url = self.base_url.clone();
+        let base_path = self.base_url.path().trim_end_matches('/');
+        url.set_path(&format!("{base_path}/{path}"));
+        url
+    }
+
     /// Posts a request and returns the body of the response. `on_retry` is called with an
     /// explanation before each wait to try again.
     pub(super) fn post(
         &self,
+        path: &str,
         request: &Value,
         deadline: &Deadline,
         on_retry: &dyn Fn(&str),
-    ) -> Result<Value> {
+    ) -> Result<Value, Box<FailedRequest>> {
+        let endpoint = self.endpoint(path);
         let mut retries = 0;
         loop {
-            let outcome = match self.send(request.to_string(), deadline)? {
-                Ok(response) => self.read_response(&response),
-                Err(cause) => Err(self.connection_failure(&cause)),
+            let outcome = match self.send(&endpoint, request.to_string(), deadline)? {
+                Ok(response) => self.read_response(&endpoint, &response),
+                Err(cause) => Err(connection_failure(&endpoint, &cause)),
             };
             let failed = match outcome {
                 Ok(body) => return Ok(body),
                 Err(failed) => failed,
             };
             if !failed.may_retry {
-                return Err(failed.error);
+                return Err(Box::new(FailedRequest {
+                    error: failed.error,
+                    complaint: failed.complaint,
+                }));
             }
             let delay = failed.retry_after.unwrap_or_else(|| backoff(retries));
             if retries == MAX_RETRIES || delay >= deadline.remaining() {
@@ -71,7 +98,7 @@ impl Model {
                 if let Some(retry_after) = failed.retry_after {
                     error = error.with_retry_after_ms(retry_after.as_millis() as u64);
                 }
-                return Err(error);
+                return Err(error.into());
             }
             on_retry(&format!(
                 "{}; trying again in {:.1} s",
@@ -85,19 +112,24 @@ impl Model {
 
     /// Sends a request once. The outer error means that the deadline passed or was cancelled.
     /// Redirects are not followed, because they would carry the API key to another address.
-    fn send(&self, body: String, deadline: &Deadline) -> Result<Result<HttpResponse, ureq::Error>> {
+    fn send(
+        &self,
+        endpoint: &Url,
+        body: String,
+        deadline: &Deadline,
+    ) -> Result<Result<HttpResponse, ureq::Error>> {
         let mut config = http::client()
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_recv_response(None)
             .timeout_global(Some(deadline.remaining() + Duration::from_secs(1)));
-        if is_this_machine(&self.endpoint) {
+        if is_this_machine(endpoint) {
             config = config.proxy(None);
         }
         let mut request = config
             .build()
             .new_agent()
-            .post(self.endpoint.as_str())
+            .post(endpoint.as_str())
             .content_type("application/json")
             .header("accept", "application/json")
             .header("user-agent", concat!("browse/", env!("CARGO_PKG_VERSION")));
@@ -105,7 +137,7 @@ impl Model {
             request = request.header(*name, value);
         }
         let timed_out = || {
-            failure(format!("{} has not answered", self.shown_endpoint()))
+            failure(format!("{} has not answered", shown(endpoint)))
                 .hint("If it is only slow, raise --model-timeout.")
         };
         deadline.wait_on(timed_out, move || {
@@ -114,70 +146,74 @@ impl Model {
         })
     }
 
-    /// Returns the endpoint without its query, which may hold a credential.
-    fn shown_endpoint(&self) -> &str {
-        &self.endpoint[..Position::AfterPath]
-    }
-
-    /// Describes an attempt that got no whole response.
-    fn connection_failure(&self, cause: &ureq::Error) -> FailedAttempt {
-        FailedAttempt {
-            error: failure(format!("no answer from {}: {cause}", self.shown_endpoint()))
-                .hint("Check --model-url, the network and the proxy variables."),
-            may_retry: !matches!(
-                cause,
-                ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)
-            ),
-            retry_after: None,
-        }
-    }
-
     /// Returns the JSON body of a successful response, or describes the failure that it reports.
-    fn read_response(&self, response: &HttpResponse) -> Result<Value, FailedAttempt> {
-        let status = response.status().as_u16();
+    fn read_response(
+        &self,
+        endpoint: &Url,
+        response: &HttpResponse,
+    ) -> Result<Value, FailedAttempt> {
+        let http_status = response.status().as_u16();
         let text = String::from_utf8_lossy(response.body());
-        let body: Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-        // Gateways report some failures with status 200.
-        if response.status().is_success() && body.is_object() && body["error"].is_null() {
+        let text = repair_surrogates(text.trim_start_matches('\u{feff}'));
+        let body: Value = serde_json::from_str(&text).unwrap_or_default();
+        let Some(refusal) = Refusal::read(http_status, &body, &text) else {
             return Ok(body);
-        }
-        let reason = [&body["error"]["message"], &body["error"], &body["message"]]
-            .into_iter()
-            .find_map(Value::as_str)
-            .unwrap_or(&text);
-        let reason = self
-            .mask
-            .text(reason)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        };
+        let reason = self.mask.text(&refusal.reason);
+        let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+        let status = if refusal.status == http_status {
+            http_status.to_string()
+        } else {
+            format!("{http_status} with error {}", refusal.status)
+        };
         let message = format!(
             "{} answered {status}: {}",
-            self.shown_endpoint(),
+            shown(endpoint),
             shorten(&reason, 500)
         );
+        let complaint = refusal.complaint();
+        let hint = match complaint {
+            Some(Complaint::TooLong) => {
+                "Lower --max-chars, offer fewer --tools, or give the model a larger context."
+            }
+            _ => status_hint(refusal.status),
+        };
         let mut error = failure(message.trim_end_matches([':', ' ']))
-            .hint(status_hint(status))
-            .with_status(status);
-        if let Some(param) = body["error"]["param"].as_str() {
-            error = error
-                .with_param(param)
-                .caused_by(Cause::RefusedParameter(param.into()));
+            .hint(hint)
+            .with_status(refusal.status);
+        if let Some(param) = &refusal.param {
+            error = error.with_param(param);
         }
         let may_retry = match header(response.headers(), "x-should-retry") {
             Some("true") => true,
             Some("false") => false,
-            _ => {
-                matches!(status, 408 | 409 | 429 | 500..)
-                    && body["error"]["code"] != "insufficient_quota"
-            }
+            _ => complaint.is_none() && refusal.is_transient(),
         };
         Err(FailedAttempt {
             error,
+            complaint,
             may_retry,
             retry_after: retry_after(response.headers()),
         })
+    }
+}
+
+/// Returns an endpoint without its query, which may hold a credential.
+fn shown(endpoint: &Url) -> &str {
+    &endpoint[..Position::AfterPath]
+}
+
+/// Describes an attempt that got no whole response.
+fn connection_failure(endpoint: &Url, cause: &ureq::Error) -> FailedAttempt {
+    FailedAttempt {
+        error: failure(format!("no answer from {}: {cause}", shown(endpoint)))
+            .hint("Check --model-url, the network and the proxy variables."),
+        complaint: None,
+        may_retry: !matches!(
+            cause,
+            ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)
+        ),
+        retry_after: None,
     }
 }
 
@@ -189,6 +225,7 @@ fn status_hint(status: u16) -> &'static str {
             "A redirect is not followed, since the key would go along. Give the final address as --model-url."
         }
         401 | 403 => "Check the key in ANTHROPIC_API_KEY or OPENAI_API_KEY.",
+        402 => "Check the account's credit.",
         404 | 405 => {
             "Check --model and --model-url, which has /v1 at its end for openai and not for anthropic."
         }
@@ -196,9 +233,7 @@ fn status_hint(status: u16) -> &'static str {
         408 | 409 | 500.. => {
             "Try again later. A local server may also answer so to a request that its model cannot take."
         }
-        _ => {
-            "Check that --model takes tools or pictures as needed. If the request is too long, lower --max-chars."
-        }
+        _ => "Check that --model takes tools or pictures as needed.",
     }
 }
 

@@ -1,45 +1,54 @@
-//! A conversation with a model. It is append-only, because providers refuse a request whose
-//! earlier turns, system prompt or tools have changed.
+//! A conversation with a model. If the provider refuses a request for a reason that another
+//! spelling or a shorter history would mend, the conversation adapts and asks again.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::client::Model;
+use super::history::History;
 use super::message::{Message, ToolResult, ToolSpec};
-use super::protocol::Prompt;
-use super::reply::Reply;
+use super::openai::OpenAi;
+use super::protocol::{Prompt, Protocol, Spelling};
+use super::refusal::{Complaint, FailedRequest};
+use super::reply::{Reply, Stop, Usage};
+use super::responses::Responses;
 use crate::deadline::Deadline;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
-/// The maximum number of images in a conversation. Every request repeats all of them, and the
-/// strictest provider takes 100.
-const MAX_IMAGES: usize = 100;
-
-/// The maximum size of those images in base64. The strictest provider takes requests of 32 MB.
-const MAX_IMAGE_BYTES: usize = 24_000_000;
+const REASONING_IS_OFF: &str = "The model ran with reasoning off, because its server takes tools \
+    no other way and has no Responses API";
 
 /// The messages exchanged with a model so far.
 pub struct Conversation<'a> {
     model: &'a Model,
+    protocol: &'static dyn Protocol,
+    spelling: Spelling,
     system: String,
     tools: Vec<ToolSpec>,
-    history: Vec<Value>,
-    /// Fields that are added to every request, since the provider refused one without them.
-    extra_fields: Map<String, Value>,
-    image_count: usize,
-    image_bytes: usize,
+    history: History,
+    /// How many replies there have been.
+    reply_count: usize,
+    /// The complaints that have been acted on. Each gets one try, so that adapting ends.
+    mended: Vec<Complaint>,
+    /// The refusal that made the conversation move to the Responses API, until a reply comes.
+    first_refusal: Option<FailedRequest>,
 }
 
 impl<'a> Conversation<'a> {
-    /// Starts a conversation. `system` and `tools` are not masked, so they must hold no secret.
-    pub fn new(model: &'a Model, system: String, tools: Vec<ToolSpec>) -> Self {
+    /// Starts a conversation. `tools` are not masked, so they must hold no secret.
+    pub fn new(model: &'a Model, system: &str, tools: Vec<ToolSpec>) -> Self {
         Self {
             model,
-            system,
+            protocol: model.protocol,
+            spelling: Spelling {
+                uses_max_tokens: !model.is_hosted_by_openai(),
+                ..Spelling::default()
+            },
+            system: model.mask.text(system).into_owned(),
             tools,
-            history: Vec::new(),
-            extra_fields: Map::new(),
-            image_count: 0,
-            image_bytes: 0,
+            history: History::new(),
+            reply_count: 0,
+            mended: Vec::new(),
+            first_refusal: None,
         }
     }
 
@@ -47,65 +56,123 @@ impl<'a> Conversation<'a> {
     /// may be empty if there are results.
     pub fn tell(&mut self, mut results: Vec<ToolResult>, mut message: Message) {
         for result in &mut results {
-            self.prepare(&mut result.message);
+            result.message.mask(&self.model.mask);
         }
-        self.prepare(&mut message);
-        self.history
-            .extend(self.model.protocol.user_turn(&results, &message));
+        message.mask(&self.model.mask);
+        self.history.add_turn(results, message, self.protocol);
     }
 
-    /// Masks a message's secrets, and removes the images that would exceed the limits.
-    fn prepare(&mut self, message: &mut Message) {
-        message.text = self.model.mask.text(&message.text).into_owned();
-        let given = message.images.len();
-        for image in std::mem::take(&mut message.images) {
-            let bytes = self.image_bytes + image.base64.len();
-            if self.image_count < MAX_IMAGES && bytes <= MAX_IMAGE_BYTES {
-                self.image_count += 1;
-                self.image_bytes = bytes;
-                message.images.push(image);
-            }
-        }
-        if message.images.len() < given {
-            message.text += "\nThe picture is left out: this conversation has room for no more.";
-        }
+    /// Returns what the user should know about how the model was asked.
+    pub fn warning(&self) -> Option<&'static str> {
+        (self.spelling.turns_reasoning_off && self.reply_count > 0).then_some(REASONING_IS_OFF)
     }
 
     /// Asks the model, adds its reply to the history and returns it. `on_retry` is called with an
-    /// explanation before each wait to try again.
+    /// explanation before each new attempt.
     pub fn reply(&mut self, deadline: &Deadline, on_retry: &dyn Fn(&str)) -> Result<Reply> {
-        let protocol = self.model.protocol;
-        let body = loop {
-            let error = match self.model.post(&self.request(), deadline, on_retry) {
-                Ok(body) => break body,
-                Err(error) => error,
-            };
-            match protocol.corrective_field(&error) {
-                Some((name, value)) if !self.extra_fields.contains_key(name) => {
-                    self.extra_fields.insert(name.into(), value);
+        let mut usage = Usage::default();
+        loop {
+            let path = self.protocol.path();
+            let body = match self.model.post(path, &self.request(), deadline, on_retry) {
+                Ok(body) => body,
+                Err(failed) => {
+                    on_retry(self.adapt(*failed)?);
+                    continue;
                 }
-                _ => return Err(error),
+            };
+            self.first_refusal = None;
+            let response = self.protocol.parse_response(body, self.reply_count)?;
+            let mut reply = response.reply;
+            usage.add(reply.usage);
+            if reply.stop == Stop::ContextFull && self.make_room() {
+                on_retry("the model's context is full; asking again with less");
+                continue;
             }
-        };
-        let response = protocol.parse_response(body, self.history.len())?;
-        if let Some(entry) = response.history_entry {
-            self.history.push(entry);
+            self.reply_count += 1;
+            self.history.add_reply(response.history_entries);
+            reply.usage = usage;
+            return Ok(reply);
         }
-        Ok(response.reply)
+    }
+
+    /// Without tools the model could not ask for what is left out, so then nothing is.
+    fn make_room(&mut self) -> bool {
+        !self.tools.is_empty() && self.history.make_room(self.protocol)
+    }
+
+    /// Changes whatever the provider complained of, and says what that was. Returns the error if
+    /// nothing would help.
+    fn adapt(&mut self, failed: FailedRequest) -> Result<&'static str> {
+        let is_in_responses = self.protocol.path() == Responses.path();
+        let complaint = match failed.complaint {
+            // A server that names this endpoint in refusing it is saying that it has none.
+            Some(Complaint::NeedsResponses) if is_in_responses => Complaint::NotFound,
+            Some(complaint) => complaint,
+            None => return Err(self.with_first_refusal(failed.error)),
+        };
+        if complaint == Complaint::TooLong && self.make_room() {
+            return Ok("the request is too long for the model; asking again with less");
+        }
+        if self.mended.contains(&complaint) {
+            return Err(self.with_first_refusal(failed.error));
+        }
+        self.mended.push(complaint);
+        let may_move = !self.history.has_reply() && self.protocol.path() == OpenAi.path();
+        let may_stop_reasoning =
+            |failed: &FailedRequest| failed.complaint == Some(Complaint::ToolsWithReasoning);
+        match complaint {
+            Complaint::ToolsWithReasoning | Complaint::NeedsResponses
+                if may_move && self.first_refusal.is_none() =>
+            {
+                self.protocol = &Responses;
+                self.first_refusal = Some(failed);
+                Ok("the model needs the Responses API; asking there")
+            }
+            Complaint::NotFound if self.first_refusal.as_ref().is_some_and(may_stop_reasoning) => {
+                self.protocol = self.model.protocol;
+                self.spelling.turns_reasoning_off = true;
+                Ok("the server has no Responses API; asking again with reasoning off")
+            }
+            Complaint::TokenLimitField if self.model.max_tokens.is_some() => {
+                self.spelling.uses_max_tokens = !self.spelling.uses_max_tokens;
+                Ok("the server has another name for the token limit; asking again")
+            }
+            Complaint::EncryptedReasoning => {
+                self.spelling.omits_encrypted_reasoning = true;
+                Ok("the model has no reasoning to keep; asking again")
+            }
+            _ => Err(self.with_first_refusal(failed.error)),
+        }
+    }
+
+    /// Adds the refusal that began the adapting, since a later error may be about a request that
+    /// the user never asked for.
+    fn with_first_refusal(&mut self, error: Error) -> Error {
+        match self.first_refusal.take() {
+            Some(first) => {
+                let error = error.context(format!("{}; and then", first.error));
+                if self.mended.contains(&Complaint::NotFound) {
+                    error.hint(
+                        "This model takes tools only in the Responses API. Use a server that has \
+                         it, or another model.",
+                    )
+                } else {
+                    error
+                }
+            }
+            None => error,
+        }
     }
 
     /// Returns the body of the next request.
     fn request(&self) -> Value {
-        let mut request = self.model.protocol.request(&Prompt {
+        self.protocol.request(&Prompt {
             model: &self.model.name,
             max_tokens: self.model.max_tokens,
+            spelling: self.spelling,
             system: &self.system,
             tools: &self.tools,
-            history: &self.history,
-        });
-        for (name, value) in &self.extra_fields {
-            request[name] = value.clone();
-        }
-        request
+            history: &self.history.entries(self.protocol),
+        })
     }
 }

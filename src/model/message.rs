@@ -1,10 +1,8 @@
-//! What is sent to a model, in terms that both protocols share.
+//! What is sent to a model, in terms that all protocols share.
 
 use serde_json::{Map, Value};
 
-/// The longest side of an image that is sent to a model, in pixels. At this size no provider
-/// scales an image down, which would shift its coordinates, or refuses a request with many of them.
-pub const LONGEST_SIDE: u32 = 1568;
+use crate::security::Mask;
 
 /// An image in a message.
 pub struct Image {
@@ -28,6 +26,52 @@ impl Image {
 pub struct Message {
     pub text: String,
     pub images: Vec<Image>,
+    /// The text without the snapshots that it holds, for when they are old.
+    pub without_views: Option<String>,
+    /// A few lines that replace the text when the conversation is too long.
+    pub brief: Option<String>,
+}
+
+impl Message {
+    pub fn of_text(text: String) -> Self {
+        Self {
+            text,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn mask(&mut self, mask: &Mask) {
+        let shorter = self.without_views.iter_mut().chain(&mut self.brief);
+        for text in shorter.chain([&mut self.text]) {
+            *text = mask.text(text).into_owned();
+        }
+    }
+
+    pub(super) fn has_snapshot(&self) -> bool {
+        self.without_views.is_some()
+    }
+
+    /// Removes the snapshots and the pictures.
+    pub(super) fn remove_views(&mut self) {
+        if let Some(text) = self.without_views.take()
+            && text.len() < self.text.len()
+        {
+            self.text = text;
+        }
+        if !self.images.is_empty() {
+            self.images.clear();
+            self.text += "\n(The picture is left out to save room.)";
+        }
+    }
+
+    pub(super) fn make_brief(&mut self) {
+        self.remove_views();
+        if let Some(brief) = self.brief.take()
+            && brief.len() < self.text.len()
+        {
+            self.text = brief;
+        }
+    }
 }
 
 /// The definition of a tool that the model may call.

@@ -1,4 +1,4 @@
-//! What a model answered, in terms that both protocols share.
+//! What a model answered, in terms that all protocols share.
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -74,7 +74,9 @@ impl Reply {
                 shorten(reason, 80)
             ))
             .hint("Try again, or use another model."),
-            Stop::Finished | Stop::Paused | Stop::Void => {
+            Stop::Void => failure("the provider discarded the model's reply as malformed")
+                .hint("Try again, or use another model."),
+            Stop::Finished | Stop::Paused => {
                 failure("the model gave no answer").hint("Try again, or use another model.")
             }
         };

@@ -33,6 +33,7 @@ use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::files::Output;
 use crate::formats::console::{Level, Message};
+use crate::model::PictureLimits;
 
 /// What the subsystems remember between steps. Each is handed only its own part.
 #[derive(Default)]
@@ -73,6 +74,7 @@ pub struct Page<'a> {
     memory: &'a Memory,
     pub deadline: &'a Deadline,
     action_timeout: Option<Duration>,
+    picture_limits: Option<PictureLimits>,
 }
 
 impl<'a> Page<'a> {
@@ -88,6 +90,7 @@ impl<'a> Page<'a> {
             memory,
             deadline,
             action_timeout: None,
+            picture_limits: None,
         }
     }
 
@@ -169,12 +172,21 @@ impl<'a> Page<'a> {
         }
     }
 
+    /// Makes pictures fit a model's limits, with at most one pixel for each CSS pixel.
+    pub fn with_picture_limits(self, picture_limits: Option<PictureLimits>) -> Self {
+        Self {
+            picture_limits,
+            ..self
+        }
+    }
+
     pub fn capture(&self) -> Capture<'a> {
         Capture {
             tab: self.tab,
             navigation: self.navigation(),
             targets: self.targets(),
             snapshots: self.snapshots(),
+            limits: self.picture_limits,
         }
     }
 

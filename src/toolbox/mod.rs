@@ -4,11 +4,14 @@
 //! output. It runs nothing and knows no protocol.
 
 mod argument;
+mod ceiling;
 mod command_tool;
 mod list_tool;
 mod output;
+mod shrink;
 mod tool;
 
+pub use ceiling::Ceiling;
 use command_tool::CommandTool;
 use list_tool::ListTool;
 pub use list_tool::NAME as LIST_TOOL;

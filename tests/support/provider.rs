@@ -2,6 +2,7 @@
 //! from a script.
 
 use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
@@ -17,9 +18,13 @@ pub const KEY: &str = "sk-test-quince-0123456789";
 pub enum Api {
     Anthropic,
     OpenAi,
+    /// OpenAI's Responses API, for a model that Chat Completions refuses tools to.
+    Responses,
 }
 
 pub const APIS: [Api; 2] = [Api::Anthropic, Api::OpenAi];
+
+pub const ALL_APIS: [Api; 3] = [Api::Anthropic, Api::OpenAi, Api::Responses];
 
 /// What the model does with one request.
 #[derive(Clone)]
@@ -51,8 +56,26 @@ pub fn refusal(status: u16, message: &str) -> Reply {
     Reply::of("application/json", body.to_string()).status(status)
 }
 
+pub fn json_reply(status: u16, body: Value) -> Reply {
+    Reply::of("application/json", body.to_string()).status(status)
+}
+
+/// Returns OpenAI's refusal of tools in Chat Completions.
+pub fn no_tools_here() -> Reply {
+    let message = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. \
+        To use function tools, use /v1/responses or set reasoning_effort to 'none'.";
+    json_reply(
+        400,
+        json!({"error": {"message": message, "param": "reasoning_effort"}}),
+    )
+}
+
 #[derive(Default)]
 struct State {
+    /// Whether earlier turns may change, as they do in a long run.
+    may_shorten: bool,
+    /// The most bytes of messages that the model takes.
+    context: Option<usize>,
     script: VecDeque<Turn>,
     requests: Vec<Value>,
     /// The last request that got a reply, with that reply as its last message.
@@ -62,6 +85,8 @@ struct State {
 
 pub struct Provider {
     api: Api,
+    /// The value of `--provider`.
+    pub name: &'static str,
     pub site: Site,
     state: Arc<Mutex<State>>,
 }
@@ -76,10 +101,12 @@ impl Provider {
             })),
         );
         let shared = Arc::clone(&state);
-        let path = if api == Api::Anthropic {
-            "/v1/messages"
-        } else {
-            "/v1/chat/completions"
+        site.route("/v1/chat/completions", no_tools_here());
+        site.route("/v1/responses", refusal(404, "no route for /v1/responses"));
+        let (name, path) = match api {
+            Api::Anthropic => ("anthropic", "/v1/messages"),
+            Api::OpenAi => ("openai", "/v1/chat/completions"),
+            Api::Responses => ("openai-responses", "/v1/responses"),
         };
         site.answer(path, move |request| {
             let mut state = shared.lock().unwrap();
@@ -88,7 +115,21 @@ impl Provider {
                 refusal(400, &fault)
             })
         });
-        Self { api, site, state }
+        Self {
+            api,
+            name,
+            site,
+            state,
+        }
+    }
+
+    /// Accepts changes to earlier turns, and refuses a request whose messages are over `context` bytes.
+    pub fn for_long_run(self, context: Option<usize>) -> Self {
+        let mut state = self.state.lock().unwrap();
+        state.may_shorten = true;
+        state.context = context;
+        drop(state);
+        self
     }
 
     pub fn key_variable(&self) -> &'static str {
@@ -101,16 +142,16 @@ impl Provider {
 
     /// Returns a `browse` command with this provider's settings and key.
     pub fn command(&self, world: &World, args: &[&str]) -> Command {
-        let (name, base) = if self.api == Api::Anthropic {
-            ("anthropic", "")
+        let base = if self.api == Api::Anthropic {
+            ""
         } else {
-            ("openai", "/v1")
+            "/v1"
         };
         let mut command = world.command(args);
         command
             .args([
                 "--provider",
-                name,
+                self.name,
                 "--model",
                 "m",
                 "--model-url",
@@ -137,14 +178,26 @@ impl Provider {
     #[track_caller]
     pub fn news(&self, request: usize) -> String {
         let requests = self.requests();
-        let messages = list(&requests[request]["messages"]);
-        json!(
-            messages
-                .rsplit(|message| message["role"] == "assistant")
-                .next()
-        )
-        .to_string()
+        let messages = messages_of(&requests[request]);
+        json!(messages.rsplit(is_reply).next()).to_string()
     }
+}
+
+pub fn messages_of(request: &Value) -> &[Value] {
+    list(request.get("input").unwrap_or(&request["messages"]))
+}
+
+/// Returns true for a message that the mock wrote.
+fn is_reply(message: &Value) -> bool {
+    let is_own = message["content"].is_array() || message.get("refusal").is_some();
+    (message["role"] == "assistant" && is_own) || message["type"] == "function_call"
+}
+
+/// Returns the signature of thinking that follows these messages.
+fn signature(messages: &[Value]) -> String {
+    let mut hasher = DefaultHasher::new();
+    json!(messages).to_string().hash(&mut hasher);
+    hasher.finish().to_string()
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -187,16 +240,30 @@ impl State {
             Api::Anthropic => require(has("anthropic-version: 2026-10-21"), "anthropic-version")
                 .and_then(|()| check_anthropic(&body))?,
             Api::OpenAi => check_openai(&body)?,
+            Api::Responses => check_responses(&body)?,
+        }
+        if self
+            .context
+            .is_some_and(|most| json!(messages_of(&body)).to_string().len() > most)
+        {
+            return Ok(refusal(
+                400,
+                match api {
+                    Api::Anthropic => "prompt is too long: 9001 tokens > 9000 maximum",
+                    Api::OpenAi => "This model's maximum context length is 9000 tokens.",
+                    Api::Responses => "Your input exceeds the context window of this model.",
+                },
+            ));
         }
         if let Some(earlier) = self.history.as_ref().filter(|_| body["tools"].is_array()) {
             require(
-                ["system", "tools"]
+                ["system", "instructions", "tools"]
                     .iter()
                     .all(|key| earlier[key] == body[key]),
                 "the system prompt or the tools changed",
             )?;
             require(
-                list(&body["messages"]).starts_with(list(&earlier["messages"])),
+                self.may_shorten || messages_of(&body).starts_with(messages_of(earlier)),
                 "an earlier turn changed",
             )?;
         }
@@ -212,7 +279,10 @@ impl State {
             .into_iter()
             .enumerate()
             .map(|(at, (name, input))| (format!("c{}_{at}", self.requests.len()), name, input));
-        let (reply, mut history) = (reply(api, text, calls.collect(), stop), body);
+        let (mut reply, mut history) = (reply(api, text, calls.collect(), stop), body);
+        if api == Api::Anthropic {
+            reply["content"][0]["signature"] = signature(messages_of(&history)).into();
+        }
         if api == Api::Anthropic && stop != Some("schema_enforcement_failed") {
             history["messages"]
                 .as_array_mut()
@@ -240,13 +310,30 @@ fn reply(api: Api, text: &str, calls: Vec<(String, &str, Value)>, stop: Option<&
         let usage = json!({"input_tokens": 60, "cache_creation_input_tokens": 10, "cache_read_input_tokens": 30, "output_tokens": 7});
         return json!({"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": content, "stop_reason": stop, "usage": usage});
     }
+    let arguments_of = |input: &Value| input.as_str().map_or_else(|| input.to_string(), Into::into);
+    if api == Api::Responses {
+        let mut output = vec![
+            json!({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": "c2ln"}),
+        ];
+        if !text.is_empty() {
+            let content = json!([{"type": "output_text", "text": text, "annotations": []}]);
+            output.push(json!({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content}));
+        }
+        for (id, name, input) in calls {
+            output.push(json!({"type": "function_call", "id": format!("fc_{id}"), "call_id": id, "name": name, "arguments": arguments_of(&input)}));
+        }
+        let usage = json!({"input_tokens": 100, "output_tokens": 7, "input_tokens_details": {"cached_tokens": 30}});
+        let status = stop.map_or("completed", |_| "incomplete");
+        let details = stop.map(|reason| json!({"reason": reason}));
+        return json!({"object": "response", "status": status, "error": null, "incomplete_details": details, "output": output, "usage": usage});
+    }
     let stop = stop.unwrap_or(if calls.is_empty() {
         "stop"
     } else {
         "tool_calls"
     });
     let call = |(id, name, input): (String, &str, Value)| {
-        let arguments = input.as_str().map_or_else(|| input.to_string(), Into::into);
+        let arguments = arguments_of(&input);
         json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
     };
     let (content, calls) = (
@@ -352,8 +439,14 @@ fn check_anthropic(body: &Value) -> Result<(), String> {
         "the first message must be the user's",
     )?;
     let mut open: Vec<&Value> = Vec::new();
-    for message in list(&body["messages"]) {
+    for (index, message) in messages_of(body).iter().enumerate() {
         let blocks = list(&message["content"]);
+        for block in blocks.iter().filter(|block| block["type"] == "thinking") {
+            require(
+                block["signature"] == signature(&messages_of(body)[..index]),
+                "the thinking block is bound to a different conversation",
+            )?;
+        }
         require(
             !blocks.is_empty() && (message["role"] == "user" || message["role"] == "assistant"),
             "a message's role or content",
@@ -387,6 +480,7 @@ fn check_openai(body: &Value) -> Result<(), String> {
             "model",
             "messages",
             "tools",
+            "max_tokens",
             "max_completion_tokens",
             "reasoning_effort",
         ],
@@ -402,6 +496,19 @@ fn check_openai(body: &Value) -> Result<(), String> {
         list(&body["tools"]).iter().map(|tool| &tool["function"]),
         "parameters",
     )?;
+    // These two rules are Mistral's.
+    for pair in messages_of(body).windows(2) {
+        require(
+            pair[1]["role"] != "user"
+                || pair[0]["role"] == "system"
+                || pair[0]["role"] == "assistant",
+            "a user message must follow the assistant's",
+        )?;
+        require(
+            pair[1]["content"] != "" || pair[1]["tool_calls"].is_array(),
+            "a message must have content or tool calls",
+        )?;
+    }
     let mut open = VecDeque::new();
     for message in list(&body["messages"]) {
         if message["role"] == "tool" {
@@ -446,4 +553,71 @@ fn check_openai(body: &Value) -> Result<(), String> {
         }
     }
     require(open.is_empty(), "a tool call has no tool message")
+}
+
+fn check_responses(body: &Value) -> Result<(), String> {
+    only_keys(
+        body,
+        &[
+            "model",
+            "instructions",
+            "input",
+            "tools",
+            "store",
+            "include",
+            "max_output_tokens",
+        ],
+    )?;
+    require(
+        body["store"] == false,
+        "the conversation must not be stored",
+    )?;
+    let mut tools = Vec::new();
+    for tool in list(&body["tools"]) {
+        require(
+            tool["type"] == "function" && tool["strict"] == false,
+            "a strict tool must require every property",
+        )?;
+        tools.push(json!({"name": tool["name"], "description": tool["description"], "parameters": tool["parameters"]}));
+    }
+    check_tools(tools.iter(), "parameters")?;
+    let items = messages_of(body);
+    let mut open = VecDeque::new();
+    for (index, item) in items.iter().enumerate() {
+        let follows_reply = index > 0 && items[index - 1]["id"].is_string();
+        match item["type"].as_str() {
+            Some("reasoning") => require(
+                item["encrypted_content"] == "c2ln" && items.get(index + 1).is_some_and(is_reply),
+                "reasoning needs its content, and the item that followed it",
+            )?,
+            Some("message") => require(follows_reply, "a message came without its reasoning")?,
+            Some("function_call") => {
+                require(follows_reply, "a call came without its reasoning")?;
+                open.push_back(&item["call_id"]);
+            }
+            Some("function_call_output") => require(
+                open.pop_front() == Some(&item["call_id"]) && item["output"].is_string(),
+                "an output must answer a call",
+            )?,
+            _ => {
+                require(
+                    open.is_empty() && item["role"] == "user",
+                    "a call has no output",
+                )?;
+                for part in list(&item["content"])
+                    .iter()
+                    .filter(|part| part["type"] != "input_text")
+                {
+                    let url = part["image_url"]
+                        .as_str()
+                        .filter(|_| part["type"] == "input_image");
+                    let (media_type, base64) = url
+                        .and_then(|url| url.strip_prefix("data:")?.split_once(";base64,"))
+                        .ok_or("unknown content")?;
+                    check_image(media_type, base64)?;
+                }
+            }
+        }
+    }
+    require(open.is_empty(), "a call has no output")
 }

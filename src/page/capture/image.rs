@@ -44,9 +44,26 @@ pub struct Image {
     pub height: u32,
     /// The snapshot lines of the controls that `--annotate` marked.
     pub legend: Option<String>,
+    /// How many CSS pixels one of its pixels covers, if it shows the viewport and nothing else.
+    pub viewport_scale: Option<f64>,
 }
 
 impl Image {
+    /// Says how to turn a point of the picture into one for `mouse`, if it shows the viewport at
+    /// another size.
+    pub fn coordinates_note(&self) -> Option<String> {
+        let scale = self.viewport_scale?;
+        let factor = (scale * 1000.0).round() / 1000.0;
+        let Self { width, height, .. } = *self;
+        let [css_width, css_height] = [width, height].map(|side| (f64::from(side) * scale).round());
+        (factor != 1.0).then(|| {
+            format!(
+                "The picture is {width}x{height} and the viewport {css_width}x{css_height} CSS \
+                 pixels: for `mouse`, multiply a point's x and y in the picture by {factor}."
+            )
+        })
+    }
+
     pub fn data_url(&self, format: Format) -> String {
         format!(
             "data:image/{};base64,{}",

@@ -23,6 +23,7 @@ use crate::cdp::protocol::Page::{CaptureScreenshot, CaptureScreenshotFormatOptio
 use crate::cdp::replies::Evaluated;
 use crate::cdp::{FrameId, Reply};
 use crate::error::{Code, Error, Result};
+use crate::model::PictureLimits;
 use crate::page::geometry::Rect;
 use crate::page::navigation::load::LoadState;
 use crate::page::navigation::navigate::Navigation;
@@ -129,6 +130,8 @@ pub struct Capture<'a> {
     pub navigation: Navigation<'a>,
     pub targets: Targets<'a>,
     pub snapshots: Snapshots<'a>,
+    /// The limits of the model that is shown the pictures, if there is one.
+    pub limits: Option<PictureLimits>,
 }
 
 impl<'a> Capture<'a> {
@@ -222,7 +225,11 @@ impl<'a> Capture<'a> {
             ));
         }
 
-        let scale = self.scale(area, layout.density * layout.zoom, options.max_size, format);
+        let density = layout.density * layout.zoom;
+        let mut scale = self.scale(area, density, options.max_size, format);
+        if let Some(limits) = self.limits {
+            scale = scale.min(1.0 / (density * limits.divisor(area.width, area.height)));
+        }
         let needs_clip = !options.is_viewport_only() || scale < 1.0;
         let capture = CaptureScreenshot {
             format: Some(protocol_format(format)),
@@ -251,6 +258,9 @@ impl<'a> Capture<'a> {
             width: size.width as u32,
             height: size.height as u32,
             legend,
+            viewport_scale: options
+                .is_viewport_only()
+                .then_some(1.0 / (density * scale)),
         })
     }
 
