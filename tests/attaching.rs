@@ -143,6 +143,16 @@ fn a_foreign_browser_is_used_and_left_as_it_was() {
 }
 
 #[test]
+fn a_foreign_browsers_service_worker_goes_offline_and_obeys_routes() {
+    use crate::service_workers::{STEPS, assert_obeyed, world_with_worker};
+    let world = world_with_worker();
+    let (_browser, socket) = foreign_browser(&world);
+    let steps = json!(STEPS).to_string();
+    let run = world.linger(&["execute", "--cdp", socket.as_str(), "--commands", &steps]);
+    assert_obeyed(&world, &run.ok());
+}
+
+#[test]
 fn an_attached_session_ends_with_its_browser() {
     let world = World::new("<script>hit('ready')</script>");
     let (browser, socket) = foreign_browser(&world);
@@ -213,6 +223,9 @@ fn a_failing_playwright_test_is_paused_inspected_and_resumed() {
             .read(step(&words[2..]).text("/snapshot_file"))
             .contains("[checkbox] Olives {checked}")
     );
+    step(&["set", "geo", "59.9", "10.7"]);
+    let ask = "navigator.permissions.query({name: 'geolocation'}).then(it => it.state)";
+    step(&["eval", ask]).has("/value", "granted");
     step(&["fill", "[textbox] Name", "Ann"]);
     step(&["click", "[button] Submit order"]).has("/effects/announced", "Thanks, Ann");
     assert!(test.0.try_wait().unwrap().is_none());

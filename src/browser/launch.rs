@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use crate::security::OriginRules;
+use crate::security::{Enforcement, OriginRules};
 
 /// A browser of the Chromium family.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -43,4 +43,11 @@ pub struct Launch {
     /// Whether a person will use the browser. It then behaves as an ordinary one does, and opens no
     /// window until it is asked to.
     pub for_person: bool,
+}
+
+impl Launch {
+    /// Returns what the browser's command line must have, if its traffic is restricted.
+    pub(super) fn enforcement(&self) -> Option<Enforcement> {
+        Enforcement::of(&self.origins, self.proxy.as_deref(), self.egress_proxy)
+    }
 }

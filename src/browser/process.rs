@@ -15,7 +15,7 @@ use tracing::debug;
 use super::find::{find, is_shell};
 use super::launch::Launch;
 use super::{diagnose, switches};
-use crate::cdp::commands::GetVersion;
+use crate::cdp::commands::{GetCommandLine, GetVersion};
 use crate::cdp::protocol::Browser::Close;
 use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
 use crate::cdp::{Connection, Done, Reply};
@@ -23,6 +23,7 @@ use crate::deadline::{self, Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::{self, TempFolder};
 use crate::platform::unix;
+use crate::security::Enforcement;
 
 /// How many of the last lines of the browser's stderr are kept, to explain a failed launch.
 const MAX_STDERR_LINES: usize = 100;
@@ -48,6 +49,7 @@ struct StderrTail {
 pub struct Browser {
     connection: Connection,
     program: PathBuf,
+    enforcement: Option<Enforcement>,
     child: Child,
     stderr: Arc<Mutex<StderrTail>>,
     /// The thread that removes the temporary folders of killed calls while the browser starts.
@@ -114,6 +116,7 @@ impl Browser {
         Ok(Self {
             connection,
             program,
+            enforcement: launch.enforcement(),
             child,
             stderr,
             sweeper: Some(thread::spawn(files::sweep)),
@@ -122,10 +125,33 @@ impl Browser {
         })
     }
 
-    /// Calls [`announce_tabs`], and waits for the browser to answer.
+    /// Calls [`announce_tabs`], and waits for the browser to answer. Fails if the browser would
+    /// not enforce the origin rules.
     pub fn attach(&self, deadline: &Deadline) -> Result<()> {
         self.await_first_reply(announce_tabs(&self.connection), deadline)?;
-        Ok(())
+        self.check_command_line(deadline)
+    }
+
+    /// Fails if the origin rules do not hold with the switches that the browser really got.
+    pub fn check_command_line(&self, deadline: &Deadline) -> Result<()> {
+        let Some(enforcement) = &self.enforcement else {
+            return Ok(());
+        };
+        let reply = self.connection.root().send(GetCommandLine {});
+        let cause = match deadline.wait(|| reply.poll())? {
+            Ok(line) => match enforcement.violation(&line.arguments) {
+                Some(name) => format!("runs the browser with a --{name} that is not browse's"),
+                None => return Ok(()),
+            },
+            Err(_) if self.connection.is_closed() => return Err(self.launch_failure()),
+            Err(_) => "does not say which switches it has".into(),
+        };
+        let program = self.program.display();
+        let message = format!("the origin rules would not hold, because {program} {cause}");
+        Err(Error::new(Code::LaunchFailed, message).hint(
+            "No page was opened. Remove that switch from the launcher or from --browser-arg, or \
+             name the browser's own executable with --browser-path.",
+        ))
     }
 
     /// Waits for the browser to start, and returns the major version of its Chromium.

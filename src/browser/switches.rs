@@ -111,9 +111,6 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
         fixed.extend(HEADLESS);
     }
     let without_tab = launch.for_person || (launch.no_tab && is_shell(program));
-    if !without_tab {
-        fixed.push("about:blank");
-    }
     fixed.extend(process_switches(launch, program));
 
     let mut switches: Vec<String> = fixed.into_iter().map(String::from).collect();
@@ -141,7 +138,15 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
     ));
 
     // The last of a repeated switch wins, so the caller's override ours but not the origin rules.
-    switches.extend(launch.args.iter().cloned());
+    let mut pages = Vec::from_iter((!without_tab).then(|| "about:blank".to_owned()));
+    for argument in &launch.args {
+        match argument.trim_start().strip_prefix('-') {
+            // After a bare `--`, our switches would be taken for pages.
+            Some("-") => {}
+            Some(name) => switches.push(format!("--{}", name.strip_prefix('-').unwrap_or(name))),
+            None => pages.push(argument.clone()),
+        }
+    }
     add_origin_rules(&mut switches, launch);
     for prefix in LIST_SWITCHES {
         let lists = take_values(&mut switches, prefix);
@@ -149,6 +154,9 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
             switches.push(format!("{prefix}{}", lists.join(",")));
         }
     }
+    // Debian's launcher moves the switches before the first other argument to the end, a wrapper's
+    // among them. With the pages last, the switches keep their order.
+    switches.extend(pages);
     switches
 }
 
@@ -186,6 +194,16 @@ fn add_origin_rules(switches: &mut Vec<String>, launch: &Launch) {
         .iter()
         .flat_map(|list| list.split(','))
         .map(str::trim);
+    if let Some(enforcement) = launch.enforcement() {
+        switches.retain(|switch| !enforcement.is_overridden_by(switch));
+        // Without this switch, the browser does not tell us its real command line.
+        switches.push("--enable-automation".into());
+        if !caller_lists.is_empty()
+            && let Some(rule) = enforcement.rule_for_proxy()
+        {
+            switches.push(format!("{RESOLVER_RULES}{rule}"));
+        }
+    }
     for rule in launch.origins.resolver_rules(caller_rules) {
         switches.push(format!("{RESOLVER_RULES}{rule}"));
     }

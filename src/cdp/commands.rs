@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::ids::{ContextId, ObjectId, RequestId, SessionId, TabId, WorldId};
 use super::replies::{
-    AttachedSession, Base64Data, BrowserContexts, Compiled, Cookies, CreatedContext, CreatedTarget,
-    DescribedNode, DescribedTarget, EncodedBody, Evaluated, FrameTreeReply, LayoutMetrics,
-    Navigated, NavigationHistory, OpenedStream, ResolvedNode, StreamChunk, TargetList, Version,
+    AttachedSession, Base64Data, BrowserContexts, CommandLine, Compiled, Cookies, CreatedContext,
+    CreatedTarget, DescribedNode, DescribedTarget, EncodedBody, Evaluated, FrameTreeReply,
+    LayoutMetrics, Navigated, NavigationHistory, OpenedStream, ResolvedNode, StreamChunk,
+    TargetList, Version,
 };
 
 /// The reply of a command that only has to succeed.
@@ -34,8 +35,8 @@ macro_rules! commands {
 }
 
 commands! {
+    GetCommandLine = "Browser.getBrowserCommandLine" {} -> CommandLine;
     GetVersion = "Browser.getVersion" {} -> Version;
-    GrantPermissions = "Browser.grantPermissions" { permissions: Vec<&'static str> } -> Done;
     SetPermission = "Browser.setPermission" {
         permission: Value,
         setting: &'static str,
@@ -63,7 +64,10 @@ commands! {
         accuracy: f64,
     } -> Done;
 
-    ContinueRequest = "Fetch.continueRequest" { request_id: RequestId } -> Done;
+    ContinueRequest = "Fetch.continueRequest" {
+        request_id: RequestId,
+        headers: Option<Vec<NameValue>>,
+    } -> Done;
     ContinueWithAuth = "Fetch.continueWithAuth" {
         request_id: RequestId,
         auth_challenge_response: Value,

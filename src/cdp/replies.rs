@@ -12,6 +12,12 @@ pub struct Version {
     pub product: String,
 }
 
+/// The reply to `Browser.getBrowserCommandLine`.
+#[derive(Debug, Deserialize)]
+pub struct CommandLine {
+    pub arguments: Vec<String>,
+}
+
 /// A DOM node.
 #[derive(Debug, Deserialize)]
 pub struct DescribedNode {

@@ -3,6 +3,7 @@
 //! Each command writes its own Playwright code, and says which of its arguments are sensitive. This
 //! module collects the steps, replaces those arguments with placeholders, and assembles the files.
 
+mod conceal;
 mod placeholders;
 mod playwright_test;
 mod recorder;

@@ -1,5 +1,7 @@
 //! Names the sensitive values that a recording leaves out.
 
+use std::cell::RefCell;
+
 use crate::commands::placeholder;
 
 /// Hands out the names `NAME`, `NAME_2` and so on, one for each distinct value.
@@ -7,7 +9,7 @@ pub struct Placeholders {
     base_name: &'static str,
     /// What the values are, as the subject of the warning.
     description: &'static str,
-    values: Vec<String>,
+    values: RefCell<Vec<String>>,
 }
 
 impl Placeholders {
@@ -15,7 +17,7 @@ impl Placeholders {
         Self {
             base_name: "PASSWORD",
             description: "Passwords",
-            values: Vec::new(),
+            values: RefCell::default(),
         }
     }
 
@@ -23,17 +25,18 @@ impl Placeholders {
         Self {
             base_name: "CREDENTIAL",
             description: "Headers, cookies and stored values",
-            values: Vec::new(),
+            values: RefCell::default(),
         }
     }
 
     /// Returns the `{{secret.NAME}}` that stands for a value.
-    pub fn of(&mut self, value: &str) -> String {
-        let index = match self.values.iter().position(|known| known == value) {
+    pub fn of(&self, value: &str) -> String {
+        let mut values = self.values.borrow_mut();
+        let index = match values.iter().position(|known| known == value) {
             Some(index) => index,
             None => {
-                self.values.push(value.into());
-                self.values.len() - 1
+                values.push(value.into());
+                values.len() - 1
             }
         };
         placeholder(&self.name(index))
@@ -48,10 +51,10 @@ impl Placeholders {
 
     /// Returns the warning that tells the caller which variables a replay needs, if it needs any.
     pub fn warning(&self) -> Option<String> {
-        if self.values.is_empty() {
+        if self.values.borrow().is_empty() {
             return None;
         }
-        let names: Vec<_> = (0..self.values.len())
+        let names: Vec<_> = (0..self.values.borrow().len())
             .map(|index| self.name(index))
             .collect();
         Some(format!(

@@ -52,13 +52,13 @@ impl<'a> TestWriter<'a> {
     }
 
     /// Adds the code that opens the call's own URL, and waits for what the call waited for.
-    pub fn open(&mut self, url: &str, is_download: bool) {
+    pub fn open(&mut self, url: &str, wait_for: &[Target], is_download: bool) {
         let facts = StepFacts {
             has_file: is_download,
             ..StepFacts::default()
         };
         self.statements.push(goto(&string_expression(url), &facts));
-        for locator in self.setup.wait_for.iter().filter_map(Target::to_playwright) {
+        for locator in wait_for.iter().filter_map(Target::to_playwright) {
             self.statements
                 .push(format!("await page{locator}.first().waitFor();"));
         }

@@ -345,7 +345,7 @@ impl Recorder {
 
     /// Saves the steps as a commands file and as a Playwright test.
     pub fn save(&self, setup: &Setup, output: &Output) -> Result<Recording> {
-        let mut transcript = Transcript::default();
+        let mut transcript = Transcript::from_page();
         let mut warnings = Vec::new();
         for RecordedStep { draft, locators } in &self.steps {
             match draft.parse() {
@@ -356,18 +356,19 @@ impl Recorder {
                 )),
             }
         }
-        warnings.extend(transcript.placeholder_warnings());
+        let mask = output.mask();
         let save = |kind, extension, text: String| -> Result<SavedFile> {
-            let file = output.save_text(None, kind, extension, &text)?;
+            let file = output.save(None, kind, extension, text.as_bytes())?;
+            // The dashboard shows the text, and has to show it as it was saved.
+            mask.keep(&text);
             Ok(SavedFile { file, text })
         };
+        let commands = save("steps", "json", transcript.commands_file(setup, mask))?;
+        let test = save("test", "spec.mjs", transcript.test(setup, mask).text())?;
+        warnings.extend(transcript.placeholder_warnings());
         Ok(Recording {
-            commands: save("steps", "json", transcript.commands_file(setup))?,
-            test: save(
-                "test",
-                "spec.mjs",
-                transcript.test(setup, output.mask()).text(),
-            )?,
+            commands,
+            test,
             warnings,
         })
     }

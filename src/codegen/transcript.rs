@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::conceal::{Author, Concealer};
 use super::placeholders::Placeholders;
 use super::playwright_test::{TestWriter, no_counterpart};
 use super::setup::Setup;
-use crate::commands::{ArgumentKind, Placement, Step, StepFacts};
+use crate::commands::{ArgumentKind, Code, Placement, Step, StepFacts};
 use crate::error::Result;
 use crate::files::Output;
-use crate::page::{Address, Detail, FOCUSED_PASSWORD, Locators};
+use crate::page::{Address, Detail, FOCUSED_PASSWORD, Locators, Target};
 use crate::security::Mask;
 
 #[derive(Debug, Default, clap::Args)]
@@ -56,6 +57,7 @@ pub struct Transcript {
     pub detail: Detail,
     /// Whether the call's own URL turned out to be a download.
     pub starts_with_download: bool,
+    author: Author,
     start: Option<Address>,
     entries: Vec<Entry>,
     passwords: Placeholders,
@@ -69,6 +71,7 @@ impl Default for Transcript {
         Self {
             detail: Detail::default(),
             starts_with_download: false,
+            author: Author::Caller,
             start: None,
             entries: Vec::new(),
             passwords: Placeholders::for_passwords(),
@@ -83,6 +86,14 @@ impl Transcript {
     pub fn for_code_only() -> Self {
         Self {
             detail: Detail::Playwright,
+            ..Self::default()
+        }
+    }
+
+    /// Returns a transcript for steps whose targets and URLs were read from the page.
+    pub(super) fn from_page() -> Self {
+        Self {
+            author: Author::Page,
             ..Self::default()
         }
     }
@@ -107,7 +118,7 @@ impl Transcript {
         });
     }
 
-    fn without_sensitive_values(&mut self, step: &Step, locators: &Locators) -> Step {
+    fn without_sensitive_values(&self, step: &Step, locators: &Locators) -> Step {
         // A step with no target notes the field that had the focus.
         let has_password_field = step.targets().any(|target| {
             locators
@@ -123,35 +134,47 @@ impl Transcript {
         step
     }
 
+    fn concealer<'a>(&'a self, mask: &'a Mask) -> Concealer<'a> {
+        Concealer {
+            mask,
+            passwords: &self.passwords,
+            author: self.author,
+        }
+    }
+
     /// Returns the steps so far, as `--record` writes them.
-    pub fn steps(&self) -> Vec<Value> {
+    pub fn steps(&self, mask: &Mask) -> Vec<Value> {
         self.entries
             .iter()
-            .map(|entry| entry.step.as_portable_json(&entry.locators))
+            .map(|entry| self.concealer(mask).json(&entry.step, &entry.locators))
             .collect()
     }
 
     /// Returns Playwright code that does what the last step did, and needs no test around it.
-    pub fn last_code(&self) -> Option<String> {
-        let Entry {
-            step,
-            locators,
-            facts,
-        } = self.entries.last()?;
-        let code = step.playwright(locators, facts, Placement::Standalone);
-        Some(code.unwrap_or_else(|_| no_counterpart(step.path())))
+    pub fn last_code(&self, mask: &Mask) -> Option<String> {
+        let entry = self.entries.last()?;
+        let code = self.code(entry, Placement::Standalone, mask);
+        Some(code.unwrap_or_else(|_| no_counterpart(entry.step.path())))
+    }
+
+    fn code(&self, entry: &Entry, placement: Placement, mask: &Mask) -> Code {
+        let concealer = self.concealer(mask);
+        let step = concealer.step(&entry.step);
+        let code = step.playwright(&entry.locators, &entry.facts, placement)?;
+        Ok(concealer.code(&code, &step, &entry.locators))
     }
 
     /// Writes the files that `options` names.
     pub fn save(&self, options: &RecordOptions, setup: &Setup, output: &Output) -> Result<Saved> {
         let mut saved = Saved::default();
         if let Some(name) = &options.record {
-            let text = self.commands_file(setup);
-            saved.record_file = Some(output.save_text(Some(name), "steps", "json", &text)?);
+            let text = self.commands_file(setup, output.mask());
+            saved.record_file = Some(output.save(Some(name), "steps", "json", text.as_bytes())?);
         }
         if let Some(name) = &options.codegen {
             let test = self.test(setup, output.mask());
-            saved.codegen_file = Some(output.save_text(Some(name), "test", "js", &test.text())?);
+            let text = test.text();
+            saved.codegen_file = Some(output.save(Some(name), "test", "js", text.as_bytes())?);
             saved.warnings.extend(test.warning());
         }
         saved.warnings.extend(self.placeholder_warnings());
@@ -166,15 +189,17 @@ impl Transcript {
     }
 
     /// Returns the steps as a JSON array. In JSON, no text from a page can become more than an argument.
-    pub(super) fn commands_file(&self, setup: &Setup) -> String {
+    pub(super) fn commands_file(&self, setup: &Setup, mask: &Mask) -> String {
         let mut steps = Vec::new();
         if let Some(address) = &self.start {
-            steps.push(json!(["open", address.0.as_str()]));
+            let url = self.concealer(mask).flag_value(address.0.as_str());
+            steps.push(json!(["open", url]));
             for target in &setup.wait_for {
-                steps.push(json!(["wait", target.as_str()]));
+                let target = self.concealer(mask).flag_value(target.as_str());
+                steps.push(json!(["wait", target]));
             }
         }
-        steps.extend(self.steps());
+        steps.extend(self.steps(mask));
         let lines: Vec<_> = steps.iter().map(|step| format!("  {step}")).collect();
         format!("[\n{}\n]\n", lines.join(",\n"))
     }
@@ -183,20 +208,16 @@ impl Transcript {
     pub(super) fn test<'a>(&self, setup: &'a Setup, mask: &Mask) -> TestWriter<'a> {
         let mut test = TestWriter::new(setup);
         if let Some(address) = &self.start {
-            test.open(&mask.text(address.0.as_str()), self.starts_with_download);
+            let concealer = self.concealer(mask);
+            let wait_for = setup.wait_for.iter();
+            let targets: Vec<Target> = wait_for
+                .map(|target| concealer.flag_value(target.as_str()).as_str().into())
+                .collect();
+            let url = concealer.flag_value(address.0.as_str());
+            test.open(&url, &targets, self.starts_with_download);
         }
-        for Entry {
-            step,
-            locators,
-            facts,
-        } in &self.entries
-        {
-            if !facts.failed {
-                test.add(
-                    step.path(),
-                    step.playwright(locators, facts, Placement::InTest),
-                );
-            }
+        for entry in self.entries.iter().filter(|entry| !entry.facts.failed) {
+            test.add(entry.step.path(), self.code(entry, Placement::InTest, mask));
         }
         test
     }
@@ -233,7 +254,8 @@ mod tests {
         ] {
             let mut transcript = Transcript::default();
             add(&mut transcript, line, "password");
-            let written = json!([transcript.steps(), transcript.last_code()]).to_string();
+            let mask = Mask::default();
+            let written = json!([transcript.steps(&mask), transcript.last_code(&mask)]).to_string();
             assert!(
                 written.contains(&format!("{{{{secret.{name}}}}}")),
                 "{written}"
@@ -255,7 +277,7 @@ mod tests {
         }
         add(&mut transcript, "fill #a Oslo", "text");
         let texts: Vec<_> = transcript
-            .steps()
+            .steps(&Mask::default())
             .iter()
             .map(|step| step[2].clone())
             .collect();

@@ -47,11 +47,13 @@ impl Command for Analyze {
         let image = page
             .capture()
             .compact_screenshot(&ScreenshotOptions::default())?;
+        let url = image.data_url(Format::Jpeg);
+        page.output().mask().keep_picture(&url);
         let picture = Picture {
             width: image.width,
             height: image.height,
             snapshot: None,
-            image: Some(image.data_url(Format::Jpeg)),
+            image: Some(url),
             coordinates: None,
             bytes: None,
         };

@@ -150,7 +150,9 @@ impl Command for Screenshot {
             bytes: None,
         };
         if self.inline || self.compact {
-            picture.image = Some(image.data_url(format));
+            let url = image.data_url(format);
+            page.output().mask().keep_picture(&url);
+            picture.image = Some(url);
         }
         let mut file = None;
         if !self.compact {

@@ -41,9 +41,9 @@ enum Setting {
         #[arg(value_parser = finite)]
         lon: f64,
     },
-    /// Send these headers, and no earlier ones, with every request to every site
+    /// Send these headers, and no earlier ones, with every request. See --credentials-origin
     Headers { json: Headers },
-    /// Answer HTTP authentication, whichever site asks
+    /// Answer HTTP authentication, whichever site asks. See --credentials-origin
     Credentials { user: String, password: Password },
 }
 
@@ -71,7 +71,8 @@ impl Command for Set {
             effect,
             input,
             output: OutputKind::Value,
-            needs_request_log: false,
+            // With the log comes the set-up that lets a running worker's requests be paused.
+            needs_request_log: matches!(self.setting, Setting::Offline { .. }),
         }
     }
 
@@ -98,15 +99,11 @@ impl Command for Set {
             Setting::Media { scheme } => {
                 page.emulate(|emulation| emulation.color_scheme = Some(*scheme))
             }
-            Setting::Offline { state } => {
-                page.emulate(|emulation| emulation.offline = *state == Switch::On)
-            }
+            Setting::Offline { state } => page.network().set_offline(*state == Switch::On),
             Setting::Geo { lat, lon } => {
                 page.emulate(|emulation| emulation.position = Some((*lat, *lon)))
             }
-            Setting::Headers { json } => {
-                page.emulate(|emulation| emulation.headers.clone_from(&json.0))
-            }
+            Setting::Headers { json } => page.network().set_headers(json.0.clone()),
             Setting::Credentials { user, password } => {
                 page.network().set_credentials(Credentials {
                     user: user.clone(),

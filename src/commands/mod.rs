@@ -50,7 +50,7 @@ pub use parse::path::CommandPath;
 pub use parse::step::Step;
 pub use parse::usage::{clap_error, usage};
 pub use parse::words::{split, word};
-pub use playwright::{NoCode, Placement, StepFacts, goto, string_expression};
+pub use playwright::{Code, NoCode, Placement, StepFacts, goto, string_expression};
 pub use registry::families;
 pub use schema::value_schema;
 pub use secrets::{PLACEHOLDER, Secrets, placeholder};

@@ -131,6 +131,7 @@ impl Settings {
             settle_timeout: Duration::from_millis(self.settle_timeout),
             fail_on_status: self.fail,
             origins: self.policy.origins(),
+            credentials_origins: self.policy.credentials_origin.clone(),
             confirm: self.policy.confirmations(),
             console_level: self.console_level,
             block: self.block.clone(),

@@ -26,6 +26,12 @@ settings! {
         pub block_origin: Vec<OriginPattern>
             => { scope: Launch, found_file: Adds, guardrail: Sets, sensitivity: Public },
 
+        /// Send --header, `set headers` and `set credentials` only to this origin, host or
+        /// *.host. May be repeated
+        #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+        pub credentials_origin: Vec<OriginPattern>
+            => { scope: Fixed, found_file: Narrows, guardrail: Sets, sensitivity: Public },
+
         /// Let the caller of mcp, agent or serve use this file or folder, besides the output
         /// folder. May be repeated
         #[arg(long, value_name = "PATH")]

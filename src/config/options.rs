@@ -116,7 +116,8 @@ settings! {
             sensitivity: Public,
         },
 
-        /// A header for every request, to every site. May be repeated
+        /// A header for every request, to every site unless --credentials-origin limits it. May
+        /// be repeated
         #[arg(long, value_name = "'NAME: VALUE'", help_heading = NETWORK)]
         pub header: Vec<Header>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: HeaderValue },

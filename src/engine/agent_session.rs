@@ -160,7 +160,7 @@ impl AgentSession {
             Err(error) => call.fail(error),
         }
 
-        let steps = self.transcript.steps();
+        let steps = self.transcript.steps(call.session.output().mask());
         let mut save = Save::IfTruncated;
         if !steps.is_empty() {
             save = Save::Always;

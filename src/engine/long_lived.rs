@@ -298,7 +298,8 @@ fn run_with_extras(call: &mut Call<'_>, step: Option<&Step>, extras: Extras) -> 
         .map_err(|error| call.result.blame_last_step(error))?;
 
     if has_succeeded {
-        call.result.fields.playwright = transcript.and_then(|transcript| transcript.last_code());
+        let mask = call.session.output().mask();
+        call.result.fields.playwright = transcript.and_then(|it| it.last_code(mask));
     }
     match snapshot_file {
         Ok(file) => call.result.fields.snapshot_file = file.as_deref().map(path_text),

@@ -198,6 +198,13 @@ impl ResultBuilder {
     fn masked_json(&self, output: &Output) -> Value {
         let mut json = self.fields.to_json();
         output.mask().json(&mut json);
+        // A transcript has hidden the secrets in these, and has left the caller's targets whole.
+        if let Some(code) = &self.fields.playwright {
+            json["playwright"] = json!(code);
+        }
+        if let Some(steps) = &self.fields.steps {
+            json["steps"] = json!(steps);
+        }
         json
     }
 

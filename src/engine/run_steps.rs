@@ -1,5 +1,7 @@
 //! Runs steps. `execute`, sessions, MCP, workflows and the agent all come through `run_steps`.
 
+use std::time::Duration;
+
 use super::call::Call;
 use super::ends_run::{Driver, ends_run};
 use super::result::{StepResult, ValueKind};
@@ -7,10 +9,13 @@ use super::result_builder::path_text;
 use super::step_source::StepSource;
 use crate::codegen::{StepFacts, Transcript};
 use crate::commands::{Outcome, OutputKind, Step, StepValue, Traits, WaitFor};
-use crate::deadline::limit;
+use crate::deadline::{Deadline, limit};
 use crate::error::{Code, Error, Result};
 use crate::model::PictureLimits;
 use crate::page::{Address, Detail, Locators, Page, Tabs, Target};
+
+/// How long the page may take over the release of what a failed list left down.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
@@ -66,7 +71,24 @@ pub fn run_and_report(call: &mut Call<'_>, steps: &[Step], options: RunOptions<'
 
 /// Runs steps in order, and lets the last action finish. With no URL and no steps, it only starts
 /// the browser. After `Ending::Completed`, `Call::add_url_and_title` must follow.
-pub fn run_steps(
+pub fn run_steps(call: &mut Call<'_>, steps: &[Step], options: RunOptions<'_>) -> Result<Ending> {
+    let tabs = call.session.tabs();
+    let held = tabs.map(|tabs| tabs.page(call.deadline).mouse().held_input());
+    let ending = run_in_order(call, steps, options);
+    if !matches!(ending, Ok(Ending::Completed))
+        && let Some(tabs) = call.session.tabs()
+    {
+        let deadline = Deadline::cleanup(RELEASE_TIMEOUT);
+        let mouse = tabs.page(&deadline).mouse();
+        if mouse.release_since(&held.unwrap_or_default()) {
+            call.result
+                .warn("The keys and the mouse button that these steps had left down were released");
+        }
+    }
+    ending
+}
+
+fn run_in_order(
     call: &mut Call<'_>,
     steps: &[Step],
     mut options: RunOptions<'_>,
@@ -193,6 +215,9 @@ fn run_step(
         note_refs(page, step);
     }
 
+    for name in step.secret_paths() {
+        page.output().mask().never_keep(name);
+    }
     page.recordings().step_began(&step.label());
     let outcome = wait_until_ready(tabs, page, traits.wait)
         .and_then(|()| step.run(page))

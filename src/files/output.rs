@@ -44,7 +44,9 @@ impl Output {
 
     /// Returns the path at which a file with the caller's name would be written.
     pub fn place(&self, name: &Path) -> Result<PathBuf> {
-        self.allowlist.admit(&self.folder.join(name))
+        let path = self.allowlist.admit(&self.folder.join(name))?;
+        self.mask.keep(&path.to_string_lossy());
+        Ok(path)
     }
 
     /// Returns the secrets to hide in text that goes to a file or to the caller.
@@ -93,10 +95,12 @@ impl Output {
     }
 
     /// Moves a download into the folder, under a safe form of the name that the page suggested.
+    /// A secret is left out of the name, since results show the path as it is.
     pub fn adopt(&self, source: &Path, suggested: &str) -> Result<PathBuf> {
         let content =
             File::open(source).map_err(|cause| Error::io("read the download", source, cause))?;
-        let path = self.save_new(&safe_file_name(suggested), content)?;
+        let name = self.mask.replace(suggested, |_| Some("_".into()));
+        let path = self.save_new(&safe_file_name(&name), content)?;
         let _ = fs::remove_file(source);
         Ok(path)
     }
@@ -140,6 +144,7 @@ impl Output {
             }
             path = self.folder.join(format!("{stem}-{number}{extension}"));
         }
+        self.mask.keep(&path.to_string_lossy());
         Ok(path)
     }
 }

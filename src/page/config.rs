@@ -16,7 +16,7 @@ use super::state::network::log::RequestLog;
 use crate::cdp::ContextId;
 use crate::files::Output;
 use crate::formats::console::Level;
-use crate::security::OriginRules;
+use crate::security::{OriginPattern, OriginRules};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -28,6 +28,8 @@ pub struct Config {
     pub fail_on_status: bool,
     pub proxy_credentials: Option<Credentials>,
     pub origins: OriginRules,
+    /// The only origins that get the caller's headers and password. If it is empty, all do.
+    pub credentials_origins: Vec<OriginPattern>,
     pub confirm: Confirm,
     pub console_level: Level,
     pub block: Vec<Resource>,
@@ -88,6 +90,8 @@ impl Config {
                 block: self.block.clone(),
                 before_write: self.before_write.clone(),
                 proxy_credentials: self.proxy_credentials.clone(),
+                credentials_origins: self.credentials_origins.clone(),
+                mask: self.output.mask().clone(),
             },
             request_log: self.keep_traffic.then(|| RequestLog::new(self.long_lived)),
             download_folder,

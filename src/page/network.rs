@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::effects::SentRequest;
-use super::emulation::values::Credentials;
+use super::emulate::emulate;
+use super::emulation::values::{Credentials, Header};
 use super::runtime::current_tab::CurrentTab;
 use super::state::network::interception::Interception;
 use super::state::network::log::RequestLog;
@@ -18,6 +19,9 @@ use crate::formats::exchange::Exchange;
 /// How long the browser may take to hand over the bodies that it was asked for.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long service workers get to take up a change. One that has stopped does not answer.
+const SERVICE_WORKER_TIMEOUT: Duration = Duration::from_secs(2);
+
 #[derive(Clone, Copy)]
 pub struct Network<'a> {
     pub tab: CurrentTab<'a>,
@@ -28,8 +32,24 @@ impl Network<'_> {
     pub fn set_credentials(&self, credentials: Credentials) -> Result<()> {
         self.tab.conceal(&credentials.password);
         change_interception(self.tab, |interception| {
-            interception.set_site_credentials(credentials)
+            interception.credentials.set_login(credentials)
         })
+    }
+
+    /// Replaces the headers that are added to requests.
+    pub fn set_headers(&self, headers: Vec<Header>) -> Result<()> {
+        let for_every_site = change_interception(self.tab, |interception| {
+            interception.credentials.set_headers(headers)
+        })?;
+        emulate(self.tab, |emulation| emulation.headers = for_every_site)
+    }
+
+    /// Cuts pages and their workers off from the network, or connects them again.
+    pub fn set_offline(&self, is_offline: bool) -> Result<()> {
+        change_interception(self.tab, |interception| {
+            interception.set_offline(is_offline)
+        })?;
+        emulate(self.tab, |emulation| emulation.offline = is_offline)
     }
 
     /// Adds a route, in place of any with the same pattern.
@@ -142,7 +162,7 @@ impl Network<'_> {
     }
 }
 
-/// Changes which requests are paused, and waits until every tab and frame has taken it up.
+/// Changes which requests are paused, and waits until every tab, frame and service worker has taken it up.
 pub(super) fn change_interception<T>(
     tab: CurrentTab<'_>,
     change: impl FnOnce(&mut Interception) -> T,
@@ -155,6 +175,7 @@ pub(super) fn change_interception<T>(
             replies.push(state.interception.reapply(&target.session));
         }
     }
+    replies.extend(state.follow_service_workers());
     drop(state);
     for reply in replies {
         // A transient error comes from a frame that has gone, and has nothing left to pause.
@@ -164,5 +185,10 @@ pub(super) fn change_interception<T>(
             return Err(error);
         }
     }
+    let mut replies = tab.state().intercept_in_service_workers();
+    tab.deadline.wait_at_most(SERVICE_WORKER_TIMEOUT, || {
+        replies.retain(|reply| reply.poll().is_none());
+        replies.is_empty().then_some(())
+    })?;
     Ok(outcome)
 }

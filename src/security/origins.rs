@@ -6,7 +6,7 @@
 //! same answers in this process.
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use url::{Host, Url};
@@ -14,7 +14,7 @@ use url::{Host, Url};
 use crate::error::{Code, Error, Result, shorten};
 
 /// A proxy that refuses every connection, since nothing can listen on port 0.
-const DEAD_PROXY: &str = "--proxy-server=http://127.0.0.1:0";
+pub(super) const DEAD_PROXY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 /// The bypass rule that sends loopback through the proxy too. By default the browser does not.
 const PROXY_LOOPBACK: &str = "<-loopback>";
@@ -103,6 +103,26 @@ impl OriginPattern {
         format!("{wildcard}{}{host_suffix}{port}", self.host)
     }
 
+    /// Returns the pattern for just this URL's origin, if it is an HTTP or WebSocket URL.
+    fn origin_of(url: &Url) -> Option<Self> {
+        let secure = match url.scheme() {
+            "https" | "wss" => true,
+            "http" | "ws" => false,
+            _ => return None,
+        };
+        Some(Self {
+            secure: Some(secure),
+            subdomains: false,
+            host: url.host_str().unwrap_or_default().into(),
+            port: url.port_or_known_default(),
+        })
+    }
+
+    /// Returns true if the pattern matches the URL's origin.
+    pub fn matches(&self, url: &Url) -> bool {
+        Self::origin_of(url).is_some_and(|origin| self.covers(&origin))
+    }
+
     /// Like [`Self::covers`], but ignores the schemes.
     fn covers_address(&self, other: &Self) -> bool {
         let is_same = self.subdomains == other.subdomains && self.host == other.host;
@@ -153,25 +173,18 @@ impl OriginRules {
         let Ok(url) = Url::parse(url) else {
             return false;
         };
-        let secure = match url.scheme() {
-            "https" | "wss" => true,
-            "http" | "ws" => false,
+        let Some(origin) = OriginPattern::origin_of(&url) else {
             // These load nothing by themselves, unlike `file:`, `view-source:` and `chrome:`.
-            "about" => return ["blank", "srcdoc"].contains(&url.path()),
-            scheme => return ["data", "blob", "javascript"].contains(&scheme),
-        };
-        let host = url.host_str().unwrap_or_default();
-        let origin = OriginPattern {
-            secure: Some(secure),
-            subdomains: false,
-            host: host.into(),
-            port: url.port_or_known_default(),
+            return match url.scheme() {
+                "about" => ["blank", "srcdoc"].contains(&url.path()),
+                scheme => ["data", "blob", "javascript"].contains(&scheme),
+            };
         };
         if !self.allowed.is_empty() && !self.allowed.iter().any(|rule| rule.covers(&origin)) {
             return false;
         }
         let without_final_dot = OriginPattern {
-            host: host.trim_end_matches('.').into(),
+            host: origin.host.trim_end_matches('.').into(),
             ..origin
         };
         !self
@@ -222,10 +235,17 @@ impl OriginRules {
                 format!("--proxy-server=socks5://{egress_proxy}"),
                 format!("--proxy-bypass-list={PROXY_LOOPBACK}"),
             ],
-            _ if !self.allowed.is_empty() => vec![DEAD_PROXY.into(), self.bypass_switch()],
+            _ if !self.allowed.is_empty() => vec![
+                format!("--proxy-server=http://{DEAD_PROXY}"),
+                self.bypass_switch(),
+            ],
             (_, Some(proxy)) => vec![format!("--proxy-server={proxy}"), self.bypass_switch()],
-            // The system's proxy would resolve a blocked host on the browser's behalf.
-            _ if !self.is_empty() => vec!["--no-proxy-server".into()],
+            // The system's proxy would resolve a blocked host on the browser's behalf. The headless
+            // shell ignores the first switch if it is also given a proxy.
+            _ if !self.is_empty() => vec![
+                "--no-proxy-server".into(),
+                "--proxy-server=direct://".into(),
+            ],
             _ => Vec::new(),
         };
         if !self.is_empty() || egress_proxy.is_some() {

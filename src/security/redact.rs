@@ -51,6 +51,11 @@ pub fn headers(headers: &Value) -> Vec<(String, String)> {
     masked
 }
 
+/// Returns true if a header of this name usually holds a credential.
+pub fn is_credential_header(name: &str) -> bool {
+    header(&name.to_lowercase(), "value") != "value"
+}
+
 /// Masks the value of a header whose name is in lower case. A cookie's name and attributes and an
 /// authorization's scheme stay, because they are needed for debugging.
 fn header(name: &str, value: &str) -> String {

@@ -94,6 +94,7 @@ fn check_browser(settings: &Settings, deadline: &Deadline) -> Result<Status> {
     let browser = Browser::spawn(&launch, None)?;
     let reply = browser.connection().root().send(GetVersion {});
     let version = browser.await_first_reply(reply, &deadline.step(settings.launch_timeout()))?;
+    browser.check_command_line(&deadline.step(settings.launch_timeout()))?;
     let detail = format!("{} at {}", version.product, browser.program().display());
     if launch.headed || browser.is_shell() {
         return Ok(Status::ok(detail));

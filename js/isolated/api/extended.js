@@ -30,7 +30,13 @@ export { pageTookKeys, prepareTyping, watchTyping } from "../forms/typing.js";
 export { attachedFiles, fileInput, watchFiles } from "../forms/upload.js";
 export { beginAction, endAction } from "../input/action.js";
 export { aim, aimThrough, framePlace, hoverTarget, roughPoint } from "../input/aim.js";
-export { choiceActivates, keyActivates, pressActivates } from "../input/approval.js";
+export {
+  accessKeyActivates,
+  choiceActivates,
+  dropFocus,
+  keyActivates,
+  pressActivates,
+} from "../input/approval.js";
 export { newBusyMark, overdueBusyMark } from "../input/busy.js";
 export {
   clipboardOutcome,

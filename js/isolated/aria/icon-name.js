@@ -1,8 +1,9 @@
 // Names a button, link or shape that has no accessible name, by what a person sees on it or reads
 // in its tooltip.
 
-import { childrenOf, parentOf, referencedBy } from "../dom/tree.js";
+import { childrenOf, closestWhere, parentOf, referencedBy } from "../dom/tree.js";
 import { plainText } from "../text/rendered.js";
+import { isControl } from "./roles.js";
 
 /** Matches the attributes in which pages keep the text of a tooltip that they draw themselves. */
 const TOOLTIP_ATTRIBUTE =
@@ -25,6 +26,26 @@ export function iconName(el) {
     plainText(el),
   );
   return texts.find((text) => text.trim() && text.length <= MAX_LENGTH) ?? "";
+}
+
+/**
+ * Returns every tooltip that a person could take for the element's, whether or not it has a name.
+ * @param {Element} el
+ */
+export function tooltipsOf(el) {
+  const isOwn = (/** @type {Element} */ part) =>
+    closestWhere(part, (at) => at === el || isControl(at)) === el;
+  const texts = [];
+  for (const part of [...partsOf(el).filter(isOwn), ...tightWrappersOf(el)]) {
+    if (part instanceof SVGTitleElement) texts.push(part.textContent ?? "");
+    for (const { name, value } of part.attributes) {
+      if (name === "title" || TOOLTIP_ATTRIBUTE.test(name)) texts.push(value);
+    }
+  }
+  for (const tip of referencedBy(el, "aria-describedby")) {
+    if (tip.role === "tooltip") texts.push(tip.textContent ?? "");
+  }
+  return texts;
 }
 
 /**

@@ -39,7 +39,7 @@ export function missingOptionError(wanted, labels) {
  * Returns true if the browser leaves an option out of its select's list.
  * @param {HTMLOptionElement} option
  */
-function isHiddenOption(option) {
+export function isHiddenOption(option) {
   const hidden = closestWhere(
     option,
     (el) => el instanceof HTMLSelectElement || getComputedStyle(el).display === "none",

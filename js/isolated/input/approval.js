@@ -3,6 +3,7 @@
 //
 // In each function, `guarded` holds the ids of the elements that need approval.
 
+import { tooltipsOf } from "../aria/icon-name.js";
 import { NAMED_BY_CONTENT, nameOf, tidyName } from "../aria/names.js";
 import { isControl, roleOf } from "../aria/roles.js";
 import { frameIdOf } from "../dom/frames.js";
@@ -22,18 +23,20 @@ import { hasClickListener } from "../early-state.js";
 import { isTextField } from "../forms/fields.js";
 import { pickNativeOption } from "../forms/select.js";
 import { isTabStop } from "../snapshot/clickables.js";
+import { iconHint } from "../snapshot/icon-hint.js";
 import { hasRef } from "../snapshot/refs.js";
 import { normalizeSpace } from "../strings.js";
 import { plainText } from "../text/rendered.js";
 import { framePlace } from "./aim.js";
+import { chosenByKey } from "./key-choices.js";
 
 /** @import { Point } from "../dom/boxes.js" */
 /** @import { FrameSlot } from "../dom/frames.js" */
 
 /**
  * @typedef {object} Activated
- * @property {string[]} names What a person might call the control: its accessible name and its
- *   text.
+ * @property {string[]} names What a person might call the control: its accessible name, its
+ *   text, its tooltips, and the hint that a snapshot gives a nameless icon.
  * @property {number[]} within The guarded elements that are the control or contain it.
  */
 
@@ -61,8 +64,14 @@ function activatedBy(el, guarded) {
     }
   }
   const named = controls.map((control) => {
-    const text = NAMED_BY_CONTENT.has(roleOf(control)) ? tidyName(plainText(control)) : "";
-    return { names: [nameOf(control), text], within: guardedAround(control, guarded) };
+    const role = roleOf(control);
+    const name = nameOf(control, role);
+    const text = NAMED_BY_CONTENT.has(role) ? tidyName(plainText(control)) : "";
+    const hint = iconHint({ el: control, role, name }) ?? "";
+    return {
+      names: [name, text, ...tooltipsOf(control).map(tidyName), hint],
+      within: guardedAround(control, guarded),
+    };
   });
   if (named.length || isTextField(el)) {
     return [...named, { names: [], within: guardedAround(el, guarded) }];
@@ -75,6 +84,7 @@ function activatedBy(el, guarded) {
   const texts = [el, owner ?? el].flatMap((part) => [
     nameOf(part, "generic"),
     nameOf(part, "button"),
+    ...(part === owner ? tooltipsOf(part).map(tidyName) : []),
   ]);
   return [{ names: texts.filter((text) => text.length <= 80), within: guardedAround(el, guarded) }];
 }
@@ -109,12 +119,42 @@ export function keyActivates(key, guarded) {
   const focused = focusedElement();
   const frame = focused && frameIdOf(focused);
   if (frame) return { frame };
-  if (key !== "Enter" && key !== " ") {
-    return descendantsOf(document)
-      .filter((el) => el.getAttribute("accesskey")?.toLowerCase() === key.toLowerCase())
-      .flatMap((el) => activatedBy(el, guarded));
-  }
   if (!focused || focused === document.body) return [];
+  const chosen = chosenByKey(focused, key).flatMap((el) =>
+    el instanceof HTMLOptionElement ? [describeOption(el, guarded)] : activatedBy(el, guarded),
+  );
+  if (key !== "Enter" && key !== " ") return chosen;
+  return [...chosen, ...pressedBy(focused, key, guarded)];
+}
+
+/**
+ * Returns what a key would activate if Alt is down, or the child frame that has the focus.
+ * @param {string} key
+ * @param {number[]} guarded
+ * @returns {Activated[] | FrameSlot}
+ */
+export function accessKeyActivates(key, guarded) {
+  const focused = focusedElement();
+  const frame = focused && frameIdOf(focused);
+  if (frame) return { frame };
+  return descendantsOf(document)
+    .filter((el) => el.getAttribute("accesskey")?.toLowerCase() === key.toLowerCase())
+    .flatMap((el) => activatedBy(el, guarded));
+}
+
+/** Takes the focus from whichever element has it. */
+export function dropFocus() {
+  /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+}
+
+/**
+ * Returns what Enter or Space would press.
+ * @param {Element} focused
+ * @param {string} key
+ * @param {number[]} guarded
+ * @returns {Activated[]}
+ */
+function pressedBy(focused, key, guarded) {
   const pressed = [
     ...(isTextField(focused) ? [] : [focused]),
     ...(key === "Enter" || !isTextField(focused)
@@ -154,9 +194,17 @@ export function keyActivates(key, guarded) {
  */
 export function choiceActivates([id, wanted], guarded) {
   const options = [.../** @type {HTMLSelectElement} */ (element(id)).options];
-  const chosen = wanted.map((one) => pickNativeOption(options, one));
-  return chosen.map((option) => ({
-    names: [normalizeSpace(option.label)],
+  return wanted.map((one) => describeOption(pickNativeOption(options, one), guarded));
+}
+
+/**
+ * @param {HTMLOptionElement} option
+ * @param {number[]} guarded
+ * @returns {Activated}
+ */
+function describeOption(option, guarded) {
+  return {
+    names: [normalizeSpace(option.label), normalizeSpace(option.title)],
     within: guardedAround(option, guarded),
-  }));
+  };
 }

@@ -26,6 +26,32 @@ impl Step {
         }
     }
 
+    /// Replaces each argument with what `rewrite` returns for its kind and its value.
+    pub fn rewrite_arguments(&mut self, mut rewrite: impl FnMut(ArgumentKind, &str) -> String) {
+        for index in 0..self.arguments.len() {
+            let argument = &self.arguments[index];
+            let value = rewrite(argument.kind, &argument.value);
+            if value != argument.value {
+                self.rewrite_argument(index, value);
+            }
+        }
+    }
+
+    /// Returns the kind of each argument, and its value as it was written.
+    pub fn written_arguments(&self) -> impl Iterator<Item = (ArgumentKind, &str)> {
+        self.arguments
+            .iter()
+            .map(|argument| (argument.kind, argument.value.as_str()))
+    }
+
+    /// Returns the paths that have a secret filled in.
+    pub fn secret_paths(&self) -> impl Iterator<Item = &str> {
+        self.arguments
+            .iter()
+            .filter(|argument| argument.kind == ArgumentKind::Path && argument.has_secret())
+            .map(|argument| argument.expanded.as_str())
+    }
+
     /// Returns the step as JSON, with each ref replaced by a target that works in another browser.
     pub fn as_portable_json(&self, locators: &Locators) -> serde_json::Value {
         let mut step = self.clone();

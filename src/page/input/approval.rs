@@ -71,6 +71,8 @@ pub enum Activation<'i> {
     Press(Point),
     /// The key with this name is sent to the focused element.
     Key(&'i str),
+    /// The key with this name is pressed with Alt, which makes it an access key.
+    AccessKey(&'i str),
     /// These values or labels are chosen in a native `<select>`.
     Choice(&'i Element<'i>, &'i [String]),
 }
@@ -81,6 +83,7 @@ impl Activation<'_> {
         match self {
             Self::Press(point) => document.call("pressActivates", (point, guarded)),
             Self::Key(key) => document.call("keyActivates", (key, guarded)),
+            Self::AccessKey(key) => document.call("accessKeyActivates", (key, guarded)),
             Self::Choice(select, wanted) => {
                 document.call("choiceActivates", ((select.id, wanted), guarded))
             }

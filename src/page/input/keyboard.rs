@@ -19,6 +19,8 @@ use crate::page::target::resolve::Targets;
 #[derive(Default)]
 pub struct KeyboardMemory {
     modifiers: Mutex<Modifiers>,
+    /// The keys that `keydown` steps have left down.
+    left_down: Mutex<Vec<Key>>,
 }
 
 /// The keyboard of the current tab.
@@ -73,7 +75,15 @@ impl<'a> Keyboard<'a> {
         if outcome.is_err() && down && !was_held {
             self.release_keys([key]);
         }
+        if outcome.is_ok() && down && !self.keys_left_down().contains(key) {
+            lock(&self.memory.left_down).push(key.clone());
+        }
         outcome
+    }
+
+    /// Returns the keys that `keydown` steps have left down.
+    pub(super) fn keys_left_down(&self) -> Vec<Key> {
+        lock(&self.memory.left_down).clone()
     }
 
     /// Returns the origin of a password field that the page shows, in any frame.
@@ -172,7 +182,10 @@ impl<'a> Keyboard<'a> {
 
     /// Releases every key that can be released. It does not wait for the events to be handled, so
     /// it also works once the step's time is up.
-    fn release_keys<'k>(&self, keys: impl IntoIterator<Item = &'k Key>) -> Vec<Reply<Done>> {
+    pub(super) fn release_keys<'k>(
+        &self,
+        keys: impl IntoIterator<Item = &'k Key>,
+    ) -> Vec<Reply<Done>> {
         keys.into_iter()
             .filter_map(|key| self.send_up(key).ok())
             .collect()
@@ -188,23 +201,33 @@ impl<'a> Keyboard<'a> {
 
     fn send_up(&self, key: &Key) -> Result<Reply<Done>> {
         // Space activates a control as it comes up, and the focus may have moved since it went down.
+        let mut approval = Ok(());
         if key.name == " " {
-            self.approval.check(Activation::Key(&key.name))?;
+            approval = self.approval.check(Activation::Key(&key.name));
+        }
+        if approval.is_err() {
+            // The key must not stay down, so it comes up where it can activate nothing.
+            for document in self.tab.documents() {
+                let _ = document.call::<()>("dropFocus", ());
+            }
         }
         // The key counts as released even if its tab has closed.
         let held = Modifiers(self.modifiers().0 & !key.modifier());
         self.set_modifiers(held);
-        Ok(self
-            .tab
-            .session()?
-            .send(key_event(key, held, KeyMotion::Up)))
+        lock(&self.memory.left_down).retain(|other| other.code != key.code);
+        let session = self.tab.session()?;
+        let reply = session.send(key_event(key, held, KeyMotion::Up));
+        approval.map(|()| reply)
     }
 
     /// Fails if the key would activate a control, type or paste where that is not allowed.
     fn approve_down(&self, key: &Key) -> Result<()> {
         let held = self.modifiers();
-        let is_access_key = held.0 & Modifiers::ALT != 0 && key.text.is_some();
-        if key.name == " " || key.name == "Enter" || is_access_key {
+        if held.0 & Modifiers::ALT != 0 && key.text.is_some() {
+            self.approval.check(Activation::AccessKey(&key.name))?;
+        }
+        // Almost any key can choose an option of a list.
+        if key.modifier() == 0 {
             self.approval.check(Activation::Key(&key.name))?;
         }
         let Some(policy) = self.secret_policy else {

@@ -17,6 +17,7 @@ mod field;
 mod fill;
 mod focus;
 pub mod forms;
+mod held;
 pub mod keyboard;
 pub mod keys;
 pub mod manual;

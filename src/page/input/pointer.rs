@@ -264,7 +264,7 @@ impl<'a> Pointer<'a> {
 
     /// Releases the button that is down, without dropping what is being dragged in the wrong place.
     /// Each event is sent before it is waited for, so this also works once the step's time is up.
-    fn abort_press(&self) {
+    pub fn abort_press(&self) {
         let Some(button) = self.held_button() else {
             return;
         };

@@ -215,6 +215,7 @@ impl<'a> Navigation<'a> {
     }
 
     fn send_navigation(&self, url: &str) -> Result<Navigated> {
+        self.tab.state().interception.credentials.note_opened(url);
         let reply = self.tab.session()?.send(Navigate { url: url.into() });
         let answer = self.tab.watch(|| no_answer(url), |_| reply.poll());
         answer

@@ -5,14 +5,14 @@ use serde_json::{Map, json};
 use super::State;
 use super::tabs::TargetKind;
 use crate::cdp::commands::{
-    ClearDeviceMetrics, EmulateNetworkConditions, GrantPermissions, NameValue, SetDeviceMetrics,
-    SetEmulatedMedia, SetGeolocation, SetUserAgent,
+    ClearDeviceMetrics, EmulateNetworkConditions, NameValue, SetDeviceMetrics, SetEmulatedMedia,
+    SetGeolocation, SetPermission, SetUserAgent,
 };
 use crate::cdp::protocol::Emulation::{
     SetLocaleOverride, SetTimezoneOverride, SetTouchEmulationEnabled,
 };
 use crate::cdp::protocol::Network::{Headers, SetExtraHTTPHeaders};
-use crate::cdp::{Done, Reply, Session};
+use crate::cdp::{Done, Reply, Session, TabId};
 use crate::page::emulation::devices::{client_hints, platform};
 use crate::page::emulation::settings::Emulation;
 use crate::page::emulation::values::{ColorScheme, Size};
@@ -28,6 +28,15 @@ impl State {
         change(&mut self.emulation);
         self.emulation.own_size &= self.emulation.viewport == before.viewport;
         let mut replies = Vec::new();
+        if self.emulation.position != before.position {
+            for tab in self.tabs.all().iter().filter(|tab| !tab.uninitialized) {
+                self.allow_position(&tab.id);
+            }
+        }
+        // A service worker that has stopped does not answer, so its replies are not awaited.
+        for target in self.service_workers.targets() {
+            apply_emulation(&self.emulation, Some(&before), &target.session, target.kind);
+        }
         for target in self.tabs.targets() {
             replies.extend(apply_emulation(
                 &self.emulation,
@@ -37,6 +46,26 @@ impl State {
             ));
         }
         replies
+    }
+
+    /// Lets a tab's pages ask for the position, if the caller has set one. A permission belongs to
+    /// a browser context, and in someone else's browser each tab may be in another.
+    pub(super) fn allow_position(&self, tab: &TabId) {
+        if self.emulation.position.is_none() {
+            return;
+        }
+        let mut contexts = vec![self.context.clone()];
+        if self.attached && self.context.is_none() {
+            // The browser may refuse the id of its default context, which `None` has covered.
+            contexts.extend(self.tabs.get(tab).map(|tab| tab.context.clone()));
+        }
+        for browser_context_id in contexts {
+            self.root.post(SetPermission {
+                permission: json!({"name": "geolocation"}),
+                setting: "granted",
+                browser_context_id,
+            });
+        }
     }
 
     /// Records the size of someone else's window, unless the caller has chosen a viewport.
@@ -141,11 +170,6 @@ pub(super) fn apply_emulation(
     if *position != before.position
         && let Some((latitude, longitude)) = *position
     {
-        let grant = GrantPermissions {
-            // Whatever is not listed is denied, and Copy buttons have to keep working.
-            permissions: vec!["geolocation", "clipboardSanitizedWrite"],
-        };
-        replies.push(session.connection().root().send(grant));
         replies.push(session.send(SetGeolocation {
             latitude,
             longitude,

@@ -10,6 +10,7 @@ use super::State;
 use super::downloads::DownloadStart;
 use super::journal::Effect;
 use super::network::events::PausedRequest;
+use super::network::interception::Interception;
 use super::tabs::{AttachedTarget, TargetKind};
 use crate::cdp::protocol::Runtime::RunIfWaitingForDebugger;
 use crate::cdp::replies::{FrameInfo, TargetInfo};
@@ -131,11 +132,42 @@ impl State {
         let source = match event.session {
             Some(session) => match self.tabs.target(session) {
                 Some(target) => Some(target.clone()),
-                None => return,
+                None => return self.on_service_worker_event(event, session),
             },
             None => None,
         };
         self.route(event, source);
+    }
+
+    /// Handles what a service worker reports about its requests. A page does not wait for them, so
+    /// they are not followed further.
+    fn on_service_worker_event(&mut self, event: &Event<'_>, session: &SessionId) {
+        let Some(source) = self.service_workers.target(session).cloned() else {
+            return;
+        };
+        if event.method.starts_with("Fetch.") {
+            self.on_fetch_event(event, Some(source));
+        } else {
+            self.watch_sent_headers(event, &source.tab);
+        }
+    }
+
+    fn on_fetch_event(&mut self, event: &Event<'_>, source: Option<AttachedTarget>) -> Option<()> {
+        let session = source.as_ref().map_or(&self.root, |it| &it.session).clone();
+        let paused = Interception::decode(event, &session)?;
+        if event.method == "Fetch.authRequired" {
+            let url = self.interception.authenticate(paused, &session)?;
+            let page = &self.frames.get(&source?.tab.main_frame())?.url;
+            let warning = self
+                .interception
+                .credentials
+                .warning_for_login(&url, page)?;
+            self.journal.warn(warning);
+        } else {
+            let paused = self.interception.deferred.hold(paused, &session)?;
+            self.resolve_request(paused, &session);
+        }
+        Some(())
     }
 
     /// Passes an event to its handler. Like the handlers, it returns `None` only so that `?` can
@@ -157,11 +189,7 @@ impl State {
                 self.tabs.mark_crashed(&session);
                 self.frames.remove_worlds(|world| world.session == session);
             }
-            "Fetch.requestPaused" | "Fetch.authRequired" => {
-                let session = source.map_or_else(|| self.root.clone(), |target| target.session);
-                let paused = self.interception.on_event(event, &session)?;
-                self.resolve_request(paused, &session);
-            }
+            "Fetch.requestPaused" | "Fetch.authRequired" => self.on_fetch_event(event, source)?,
             method if method.starts_with("Page.") => self.on_page_event(event, &source?)?,
             method if method.starts_with("Runtime.") => self.on_runtime_event(event, &source?)?,
             method if method.starts_with("Network.") => self.on_network_event(event, &source?)?,
@@ -184,6 +212,11 @@ impl State {
             return;
         }
         let session = self.root.connection().session(attached.session_id);
+        if info.kind == "service_worker"
+            && let Some(tab) = parent_tab
+        {
+            return self.add_service_worker(info.target_id, tab, session);
+        }
         let is_top_level = parent_tab.is_none();
         let leave_alone = self.attached && is_top_level && self.tabs.opener_of(&info).is_none();
         if leave_alone {
@@ -232,6 +265,7 @@ impl State {
     }
 
     fn on_detached(&mut self, session: &SessionId) {
+        self.remove_service_workers(|target| target.session.id() == Some(session));
         // An uninitialized tab has no target on record, so it is found by its session.
         let mut tabs = self.tabs.all().iter();
         if let Some(tab) = tabs.find(|tab| tab.uninitialized && tab.session.id() == Some(session)) {
@@ -253,6 +287,7 @@ impl State {
     }
 
     fn remove_tab(&mut self, id: &TabId) {
+        self.remove_service_workers(|target| target.tab == *id);
         let removed = self.frames.remove(&id.main_frame());
         self.requests.abandon_in_frames(&removed);
         self.requests.abandon(|request| request.tab == *id);

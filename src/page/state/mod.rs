@@ -16,6 +16,7 @@ pub mod input_signals;
 pub mod journal;
 pub mod network;
 mod network_events;
+mod service_workers;
 mod setup;
 pub mod shared;
 pub mod stored_origins;
@@ -34,6 +35,7 @@ use network::interception::{Interception, InterceptionOptions};
 use network::log::RequestLog;
 use network::pending::PendingRequests;
 use network::sockets::Sockets;
+use network::worker_sessions::WorkerSessions;
 use stored_origins::StoredOrigins;
 use tabs::{Tab, TabList};
 use trace_frames::TraceFrames;
@@ -68,6 +70,7 @@ pub struct State {
     scripts_deferred: bool,
     snapshot_only: bool,
     emulation: Emulation,
+    service_workers: WorkerSessions,
     pub tabs: TabList,
     pub frames: Frames,
     pub requests: PendingRequests,
@@ -94,19 +97,24 @@ impl State {
         if !options.attached {
             clipboard::allow_copying(&root, options.context.clone());
         }
+        let mut interception = Interception::new(options.interception);
+        let mut emulation = options.emulation;
+        emulation.headers = interception.credentials.set_headers(emulation.headers);
+        interception.apply_to_browser(&root);
         Self {
             downloads: DownloadList::enable(
                 &root,
                 options.context.as_ref(),
                 options.download_folder,
             ),
-            interception: Interception::new(&root, options.interception),
+            interception,
             root,
             context: options.context,
             attached: options.attached,
             scripts_deferred: options.defer_scripts,
             snapshot_only: options.snapshot_only,
-            emulation: options.emulation,
+            emulation,
+            service_workers: WorkerSessions::default(),
             tabs: TabList::default(),
             frames: Frames::default(),
             requests: PendingRequests::default(),

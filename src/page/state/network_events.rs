@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::State;
 use super::journal::Effect;
@@ -29,6 +30,7 @@ impl State {
         if let Some(log) = &mut self.request_log {
             log.on_event(event, source);
         }
+        self.watch_sent_headers(event, &source.tab);
         match event.method {
             "Network.requestWillBeSent" => self.on_request(event.decode()?, source),
             "Network.responseReceived" => self.on_response(&event.decode()?),
@@ -61,6 +63,24 @@ impl State {
             }
             _ => {}
         }
+        Some(())
+    }
+
+    /// Warns if the event shows that one of the caller's credentials went to another site.
+    pub(super) fn watch_sent_headers(&mut self, event: &Event<'_>, tab: &TabId) -> Option<()> {
+        let credentials = &mut self.interception.credentials;
+        if !credentials.has_headers() || credentials.is_limited() {
+            return None;
+        }
+        let pointer = match event.method {
+            "Network.requestWillBeSentExtraInfo" => "/headers",
+            "Network.webSocketWillSendHandshakeRequest" => "/request/headers",
+            _ => return None,
+        };
+        let sent: Value = event.decode()?;
+        let page = &self.frames.get(&tab.main_frame())?.url;
+        let warning = credentials.warning_for_headers(sent.pointer(pointer)?, page)?;
+        self.journal.warn(warning);
         Some(())
     }
 

@@ -20,6 +20,9 @@ impl State {
     /// Starts following a target, sends its whole set-up at once, and lets it run. Returns the
     /// replies that have to succeed.
     pub fn set_up(&mut self, tab: TabId, session: &Session, kind: TargetKind) -> Vec<Reply<Done>> {
+        if kind == TargetKind::Tab {
+            self.allow_position(&tab);
+        }
         self.tabs.add_target(AttachedTarget {
             tab,
             session: session.clone(),
@@ -43,7 +46,10 @@ impl State {
             replies.extend(self.interception.apply(session));
         }
         replies.extend(apply_emulation(&self.emulation, None, session, kind));
-        attach_to_children(session);
+        attach_to_children(
+            session,
+            kind != TargetKind::Worker && self.follows_service_workers(),
+        );
         session.post(Runtime::RunIfWaitingForDebugger(None));
         replies
     }
@@ -62,17 +68,21 @@ impl State {
 }
 
 /// Has the browser attach us to each frame and worker of a target, and pause it until it is set up.
-fn attach_to_children(session: &Session) {
-    let filter = ["iframe", "worker"].map(|kind| Target::FilterEntry {
+pub(super) fn attach_to_children(session: &Session, with_service_workers: bool) -> Reply<Done> {
+    let kinds = ["iframe", "worker"]
+        .into_iter()
+        .chain(with_service_workers.then_some("service_worker"));
+    let filter = kinds.map(|kind| Target::FilterEntry {
         Type: Some(kind.into()),
         exclude: None,
     });
-    session.post(Target::SetAutoAttach {
+    let attach = Target::SetAutoAttach {
         auto_attach: true,
         wait_for_debugger_on_start: true,
         flatten: Some(true),
-        filter: Some(filter.into()),
-    });
+        filter: Some(filter.collect()),
+    };
+    session.send(attach).done()
 }
 
 fn add_our_scripts(session: &Session, run_in: RunIn) -> [Reply<Done>; 2] {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use crate::cdp::replies::TargetInfo;
-use crate::cdp::{Done, Reply, Session, SessionId, TabId};
+use crate::cdp::{ContextId, Done, Reply, Session, SessionId, TabId};
 
 /// How long the browser may take to announce a window that a page has opened.
 const WINDOW_ANNOUNCEMENT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -40,6 +40,7 @@ pub struct AttachedTarget {
 pub struct Tab {
     pub id: TabId,
     pub session: Session,
+    pub context: Option<ContextId>,
     pub crashed: bool,
     /// The tab is in someone else's browser, and is left alone until it is selected.
     pub uninitialized: bool,
@@ -126,6 +127,7 @@ impl TabList {
         self.tabs.push(Tab {
             id: info.target_id.clone(),
             session,
+            context: info.browser_context_id.clone(),
             crashed: false,
             uninitialized: setup.is_none(),
             opened_by_us: self

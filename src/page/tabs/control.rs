@@ -153,7 +153,8 @@ impl TabControl<'_> {
     }
 
     pub(in crate::page) fn create_tab(&self, url: &str) -> Reply<CreatedTarget> {
-        let state = self.tab.state();
+        let mut state = self.tab.state();
+        state.interception.credentials.note_opened(url);
         state.root().send(CreateTarget {
             url: url.into(),
             browser_context_id: state.context(),

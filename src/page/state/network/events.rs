@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::cdp::commands::{ContinueRequest, FailRequest, FulfillRequest, NameValue};
 use crate::cdp::{FrameId, RequestId, Session};
+use crate::formats::exchange::header;
 
 /// Any event about a request, where only its id matters.
 #[derive(Deserialize)]
@@ -47,6 +48,11 @@ impl HttpRequest {
     /// Returns true if the request may change something on the server.
     pub fn is_write(&self) -> bool {
         !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    }
+
+    /// Returns true if the browser is asking whether it may send a cross-origin request.
+    pub fn is_preflight(&self) -> bool {
+        self.method == "OPTIONS" && header(&self.headers, "access-control-request-method").is_some()
     }
 }
 
@@ -118,8 +124,8 @@ pub struct AuthChallenge {
 
 /// What becomes of a paused request.
 pub enum Resolution {
-    /// It goes on to the server.
-    Continue,
+    /// It goes on to the server, with these headers in place of its own if there are any.
+    Continue(Option<Vec<NameValue>>),
     /// It fails, for one of the protocol's error reasons.
     Fail(&'static str),
     /// We answer it. The body is in base64.
@@ -133,7 +139,10 @@ pub enum Resolution {
 impl Resolution {
     pub fn send(self, request_id: RequestId, session: &Session) {
         match self {
-            Self::Continue => session.post(ContinueRequest { request_id }),
+            Self::Continue(headers) => session.post(ContinueRequest {
+                request_id,
+                headers,
+            }),
             Self::Fail(error_reason) => session.post(FailRequest {
                 request_id,
                 error_reason,

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::credentials::SiteCredentials;
 use super::deferred_storage::DeferredStorage;
 use super::events::{PausedRequest, RequestEvent, Resolution};
 use super::routes::Routes;
@@ -17,7 +18,7 @@ use crate::cdp::commands::{ContinueWithAuth, DisableFetch, EnableFetch};
 use crate::cdp::protocol::Network::SetCacheDisabled;
 use crate::cdp::{Done, Event, Reply, RequestId, Session};
 use crate::page::emulation::values::Credentials;
-use crate::security::{OriginRules, PathAllowlist};
+use crate::security::{Mask, OriginPattern, OriginRules, PathAllowlist};
 
 /// A URL pattern that matches nothing. It is set in advance of any route, because a worker that
 /// starts while no pattern is set can never be intercepted.
@@ -61,13 +62,17 @@ pub struct InterceptionOptions {
     pub block: Vec<Resource>,
     pub before_write: Option<WriteHook>,
     pub proxy_credentials: Option<Credentials>,
+    pub credentials_origins: Vec<OriginPattern>,
+    pub mask: Mask,
 }
 
 pub struct Interception {
     options: InterceptionOptions,
     routes: Routes,
     pub deferred: DeferredStorage,
-    site_credentials: Option<Credentials>,
+    /// A change to these takes effect with [`Self::reapply`].
+    pub credentials: SiteCredentials,
+    is_offline: bool,
     /// The last document that the origin rules refused.
     refused_document: Option<String>,
     /// The challenges that were answered, each with whether a proxy sent it. A second challenge
@@ -76,17 +81,20 @@ pub struct Interception {
 }
 
 impl Interception {
-    pub fn new(root: &Session, options: InterceptionOptions) -> Self {
-        let interception = Self {
+    /// Creates the record. It takes effect with [`Self::apply_to_browser`] and [`Self::apply`].
+    pub fn new(options: InterceptionOptions) -> Self {
+        Self {
+            credentials: SiteCredentials::new(
+                options.credentials_origins.clone(),
+                options.mask.clone(),
+            ),
             options,
             routes: Routes::default(),
             deferred: DeferredStorage::default(),
-            site_credentials: None,
+            is_offline: false,
             refused_document: None,
             answered_challenges: HashSet::new(),
-        };
-        interception.apply_to_browser(root);
-        interception
+        }
     }
 
     pub fn rules(&self) -> &OriginRules {
@@ -102,9 +110,18 @@ impl Interception {
         &mut self.routes
     }
 
-    /// Sets the answer to sites' challenges. It takes effect with [`Self::reapply`].
-    pub fn set_site_credentials(&mut self, credentials: Credentials) {
-        self.site_credentials = Some(credentials);
+    /// Sets whether the requests that belong to no tab fail. It takes effect with
+    /// [`Self::apply_to_browser`].
+    pub fn set_offline(&mut self, is_offline: bool) {
+        self.is_offline = is_offline;
+    }
+
+    /// Returns true if the caller has asked for something that service workers must obey too.
+    pub fn concerns_service_workers(&self) -> bool {
+        self.is_offline
+            || !self.routes.is_empty()
+            || self.credentials.has_headers()
+            || self.credentials.has_login()
     }
 
     pub fn take_refused_document(&mut self) -> Option<String> {
@@ -127,14 +144,14 @@ impl Interception {
             .any(|blocked| json!(blocked) == resource_type)
     }
 
-    /// Tells a tab or a frame which requests to pause. Returns `None` if there are none.
+    /// Tells a tab, a frame or a service worker which requests to pause. Returns `None` if there are none.
     pub fn apply(&self, session: &Session) -> Option<Reply<Done>> {
         if !self.routes.is_empty() {
             session.post(SetCacheDisabled {
                 cache_disabled: true,
             });
         }
-        if self.options.proxy_credentials.is_some() || self.site_credentials.is_some() {
+        if self.options.proxy_credentials.is_some() || self.credentials.has_login() {
             let everything = vec![json!({})];
             return Some(session.send(EnableFetch {
                 patterns: everything,
@@ -175,37 +192,37 @@ impl Interception {
         if !self.options.owns_browser {
             return None;
         }
+        let everything = self.is_offline.then(|| json!({}));
         Some(root.send(EnableFetch {
-            patterns: vec![self.url_pattern()?],
+            patterns: vec![everything.or(self.url_pattern())?],
             handle_auth_requests: false,
         }))
     }
 
-    /// Returns the pattern that routes, the write hook and the path allowlist need.
+    /// Returns the pattern that routes, headers, the write hook and the path allowlist need.
     fn url_pattern(&self) -> Option<Value> {
-        if !self.routes.is_empty() || self.options.before_write.is_some() {
+        if !self.routes.is_empty()
+            || self.credentials.adds_headers()
+            || self.options.before_write.is_some()
+        {
             Some(json!({}))
         } else if self.options.allowlist.is_restricted() {
             Some(json!({"urlPattern": "file:*"}))
-        } else if self.options.may_add_routes {
+        } else if self.options.may_add_routes || self.credentials.is_limited() {
             Some(json!({"urlPattern": STANDBY_PATTERN}))
         } else {
             None
         }
     }
 
-    /// Answers a challenge. Returns a paused request if it is ready for [`Self::resolve`].
-    pub fn on_event(&mut self, event: &Event<'_>, session: &Session) -> Option<PausedRequest> {
+    /// Returns the request of a `Fetch` event, or fails the request if the event does not decode.
+    pub fn decode(event: &Event<'_>, session: &Session) -> Option<PausedRequest> {
         let Some(paused) = event.decode::<PausedRequest>() else {
             // A request that cannot be checked must neither be sent nor stay paused for ever.
             Resolution::Fail("Failed").send(event.decode::<RequestEvent>()?.request_id, session);
             return None;
         };
-        if event.method == "Fetch.authRequired" {
-            self.authenticate(paused, session);
-            return None;
-        }
-        self.deferred.hold(paused, session)
+        Some(paused)
     }
 
     /// Sends, answers or fails a paused request. Returns the URL if a guardrail blocked it.
@@ -218,7 +235,9 @@ impl Interception {
         let is_allowed = self.options.rules.allows(url);
         if session.id().is_none() && paused.network_id.is_some() {
             // The tab that follows this request pauses it too, and decides.
-            Resolution::Continue.send(paused.request_id, session);
+            Resolution::Continue(None).send(paused.request_id, session);
+        } else if session.id().is_none() && self.is_offline && url.starts_with("http") {
+            Resolution::Fail("InternetDisconnected").send(paused.request_id, session);
         } else if paused.resource_type == "Document" && !is_allowed {
             // The launch switches would stop it too, but would replace the page with an error page.
             Resolution::Fail("Aborted").send(paused.request_id, session);
@@ -227,10 +246,11 @@ impl Interception {
         } else if self.blocks(&paused.resource_type) {
             Resolution::Fail("BlockedByClient").send(paused.request_id, session);
         } else if is_allowed {
-            self.routes.resolve(paused, session);
+            let onward = Resolution::Continue(self.credentials.headers_for(&paused.request));
+            self.routes.resolve(paused, onward, session);
         } else {
             // No route may answer for a forbidden origin. The launch switches stop the request.
-            Resolution::Continue.send(paused.request_id, session);
+            Resolution::Continue(None).send(paused.request_id, session);
         }
         None
     }
@@ -244,15 +264,17 @@ impl Interception {
                 .is_ok_and(|url| allowlist.check_url(&url).is_ok())
     }
 
-    fn authenticate(&mut self, paused: PausedRequest, session: &Session) {
+    /// Answers a challenge. Returns the URL if it was a site that got a password.
+    pub fn authenticate(&mut self, paused: PausedRequest, session: &Session) -> Option<String> {
         let source = paused.auth_challenge.and_then(|challenge| challenge.source);
         let by_proxy = source.as_deref() == Some("Proxy");
         let credentials = if by_proxy {
-            &self.options.proxy_credentials
+            self.options.proxy_credentials.as_ref()
         } else {
-            &self.site_credentials
+            self.credentials.login_for(&paused.request.url)
         };
         let mut answer = json!({"response": "CancelAuth"});
+        let mut answered_site = None;
         if let Some(Credentials { user, password }) = credentials
             && self
                 .answered_challenges
@@ -260,10 +282,12 @@ impl Interception {
         {
             answer =
                 json!({"response": "ProvideCredentials", "username": user, "password": password});
+            answered_site = (!by_proxy).then_some(paused.request.url);
         }
         session.post(ContinueWithAuth {
             request_id: paused.request_id,
             auth_challenge_response: answer,
         });
+        answered_site
     }
 }

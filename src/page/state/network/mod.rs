@@ -1,5 +1,6 @@
 //! Requests: which are pending, which we pause and answer, and the log of them all.
 
+pub mod credentials;
 pub mod deferred_storage;
 pub mod events;
 pub mod interception;
@@ -8,3 +9,4 @@ pub mod pending;
 mod polls;
 pub mod routes;
 pub mod sockets;
+pub mod worker_sessions;

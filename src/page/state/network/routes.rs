@@ -63,12 +63,12 @@ impl Route {
         self.glob.to_string() == glob.to_string()
     }
 
-    fn resolution(&self, paused: &PausedRequest) -> Resolution {
+    fn resolution(&self, paused: &PausedRequest, onward: Resolution) -> Resolution {
         if self.abort {
             return Resolution::Fail("Failed");
         }
         if !self.answers() {
-            return Resolution::Continue;
+            return onward;
         }
         let body = self.body.as_deref().unwrap_or_default();
         let mut headers = Vec::new();
@@ -227,27 +227,24 @@ impl Routes {
         self.routes.iter().map(summarize).collect()
     }
 
-    /// Resolves a paused request as the newest route that matches it says.
-    pub fn resolve(&mut self, paused: PausedRequest, session: &Session) {
+    /// Resolves a paused request as the newest route that matches it says. `onward` sends it to
+    /// the server.
+    pub fn resolve(&mut self, paused: PausedRequest, onward: Resolution, session: &Session) {
         let url = &paused.request.url;
         let Some((route, hits)) = self
             .routes
             .iter_mut()
             .rfind(|(route, _)| route.glob.matches(url))
         else {
-            return Resolution::Continue.send(paused.request_id, session);
+            return onward.send(paused.request_id, session);
         };
         if let Some(permission) = permit_preflight(&paused.request) {
             let reaches_server = !route.abort && !route.answers();
-            let resolution = if reaches_server {
-                Resolution::Continue
-            } else {
-                permission
-            };
+            let resolution = if reaches_server { onward } else { permission };
             return resolution.send(paused.request_id, session);
         }
         *hits += 1;
-        let resolution = route.resolution(&paused);
+        let resolution = route.resolution(&paused, onward);
         let Some(delay) = route.delay else {
             return resolution.send(paused.request_id, session);
         };
