@@ -27,6 +27,13 @@ fn the_action_timeout_counts_from_when_the_page_has_settled() {
     assert_eq!(run.json["step"], 2);
     assert_eq!(world.site.hits(), ["1"]);
     run.has("/error", "300ms");
+
+    // Each attempt on a target that exists unsettles the page, which must not renew the wait.
+    world.site.page("/", "<input hidden>");
+    world
+        .execute(json!(["fill input text"]), &["--action-timeout", "300"])
+        .fails("NOT_ACTIONABLE")
+        .has("/error", "300ms");
 }
 
 #[test]

@@ -53,6 +53,13 @@ pub struct Targets<'a> {
     action_timeout: Option<Duration>,
 }
 
+/// The wait for an action's target.
+struct TargetWait {
+    /// When it began. It begins again if the page turns out to have been at work.
+    since: Instant,
+    has_settled: bool,
+}
+
 impl<'a> Targets<'a> {
     pub(in crate::page) fn new(
         navigation: Navigation<'a>,
@@ -225,22 +232,25 @@ impl<'a> Targets<'a> {
                 .and_then(|()| action(&element))
                 .map_err(|error| error.with_matches(1_usize))
         };
-        let mut since = Instant::now();
+        let mut wait = TargetWait {
+            since: Instant::now(),
+            has_settled: false,
+        };
         self.tab
-            .retry(|| attempt().map_err(|error| self.limit_wait(error, &mut since)))
+            .retry(|| attempt().map_err(|error| self.limit_wait(error, &mut wait)))
             .map_err(|error| error.with_expected(target.to_string()))
     }
 
-    /// Makes a transient error final once `--action-timeout` has passed on a settled page. `since`
-    /// is when the wait began. It moves on if the page turns out to have been at work.
-    fn limit_wait(&self, error: Error, since: &mut Instant) -> Error {
+    /// Makes a transient error final once `--action-timeout` has passed on a settled page. The page
+    /// is settled only once, because each attempt counts as an action and unsettles it again.
+    fn limit_wait(&self, error: Error, wait: &mut TargetWait) -> Error {
         let Some(limit) = self.action_timeout else {
             return error;
         };
-        if !error.transient || since.elapsed() < limit {
+        if !error.transient || wait.since.elapsed() < limit {
             return error;
         }
-        if self.navigation.is_settled() {
+        if wait.has_settled || self.navigation.is_settled() {
             let context = format!("Timeout {}ms exceeded", limit.as_millis());
             return error.permanent().context(context);
         }
@@ -248,8 +258,9 @@ impl<'a> Targets<'a> {
         if let Err(error) = self.navigation.settle() {
             return error;
         }
+        wait.has_settled = true;
         if began.elapsed() > POLL_INTERVAL {
-            *since = Instant::now();
+            wait.since = Instant::now();
         }
         error
     }
