@@ -360,3 +360,17 @@ fn upload_answers_the_file_system_picker() {
         .steps(&["upload button note.txt", "wait 'text=note.txt hello'"])
         .ok();
 }
+
+#[test]
+fn a_floating_label_is_no_choice_and_a_choice_that_fades_in_is_one() {
+    let world = World::new(
+        r#"<style>[role=combobox]{position:relative;height:40px} b{position:absolute}
+          @keyframes appear{from{opacity:0}} i{animation:appear 1s 60s backwards}</style>
+        <div role=combobox tabindex=0 aria-label=Wood><b>Wood</b></div>
+        <div role=combobox tabindex=0 aria-label=Size><b>Size</b><p><i>Large</i></p></div>"#,
+    );
+    let run = world
+        .steps(&["get value '[combobox] Wood'", "get value '[combobox] Size'"])
+        .ok();
+    assert_eq!([run.value(0), run.value(1)], ["", "Large"]);
+}

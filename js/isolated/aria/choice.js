@@ -73,7 +73,10 @@ export const choiceOf = cachedForCall((el) => {
   const worded = runs.filter(
     ({ text }) => !/^[\s,*\u2190-\u21ff\u2303\u2304\u25a0-\u25ff\u2715\u2716]*$/.test(text),
   );
-  const label = el === box && worded.length === 1 ? null : el.getAttribute("aria-label");
+  // The only text in a box is its choice even if it is its name too, unless it floats as labels do.
+  const isNamedByChoice =
+    el === box && worded.length === 1 && getComputedStyle(worded[0].el).position !== "absolute";
+  const label = isNamedByChoice ? null : el.getAttribute("aria-label");
   const isChosen = (/** @type {(typeof runs)[0]} */ run) =>
     !isPlaceholder(run.el, el, box) && run.text !== label;
   const chosen = worded.filter(isChosen);
@@ -95,7 +98,9 @@ export const choiceOf = cachedForCall((el) => {
  * @param {CSSStyleDeclaration} style
  */
 function isDecoration(part, style) {
-  if (matchesSelector(part, SKIPPED_SELECTOR) || style.opacity === "0") return true;
+  if (matchesSelector(part, SKIPPED_SELECTOR)) return true;
+  // A part that is transparent while it is animated is about to fade in.
+  if (style.opacity === "0" && !part.getAnimations().length) return true;
   if (/^"?material (icons|symbols)/i.test(style.fontFamily)) return true;
   if (part instanceof HTMLInputElement) return part.ariaHidden === "true";
   if (part.localName === "button" && part.hasAttribute("aria-label")) return true;

@@ -351,8 +351,9 @@ export async function findOption(wanted) {
     // Many lists of several choices leave out the options that have become chips.
     const isChip = popups.length && displayOf(dropdown, popups).parts.includes(comparable(wanted));
     const chip = textParts(dropdown.box).find((one) => comparable(one.text) === comparable(wanted));
-    if (isChip && chip && !isPrompt(dropdown, wanted))
+    if (isChip && chip && !isPrompt(dropdown, wanted)) {
       return { label: chip.text, click: null, extend: false };
+    }
     const offered = [...seen.values()].filter((one) => !isUnavailable(one));
     throw missingOptionError(
       wanted,

@@ -34,6 +34,7 @@ impl CurrentTab<'_> {
         let mut state = self.state();
         if state.journal.begin_action() {
             state.requests.begin_action();
+            state.sockets.begin_action();
         }
         state.tabs.set_current_settled(false);
     }

@@ -21,6 +21,22 @@ struct SocketCreated {
     url: String,
 }
 
+/// The parameters of the other events of a WebSocket.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SocketEvent {
+    request_id: RequestId,
+    #[serde(default)]
+    response: SocketMessage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SocketMessage {
+    /// It is empty unless the event is about a message.
+    payload_data: String,
+}
+
 impl State {
     pub(super) fn on_network_event(
         &mut self,
@@ -55,11 +71,7 @@ impl State {
                 }
             }
             method if method.starts_with("Network.webSocket") => {
-                self.on_socket_event(
-                    method,
-                    &event.decode::<RequestEvent>()?.request_id,
-                    &source.tab,
-                );
+                self.on_socket_event(method, &event.decode()?, &source.tab);
             }
             _ => {}
         }
@@ -84,7 +96,8 @@ impl State {
         Some(())
     }
 
-    fn on_socket_event(&mut self, method: &str, id: &RequestId, tab: &TabId) {
+    fn on_socket_event(&mut self, method: &str, event: &SocketEvent, tab: &TabId) {
+        let id = &event.request_id;
         let trigger = if self.tabs.get(tab).is_none_or(|tab| tab.settled) {
             Trigger::Nothing
         } else if self.journal.has_acted() {
@@ -98,7 +111,10 @@ impl State {
                 // The page's handler may send its first message, so settling has to look again.
                 self.requests.note_progress();
             }
-            "Network.webSocketFrameSent" => self.sockets.on_sent(id, trigger, Instant::now()),
+            "Network.webSocketFrameSent" => {
+                let message = &event.response.payload_data;
+                self.sockets.on_sent(id, message, trigger, Instant::now());
+            }
             "Network.webSocketFrameReceived" => {
                 self.sockets.on_received(id, trigger, Instant::now())
             }

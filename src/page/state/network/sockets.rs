@@ -3,9 +3,10 @@
 //! A socket has no requests and responses, so an exchange is guessed from timing. It begins when
 //! the page sends a message, or when a socket that was quiet gets one after an action. It ends when
 //! the replies stop. A socket that was already receiving by itself is a stream, on which only the
-//! first reply is waited for.
+//! first reply is waited for. A message that a timer repeats is a poll, and is not waited for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hasher};
 use std::time::{Duration, Instant};
 
 use crate::cdp::{RequestId, TabId};
@@ -25,6 +26,9 @@ const QUIET_TIME: Duration = Duration::from_secs(1);
 /// How long replies are waited for when no action asked for them. A page that subscribes to a
 /// stream as it loads looks just like one that asks for its content.
 const MAX_EXCHANGE_AT_LOAD: Duration = Duration::from_millis(1500);
+
+/// A message that is sent this soon after one came is an answer to it, and no poll.
+const ACKNOWLEDGEMENT_TIME: Duration = Duration::from_millis(50);
 
 /// Which replies keep an exchange going.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +52,9 @@ struct Socket {
     opened: Instant,
     /// When a message last came that was no part of an exchange.
     last_unprompted: Option<Instant>,
+    last_received: Option<Instant>,
+    /// The [`shape`] of each message that was sent since the last action began.
+    sent: HashSet<u64>,
     /// The running exchange, or the last one.
     exchange: Option<Exchange>,
     /// The end of the wait for the handshake, until that is done.
@@ -62,6 +69,24 @@ impl Socket {
     fn is_stream(&self, now: Instant) -> bool {
         self.last_unprompted.is_some_and(|at| now - at < QUIET_TIME)
     }
+
+    /// Notes a message that the page sends, and returns true if it is a poll.
+    fn is_poll(&mut self, message: &str, now: Instant) -> bool {
+        let is_repeated = !self.sent.insert(shape(message));
+        let follows_pause = self
+            .last_received
+            .is_some_and(|at| now - at > ACKNOWLEDGEMENT_TIME);
+        is_repeated && follows_pause
+    }
+}
+
+/// Returns a hash of a message without its digits, in which polls count or give the time.
+fn shape(message: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for byte in message.bytes().filter(|byte| !byte.is_ascii_digit()) {
+        hasher.write_u8(byte);
+    }
+    hasher.finish()
 }
 
 /// What caused the traffic that is going on.
@@ -86,6 +111,8 @@ impl Sockets {
             url,
             opened: now,
             last_unprompted: None,
+            last_received: None,
+            sent: HashSet::new(),
             exchange: None,
             handshake_end: Some(now + SHORT_REPLY_TIMEOUT),
         };
@@ -107,10 +134,25 @@ impl Sockets {
         self.open.retain(|_, socket| socket.tab != *tab);
     }
 
-    pub fn on_sent(&mut self, id: &RequestId, trigger: Trigger, now: Instant) {
+    /// Forgets what was sent, because an action may well send the same as the one before it.
+    pub fn begin_action(&mut self) {
+        for socket in self.open.values_mut() {
+            socket.sent.clear();
+        }
+    }
+
+    pub fn on_sent(&mut self, id: &RequestId, message: &str, trigger: Trigger, now: Instant) {
         let Some(socket) = self.open.get_mut(id) else {
             return;
         };
+        if trigger != Trigger::Nothing && socket.is_poll(message, now) {
+            // Its answers must neither begin an exchange nor keep one going.
+            socket.last_unprompted = Some(now);
+            if let Some(exchange) = socket.running_exchange(now) {
+                exchange.replies = Replies::First;
+            }
+            return;
+        }
         let replies = match trigger {
             Trigger::Nothing => return,
             _ if socket.is_stream(now) => Replies::First,
@@ -138,6 +180,7 @@ impl Sockets {
         let Some(socket) = self.open.get_mut(id) else {
             return;
         };
+        socket.last_received = Some(now);
         let was_quiet = !socket.is_stream(now) && now - socket.opened >= QUIET_TIME;
         if let Some(exchange) = socket.running_exchange(now) {
             exchange.is_answered = true;
@@ -220,7 +263,9 @@ mod tests {
         }
 
         fn send(&mut self, millis: u64, trigger: Trigger) {
-            self.sockets.on_sent(&"1".into(), trigger, self.at(millis));
+            let message = format!("ask {millis}");
+            self.sockets
+                .on_sent(&"1".into(), &message, trigger, self.at(millis));
         }
 
         fn receive(&mut self, millis: u64, trigger: Trigger) {
@@ -247,6 +292,26 @@ mod tests {
     }
 
     #[test]
+    fn a_poll_ends_the_wait_and_acknowledgements_do_not() {
+        for period in [200, 500] {
+            let mut line = Line::open();
+            for turn in 0..4 {
+                line.send(2000 + turn * period, Trigger::Action);
+                assert!(turn < 2 || !line.is_awaited(2001 + turn * period));
+                line.receive(2010 + turn * period, Trigger::Action);
+            }
+            assert!(line.sockets.last_reply() < Some(line.at(2000 + 2 * period)));
+        }
+
+        let mut line = Line::open();
+        for millis in (0..3000).step_by(300) {
+            line.send(millis + 1, Trigger::Action);
+            assert!(line.is_awaited(millis + 299));
+            line.receive(millis + 300, Trigger::Action);
+        }
+    }
+
+    #[test]
     fn a_stream_is_waited_for_only_until_its_next_message() {
         let mut line = Line::open();
         line.receive(1900, Trigger::Nothing);
@@ -267,6 +332,7 @@ mod tests {
         }
         assert!(!line.is_awaited(1501));
 
+        line.sockets.begin_action();
         line.send(5000, Trigger::Action);
         line.send(6000, Trigger::Action);
         assert!(line.is_awaited(6400) && !line.is_awaited(6501));
