@@ -97,7 +97,7 @@ impl State {
     }
 
     fn on_socket_event(&mut self, method: &str, event: &SocketEvent, tab: &TabId) {
-        let id = &event.request_id;
+        let (id, message) = (&event.request_id, &event.response.payload_data);
         let trigger = if self.tabs.get(tab).is_none_or(|tab| tab.settled) {
             Trigger::Nothing
         } else if self.journal.has_acted() {
@@ -112,11 +112,11 @@ impl State {
                 self.requests.note_progress();
             }
             "Network.webSocketFrameSent" => {
-                let message = &event.response.payload_data;
                 self.sockets.on_sent(id, message, trigger, Instant::now());
             }
             "Network.webSocketFrameReceived" => {
-                self.sockets.on_received(id, trigger, Instant::now())
+                self.sockets
+                    .on_received(id, message, trigger, Instant::now())
             }
             "Network.webSocketClosed" => self.sockets.on_closed(id),
             _ => {}

@@ -3,7 +3,8 @@
 //! A socket has no requests and responses, so an exchange is guessed from timing. It begins when
 //! the page sends a message, or when a socket that was quiet gets one after an action. It ends when
 //! the replies stop. A socket that was already receiving by itself is a stream, on which only the
-//! first reply is waited for. A message that a timer repeats is a poll, and is not waited for.
+//! first reply is waited for. A message that only repeats another, as a poll, a heartbeat or an
+//! acknowledgement does, is no progress.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hasher};
@@ -52,8 +53,10 @@ struct Socket {
     opened: Instant,
     /// When a message last came that was no part of an exchange.
     last_unprompted: Option<Instant>,
-    last_received: Option<Instant>,
-    /// The [`shape`] of each message that was sent since the last action began.
+    /// When the last message came, and its hash.
+    last_received: Option<(Instant, u64)>,
+    /// The hashes of the messages that were sent since the last action began. They leave out digits,
+    /// in which polls count or give the time.
     sent: HashSet<u64>,
     /// The running exchange, or the last one.
     exchange: Option<Exchange>,
@@ -69,23 +72,11 @@ impl Socket {
     fn is_stream(&self, now: Instant) -> bool {
         self.last_unprompted.is_some_and(|at| now - at < QUIET_TIME)
     }
-
-    /// Notes a message that the page sends, and returns true if it is a poll.
-    fn is_poll(&mut self, message: &str, now: Instant) -> bool {
-        let is_repeated = !self.sent.insert(shape(message));
-        let follows_pause = self
-            .last_received
-            .is_some_and(|at| now - at > ACKNOWLEDGEMENT_TIME);
-        is_repeated && follows_pause
-    }
 }
 
-/// Returns a hash of a message without its digits, in which polls count or give the time.
-fn shape(message: &str) -> u64 {
+fn hash(bytes: impl Iterator<Item = u8>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for byte in message.bytes().filter(|byte| !byte.is_ascii_digit()) {
-        hasher.write_u8(byte);
-    }
+    bytes.for_each(|byte| hasher.write_u8(byte));
     hasher.finish()
 }
 
@@ -145,11 +136,15 @@ impl Sockets {
         let Some(socket) = self.open.get_mut(id) else {
             return;
         };
-        if trigger != Trigger::Nothing && socket.is_poll(message, now) {
-            // Its answers must neither begin an exchange nor keep one going.
-            socket.last_unprompted = Some(now);
-            if let Some(exchange) = socket.running_exchange(now) {
-                exchange.replies = Replies::First;
+        let shape = hash(message.bytes().filter(|byte| !byte.is_ascii_digit()));
+        if trigger != Trigger::Nothing && !socket.sent.insert(shape) {
+            let follows_pause = |(at, _)| now - at > ACKNOWLEDGEMENT_TIME;
+            if socket.last_received.is_some_and(follows_pause) {
+                // The answers to a poll must neither begin an exchange nor keep one going.
+                socket.last_unprompted = Some(now);
+                if let Some(exchange) = socket.running_exchange(now) {
+                    exchange.replies = Replies::First;
+                }
             }
             return;
         }
@@ -176,11 +171,17 @@ impl Sockets {
         });
     }
 
-    pub fn on_received(&mut self, id: &RequestId, trigger: Trigger, now: Instant) {
+    pub fn on_received(&mut self, id: &RequestId, message: &str, trigger: Trigger, now: Instant) {
         let Some(socket) = self.open.get_mut(id) else {
             return;
         };
-        socket.last_received = Some(now);
+        let content = hash(message.bytes());
+        let previous = socket.last_received.replace((now, content));
+        let is_repeat = previous.is_some_and(|(at, last)| last == content && now - at < QUIET_TIME);
+        if is_repeat && socket.exchange.is_none_or(|exchange| exchange.is_answered) {
+            socket.last_unprompted = Some(now);
+            return;
+        }
         let was_quiet = !socket.is_stream(now) && now - socket.opened >= QUIET_TIME;
         if let Some(exchange) = socket.running_exchange(now) {
             exchange.is_answered = true;
@@ -269,8 +270,12 @@ mod tests {
         }
 
         fn receive(&mut self, millis: u64, trigger: Trigger) {
+            self.receive_text(millis, &format!("reply {millis}"), trigger);
+        }
+
+        fn receive_text(&mut self, millis: u64, text: &str, trigger: Trigger) {
             self.sockets
-                .on_received(&"1".into(), trigger, self.at(millis));
+                .on_received(&"1".into(), text, trigger, self.at(millis));
         }
 
         fn is_awaited(&self, millis: u64) -> bool {
@@ -312,6 +317,17 @@ mod tests {
     }
 
     #[test]
+    fn a_heartbeat_is_no_progress() {
+        let mut line = Line::open();
+        line.send(0, Trigger::Action);
+        for millis in (250..3000).step_by(250) {
+            line.receive_text(millis, "alive", Trigger::Action);
+            line.send(millis + 5, Trigger::Action);
+            assert_eq!(line.is_awaited(millis + 10), millis <= 500);
+        }
+    }
+
+    #[test]
     fn a_stream_is_waited_for_only_until_its_next_message() {
         let mut line = Line::open();
         line.receive(1900, Trigger::Nothing);
@@ -334,6 +350,7 @@ mod tests {
 
         line.sockets.begin_action();
         line.send(5000, Trigger::Action);
+        line.sockets.begin_action();
         line.send(6000, Trigger::Action);
         assert!(line.is_awaited(6400) && !line.is_awaited(6501));
     }
