@@ -5,7 +5,7 @@
 //! again. That lets one wait depend on several sources, and lets a signal end every wait at once.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Cause, Code, Error, Result};
@@ -16,6 +16,10 @@ static WAKEUP: Condvar = Condvar::new();
 
 /// The signal that interrupted the process, or 0.
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+/// When this process began, and the `--deadline` of the one call that it serves, if it has one.
+static PROCESS_START: LazyLock<Instant> = LazyLock::new(Instant::now);
+static PROCESS_LIMIT: Mutex<Duration> = Mutex::new(FOREVER);
 
 /// Stands for "no limit".
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -44,6 +48,16 @@ pub fn interrupt(signal: i32) {
 /// Returns the signal that interrupted the process, if one has.
 pub fn interruption() -> Option<i32> {
     Some(SIGNAL.load(Ordering::SeqCst)).filter(|signal| *signal != 0)
+}
+
+/// Notes that the process begins now.
+pub fn start_process_clock() {
+    LazyLock::force(&PROCESS_START);
+}
+
+/// Sets the limit of [`Deadline::of_process`].
+pub fn set_process_limit(limit: Duration) {
+    *lock(&PROCESS_LIMIT) = limit;
 }
 
 /// Converts a caller's time limit in milliseconds, where 0 means no limit.
@@ -115,6 +129,23 @@ impl Deadline {
     /// Returns the deadline of a whole call.
     pub fn call(limit: Duration) -> Self {
         Self::new(limit, Scope::Call)
+    }
+
+    /// Returns the deadline of a call that began with the process, so that the time spent reading
+    /// its input counts.
+    pub fn since_process_start(limit: Duration) -> Self {
+        let at = *PROCESS_START + limit.min(FOREVER);
+        Self {
+            at: Mutex::new(at),
+            latest: at,
+            ..Self::call(limit)
+        }
+    }
+
+    /// Returns the deadline of the command line's call, for the code that reads its input. A server
+    /// has no limit.
+    pub fn of_process() -> Self {
+        Self::since_process_start(*lock(&PROCESS_LIMIT))
     }
 
     /// Makes waits on this deadline, and on its steps, fail once `cancel` is set.

@@ -62,6 +62,7 @@ mod software;
 mod state;
 mod stored_logins;
 mod stress;
+mod stuck;
 mod targets;
 mod waits;
 mod workflows;

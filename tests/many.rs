@@ -65,18 +65,17 @@ fn each_page_has_its_own_context_and_line() {
 }
 
 #[test]
-fn a_row_of_several_columns_fails_alone() {
+fn a_spreadsheet_gives_its_column_of_urls() {
     let world = World::new("");
-    let run = world.pipe(
-        &["scrape", "--urls", "-"],
-        format!("{}\t5\n{}\t\n", world.site.url("/row"), world.url()),
-    );
-    assert_eq!(codes(&run), ["INVALID_REQUEST", "ok"]);
-    assert!(
-        run.stdout.contains("has a tab in it") && !world.site.requests().concat().contains("/row"),
-        "{}",
-        run.stdout
-    );
+    let url = world.site.url("/item?at=1,2");
+    let list = format!("Name;URL;Price\r\n\"Mug; red\";{url};1,5\r\n;;\r\nCup;none;2\r\n");
+    let run = world.pipe(&["scrape", "--urls", "-"], list);
+    assert_eq!(codes(&run), ["ok", "INVALID_REQUEST"]);
+    world.site.request("GET /item?at=1,2 ");
+    world
+        .pipe(&["scrape", "--urls", "-"], format!("{url},Red mug"))
+        .fails("INVALID_REQUEST")
+        .has("/hint", "header row");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 // Converts the result of a caller's script to JSON, in the world in which the script ran.
 
+import { countNonJson, noNonJson } from "../non-json.js";
 import { saveEvalBuiltins } from "./hooks/eval-builtins.js";
 import { HOOKS_KEY } from "./hooks/key.js";
 
@@ -10,21 +11,23 @@ import { HOOKS_KEY } from "./hooks/key.js";
 const builtins = /** @type {any} */ (window)[HOOKS_KEY]?.builtins ?? saveEvalBuiltins();
 
 /**
- * Returns the JSON text for what a script evaluated to. A function is called first, and a promise
- * is awaited.
+ * Returns the JSON text of an object whose `value` is what a script evaluated to, and whose
+ * `nonJson` tells of any values that became null. A function is called first, and a promise is
+ * awaited.
  * @param {unknown} evaluated
  * @param {Element | undefined} element The argument for a function.
  * @param {boolean} asCondition Return only whether the result is truthy.
  */
 export default async function finishEval(evaluated, element, asCondition) {
   const result = await (typeof evaluated === "function" ? evaluated(element) : evaluated);
-  if (asCondition) return result ? "true" : "false";
+  if (asCondition) return `{"value":${result ? "true" : "false"}}`;
 
   /**
    * The objects that contain the value being written, for detecting cycles.
    * @type {unknown[]}
    */
   const ancestors = [];
+  const nonJson = noNonJson();
 
   /**
    * Replaces the values that JSON cannot express.
@@ -33,8 +36,10 @@ export default async function finishEval(evaluated, element, asCondition) {
    * @param {unknown} converted The value after its `toJSON` method, if it has one.
    */
   function replacer(key, converted) {
+    const original = this[key];
+    countNonJson(nonJson, key, converted, original instanceof builtins.Date);
     // Some old libraries give arrays a `toJSON` method that turns them into strings. Bypass it.
-    const value = builtins.isArray(this[key]) ? this[key] : converted;
+    const value = builtins.isArray(original) ? original : converted;
     if (typeof value === "bigint") return builtins.String(value);
     if (typeof value !== "object" || value === null) return value;
     // Indexes are used because the page may have replaced the methods of arrays.
@@ -53,7 +58,8 @@ export default async function finishEval(evaluated, element, asCondition) {
     return plain;
   }
 
-  return builtins.stringify(result, replacer);
+  const value = builtins.stringify(result, replacer) ?? "null";
+  return `{"value":${value},"nonJson":${nonJson.count ? builtins.stringify(nonJson) : "null"}}`;
 }
 
 /**

@@ -9,6 +9,8 @@ import { Socket } from "node:net";
 import path from "node:path";
 import { format, stripVTControlCharacters } from "node:util";
 
+import { countNonJson, noNonJson } from "../non-json.js";
+
 /**
  * @typedef {object} Job
  * @property {string} code
@@ -122,7 +124,21 @@ async function run({ code, tab, session, firstId }) {
   }
   const page = await findPage(browser, tab);
   const result = await script(page, page.context(), browser);
-  finish({ value: (typeof result === "function" ? await result(page) : result) ?? null });
+  const value = (typeof result === "function" ? await result(page) : result) ?? null;
+  finish({ value, nonJson: findNonJson(value) });
+}
+
+/**
+ * Tells of the values in a result that JSON writes as null, if there are any.
+ * @param {unknown} value
+ */
+function findNonJson(value) {
+  const found = noNonJson();
+  JSON.stringify(value, function (key, converted) {
+    countNonJson(found, key, converted, this[key] instanceof Date);
+    return converted;
+  });
+  return found.count ? found : null;
 }
 
 /** @type {Job | undefined} */

@@ -34,6 +34,16 @@ const MAX_STDERR_LINE_BYTES: u64 = 4096;
 /// How long to wait for killed processes to exit.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// How long the browser's other processes get to write their files after the main one has exited.
+const HELPER_EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How often to look whether processes have exited, while something keeps stderr open.
+const EXIT_POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The longest temporary folder in which a full browser can make its socket. It adds about 46
+/// bytes, and the address of a socket holds 103 on some systems.
+const MAX_TMPDIR_BYTES: usize = 55;
+
 /// How long a browser that failed to start gets to finish printing why.
 const FAILURE_OUTPUT_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -41,7 +51,8 @@ const FAILURE_OUTPUT_TIMEOUT: Duration = Duration::from_millis(500);
 #[derive(Default)]
 struct StderrTail {
     lines: VecDeque<String>,
-    /// Every process of the browser holds the pipe open, so this means that all have exited.
+    /// Every process of the browser holds the pipe open, so this means that all have exited. The
+    /// reverse is not so: an updater or a launcher's helper may inherit the pipe and outlive them.
     is_closed: bool,
 }
 
@@ -57,6 +68,8 @@ pub struct Browser {
     temporary: TempFolder,
     /// Holds a temporary profile, or a stored profile's cache.
     _scratch: TempFolder,
+    /// The browser's `TMPDIR`, if the path of `temporary` is too long for that.
+    _short_temporary: Option<TempFolder>,
 }
 
 /// Asks a browser to attach us to each tab, and to pause a new tab until we have set it up.
@@ -85,6 +98,10 @@ impl Browser {
         }
         let temporary = TempFolder::on_disk()?;
         let scratch = TempFolder::in_memory()?;
+        let mut short_temporary = None;
+        if !is_shell(&program) && temporary.path().as_os_str().len() > MAX_TMPDIR_BYTES {
+            short_temporary = TempFolder::with_short_path();
+        }
         let switches = switches::for_launch(launch, &program, scratch.path());
         debug!(
             "starting {} {}",
@@ -95,7 +112,10 @@ impl Browser {
         command
             .args(&switches)
             .envs(switches::environment(&switches))
-            .env("TMPDIR", temporary.path())
+            .env(
+                "TMPDIR",
+                short_temporary.as_ref().unwrap_or(&temporary).path(),
+            )
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
@@ -122,6 +142,7 @@ impl Browser {
             sweeper: Some(thread::spawn(files::sweep)),
             temporary,
             _scratch: scratch,
+            _short_temporary: short_temporary,
         })
     }
 
@@ -181,8 +202,11 @@ impl Browser {
 
     /// Asks the browser to write its files and exit, and waits until it has.
     pub fn close(&self, timeout: Duration) -> Result<()> {
+        // A launcher that has left the browser running says nothing about its exit.
+        let is_our_child = !unix::has_exited(&self.child);
         self.connection.root().post(Close(None));
-        if self.exits_within(timeout) {
+        if self.await_exit(timeout, || is_our_child && unix::has_exited(&self.child)) {
+            self.await_exit(HELPER_EXIT_TIMEOUT, || false);
             return Ok(());
         }
         Err(Error::new(
@@ -193,7 +217,7 @@ impl Browser {
 
     /// Returns the error for a browser that closed the connection while it was starting.
     pub fn launch_failure(&self) -> Error {
-        self.exits_within(FAILURE_OUTPUT_TIMEOUT);
+        self.await_exit(FAILURE_OUTPUT_TIMEOUT, || false);
         diagnose::exited(&self.program, &self.stderr_lines())
     }
 
@@ -220,11 +244,17 @@ impl Browser {
         lock(&self.stderr).lines.iter().cloned().collect()
     }
 
-    /// Waits for every process of the browser to exit. Returns false if the time ran out.
-    fn exits_within(&self, timeout: Duration) -> bool {
-        Deadline::cleanup(timeout)
-            .wait(|| lock(&self.stderr).is_closed.then_some(()))
-            .is_ok()
+    /// Waits until stderr has closed, or `has_exited` returns true although it has not. Returns
+    /// false if the time ran out.
+    fn await_exit(&self, timeout: Duration, has_exited: impl Fn() -> bool) -> bool {
+        let deadline = Deadline::cleanup(timeout);
+        let is_closed = || lock(&self.stderr).is_closed.then_some(());
+        loop {
+            match deadline.wait_at_most(EXIT_POLL_INTERVAL, is_closed) {
+                Ok(None) if !has_exited() => {}
+                waited => return waited.is_ok(),
+            }
+        }
     }
 }
 
@@ -235,7 +265,7 @@ impl Drop for Browser {
         unix::kill_group(&self.child);
         let _ = self.child.wait();
         self.connection.close();
-        if !self.exits_within(KILL_TIMEOUT) {
+        if !self.await_exit(KILL_TIMEOUT, || unix::is_group_empty(&self.child)) {
             debug!("a process of the browser is still running after the kill");
         }
         if let Some(sweeper) = self.sweeper.take() {

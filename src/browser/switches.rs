@@ -20,6 +20,8 @@ const COMMON: &[&str] = &[
     "--disable-default-apps",
     "--disable-extensions",
     "--disable-sync",
+    "--disable-updater-scheduler",
+    "--disable-edgeupdater",
     "--disable-breakpad",
     "--disable-field-trial-config",
     "--disable-search-engine-choice-screen",

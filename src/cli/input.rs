@@ -3,27 +3,29 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use crate::commands::{Secrets, parse_list};
+use super::configuration::Configuration;
+use crate::commands::parse_list;
 use crate::engine::Operation;
 use crate::error::Result;
-use crate::files::{read_limited, read_text};
+use crate::files::{await_text, read_limited, read_text};
 
 /// Returns what was piped in. A terminal is not waited for, and counts as empty.
 pub fn read_stdin() -> Result<String> {
-    let stdin = io::stdin();
-    if stdin.is_terminal() {
+    if io::stdin().is_terminal() {
         return Ok(String::new());
     }
-    read_limited(stdin.lock(), "stdin")
+    await_text("stdin", || read_limited(io::stdin().lock(), "stdin"))
 }
 
 /// Reads the operation's steps and its list of URLs into it, if it has either.
-pub fn read_into(operation: &mut Operation, secrets: &Secrets) -> Result<()> {
+pub fn read_into(operation: &mut Operation, configuration: &Configuration) -> Result<()> {
+    let secrets = &configuration.secrets;
+    let output_dir = &configuration.settings.output_dir;
     if let Some(source) = operation.step_source() {
         source.steps = match &source.commands {
             Some(text) => parse_list(text, "--commands", secrets)?,
             None => {
-                let (text, name) = read_file_or_stdin(source.commands_file.as_deref())?;
+                let (text, name) = read_file_or_stdin(source.commands_file.as_deref(), output_dir)?;
                 parse_list(&text, &name, secrets)?
             }
         };
@@ -31,16 +33,23 @@ pub fn read_into(operation: &mut Operation, secrets: &Secrets) -> Result<()> {
     if let Some(url_list) = operation.url_list_mut()
         && let Some(file) = &url_list.urls
     {
-        let (text, name) = read_file_or_stdin(Some(file))?;
+        let (text, name) = read_file_or_stdin(Some(file), output_dir)?;
         url_list.read_list(&text, &name)?;
     }
     Ok(())
 }
 
-/// Returns the text of a file, or of stdin for `None` or `-`, and its name for error messages.
-fn read_file_or_stdin(file: Option<&Path>) -> Result<(String, String)> {
-    match file.filter(|file| file.as_os_str() != "-") {
-        Some(file) => Ok((read_text(file)?, file.display().to_string())),
-        None => Ok((read_stdin()?, "stdin".into())),
-    }
+/// Returns the text of a file, or of stdin for `None` or `-`, and its name for error messages. A
+/// file that is not in the working folder may be in the output folder, where `--record` saves.
+fn read_file_or_stdin(file: Option<&Path>, output_dir: &Path) -> Result<(String, String)> {
+    let Some(file) = file.filter(|file| file.as_os_str() != "-") else {
+        return Ok((read_stdin()?, "stdin".into()));
+    };
+    let saved = output_dir.join(file);
+    let file = if !file.exists() && saved.exists() {
+        &saved
+    } else {
+        file
+    };
+    Ok((read_text(file)?, file.display().to_string()))
 }

@@ -14,7 +14,9 @@ use super::session_call::{SessionCall, not_an_operation};
 use super::single_step::SingleStep;
 use super::{help, input, rewrite};
 use crate::commands::CommandPath;
+use crate::config::layers::Layers;
 use crate::config::{json_request, usage_error};
+use crate::deadline::{limit, set_process_limit};
 use crate::engine::Operation;
 use crate::error::{Error, Result};
 
@@ -71,11 +73,15 @@ fn parse_subcommand(words: Vec<String>, context: &mut ErrorContext) -> Result<In
         Err(error) => return help_or_error(&error, &words),
     };
     let configuration = Configuration::read(&matches, &context.mask)?;
+    // A server's `--deadline` is for each call that it serves.
+    if !matches!(matches.subcommand_name(), Some("mcp" | "serve")) {
+        set_process_limit(limit(configuration.settings.deadline.unwrap_or(0)));
+    }
     let action =
         match Subcommand::from_arg_matches(&matches).map_err(|error| usage_error(&error))? {
             Subcommand::Other(subcommand) => Action::Other(subcommand),
             Subcommand::Operation(mut operation) => {
-                input::read_into(&mut operation, &configuration.secrets)?;
+                input::read_into(&mut operation, &configuration)?;
                 let is_profile = matches!(*operation, Operation::Profile(_));
                 if configuration.settings.session.is_some() && !is_profile {
                     Action::InSession(SessionCall::of_operation(&mut operation, &matches)?)
@@ -107,7 +113,13 @@ fn normalize(
             );
         }
     }
-    if context.operation.is_none() && command.try_get_matches_from_mut(&words).is_ok() {
+    if context.operation.is_none()
+        && let Ok(matches) = command.try_get_matches_from_mut(&words)
+    {
+        // A mistake in the settings is reported later, when the request has added its own.
+        if let Ok(layers) = Layers::read(&matches) {
+            set_process_limit(limit(layers.deadline().unwrap_or(0)));
+        }
         let request = input::read_stdin()?;
         if request.trim().is_empty() {
             return Err(Error::invalid(

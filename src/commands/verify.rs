@@ -185,10 +185,13 @@ impl Command for Expect {
             } else {
                 format!("saw {}", shorten(&observed.to_string(), 200))
             };
-            let error = Error::new(
+            let mut error = Error::new(
                 error::Code::ExpectationFailed,
                 format!("expected {subject} {expected}, but {seen}"),
             );
+            if let Claim::Url { glob } = &self.claim {
+                error.hint = glob.explain_mismatch(observed.as_str());
+            }
             Err(error
                 .with_expected(expected)
                 .with_observed(observed)

@@ -104,7 +104,9 @@ fn wait_for_url(page: Page<'_>, glob: &Glob) -> Result<()> {
             return Ok(());
         }
         let message = format!("the URL is {url}, not {glob}");
-        Err(Error::new(error::Code::Timeout, message)
+        let mut error = Error::new(error::Code::Timeout, message);
+        error.hint = glob.explain_mismatch([url.as_str()]);
+        Err(error
             .with_expected(glob.to_string())
             .with_observed(url)
             .transient())

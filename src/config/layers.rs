@@ -191,6 +191,11 @@ impl Layers {
             .map_or(&SettingSource::Default, |(_, source)| source)
     }
 
+    /// Returns `--deadline` if it is valid, without parsing the other settings.
+    pub fn deadline(&self) -> Option<u64> {
+        self.get("deadline")?.0.last()?.parse().ok()
+    }
+
     /// Reads the environment variables that `--secret` names.
     pub fn secrets(&self) -> Result<Secrets> {
         Secrets::from_environment(self.get("secret").map_or(&[], |(names, _)| names))

@@ -12,7 +12,7 @@ use super::operations;
 use super::request::Operation;
 use super::response::Response;
 use super::result::ListEntry;
-use super::url_list::{UrlList, parse_entry};
+use super::url_list::UrlList;
 use crate::config::Settings;
 use crate::deadline::{self, Deadline, lock};
 use crate::error::Result;
@@ -94,8 +94,8 @@ struct Queue {
 impl Queue {
     fn new(url_list: &UrlList) -> Self {
         let mut waiting = VecDeque::new();
-        for (index, input) in url_list.entries.iter().enumerate() {
-            let address = parse_entry(input);
+        for (index, entry) in url_list.entries.iter().enumerate() {
+            let address = entry.address();
             let host = address
                 .as_ref()
                 .ok()
@@ -103,7 +103,7 @@ impl Queue {
             waiting.push_back(Job {
                 entry: ListEntry {
                     index,
-                    input: input.clone(),
+                    input: entry.input.clone(),
                 },
                 host: host.unwrap_or_default().to_owned(),
                 address,

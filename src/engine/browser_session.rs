@@ -117,9 +117,14 @@ impl BrowserSession {
         self.settings.model.resolve(self.output.mask())
     }
 
-    /// Returns a deadline that is `--deadline` from now.
+    /// Returns a deadline that is `--deadline` from the start of the call. A session's only call
+    /// began with the process.
     pub fn new_deadline(&self) -> Deadline {
-        Deadline::call(limit(self.settings.deadline.unwrap_or(0)))
+        let limit = limit(self.settings.deadline.unwrap_or(0));
+        match self.lifetime {
+            Lifetime::OneCall => Deadline::since_process_start(limit),
+            Lifetime::ManyCalls => Deadline::call(limit),
+        }
     }
 
     /// Replaces the settings. Those that a browser is launched with apply from its next launch.

@@ -8,7 +8,7 @@ use super::result_builder::{ResultBuilder, Save, path_text};
 use super::truncate;
 use crate::codegen::{RecordOptions, Transcript};
 use crate::config::Settings;
-use crate::deadline::Deadline;
+use crate::deadline::{Deadline, limit};
 use crate::error::{Cause, Code, Error, Result};
 use crate::files::Output;
 use crate::page::{Address, Confirm, Presence, Tabs, Visit};
@@ -121,7 +121,9 @@ impl<'a> Call<'a> {
             return Ok(());
         };
         let page = tabs.page(self.deadline);
-        page.downloads().finish_downloads(self.settings().timeout())
+        let first_step = self.session.progress.first_step_number;
+        page.downloads()
+            .finish_downloads(self.settings().timeout(), first_step)
     }
 
     pub fn add_url_and_title(&mut self) -> Result<()> {
@@ -159,7 +161,9 @@ impl<'a> Call<'a> {
             let deadline = Deadline::call(FAILURE_CONTEXT_TIMEOUT);
             let page = tabs.page(&deadline);
             error = error.with_url(page.navigation().last_url());
-            if self.session.is_long_lived() && error.code == Code::Timeout {
+            if self.session.is_long_lived()
+                && matches!(error.code, Code::Timeout | Code::Interrupted)
+            {
                 page.tabs().stop_stuck_script();
             }
             if error.cause != Some(Cause::Unresponsive)
@@ -183,6 +187,12 @@ impl<'a> Call<'a> {
         for file in recordings.iter().flatten() {
             self.result.fields.recordings.push(path_text(file));
         }
+        let downloads = running.tabs.page(&deadline).downloads();
+        downloads.save_ended();
+        // The failure of a browser's only call already explains why a file is missing.
+        if self.session.is_long_lived() || !self.result.has_failed() {
+            downloads.warn_of_unfinished();
+        }
         collect_observations(self.session, &running.tabs, &mut self.result);
         running.end().and(recordings.map(drop))
     }
@@ -192,10 +202,10 @@ impl<'a> Call<'a> {
         self.session.forget_dead_browser();
         if let Some(tabs) = self.session.tabs() {
             let deadline = Deadline::cleanup(LAST_DOWNLOADS_TIMEOUT);
-            let page = tabs.page(&deadline);
-            if let Err(error) = page.downloads().finish_downloads(LAST_DOWNLOADS_TIMEOUT) {
-                self.result.warn(error.message);
-            }
+            // No download is this call's own, so only the time can run out. `end_browser` then
+            // warns of those that are lost.
+            let downloads = tabs.page(&deadline).downloads();
+            let _ = downloads.finish_downloads(limit(0), usize::MAX);
         }
         let ended = self.end_browser();
         self.result.add_cleanup(ended);
@@ -204,6 +214,11 @@ impl<'a> Call<'a> {
     /// Ends a call that is not the session's last.
     pub fn leave_browser_running(&mut self) {
         if let Some(tabs) = self.session.tabs() {
+            let downloads = tabs.page(self.deadline).downloads();
+            downloads.save_ended();
+            if self.result.has_failed() && tabs.is_alive() {
+                downloads.stop_awaiting();
+            }
             collect_observations(self.session, tabs, &mut self.result);
             tabs.end_call();
         }

@@ -35,6 +35,7 @@ mod run_steps;
 mod running_browser;
 mod step_source;
 mod truncate;
+mod url_column;
 mod url_list;
 mod workflow_session;
 

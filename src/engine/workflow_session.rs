@@ -3,6 +3,8 @@
 use std::mem;
 use std::time::Duration;
 
+use serde::Deserialize;
+
 use super::call::Call;
 use super::ends_run::{Driver, ends_run};
 use super::long_lived::{Engine, Extras};
@@ -13,7 +15,7 @@ use crate::commands::Step;
 use crate::config::SnapshotPlace;
 use crate::deadline::{Cancel, Deadline};
 use crate::error::{Code, Error, Result};
-use crate::page::{SentRequest, Size};
+use crate::page::{Effects, SentRequest, Size};
 
 /// The window that a workflow's `launch` step asks for.
 pub struct WindowOptions {
@@ -26,6 +28,8 @@ pub struct WorkflowSession {
     deadline: Deadline,
     warnings: Vec<String>,
     writes: Vec<SentRequest>,
+    /// What steps caused after their outputs had been made.
+    late_effects: Option<Effects>,
 }
 
 impl WorkflowSession {
@@ -41,11 +45,17 @@ impl WorkflowSession {
             engine,
             warnings: Vec::new(),
             writes: Vec::new(),
+            late_effects: None,
         }
     }
 
     pub fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    /// Refuses settings with which no step could run, such as a state file that is missing.
+    pub fn check_settings(&mut self) -> Result<()> {
+        self.engine.session.check_settings()
     }
 
     /// Sets the window of the next launch. It does not undo `--headed`.
@@ -69,6 +79,9 @@ impl WorkflowSession {
             .engine
             .run_single_step_until(step, Extras::default(), &deadline);
         self.writes.append(&mut response.writes);
+        if let Ok(late) = Effects::deserialize(&response.json()["late_effects"]) {
+            self.late_effects.get_or_insert_default().merge(late);
+        }
         for warning in mem::take(&mut response.warnings) {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
@@ -90,6 +103,7 @@ impl WorkflowSession {
         let mut call = Call::new(&mut self.engine.session, "run", &self.deadline);
         call.result.writes = self.writes;
         call.result.fields.warnings = self.warnings;
+        call.result.fields.late_effects = self.late_effects;
         call.result.fields.workflow = Some(report);
         match summary {
             Ok(summary) => call.result.fields.summary = Some(summary),

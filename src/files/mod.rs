@@ -10,4 +10,4 @@ pub use copy::copy_if_present;
 pub use home::{data_folder, user_config_file};
 pub use output::{Output, write_atomic};
 pub use temp_folder::{TempFolder, sweep};
-pub use text::{parse_json, read_limited, read_text, whole_number};
+pub use text::{await_text, parse_json, read_limited, read_text, whole_number};

@@ -40,6 +40,14 @@ impl TempFolder {
         Self::on_disk()
     }
 
+    /// Creates a folder whose path is short whatever `TMPDIR` says, if the system has a place for
+    /// one.
+    pub fn with_short_path() -> Option<Self> {
+        ["/tmp", unix::SHARED_MEMORY]
+            .into_iter()
+            .find_map(|parent| Self::aside(Path::new(parent)).ok())
+    }
+
     /// Creates a folder in `parent`. Being on the same file system, its contents can be moved into
     /// or out of `parent` with one atomic rename.
     pub fn aside(parent: &Path) -> Result<Self> {

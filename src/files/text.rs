@@ -9,7 +9,8 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::deadline::Deadline;
+use crate::error::{Code, Error, Result};
 
 /// The most bytes that a request or an input file may have.
 const MAX_INPUT_BYTES: usize = 16 << 20;
@@ -17,12 +18,36 @@ const MAX_INPUT_BYTES: usize = 16 << 20;
 /// The deepest nesting of arrays and objects that a caller's JSON may have.
 const MAX_JSON_DEPTH: usize = 64;
 
-/// Reads a text file that a request names. Any failure is an `INVALID_REQUEST`.
+/// Reads a text file that a request names. Any failure but a timeout is an `INVALID_REQUEST`.
 pub fn read_text(path: &Path) -> Result<String> {
     let name = path.display().to_string();
-    let file =
-        File::open(path).map_err(|cause| Error::invalid(format!("cannot read {name}: {cause}")))?;
-    read_limited(file, &name)
+    let read = {
+        let (path, name) = (path.to_owned(), name.clone());
+        move || match File::open(path) {
+            Ok(file) => read_limited(file, &name),
+            Err(cause) => Err(Error::invalid(format!("cannot read {name}: {cause}"))),
+        }
+    };
+    // Opening a named pipe blocks too, until something opens its other end.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return await_text(&name, read);
+    }
+    read()
+}
+
+/// Runs a read that may block for ever, as that of a pipe may, and gives up at `--deadline`.
+pub fn await_text(
+    name: &str,
+    read: impl FnOnce() -> Result<String> + Send + 'static,
+) -> Result<String> {
+    let unfinished = || Error::new(Code::Timeout, format!("{name} has not ended"));
+    Deadline::of_process()
+        .wait_on(unfinished, read)
+        .map_err(|error| match error.code {
+            Code::Timeout => error
+                .hint("It is read to its end before anything runs, so its writer has to close it."),
+            _ => error,
+        })?
 }
 
 /// Reads text up to the size limit, and turns every line ending into `\n`. Errors call the source

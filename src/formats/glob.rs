@@ -12,6 +12,12 @@ const DOT_ALL: &str = "(?s)";
 /// Matches the scheme and host of any URL.
 const ANY_ORIGIN: &str = "[a-z]+://[^/]*";
 
+/// How the URLs of pages and requests begin.
+const URL_STARTS: [&str; 5] = ["http://", "https://", "ws://", "wss://", "file://"];
+
+/// The schemes that have no `//` after them.
+const OPAQUE_SCHEMES: [&str; 3] = ["about:", "blob:", "data:"];
+
 /// A URL pattern.
 ///
 /// `**` matches any text, `*` any text without a slash, and `{a,b}` either alternative. A backslash
@@ -45,6 +51,52 @@ impl Glob {
             Some(exact) if self.is_exact_url() => format!("{exact}/?$"),
             _ => source.into(),
         }
+    }
+
+    /// Says why the pattern matches none of `urls`, if it can match no site's URL at all, or if a
+    /// wider pattern matches one of them.
+    pub fn explain_mismatch<'a>(&self, urls: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        const RULE: &str = "a pattern has to match the whole URL, and `*` stops at a slash";
+        let source = &self.source;
+        if !source.contains('*') {
+            return None;
+        }
+        let wider = self.widened();
+        if !self.can_match_a_url() {
+            return Some(format!("{source} can match no URL: {RULE}. Use {wider}"));
+        }
+        let wider_glob: Self = wider.parse().ok()?;
+        let near = urls.into_iter().any(|url| wider_glob.matches(url));
+        near.then(|| format!("{source} does not match, since {RULE}. {wider} does"))
+    }
+
+    /// Returns false for a pattern with a wildcard that no URL's scheme can begin.
+    fn can_match_a_url(&self) -> bool {
+        let source = self.source.as_str();
+        let has_own_scheme = source
+            .split_once("://")
+            .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
+        source.starts_with('/')
+            || has_own_scheme
+            || OPAQUE_SCHEMES
+                .iter()
+                .any(|scheme| source.starts_with(scheme))
+            || URL_STARTS.iter().any(|start| can_begin_with(source, start))
+    }
+
+    /// Returns the pattern with `**` for each `*`, and with any text allowed around it.
+    fn widened(&self) -> String {
+        let mut wider = String::from(if self.can_match_a_url() { "" } else { "**" });
+        let mut chars = self.source.chars().chain(['*']);
+        while let Some(c) = chars.next() {
+            match c {
+                '*' if wider.ends_with("**") => {}
+                '*' => wider += "**",
+                '\\' => wider.extend([c].into_iter().chain(chars.next())),
+                _ => wider.push(c),
+            }
+        }
+        wider
     }
 
     /// Returns true if the pattern has a scheme and no wildcard.
@@ -115,6 +167,22 @@ impl fmt::Display for Glob {
     }
 }
 
+/// Returns true if some text that a pattern matches begins with `start`, which is ASCII. A pattern
+/// is taken to do so from its first alternative or escape on.
+fn can_begin_with(pattern: &str, start: &str) -> bool {
+    if start.is_empty() || pattern.starts_with("**") || pattern.starts_with(['{', '\\']) {
+        return true;
+    }
+    let (first, rest) = start.split_at(1);
+    if let Some(after_star) = pattern.strip_prefix('*') {
+        return can_begin_with(after_star, start)
+            || (first != "/" && can_begin_with(pattern, rest));
+    }
+    pattern
+        .strip_prefix(first)
+        .is_some_and(|pattern| can_begin_with(pattern, rest))
+}
+
 /// Returns a regular expression for a literal character. If the browser percent-encodes the
 /// character in some part of a URL, the encoded form matches too.
 fn char_regex(c: char) -> String {
@@ -168,6 +236,35 @@ mod tests {
                 matches,
                 "{pattern}"
             );
+        }
+    }
+
+    #[test]
+    fn a_mismatch_is_explained_with_a_pattern_that_works() {
+        let explain = |pattern: &str| {
+            let glob: Glob = pattern.parse().unwrap();
+            glob.explain_mismatch(["https://shop.test/api/v1/items?page=2"])
+        };
+        for (pattern, ending) in [
+            ("*move*", "Use **move**"),
+            ("*.png", "Use **.png**"),
+            ("*/api/**", "Use **/api/**"),
+            ("shop.test/*", "Use **shop.test/**"),
+            ("**/api/*", "**/api/** does"),
+            ("**/items", "**/items** does"),
+            ("/api/*", "/api/** does"),
+        ] {
+            let reason = explain(pattern).unwrap();
+            assert!(reason.ends_with(ending), "{reason}");
+        }
+        for pattern in [
+            "move",
+            "**/cart/*",
+            "*://a.test/*",
+            "{http,https}://a/*",
+            "data:*",
+        ] {
+            assert_eq!(explain(pattern), None, "{pattern}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! Writes a table from a page as JSON objects or as CSV.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,6 +22,9 @@ impl Table {
     fn column_names(&self) -> Vec<String> {
         let mut names = Vec::new();
         let mut taken = HashSet::new();
+        let heads: HashSet<&String> = self.heads.iter().collect();
+        // Counting on from the last suffix keeps the time linear when many columns share a name.
+        let mut last_suffixes = HashMap::new();
         for (index, head) in self.heads.iter().enumerate() {
             let base = if head.is_empty() {
                 format!("col{}", index + 1)
@@ -29,10 +32,10 @@ impl Table {
                 head.clone()
             };
             let mut name = base.clone();
-            let mut suffix = 1;
+            let suffix = last_suffixes.entry(base.clone()).or_insert(1);
             // A generated name must also differ from the real headers of later columns.
-            while taken.contains(&name) || (name != *head && self.heads.contains(&name)) {
-                suffix += 1;
+            while taken.contains(&name) || (name != *head && heads.contains(&name)) {
+                *suffix += 1;
                 name = format!("{base}_{suffix}");
             }
             taken.insert(name.clone());
@@ -102,6 +105,12 @@ mod tests {
     fn a_generated_column_name_never_takes_a_real_one() {
         let names = table(&["a", "a", "", "a_2", "col3"], &[]).column_names();
         assert_eq!(names, ["a", "a_3", "col3_2", "a_2", "col3"]);
+    }
+
+    #[test]
+    fn many_columns_may_share_a_name() {
+        let names = table(&vec!["a"; 100_000], &[]).column_names();
+        assert_eq!(names.last().unwrap(), "a_100000");
     }
 
     #[test]

@@ -54,6 +54,9 @@ impl Network<'_> {
 
     /// Adds a route, in place of any with the same pattern.
     pub fn add_route(&self, route: Route) -> Result<()> {
+        if let Some(reason) = route.glob.explain_mismatch([]) {
+            self.tab.warn(reason);
+        }
         change_interception(self.tab, |interception| {
             interception.routes_mut().add(route)
         })
@@ -85,8 +88,9 @@ impl Network<'_> {
     /// Waits for a response since the last action. It may have come before this step began.
     pub fn wait_for_response(&self, pattern: &Glob) -> Result<SentRequest> {
         let reason = || {
-            Error::new(Code::Timeout, format!("no response from {pattern} came"))
-                .with_expected(pattern.to_string())
+            let mut error = Error::new(Code::Timeout, format!("no response from {pattern} came"));
+            error.hint = self.explain_mismatch(pattern);
+            error.with_expected(pattern.to_string())
         };
         self.tab
             .watch(reason, |state| state.requests.take_response(pattern))
@@ -95,12 +99,28 @@ impl Network<'_> {
     /// Returns a summary of each logged request whose URL matches.
     pub fn requests(&self, glob: Option<&Glob>) -> Result<Vec<Value>> {
         self.warn_if_dropped_since(1)?;
+        if let Some(reason) = glob.and_then(|glob| self.explain_mismatch(glob)) {
+            self.tab.warn(reason);
+        }
         self.with_log(|log| {
             log.iter()
                 .filter(|exchange| glob.is_none_or(|glob| glob.matches(exchange.url())))
                 .map(|exchange| exchange.summary(self.tab.output.mask()))
                 .collect()
         })
+    }
+
+    /// Says why a pattern matches no logged request, if the fault may be in the pattern.
+    fn explain_mismatch(&self, glob: &Glob) -> Option<String> {
+        let state = self.tab.state();
+        let urls = || {
+            let exchanges = state.request_log.iter().flat_map(|log| log.iter());
+            exchanges.map(|exchange| exchange.url())
+        };
+        if urls().any(|url| glob.matches(url)) {
+            return None;
+        }
+        glob.explain_mismatch(urls())
     }
 
     /// Returns one logged request, with its headers and bodies.

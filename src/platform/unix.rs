@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, PipeReader, PipeWriter};
 use std::net::TcpStream;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Socket};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use std::process::{Child, Command, Stdio};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::FdFlags;
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -146,6 +146,18 @@ pub fn kill_group(leader: &Child) {
     let _ = rustix::process::kill_process_group(Pid::from_child(leader), Signal::KILL);
 }
 
+/// Returns true if a child has exited. It is not waited for, so [`kill_group`] stays safe.
+pub fn has_exited(child: &Child) -> bool {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    rustix::process::waitid(WaitId::Pid(Pid::from_child(child)), options)
+        .is_ok_and(|status| status.is_some())
+}
+
+/// Returns true if no process is left in the group that a child led.
+pub fn is_group_empty(leader: &Child) -> bool {
+    rustix::process::test_kill_process_group(Pid::from_child(leader)).is_err()
+}
+
 /// Calls `handler`, on a thread of its own, with each signal that asks the process to stop.
 pub fn on_stop_signal(mut handler: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
@@ -190,6 +202,24 @@ pub fn create_file(path: &Path, access: Access) -> io::Result<File> {
         .create_new(true)
         .mode(access.permissions().mode())
         .open(path)
+}
+
+/// Fills `buffer` from a place in a file, which several readers may share.
+#[cfg_attr(not(feature = "serve"), expect(dead_code))]
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(buffer, offset)
+}
+
+/// Has the allocator give large blocks back to the system when they are freed. glibc would keep
+/// them for each thread, so that a server grows with every thread that has handled a large output.
+#[cfg(feature = "serve")]
+pub fn release_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this only sets a parameter of the allocator, and is called before a server's threads
+    // start.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
 }
 
 /// Who may use a new file. The umask still applies.

@@ -41,6 +41,16 @@ pub(super) enum LeaseKind {
     Copy { _folder: TempFolder },
 }
 
+impl Drop for LeaseKind {
+    /// Unlocks the profile. Closing the file would not, if a helper of the browser's launcher has
+    /// inherited the lock and lives on.
+    fn drop(&mut self) {
+        if let Self::Exclusive { lock, .. } = self {
+            let _ = lock.unlock();
+        }
+    }
+}
+
 impl Lease {
     /// `folder` is the stored profile's, even if `user_data` is a copy.
     pub(super) fn new(

@@ -25,6 +25,7 @@ use crate::commands::Secrets;
 use crate::config::Settings;
 use crate::deadline;
 use crate::error::{Code, Error, Result};
+use crate::platform::unix;
 
 /// How long cancelled jobs get to close their browsers and be handed back to the queue.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -57,6 +58,7 @@ impl Serve {
             runner.check_hidden(file)?;
         }
 
+        unix::release_large_blocks();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .enable_all()
             .build()

@@ -60,6 +60,7 @@ impl Run<'_> {
     fn run_flow(&mut self, workflow: &Workflow) -> Result<String> {
         workflow.check_inputs(self.options.name, self.options.inputs)?;
         let flow = workflow.flow(self.options.name)?;
+        self.session.check_settings()?;
         for task in &flow.tasks {
             self.check(task).map_err(|error| in_task(task, error))?;
         }

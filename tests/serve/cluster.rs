@@ -355,6 +355,37 @@ fn a_draining_worker_keeps_its_job_and_retention_empties_the_tables() {
 }
 
 #[test]
+fn a_database_that_is_away_does_not_keep_a_job_past_its_time() {
+    let (world, mut postgres) = (World::new(""), Postgres::new());
+    configure(&world, json!({"limits": {"jobTimeMs": 15_000}}));
+    let node = Node::start(&world, &["--database", &postgres.url()]);
+    let hold = Hold::new(&world);
+    world.site.page(
+        "/order",
+        "<img src=/held><script>onload = () => hit('order')</script>",
+    );
+    // One job is about to write when the database goes, and the other to store a step.
+    let [writer, reader] = ["/order", "/held"]
+        .map(|path| node.submit("/queued", json!({"url": world.site.url(path)})));
+    hold.await_count(&world, 2);
+    postgres.stop();
+    hold.release();
+    until("the browsers end", || {
+        (world.processes().len() == 1).then_some(())
+    });
+    assert!(postgres.start());
+    let report = node.ends(&writer, "failed");
+    assert_eq!(
+        (&report["code"], &report["attempt"]),
+        (&json!("TIMEOUT"), &json!(1))
+    );
+    assert_eq!(node.ends(&reader, "succeeded")["attempt"], 1);
+    assert_eq!(node.events(&reader)[0]["title"], "Released");
+    assert!(world.site.hits().is_empty());
+    node.stop();
+}
+
+#[test]
 fn a_node_outlasts_a_restart_of_the_database() {
     let (world, mut postgres) = (World::new(""), Postgres::new());
     configure(&world, json!({}));

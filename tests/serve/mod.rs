@@ -6,3 +6,4 @@ mod guards;
 mod node;
 mod recovery;
 mod routes;
+mod subscribers;

@@ -244,7 +244,7 @@ impl Node {
             client.run(request.body(body).unwrap())
         };
         let (head, mut body) = reply.unwrap().into_parts();
-        let text = body.read_to_string().unwrap();
+        let text = std::io::read_to_string(body.as_reader()).unwrap();
         Answer {
             status: head.status.as_u16(),
             headers: head.headers,
@@ -290,6 +290,13 @@ impl Node {
         let report = self.poll(id).is(200);
         assert_eq!(report["status"], status, "{report}");
         report
+    }
+
+    /// Returns the most memory that the process has had, in megabytes, where `/proc` tells.
+    pub fn peak_memory_mb(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        let mut words = status.split_once("VmHWM:")?.1.split_whitespace();
+        Some(words.next()?.parse::<u64>().ok()? / 1024)
     }
 
     pub fn signal(&self, name: &str) {

@@ -3,6 +3,7 @@
 
 export function saveEvalBuiltins() {
   return {
+    Date,
     Error,
     Map,
     Node,

@@ -69,6 +69,10 @@ impl<'a> Navigation<'a> {
         if !is_first_tab {
             TabControl { tab: self.tab }.ensure_tab()?;
         }
+        // A fragment keeps the blank document, which must then have our scripts after all.
+        if url.starts_with("about:blank#") {
+            self.tab.state().add_deferred_scripts();
+        }
         let count_before = self.begin_navigation()?;
         self.tab.state().downloads.claim_all();
         self.tab.state().interception.take_refused_document();

@@ -1,7 +1,9 @@
 //! Runs the caller's JavaScript in the main world, among the page's own scripts.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::non_json::{self, NonJson};
 use super::run_code;
 use crate::cdp::commands::{CallFunctionOn, CompileScript, DescribeNode, Evaluate};
 use crate::cdp::protocol::Runtime::ReleaseObjectGroup;
@@ -12,6 +14,7 @@ use crate::formats::console::exception_message;
 use crate::page::bundle::FINISH_EVAL;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::NodeHandle;
+use crate::page::tabs::hung_script::stop_if_hung;
 use crate::page::target::parse::Target;
 use crate::page::target::resolve::Targets;
 use crate::page::world::World;
@@ -32,6 +35,14 @@ enum ResultAs {
     Json,
     /// Only whether it is truthy.
     Condition,
+}
+
+/// What `finish-eval.js` makes of a script's result.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Finished {
+    value: Value,
+    non_json: Option<NonJson>,
 }
 
 #[derive(Clone, Copy)]
@@ -150,9 +161,14 @@ impl Scripts<'_> {
             user_gesture: Some(true),
             ..world.evaluate(self.wrap(source, world)?)
         };
-        let result = self.await_result(&world.session.send(evaluate))?;
+        let result = self.await_result(&world.session.send(evaluate), world, wanted)?;
         // A primitive needs no second call, which a navigation that the script began would delay.
         if result["objectId"].is_null() && wanted == ResultAs::Json {
+            if let Some(name @ ("NaN" | "Infinity" | "-Infinity")) =
+                result["unserializableValue"].as_str()
+            {
+                self.tab.warn(non_json::whole_result_warning(name));
+            }
             return Ok(primitive_to_json(result));
         }
         self.finish(result, scope, wanted)
@@ -173,27 +189,48 @@ impl Scripts<'_> {
             user_gesture: Some(true),
             ..scope.world.function_call(FINISH_EVAL, arguments)
         };
-        let finished = self.await_result(&session.send(call));
+        let finished = self.await_result(&session.send(call), &scope.world, wanted);
         session.post(ReleaseObjectGroup {
             object_group: OBJECT_GROUP.into(),
         });
         let finished = finished?;
-        let json = repair_surrogates(finished["value"].as_str().unwrap_or("null"));
-        serde_json::from_str(&json).map_err(|cause| {
+        let json = repair_surrogates(finished["value"].as_str().unwrap_or("{}"));
+        let finished: Finished = serde_json::from_str(&json).map_err(|cause| {
             Error::new(
                 Code::ScriptError,
                 format!("its result is not usable as JSON: {cause}"),
             )
-        })
+        })?;
+        if let Some(non_json) = finished.non_json {
+            self.tab.warn(non_json.warning());
+        }
+        Ok(finished.value)
     }
 
-    /// Waits for a script to end, and returns its result as the protocol's `RemoteObject`.
-    fn await_result(&self, reply: &Reply<Evaluated>) -> Result<Value> {
+    /// Waits for a script to end, and returns its result as the protocol's `RemoteObject`. A
+    /// script that outlasts the wait is stopped, or it would keep every later step from the page.
+    fn await_result(
+        &self,
+        reply: &Reply<Evaluated>,
+        world: &World,
+        wanted: ResultAs,
+    ) -> Result<Value> {
         let unfinished = || {
             Error::new(Code::Timeout, "the script has not finished")
                 .hint("It may loop, or await something that never comes.")
         };
-        let evaluated = self.tab.watch(unfinished, |_| reply.poll())??;
+        let waited = self.tab.watch(unfinished, |_| reply.poll());
+        if let Err(error) = &waited
+            && matches!(error.code, Code::Timeout | Code::Interrupted)
+            && !stop_if_hung(self.tab, &world.session)
+            && wanted == ResultAs::Json
+            && reply.poll().is_none()
+        {
+            self.tab.warn(
+                "The script is awaiting something, and may go on until its page is left or reloaded",
+            );
+        }
+        let evaluated = waited??;
         match evaluated.exception_details {
             Some(details) => Err(script_error(&details)),
             None => Ok(evaluated.result),

@@ -13,6 +13,7 @@ use std::sync::mpsc::{self, Receiver};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::non_json::NonJson;
 use crate::cdp::commands::AttachToBrowser;
 use crate::cdp::{Connection, FIRST_GUEST_ID, Session, pipe, repair_surrogates};
 use crate::deadline;
@@ -34,9 +35,10 @@ const MAX_STDERR_BYTES: u64 = 1000;
 
 /// How the code ended, as `run-code.js` reports it.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Report {
     value: Value,
+    non_json: Option<NonJson>,
     /// What the code threw.
     error: Option<String>,
     /// Says what is not installed.
@@ -162,6 +164,9 @@ pub fn run(tab: CurrentTab<'_>, code: &str) -> Result<Value> {
     }
     if let Some(error) = report.error {
         return Err(Error::new(Code::ScriptError, shorten(&error, 1500)).hint(USAGE_HINT));
+    }
+    if let Some(non_json) = report.non_json {
+        tab.warn(non_json.warning());
     }
     Ok(report.value)
 }

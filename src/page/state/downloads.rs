@@ -32,6 +32,9 @@ pub struct DownloadProgress {
     guid: String,
     state: String,
     received_bytes: f64,
+    /// It is 0 if the server has given no size.
+    #[serde(default)]
+    total_bytes: f64,
 }
 
 #[derive(Clone, PartialEq)]
@@ -42,7 +45,7 @@ pub enum DownloadStage {
     Failed,
     /// The file is in the output folder.
     Saved(PathBuf),
-    /// It could not be saved, and a step has failed for that.
+    /// It could not be saved, and a result has said so.
     Reported,
 }
 
@@ -55,8 +58,13 @@ pub struct Download {
     /// The number of the step that started it.
     pub causing_step: usize,
     pub stage: DownloadStage,
+    pub began: Instant,
+    /// When its last bytes came.
+    pub last_progress: Instant,
+    pub has_known_size: bool,
+    /// A result has said that it is unfinished, and no call waits for it any more.
+    pub is_in_background: bool,
     guid: String,
-    began: Instant,
     received_bytes: f64,
     /// A step has returned it as its `file`, or it is too old for any step to do so.
     claimed: bool,
@@ -100,6 +108,9 @@ impl DownloadList {
             stage: DownloadStage::Running,
             guid: start.guid,
             began: Instant::now(),
+            last_progress: Instant::now(),
+            has_known_size: false,
+            is_in_background: false,
             received_bytes: 0.0,
             claimed: false,
         });
@@ -110,7 +121,11 @@ impl DownloadList {
             if download.guid != progress.guid || download.stage != DownloadStage::Running {
                 continue;
             }
+            if progress.received_bytes != download.received_bytes {
+                download.last_progress = Instant::now();
+            }
             download.received_bytes = progress.received_bytes;
+            download.has_known_size = progress.total_bytes > 0.0;
             match progress.state.as_str() {
                 "completed" => download.stage = DownloadStage::Complete,
                 "canceled" => download.stage = DownloadStage::Failed,
@@ -155,14 +170,38 @@ impl DownloadList {
         self.downloads[index].stage = stage;
     }
 
-    /// Claims the oldest download that no step has claimed, and returns its index.
+    pub fn move_to_background(&mut self, index: usize) {
+        self.downloads[index].is_in_background = true;
+    }
+
+    /// Claims the oldest download that no step has claimed, and returns its index. One in the
+    /// background comes last, and only once it has arrived, so that it cannot hold up a newer one.
     pub fn claim_next(&mut self) -> Option<usize> {
-        let index = self
-            .downloads
-            .iter()
-            .position(|download| !download.claimed)?;
+        let awaited = self.indexes(|download| !download.claimed && !download.is_in_background);
+        let arrived = self.indexes(|download| {
+            !download.claimed
+                && !matches!(
+                    download.stage,
+                    DownloadStage::Running | DownloadStage::Reported
+                )
+        });
+        let index = *awaited.first().or(arrived.first())?;
         self.downloads[index].claimed = true;
         Some(index)
+    }
+
+    /// Lets a later step claim a download, because the step that claimed it did not return it.
+    pub fn unclaim(&mut self, index: usize) {
+        self.downloads[index].claimed = false;
+    }
+
+    /// Returns a download that runs in the background, and that a step could still return.
+    pub fn unclaimed_in_background(&self) -> Option<&Download> {
+        self.downloads.iter().find(|download| {
+            !download.claimed
+                && download.is_in_background
+                && download.stage == DownloadStage::Running
+        })
     }
 
     /// Claims every download so far, so that the next wait is for a new one.
@@ -172,21 +211,36 @@ impl DownloadList {
         }
     }
 
-    /// Returns the index of the oldest download that is neither saved nor reported as failed.
-    pub fn next_unsaved(&self) -> Option<usize> {
-        self.downloads.iter().position(|download| {
-            !matches!(
+    /// Returns the first index from `from` on of a download that a call has to wait for or save.
+    pub fn next_awaited(&self, from: usize) -> Option<usize> {
+        (from..self.downloads.len()).find(|index| {
+            let download = &self.downloads[*index];
+            !download.is_in_background
+                && !matches!(
+                    download.stage,
+                    DownloadStage::Saved(_) | DownloadStage::Reported
+                )
+        })
+    }
+
+    /// Returns the indexes of the downloads that are running.
+    pub fn running(&self) -> Vec<usize> {
+        self.indexes(|download| download.stage == DownloadStage::Running)
+    }
+
+    /// Returns the indexes of the downloads that have ended, and that no result has told of.
+    pub fn ended(&self) -> Vec<usize> {
+        self.indexes(|download| {
+            matches!(
                 download.stage,
-                DownloadStage::Saved(_) | DownloadStage::Reported
+                DownloadStage::Complete | DownloadStage::Failed
             )
         })
     }
 
-    /// Returns the bytes that all downloads together have received.
-    pub fn received_bytes(&self) -> f64 {
-        self.downloads
-            .iter()
-            .map(|download| download.received_bytes)
-            .sum()
+    fn indexes(&self, is_wanted: impl Fn(&Download) -> bool) -> Vec<usize> {
+        (0..self.downloads.len())
+            .filter(|index| is_wanted(&self.downloads[*index]))
+            .collect()
     }
 }

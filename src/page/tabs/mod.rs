@@ -2,4 +2,4 @@
 
 mod attached;
 pub mod control;
-mod hung_script;
+pub mod hung_script;

@@ -3,6 +3,7 @@
 //!
 //! Events are numbered from 1. Each finished step is an event, and the job's end is the last.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -11,9 +12,11 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 use super::error::ApiError;
+use super::payload::Payload;
+use super::state::Api;
 use crate::error::StepId;
 use crate::serve::jobs::{JobStatus, Store, StoredJob, StoredStep, Verdict};
-use crate::serve::shutdown::{Phase, Shutdown};
+use crate::serve::shutdown::Phase;
 
 /// How often a subscriber checks the database for what other nodes have added.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -39,49 +42,46 @@ struct EndEvent<'a> {
     failed_step: Option<&'a StepId>,
 }
 
+/// How a subscriber gets its events.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Transport {
+    EventStream,
+    /// A socket carries several jobs and has no ids, so each event has `channel` and `seq`.
+    WebSocket,
+}
+
 /// An event of a job, as it is sent to a subscriber.
 pub struct JobEvent {
     /// Its number among the job's events.
     pub seq: i64,
-    pub json: Value,
+    pub payload: Arc<Payload>,
     is_last: bool,
 }
 
-impl JobEvent {
-    fn of_step(id: &str, seq: i64, step: StoredStep) -> Self {
-        let mut json = match step.output {
-            object @ Value::Object(_) => object,
-            value => json!({"value": value}),
-        };
-        // These overwrite the output's own fields, so that it cannot pose as the last event.
-        json["jobId"] = id.into();
-        json["step"] = step.id.into();
-        json["attempt"] = step.attempt.into();
-        json["done"] = false.into();
-        Self {
-            seq,
-            json,
-            is_last: false,
-        }
-    }
+fn step_event(id: &str, step: StoredStep) -> Value {
+    let mut json = match step.output {
+        object @ Value::Object(_) => object,
+        value => json!({"value": value}),
+    };
+    // These overwrite the output's own fields, so that it cannot pose as the last event.
+    json["jobId"] = id.into();
+    json["step"] = step.id.into();
+    json["attempt"] = step.attempt.into();
+    json["done"] = false.into();
+    json
+}
 
-    fn of_end(id: &str, job: &StoredJob, verdict: &Verdict) -> Self {
-        let event = EndEvent {
-            done: true,
-            job_id: id,
-            status: job.status,
-            attempt: job.attempt,
-            error: verdict.error.as_deref(),
-            code: verdict.code.as_deref(),
-            hint: verdict.hint.as_deref(),
-            failed_step: verdict.step.as_ref(),
-        };
-        Self {
-            seq: job.events + 1,
-            json: json!(event),
-            is_last: true,
-        }
-    }
+fn end_event(id: &str, job: &StoredJob, verdict: &Verdict) -> Value {
+    json!(EndEvent {
+        done: true,
+        job_id: id,
+        status: job.status,
+        attempt: job.attempt,
+        error: verdict.error.as_deref(),
+        code: verdict.code.as_deref(),
+        hint: verdict.hint.as_deref(),
+        failed_step: verdict.step.as_ref(),
+    })
 }
 
 /// Parses the number of the last event that a subscriber has seen. Nothing counts as 0.
@@ -109,7 +109,7 @@ pub async fn wait_for_end(store: &Store, id: &str) {
     loop {
         match store.job(id).await {
             Ok(None) => return,
-            Ok(Some(job)) if job.result.is_some() => return,
+            Ok(Some(job)) if job.has_ended() => return,
             _ => wait_for_change(&mut changes).await,
         }
     }
@@ -118,25 +118,27 @@ pub async fn wait_for_end(store: &Store, id: &str) {
 /// Sends a job's events after the one numbered `after`, until the last one or until the server
 /// closes. Spawn it as a separate task, so that a slow subscriber cannot stall a query midway.
 pub async fn follow(
-    store: Store,
-    shutdown: Shutdown,
+    api: Arc<Api>,
     id: String,
     mut after: i64,
+    transport: Transport,
     subscriber: mpsc::Sender<JobEvent>,
 ) {
-    let mut changes = store.changes();
+    let mut changes = api.store.changes();
     while !subscriber.is_closed() {
         // This is read first, so that events stored just before the server closed are still sent.
-        let closed = shutdown.has_reached(Phase::Closed);
-        match next_events(&store, &id, after).await {
+        let closed = api.shutdown.has_reached(Phase::Closed);
+        let event = match api.store.job(&id).await {
             Ok(None) => return,
-            Ok(Some(events)) if !events.is_empty() => {
-                for event in events {
-                    let is_last = event.is_last;
-                    after = event.seq;
-                    if subscriber.send(event).await.is_err() || is_last {
-                        return;
-                    }
+            Ok(Some(job)) => next_event(&api, &id, &job, after, transport).await,
+            Err(cause) => Err(cause),
+        };
+        match event {
+            Ok(Some(event)) => {
+                let is_last = event.is_last;
+                after = event.seq;
+                if subscriber.send(event).await.is_err() || is_last {
+                    return;
                 }
             }
             _ if closed => return,
@@ -145,36 +147,54 @@ pub async fn follow(
     }
 }
 
-/// Returns the next few events after the one numbered `after`, or `None` if the job is gone.
-async fn next_events(store: &Store, id: &str, after: i64) -> sqlx::Result<Option<Vec<JobEvent>>> {
-    let Some(job) = store.job(id).await? else {
+/// Returns the event after the one numbered `after`, if there is one yet.
+async fn next_event(
+    api: &Api,
+    id: &str,
+    job: &StoredJob,
+    after: i64,
+    transport: Transport,
+) -> sqlx::Result<Option<JobEvent>> {
+    let is_last = after >= job.events;
+    if is_last && !job.has_ended() {
         return Ok(None);
-    };
-    let mut events = Vec::new();
-    if after < job.events {
-        for (seq, step) in store.steps(id, after).await? {
-            events.push(JobEvent::of_step(id, seq, step));
-        }
-    } else if let Some(result) = &job.result {
-        events.push(JobEvent::of_end(id, &job, &result.verdict));
     }
-    Ok(Some(events))
-}
-
-/// The state of a job.
-pub struct JobReport {
-    pub queue: String,
-    pub status: JobStatus,
-    /// The document that a client gets.
-    pub json: Value,
-}
-
-/// Returns the state of a job, or `None` if it is gone. Unless it has a result with outputs, the
-/// outputs are those that its latest attempt has produced so far.
-pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> {
-    let Some(mut job) = store.job(id).await? else {
-        return Ok(None);
+    let seq = after.min(job.events) + 1;
+    let build = async {
+        let mut json = if is_last {
+            let verdict = api.store.result(id).await?;
+            verdict.map(|verdict| end_event(id, job, &verdict))
+        } else {
+            let step = api.store.step(id, seq).await?;
+            step.map(|step| step_event(id, step))
+        };
+        if let Some(json) = &mut json
+            && transport == Transport::WebSocket
+        {
+            json["channel"] = format!("job:{id}").into();
+            json["seq"] = seq.into();
+        }
+        Ok(json)
     };
+    let key = format!("{id} event {seq} {transport:?}");
+    let payload = api.payloads.get(key, build).await?;
+    Ok(payload.map(|payload| JobEvent {
+        seq,
+        payload,
+        is_last,
+    }))
+}
+
+/// Returns the document that tells a client the state of a job, or `None` if it is gone.
+pub async fn report(api: &Api, id: &str, job: &StoredJob) -> sqlx::Result<Option<Arc<Payload>>> {
+    let status = job.status.as_str();
+    let key = format!("{id} report {status} {} {}", job.attempt, job.events);
+    let build = build_report(&api.store, id, job);
+    api.payloads.get(key, build).await
+}
+
+/// Unless the job has a result with outputs, they are those that its latest attempt has produced.
+async fn build_report(store: &Store, id: &str, job: &StoredJob) -> sqlx::Result<Option<Value>> {
     let mut json = json!({
         "jobId": id,
         "status": job.status,
@@ -182,9 +202,10 @@ pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> 
         "outputs": null,
         "error": null,
     });
-    if let Some(result) = job.result.take()
-        && let Value::Object(fields) = result.json
-    {
+    if job.has_ended() {
+        let Some(fields) = store.result::<Map<String, Value>>(id).await? else {
+            return Ok(None);
+        };
         for (key, value) in fields {
             // A failure's `status` is an HTTP status, which must not replace the job's.
             if key != "status" {
@@ -193,31 +214,15 @@ pub async fn report(store: &Store, id: &str) -> sqlx::Result<Option<JobReport>> 
         }
     }
     if json["outputs"].is_null() {
-        json["outputs"] = latest_outputs(store, id, &job).await?.into();
-    }
-    Ok(Some(JobReport {
-        queue: job.queue,
-        status: job.status,
-        json,
-    }))
-}
-
-/// Returns the outputs of the steps that a job's latest attempt has finished, by step id.
-async fn latest_outputs(
-    store: &Store,
-    id: &str,
-    job: &StoredJob,
-) -> sqlx::Result<Map<String, Value>> {
-    let mut outputs = Map::new();
-    let mut after = 0;
-    while after < job.events {
-        let steps = store.steps(id, after).await?;
-        after = steps.last().map_or(job.events, |(seq, _)| *seq);
-        for (_, step) in steps {
-            if step.attempt == job.attempt {
+        let mut outputs = Map::new();
+        for seq in 1..=job.events {
+            if let Some(step) = store.step(id, seq).await?
+                && step.attempt == job.attempt
+            {
                 outputs.insert(step.id, step.output);
             }
         }
+        json["outputs"] = outputs.into();
     }
-    Ok(outputs)
+    Ok(Some(json))
 }

@@ -3,6 +3,7 @@
 mod cors;
 mod error;
 mod feed;
+mod payload;
 mod request;
 mod routes;
 mod state;

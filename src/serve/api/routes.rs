@@ -22,6 +22,9 @@ use crate::serve::config::Route;
 use crate::serve::jobs::{JobSpec, JobStatus};
 use crate::serve::shutdown::Phase;
 
+/// How long a caller whose time is up still waits for a database that does not answer.
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(10);
+
 /// Handles every request whose path is not one of the server's own.
 pub async fn call(State(api): ApiState, request: Request) -> Result<Response, ApiError> {
     let (head, body) = request.into_parts();
@@ -128,29 +131,42 @@ async fn reply_when_ended(api: &Api, route: &Route, id: &str) -> Result<Response
     };
     if !ended {
         let message = format!("{cause} before a worker was free, and the job was not run");
-        if api.store.withdraw(id, &message).await.unwrap_or(false) {
+        let withdrawal = timeout(DATABASE_TIMEOUT, api.store.withdraw(id, &message));
+        if let Ok(Ok(true)) = withdrawal.await {
             return Err(ApiError::unavailable(message));
         }
     }
-    let (status, reply) = match feed::report(&api.store, id).await {
-        Ok(Some(report)) if report.status == JobStatus::Succeeded => (StatusCode::OK, report.json),
-        Ok(Some(report)) if report.status == JobStatus::Failed => {
-            (StatusCode::UNPROCESSABLE_ENTITY, report.json)
-        }
-        _ => {
-            let message = format!(
-                "{cause} before the job's end was known; it goes on, and \"subscribe\" says where \
-                 to follow it"
-            );
-            let reply = json!({
-                "success": false,
-                "error": message,
-                "code": "TIMEOUT",
-                "jobId": id,
-                "subscribe": subscription_links(route, id),
-            });
-            (StatusCode::CONFLICT, reply)
-        }
+    let final_reply = final_reply(api, id);
+    let reply = if ended {
+        final_reply.await
+    } else {
+        timeout(DATABASE_TIMEOUT, final_reply).await.ok().flatten()
     };
-    Ok((status, Json(reply)).into_response())
+    if let Some(reply) = reply {
+        return Ok(reply);
+    }
+    let message = format!(
+        "{cause} before the job's end was known; it goes on, and \"subscribe\" says where to \
+         follow it"
+    );
+    let reply = json!({
+        "success": false,
+        "error": message,
+        "code": "TIMEOUT",
+        "jobId": id,
+        "subscribe": subscription_links(route, id),
+    });
+    Ok((StatusCode::CONFLICT, Json(reply)).into_response())
+}
+
+/// Returns the reply for a job that has ended, or `None` if it is not known to have.
+async fn final_reply(api: &Api, id: &str) -> Option<Response> {
+    let job = api.store.job(id).await.ok()??;
+    let status = match job.status {
+        JobStatus::Succeeded => StatusCode::OK,
+        JobStatus::Failed => StatusCode::UNPROCESSABLE_ENTITY,
+        JobStatus::Queued | JobStatus::Running => return None,
+    };
+    let report = feed::report(api, id, &job).await.ok()??;
+    Some(report.respond(status))
 }

@@ -6,6 +6,7 @@ use axum::extract::State;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::error::ApiError;
+use super::payload::Payloads;
 use crate::serve::config::Config;
 use crate::serve::jobs::Store;
 use crate::serve::shutdown::{Phase, Shutdown};
@@ -15,6 +16,7 @@ pub struct Api {
     pub config: Config,
     pub store: Store,
     pub shutdown: Shutdown,
+    pub payloads: Payloads,
     /// Each open event stream or WebSocket holds one permit.
     subscribers: Arc<Semaphore>,
 }
@@ -29,6 +31,7 @@ impl Api {
             config,
             store,
             shutdown,
+            payloads: Payloads::default(),
         }
     }
 

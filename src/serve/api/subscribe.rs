@@ -1,21 +1,23 @@
 //! Following a job by polling or by server-sent events. Knowing the job's id grants access.
 
-use std::convert::Infallible;
+use std::io;
 use std::time::Duration;
 
-use axum::Json;
+use axum::body::{Body, Bytes};
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
-use serde_json::Value;
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 
 use super::error::ApiError;
-use super::feed::{self, JobEvent, parse_event_number};
+use super::feed::{self, JobEvent, Transport, parse_event_number};
 use super::request::{header_text, query_parameters};
 use super::state::ApiState;
+
+/// How long a stream may be silent before it gets a comment, which keeps proxies from closing it.
+const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(15);
 
 /// How long an `EventSource` is told to wait before it reconnects.
 const RECONNECT_DELAY: Duration = Duration::from_secs(1);
@@ -24,14 +26,13 @@ const RECONNECT_DELAY: Duration = Duration::from_secs(1);
 type JobPath = Path<(String, String)>;
 
 /// Handles `GET /queues/QUEUE/jobs/ID`.
-pub async fn poll(
-    State(api): ApiState,
-    Path((queue, id)): JobPath,
-) -> Result<Json<Value>, ApiError> {
-    match feed::report(&api.store, &id).await? {
-        Some(report) if report.queue == queue => Ok(Json(report.json)),
-        _ => Err(ApiError::no_job()),
-    }
+pub async fn poll(State(api): ApiState, Path((queue, id)): JobPath) -> Result<Response, ApiError> {
+    let job = api.store.job(&id).await?;
+    let job = job
+        .filter(|job| job.queue == queue)
+        .ok_or_else(ApiError::no_job)?;
+    let report = feed::report(&api, &id, &job).await?;
+    Ok(report.ok_or_else(ApiError::no_job)?.respond(StatusCode::OK))
 }
 
 /// Handles `GET /queues/QUEUE/jobs/ID/subscribe`.
@@ -52,30 +53,39 @@ pub async fn event_stream(
         let job = job
             .filter(|job| job.queue == queue)
             .ok_or_else(ApiError::no_job)?;
-        if job.result.is_some() && after > job.events {
+        if job.has_ended() && after > job.events {
             // The client has seen the last event, and this status stops it from reconnecting.
             return Ok(StatusCode::NO_CONTENT.into_response());
         }
     }
     let permit = api.admit_subscriber()?;
     let (sender, receiver) = mpsc::channel(1);
-    tokio::spawn(feed::follow(
-        api.store.clone(),
-        api.shutdown.clone(),
-        id,
-        after,
-        sender,
-    ));
+    tokio::spawn(feed::follow(api, id, after, Transport::EventStream, sender));
     // The stream owns the permit, so that it is released when the client disconnects.
     let events = stream::unfold((receiver, permit), |(mut receiver, permit)| async {
-        let JobEvent { seq, json, .. } = receiver.recv().await?;
-        let event = Event::default().id(seq.to_string()).data(json.to_string());
-        Some((event, (receiver, permit)))
+        let pieces = match timeout(KEEP_ALIVE_INTERVAL, receiver.recv()).await {
+            Ok(event) => stream::iter(event_pieces(event?)).boxed(),
+            Err(_) => stream::iter([Ok(":\n\n".into())]).boxed(),
+        };
+        Some((pieces, (receiver, permit)))
     });
-    let stream = stream::iter([Event::default().retry(RECONNECT_DELAY)])
-        .chain(events)
-        .map(Ok::<_, Infallible>);
-    let body = Sse::new(stream).keep_alive(KeepAlive::default());
-    // The header keeps nginx from buffering the events.
-    Ok(([("x-accel-buffering", "no")], body).into_response())
+    let retry = format!("retry: {}\n\n", RECONNECT_DELAY.as_millis());
+    let body = Body::from_stream(stream::iter([Ok(retry.into())]).chain(events.flatten()));
+    let headers = [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-cache"),
+        // This keeps nginx from buffering the events.
+        ("x-accel-buffering", "no"),
+    ];
+    Ok((headers, body).into_response())
+}
+
+/// Returns the text of a server-sent event. axum's own type would need all of it in memory. JSON
+/// has no line break, so it is one `data` line.
+fn event_pieces(event: JobEvent) -> impl Iterator<Item = io::Result<Bytes>> {
+    let head = format!("id: {}\ndata: ", event.seq);
+    [Ok(head.into())]
+        .into_iter()
+        .chain(event.payload.pieces())
+        .chain([Ok("\n\n".into())])
 }

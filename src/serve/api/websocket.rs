@@ -1,22 +1,32 @@
 //! Following jobs over a WebSocket. A client subscribes to a job's channel, `job:ID`, with a
 //! message or in the URL's query. Knowing the job's id grants access.
+//!
+//! This uses tungstenite directly, because axum's socket cannot send a message in fragments, and
+//! would copy a whole event for each client.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
-use axum::http::Uri;
+use axum::body::Body;
+use axum::extract::{Request, State};
 use axum::response::Response;
+use futures_util::{SinkExt, StreamExt};
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, interval_at, timeout};
+use tokio_tungstenite::WebSocketStream;
+use tungstenite::Message;
+use tungstenite::handshake::server::create_response_with_body;
+use tungstenite::protocol::frame::Frame;
+use tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 
 use super::error::ApiError;
-use super::feed::{self, JobEvent, parse_event_number};
+use super::feed::{self, JobEvent, Transport, parse_event_number};
 use super::request::query_parameters;
 use super::state::{Api, ApiState};
 use crate::serve::shutdown::Phase;
@@ -34,44 +44,42 @@ const PING_INTERVAL: Duration = Duration::from_secs(30);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Handles `GET /ws`.
-pub async fn upgrade(
-    State(api): ApiState,
-    uri: Uri,
-    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
-) -> Result<Response, ApiError> {
-    let upgrade = upgrade.map_err(|cause| {
-        ApiError::invalid(format!(
-            "this path takes a WebSocket: {}",
-            cause.body_text()
-        ))
-    })?;
+pub async fn upgrade(State(api): ApiState, request: Request) -> Result<Response, ApiError> {
+    let response = create_response_with_body(&request, Body::empty)
+        .map_err(|cause| ApiError::invalid(format!("this path takes a WebSocket: {cause}")))?;
     let permit = api.admit_subscriber()?;
-    let query = query_parameters(&uri);
+    let query = query_parameters(request.uri());
     let first_request = query
         .contains_key("channel")
         .then_some(Value::Object(query));
-    let serve = move |socket| async move {
+    let upgraded = hyper::upgrade::on(request);
+    // An error means that the client has gone, so there is nobody to report it to.
+    tokio::spawn(async move {
+        let Ok(upgraded) = upgraded.await else {
+            return;
+        };
+        let config = WebSocketConfig::default()
+            .read_buffer_size(MAX_MESSAGE_BYTES)
+            .max_message_size(Some(MAX_MESSAGE_BYTES))
+            .max_frame_size(Some(MAX_MESSAGE_BYTES));
+        let stream = TokioIo::new(upgraded);
         let (sender, events) = mpsc::channel(1);
         let subscriber = Subscriber {
             api,
-            socket,
+            socket: WebSocketStream::from_raw_socket(stream, Role::Server, Some(config)).await,
             sender,
             channels: HashMap::new(),
             _permit: permit,
         };
-        // An error means that the client has gone, so there is nobody to report it to.
         let _ = subscriber.run(first_request, events).await;
-    };
-    Ok(upgrade
-        .max_message_size(MAX_MESSAGE_BYTES)
-        .max_frame_size(MAX_MESSAGE_BYTES)
-        .on_upgrade(serve))
+    });
+    Ok(response)
 }
 
 /// One client's socket and its subscriptions.
 struct Subscriber {
     api: Arc<Api>,
-    socket: WebSocket,
+    socket: WebSocketStream<TokioIo<Upgraded>>,
     /// Where the tasks in `channels` send their events.
     sender: mpsc::Sender<JobEvent>,
     /// The task that follows each subscribed job, by job id.
@@ -86,7 +94,7 @@ impl Subscriber {
         mut self,
         first_request: Option<Value>,
         mut events: mpsc::Receiver<JobEvent>,
-    ) -> Result<(), axum::Error> {
+    ) -> tungstenite::Result<()> {
         if let Some(request) = first_request {
             self.handle_request(&request).await?;
         }
@@ -94,7 +102,7 @@ impl Subscriber {
         let mut was_idle = false;
         loop {
             tokio::select! {
-                message = self.socket.recv() => {
+                message = self.socket.next() => {
                     let Some(message) = message else {
                         return Ok(());
                     };
@@ -110,7 +118,7 @@ impl Subscriber {
                 _ = pings.tick() => {
                     let is_idle = self.channels.values().all(JoinHandle::is_finished);
                     if was_idle && is_idle {
-                        return self.close(close_code::NORMAL, "no job is being followed").await;
+                        return self.close(CloseCode::Normal, "no job is being followed").await;
                     }
                     was_idle = is_idle;
                     self.socket.send(Message::Ping(Default::default())).await?;
@@ -119,13 +127,13 @@ impl Subscriber {
                     while let Ok(Some(event)) = timeout(FLUSH_TIMEOUT, events.recv()).await {
                         self.send_event(event).await?;
                     }
-                    return self.close(close_code::AWAY, "the server is shutting down").await;
+                    return self.close(CloseCode::Away, "the server is shutting down").await;
                 }
             }
         }
     }
 
-    async fn close(&mut self, code: u16, reason: &str) -> Result<(), axum::Error> {
+    async fn close(&mut self, code: CloseCode, reason: &str) -> tungstenite::Result<()> {
         let frame = CloseFrame {
             code,
             reason: reason.into(),
@@ -133,15 +141,23 @@ impl Subscriber {
         self.socket.send(Message::Close(Some(frame))).await
     }
 
-    async fn send_event(&mut self, event: JobEvent) -> Result<(), axum::Error> {
-        let mut json = event.json;
-        json["channel"] = format!("job:{}", json["jobId"].as_str().unwrap_or_default()).into();
-        json["seq"] = event.seq.into();
-        self.socket.send(json.to_string().into()).await
+    async fn send_event(&mut self, event: JobEvent) -> tungstenite::Result<()> {
+        let pieces = event.payload.pieces();
+        let count = pieces.len();
+        for (index, piece) in pieces.enumerate() {
+            let kind = if index == 0 {
+                Data::Text
+            } else {
+                Data::Continue
+            };
+            let frame = Frame::message(piece?, OpCode::Data(kind), index + 1 == count);
+            self.socket.send(Message::Frame(frame)).await?;
+        }
+        Ok(())
     }
 
     /// Carries out a client's request. Only a failure gets a reply.
-    async fn handle_request(&mut self, request: &Value) -> Result<(), axum::Error> {
+    async fn handle_request(&mut self, request: &Value) -> tungstenite::Result<()> {
         let Err(error) = self.change_subscription(request).await else {
             return Ok(());
         };
@@ -179,10 +195,10 @@ impl Subscriber {
             return Err(ApiError::no_job());
         }
         let task = tokio::spawn(feed::follow(
-            self.api.store.clone(),
-            self.api.shutdown.clone(),
+            self.api.clone(),
             id.into(),
             after,
+            Transport::WebSocket,
             self.sender.clone(),
         ));
         self.channels.insert(id.into(), task);

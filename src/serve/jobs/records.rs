@@ -47,7 +47,7 @@ impl JobStatus {
     }
 }
 
-/// The state of a job.
+/// The state of a job, without its result, which may be large.
 pub struct StoredJob {
     pub queue: String,
     pub status: JobStatus,
@@ -55,15 +55,13 @@ pub struct StoredJob {
     pub attempt: i64,
     /// How many steps it has finished, over all its attempts.
     pub events: i64,
-    /// The workflow's result, once the job has ended.
-    pub result: Option<StoredResult>,
 }
 
-/// The result of a job that has ended. It is stored as JSON, with its secrets masked.
-pub struct StoredResult {
-    /// The whole result, which clients get unchanged.
-    pub json: Value,
-    pub verdict: Verdict,
+impl StoredJob {
+    /// Returns true if it has a result.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status, JobStatus::Succeeded | JobStatus::Failed)
+    }
 }
 
 /// The fields of a result that say whether the job succeeded and, if it did not, why.

@@ -12,6 +12,7 @@ use super::records::{JobSpec, failure};
 use super::store::Store;
 use crate::commands::Secrets;
 use crate::config::Settings;
+use crate::deadline::{Deadline, limit};
 use crate::engine::Engine;
 use crate::error::{Code, Error, Result};
 use crate::platform::unix;
@@ -148,6 +149,7 @@ impl Runner {
                 task.await
             }
         };
+        attempt.flush().await;
         // This removes the folder only if the job saved nothing in it.
         let _ = std::fs::remove_dir(self.job_folder(id));
         let outcome = match joined {
@@ -192,14 +194,20 @@ impl Runner {
         })?;
         let workflow = Workflow::from_json(&spec.workflow, "the job's workflow")?;
         let start = Instant::now();
-        let hook_attempt = Arc::clone(attempt);
+        let settings = self.job_settings(&attempt.claim.id, &spec);
+        let deadline = Deadline::call(limit(settings.deadline.unwrap_or(0)));
+        let deadline = Arc::new(deadline.cancelled_by(&attempt.cancel));
+        let before_write = {
+            let (attempt, deadline) = (Arc::clone(attempt), Arc::clone(&deadline));
+            move || attempt.store_write_intent(&deadline)
+        };
         let engine = self
-            .new_engine(self.job_settings(&attempt.claim.id, &spec))?
-            .before_write(Arc::new(move || hook_attempt.store_write_intent()));
+            .new_engine(settings)?
+            .before_write(Arc::new(before_write));
         let mut on_step = |step: FinishedStep<'_>| {
             let was_interrupted = step.failed && attempt.cancel.is_cancelled();
             if !was_interrupted {
-                attempt.store_step(step.id, step.output);
+                attempt.store_step(step.id, step.output, &deadline);
             }
         };
         let options = RunOptions {
@@ -211,8 +219,17 @@ impl Runner {
         };
         let response = workflow.run(engine, options);
 
-        let code = response.code();
-        let mut result = response.json().clone();
+        let JobOutcome { mut result, code } = match attempt.held_write() {
+            Some(code) => JobOutcome::failed(
+                code,
+                "the job database did not answer in the job's time, so the page's writes were held \
+                 back",
+            ),
+            None => JobOutcome {
+                result: response.json().clone(),
+                code: response.code(),
+            },
+        };
         if code == Some(Code::Timeout) && start.elapsed() >= Duration::from_millis(spec.time_ms) {
             let hint = format!(
                 "A job may run for {} ms, which is limits.jobTimeMs.",

@@ -11,9 +11,7 @@ use tokio::sync::{Notify, watch};
 
 use super::database::{Location, Pool, with_pool};
 use super::id::{is_id, new_id};
-use super::records::{
-    Claim, JobSpec, JobStatus, StoredJob, StoredResult, StoredStep, Verdict, failure,
-};
+use super::records::{Claim, JobSpec, JobStatus, StoredJob, StoredStep, Verdict, failure};
 use crate::error::Code;
 use crate::serve::config::{Limits, Route};
 use crate::serve::log::log_job;
@@ -24,9 +22,6 @@ pub const TASK_KIND: &str = "browse";
 /// How many times apalis may deliver a task. It is in effect unlimited, because a database failure
 /// also causes a delivery. Our own attempt count limits the runs.
 const MAX_DELIVERIES: usize = 1_000_000;
-
-/// How many steps are read at once. It is small, because each may hold a screenshot.
-const STEPS_PER_QUERY: i64 = 16;
 
 /// A handle on the job database. Clones share the connections.
 #[derive(Clone)]
@@ -45,12 +40,6 @@ fn now_ms() -> i64 {
 
 fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).map_err(sqlx::Error::decode)
-}
-
-fn decode_result(json: &str) -> Result<StoredResult> {
-    let json = decode(json)?;
-    let verdict = Verdict::of(&json)?;
-    Ok(StoredResult { json, verdict })
 }
 
 impl Store {
@@ -145,17 +134,16 @@ impl Store {
         if !is_id(id) {
             return Ok(None);
         }
-        let select = "SELECT queue, status, attempt, events, result FROM browse_jobs
+        let select = "SELECT queue, status, attempt, events FROM browse_jobs
             WHERE id = $1 AND (expires IS NULL OR expires > $2)";
-        let row: Option<(String, String, i64, i64, Option<String>)> =
-            with_pool!(&self.pool, |pool| {
-                sqlx::query_as(select)
-                    .bind(id)
-                    .bind(now_ms())
-                    .fetch_optional(pool)
-                    .await?
-            });
-        let Some((queue, status, attempt, events, result)) = row else {
+        let row: Option<(String, String, i64, i64)> = with_pool!(&self.pool, |pool| {
+            sqlx::query_as(select)
+                .bind(id)
+                .bind(now_ms())
+                .fetch_optional(pool)
+                .await?
+        });
+        let Some((queue, status, attempt, events)) = row else {
             return Ok(None);
         };
         Ok(Some(StoredJob {
@@ -163,8 +151,19 @@ impl Store {
             status: serde_json::from_value(status.into()).map_err(sqlx::Error::decode)?,
             attempt,
             events,
-            result: result.as_deref().map(decode_result).transpose()?,
         }))
+    }
+
+    /// Returns the result of a job that has ended, or the part of it that `T` has.
+    pub async fn result<T: DeserializeOwned>(&self, id: &str) -> Result<Option<T>> {
+        let select = "SELECT result FROM browse_jobs WHERE id = $1 AND result IS NOT NULL";
+        let json: Option<String> = with_pool!(&self.pool, |pool| {
+            sqlx::query_scalar(select)
+                .bind(id)
+                .fetch_optional(pool)
+                .await?
+        });
+        json.as_deref().map(decode).transpose()
     }
 
     /// Returns true if a job still has a row, even one that is past its retention.
@@ -176,21 +175,17 @@ impl Store {
         })
     }
 
-    /// Returns the next few steps after the one numbered `after`, each with its number.
-    pub async fn steps(&self, id: &str, after: i64) -> Result<Vec<(i64, StoredStep)>> {
-        let select =
-            "SELECT seq, json FROM browse_events WHERE job = $1 AND seq > $2 ORDER BY seq LIMIT $3";
-        let rows: Vec<(i64, String)> = with_pool!(&self.pool, |pool| {
-            sqlx::query_as(select)
+    /// Returns the finished step that is a job's event number `seq`.
+    pub async fn step(&self, id: &str, seq: i64) -> Result<Option<StoredStep>> {
+        let select = "SELECT json FROM browse_events WHERE job = $1 AND seq = $2";
+        let json: Option<String> = with_pool!(&self.pool, |pool| {
+            sqlx::query_scalar(select)
                 .bind(id)
-                .bind(after)
-                .bind(STEPS_PER_QUERY)
-                .fetch_all(pool)
+                .bind(seq)
+                .fetch_optional(pool)
                 .await?
         });
-        rows.into_iter()
-            .map(|(seq, json)| Ok((seq, decode(&json)?)))
-            .collect()
+        json.as_deref().map(decode).transpose()
     }
 
     /// Returns how many jobs are queued, and how many are running.
@@ -314,7 +309,7 @@ impl Store {
             }
             let insert = sqlx::query(insert)
                 .bind(&claim.id)
-                .bind(json!(step).to_string());
+                .bind(serde_json::to_string(step).map_err(sqlx::Error::decode)?);
             insert.execute(&mut *transaction).await?;
             transaction.commit().await?;
         });
