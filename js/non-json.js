@@ -16,8 +16,9 @@ export function noNonJson() {
  * @param {boolean} isDate Whether it was a date before that.
  */
 export function countNonJson(found, key, converted, isDate) {
-  // Only a finite number times zero is zero. The page may have replaced `isFinite`.
-  const isNonFinite = typeof converted === "number" && converted * 0 !== 0;
+  // The page may have replaced `isFinite`. NaN fails both comparisons.
+  const isNonFinite =
+    typeof converted === "number" && !(converted > -Infinity && converted < Infinity);
   if (!isNonFinite && !(isDate && converted === null)) return;
   if (found.count === 0) {
     found.name = isNonFinite ? `${converted}` : "Invalid Date";
