@@ -17,8 +17,8 @@ const FORM: &str = r#"<title>Form</title><style>body{margin:0}body>*{display:blo
     <div draggable=true>Parcel</div><div ondragover=event.preventDefault() ondrop=hit('dropped')>Van</div>
     <iframe src=$CROSS/frame></iframe><p style=height:3000px onwheel=hit('wheel')>"#;
 
-struct Dashboard {
-    agent: World,
+pub struct Dashboard {
+    pub agent: World,
     person: World,
     server: Child,
     url: String,
@@ -31,7 +31,7 @@ impl Drop for Dashboard {
 }
 
 impl Dashboard {
-    fn start(html: &str) -> Self {
+    pub fn start(html: &str) -> Self {
         let agent = World::new(html);
         agent
             .site
@@ -54,17 +54,23 @@ impl Dashboard {
     }
 
     fn taken_over(flags: &str) -> Self {
-        let dashboard = Self::start(FORM);
+        let dashboard = Self::showing(FORM, flags);
+        dashboard.take_over();
+        dashboard
+    }
+
+    /// Opens a page in the agent's session, and the dashboard in the person's.
+    pub fn showing(html: &str, flags: &str) -> Self {
+        let dashboard = Self::start(html);
         dashboard
             .agent
             .in_session(&format!("open $URL {flags}"))
             .ok();
         dashboard.does(&[&format!("open {}", dashboard.url)]);
-        dashboard.take_over();
         dashboard
     }
 
-    fn take_over(&self) {
+    pub fn take_over(&self) {
         self.does(&[
             "click '[button] Take over s'",
             "wait --text 'You have control'",
@@ -73,7 +79,7 @@ impl Dashboard {
     }
 
     #[track_caller]
-    fn does(&self, steps: &[&str]) -> Run {
+    pub fn does(&self, steps: &[&str]) -> Run {
         let steps = json!(steps).to_string();
         self.person
             .linger(&[
@@ -82,6 +88,9 @@ impl Dashboard {
                 "p",
                 "--timeout",
                 "60000",
+                // The dashboard never stops asking for updates.
+                "--settle-timeout",
+                "300",
                 "--commands",
                 &steps,
             ])
@@ -89,7 +98,7 @@ impl Dashboard {
     }
 
     /// Returns the coordinates of a row of `FORM` on the person's screen, as `X Y`.
-    fn row(&self, index: u32) -> String {
+    pub fn row(&self, index: u32) -> String {
         let script = format!(
             "eval '(() => {{ const box = picture.getBoundingClientRect(), scale = box.width / 1280; \
              return Math.round(box.x + 200 * scale) + \" \" + Math.round(box.y + {} * scale) }})()'",
@@ -98,11 +107,11 @@ impl Dashboard {
         self.does(&[&script]).text("/results/0/value").into()
     }
 
-    fn click(&self, row: u32) {
+    pub fn click(&self, row: u32) {
         self.does(&[&format!("mouse click {}", self.row(row))]);
     }
 
-    fn open(&self, url: &str) {
+    pub fn open(&self, url: &str) {
         self.does(&[&format!("fill #address '{url}'"), "press Enter"]);
     }
 }

@@ -63,6 +63,7 @@ mod state;
 mod stored_logins;
 mod stress;
 mod stuck;
+mod takeover;
 mod targets;
 mod waits;
 mod workflows;

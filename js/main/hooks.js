@@ -12,7 +12,7 @@ import { hideResizes, interceptResizes, showResizes } from "./hooks/false-resize
 import { answerFilePickers, beginUpload, endUpload } from "./hooks/file-picker.js";
 import { shareInternals } from "./hooks/internals.js";
 import { HOOKS_KEY } from "./hooks/key.js";
-import { followsDrags, showListeners } from "./hooks/listeners.js";
+import { followsDrags, followsKeys, showListeners } from "./hooks/listeners.js";
 import { listen, removePatches } from "./hooks/patch.js";
 import { beginAction } from "./hooks/polls.js";
 import { holdLong, holdShort, watchPress } from "./hooks/press-timers.js";
@@ -34,6 +34,7 @@ if (!(HOOKS_KEY in window)) {
     builtins,
     endUpload,
     followsDrags,
+    followsKeys,
     hideResizes,
     holdLong,
     holdShort,

@@ -6,6 +6,7 @@
 mod conceal;
 mod placeholders;
 mod playwright_test;
+mod recorded_steps;
 mod recorder;
 mod setup;
 mod transcript;

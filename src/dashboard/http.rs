@@ -24,13 +24,15 @@ const IO_TIMEOUT: Duration = Duration::from_secs(20);
 const SCRIPT: &str = "text/javascript";
 
 /// The path, content type and content of each of the page's files.
-const FILES: [(&str, &str, &str); 7] = [
+const FILES: [(&str, &str, &str); 9] = [
     ("", "text/html", include_str!("web/index.html")),
     ("style.css", "text/css", include_str!("web/style.css")),
     ("main.js", SCRIPT, include_str!("web/main.js")),
     ("parts.js", SCRIPT, include_str!("web/parts.js")),
     ("stage.js", SCRIPT, include_str!("web/stage.js")),
     ("control.js", SCRIPT, include_str!("web/control.js")),
+    ("options.js", SCRIPT, include_str!("web/options.js")),
+    ("question.js", SCRIPT, include_str!("web/question.js")),
     ("input.js", SCRIPT, include_str!("web/input.js")),
 ];
 

@@ -18,6 +18,9 @@ const MAX_STEP_CHARS: usize = 300;
 /// How long `Watcher::look` waits for a new picture.
 const PICTURE_TIMEOUT: Duration = Duration::from_millis(250);
 
+/// How much longer it waits for the first picture of another tab or document.
+const NEW_PAGE_TIMEOUT: Duration = Duration::from_secs(1);
+
 /// A session as the dashboard shows it. Clones share their state.
 #[derive(Clone, Default)]
 pub struct LiveView(Arc<Mutex<Shared>>);
@@ -82,10 +85,17 @@ impl LiveView {
         }
     }
 
+    /// Stops waiting for the input of a person that has this number.
+    pub fn interrupt_input(&self, number: u64) {
+        let tabs = lock(&self.0).tabs.clone();
+        tabs.interrupt_input(number);
+    }
+
     pub fn watch(&self) -> Watcher {
         Watcher {
             live_view: self.clone(),
             screencast: None,
+            has_waited: false,
         }
     }
 }
@@ -94,22 +104,44 @@ impl LiveView {
 pub struct Watcher {
     live_view: LiveView,
     screencast: Option<Screencast>,
+    /// The picture of the current page has been waited for in vain.
+    has_waited: bool,
 }
 
 impl Watcher {
-    /// Returns an object with the `tabs`, the `dialog`, the `steps`, and the `picture` if there is
-    /// a new one.
+    /// Returns an object with the `tabs`, the `dialog`, the `steps`, whether the browser has
+    /// `exited`, and the `picture` if there is a new one.
     pub fn look(&mut self) -> Value {
         let tabs = lock(&self.live_view.0).tabs.clone();
-        self.screencast = Screencast::follow(self.screencast.take(), &tabs);
-        let picture = Deadline::cleanup(PICTURE_TIMEOUT)
-            .wait(|| self.screencast.as_ref()?.take())
-            .ok();
+        let mut picture = self.next_picture(&tabs, PICTURE_TIMEOUT);
         let mut view = tabs.scene().unwrap_or_else(|| json!({"tabs": []}));
+        // A person takes the new address as a sign that the page is ready for input. So it comes
+        // together with the new picture, unless that is slow.
+        if !self.has_waited {
+            let deadline = Deadline::cleanup(NEW_PAGE_TIMEOUT);
+            while !self.is_up_to_date(&tabs) && deadline.check().is_ok() {
+                picture = self.next_picture(&tabs, deadline.remaining()).or(picture);
+            }
+        }
+        self.has_waited = !self.is_up_to_date(&tabs);
+        view["exited"] = tabs.has_exited().into();
         let shared = lock(&self.live_view.0);
         view["steps"] = json!(shared.steps);
         shared.mask.json(&mut view);
         view["picture"] = picture.into();
         view
+    }
+
+    fn is_up_to_date(&self, tabs: &TabsHandle) -> bool {
+        self.screencast
+            .as_ref()
+            .is_some_and(|screencast| screencast.is_up_to_date(tabs))
+    }
+
+    fn next_picture(&mut self, tabs: &TabsHandle, timeout: Duration) -> Option<Value> {
+        self.screencast = Screencast::follow(self.screencast.take(), tabs);
+        Deadline::cleanup(timeout)
+            .wait(|| self.screencast.as_mut()?.take(tabs))
+            .ok()
     }
 }

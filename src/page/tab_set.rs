@@ -9,13 +9,13 @@ use super::capture::screencast::TabsHandle;
 use super::config::Config;
 use super::effects::{Effects, SentRequest};
 use super::state::State;
-use super::state::dialogs::DialogAnswer;
+use super::state::dialogs::RunningInput;
 use super::state::shared::SharedState;
 use super::storage::release_held_requests;
 use super::subsystems::{Memory, Page};
 use super::target::notes::{Detail, Locators};
 use crate::cdp::{Connection, Event, Listening, TabId};
-use crate::deadline::{Cancel, Deadline};
+use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 
 /// The tabs of one browser, or of one of its contexts.
@@ -126,19 +126,14 @@ impl Tabs {
         self.memory.locators().take()
     }
 
-    /// Leaves dialogs to a person from now on. Returns a token that the next dialog cancels.
-    pub fn begin_manual_input(&self) -> Cancel {
-        self.state.lock().dialogs.begin_manual_input()
+    /// Notes the input of a person that is about to be carried out.
+    pub fn begin_manual_input(&self, input: RunningInput) {
+        self.state.lock().dialogs.begin_manual_input(input);
     }
 
     /// Returns true if a dialog waits for the person who has control.
     pub fn has_dialog(&self) -> bool {
         self.state.lock().dialogs.waiting().is_some()
-    }
-
-    /// Answers the oldest dialog that waits for the person, and returns its type.
-    pub fn answer_held_dialog(&self, answer: DialogAnswer) -> Option<String> {
-        self.state.lock().dialogs.answer_waiting(answer)
     }
 
     /// Returns true if the page has asked for a file since the last time that this was called.

@@ -83,7 +83,10 @@ pub(super) fn send_views(
             watcher = live_view.watch();
             continue;
         }
-        wire::receive::<Value>(&mut reader)?;
+        // The control connection is busy with the input, so the request to end it comes here.
+        if let Some(number) = wire::receive::<Value>(&mut reader)?["interrupt"].as_u64() {
+            live_view.interrupt_input(number);
+        }
         let mut view = watcher.look();
         view["held"] = is_under_manual_control().into();
         wire::send(reader.get_ref(), &view).ok()?;

@@ -31,6 +31,15 @@ function stepForState(el) {
 }
 
 /**
+ * Returns true if the browser's own list would show the option.
+ * @param {HTMLOptionElement} option
+ */
+function isListed(option) {
+  const parts = [option, option.closest("optgroup")];
+  return parts.every((part) => !part || getComputedStyle(part).display !== "none");
+}
+
+/**
  * Describes a control. A drop-down also lists its options, because the browser draws its popup
  * outside the page and the dashboard has to show its own.
  * @param {number} id
@@ -40,11 +49,13 @@ export function controlOf(id) {
   const opensList =
     el instanceof HTMLSelectElement && !el.multiple && el.size <= 1 && !isDisabled(el);
   const options = opensList
-    ? [...el.options].map((option) => ({
+    ? [...el.options].filter(isListed).map((option) => ({
+        index: option.index,
         label: option.label,
+        group: option.closest("optgroup")?.label ?? null,
         value: option.value,
         selected: option.selected,
-        disabled: option.matches(":disabled") || option.hidden,
+        disabled: option.matches(":disabled"),
       }))
     : null;
   return {
@@ -52,6 +63,7 @@ export function controlOf(id) {
     setting: stepForState(el),
     takes_text: isTextField(el),
     password: isPassword(el),
+    has_selection: Boolean(getSelection()?.toString()) && !isPassword(el),
     options,
   };
 }
@@ -73,7 +85,14 @@ export function inputTargetAt(point, wholeControl) {
     const y = (point?.y ?? 0) - box.top - hit.clientTop - parseFloat(style.paddingTop);
     return { inner: [frame, { x, y }] };
   }
-  if (!wholeControl) return controlOf(idOf(hit));
+  return wholeControl ? controlAround(hit) : controlOf(idOf(hit));
+}
+
+/**
+ * Describes the control that an element is a part of, as a snapshot lists it.
+ * @param {Element} hit
+ */
+export function controlAround(hit) {
   const controls = new Set(
     new Outline(scopeOf(null)).items.filter((item) => item.control).map((item) => item.el),
   );
@@ -92,13 +111,33 @@ export function inputTargetAt(point, wholeControl) {
 }
 
 /**
+ * Focuses a select, and fires the events of the click that opens it. A real click would open the
+ * browser's own list, which nobody can see. Returns false if the page keeps the list from opening.
+ * @param {number} id
+ * @param {boolean} byMouse
+ */
+export function openSelect(id, byMouse) {
+  const el = /** @type {HTMLSelectElement} */ (element(id));
+  if (!byMouse) return true;
+  const init = { bubbles: true, cancelable: true, composed: true, view: window, detail: 1 };
+  el.dispatchEvent(new PointerEvent("pointerdown", { ...init, pointerType: "mouse" }));
+  const opens = el.dispatchEvent(new MouseEvent("mousedown", init));
+  if (opens) el.focus({ preventScroll: true });
+  el.dispatchEvent(new PointerEvent("pointerup", { ...init, pointerType: "mouse" }));
+  el.dispatchEvent(new MouseEvent("mouseup", init));
+  el.dispatchEvent(new MouseEvent("click", init));
+  return opens;
+}
+
+/**
  * Chooses the option of a select that the person picked in the dashboard.
  * @param {number} id
  * @param {number} index
+ * @param {string} value The value that the option had when the person saw it.
  */
-export function selectByIndex(id, index) {
+export function selectByIndex(id, index, value) {
   const el = element(id);
-  if (!(el instanceof HTMLSelectElement) || !el.options[index]) {
+  if (!(el instanceof HTMLSelectElement) || el.options[index]?.value !== value) {
     throw new Refusal("ACTION_FAILED", "that option has gone", { permanent: true });
   }
   el.focus();

@@ -1,4 +1,4 @@
-// Finds out which of the page's elements listen for pointer events.
+// Finds out which of the page's elements listen for pointer events and keys.
 
 import { CustomEvent, dispatch, Event, ownKeys, SafeSet, unbind } from "./builtins.js";
 import { forEachClosedRoot } from "./shadow-roots.js";
@@ -13,6 +13,8 @@ const DRAG_EVENTS = ["move", "up", "over", "enter"].flatMap((end) => [
   `mouse${end}`,
   `pointer${end}`,
 ]);
+
+const KEY_EVENTS = ["keyup", "keydown", "keypress"];
 
 /** An element that listens for more types of event than this is a framework's root, not a control. */
 const MAX_EVENT_TYPES = 20;
@@ -81,6 +83,31 @@ export function followsDrags(listenersOf) {
   let found = follows(window) || follows(document);
   forEachElement((el) => {
     found ||= follows(el);
+  });
+  return found;
+}
+
+/**
+ * Returns true if the page listens for the keys that are typed at the focus. Of the ancestors'
+ * listeners only `keyup` counts, since the others are nearly always for shortcuts.
+ * @param {GetListeners} listenersOf
+ */
+export function followsKeys(listenersOf) {
+  let found = listensFor(listenersOf(document), ["keyup"]);
+  found ||= listensFor(listenersOf(window), ["keyup"]);
+  forEachElement((el) => {
+    if (found || !matches(el, ":focus-within")) return;
+    const listeners = listenersOf(el);
+    if (ownKeys(listeners).length > MAX_EVENT_TYPES) return;
+    found = listensFor(listeners, matches(el, ":focus") ? KEY_EVENTS : ["keyup"]);
+    // React listens at its root, and keeps an element's handlers in a property.
+    const names = ownKeys(el);
+    for (let index = 0; index < names.length; index++) {
+      const name = names[index];
+      if (typeof name === "string" && name[0] === "_" && /** @type {any} */ (el)[name]?.onKeyUp) {
+        found = true;
+      }
+    }
   });
   return found;
 }

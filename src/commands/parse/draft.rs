@@ -5,6 +5,7 @@ use crate::commands::secrets::Secrets;
 use crate::error::Result;
 
 /// The words of a step that a person's action stands for. The first word names the command.
+#[derive(Clone)]
 pub struct Draft(Vec<String>);
 
 impl Draft {
@@ -39,7 +40,24 @@ impl Draft {
     pub fn outline(&self) -> String {
         match self.0.as_slice() {
             [name, target, _] if name == "fill" => format!("{name} {target}"),
+            [name, target, ..] if name == "type" => format!("{name} {target}"),
+            [name, setting, ..] if name == "set" => format!("{name} {setting}"),
             words => words.join(" "),
+        }
+    }
+
+    /// Returns the steps that do what this `fill` does, and also press keys in the field.
+    pub fn with_keys(&self) -> Vec<Self> {
+        let step = |words: &[&str]| Self(words.iter().map(|&word| word.into()).collect());
+        match self.0.as_slice() {
+            // Typing these would press Enter or Tab.
+            [_, _, text] if text.contains(['\n', '\t']) => {
+                vec![self.clone(), step(&["press", "End"])]
+            }
+            [_, target, text] if !text.is_empty() => {
+                vec![step(&["fill", target, ""]), step(&["type", target, text])]
+            }
+            _ => vec![self.clone()],
         }
     }
 

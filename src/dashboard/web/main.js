@@ -1,7 +1,14 @@
 // Shows the overview, which has a card for each session.
 
 import { byId, renderSteps, createElement, poll, setText } from "./parts.js";
-import { takeOver, isTakenOver, onSessionLost, hasTakenOver, update } from "./stage.js";
+import {
+  hasTakenOver,
+  isTakenOver,
+  onSessionLost,
+  takeOver,
+  update,
+  watchRequest,
+} from "./stage.js";
 
 /** The pause between a card's pictures, in milliseconds. */
 const VISIBLE_INTERVAL = 120;
@@ -14,6 +21,17 @@ const HIDDEN_INTERVAL = 1000;
  * @type {Map<string, {card: HTMLElement, socket: WebSocket}>}
  */
 const sessions = new Map();
+
+/**
+ * Returns the state and the text of a card's badge.
+ * @param {import("./parts.js").View} view
+ */
+function statusOf({ exited, held, steps, tabs }) {
+  if (exited) return ["exited", "The browser has exited"];
+  if (held) return ["held", "A person has control"];
+  if (steps.at(-1)?.state === "running") return ["running", "Working"];
+  return ["idle", tabs.some(({ current }) => current) ? "Idle" : "No page"];
+}
 
 /**
  * Creates a session's card, and the connection that keeps it up to date.
@@ -50,19 +68,20 @@ function createCard(name) {
     last = { ...view, picture: view.picture ?? last.picture };
     if (isTakenOver(name)) update(view);
     if (view.picture) picture.src = `data:image/jpeg;base64,${view.picture.jpeg}`;
+    button.disabled = view.exited === true;
     const tab = view.tabs.find(({ current }) => current);
-    const running = view.steps.at(-1)?.state === "running";
-    badge.dataset.state = view.held ? "held" : running ? "running" : "idle";
-    setText(
-      badge,
-      view.held ? "A person has control" : running ? "Working" : tab ? "Idle" : "No page",
-    );
+    const [state, text] = statusOf(view);
+    badge.dataset.state = state;
+    setText(badge, text);
     setText(title, tab?.title || "Untitled");
     setText(url, tab?.url ?? "about:blank");
     renderSteps(steps, view.steps.slice(-4));
   };
-  const socket = poll(`watch/${name}`, onView, () =>
-    isTakenOver(name) ? 0 : hasTakenOver() ? HIDDEN_INTERVAL : VISIBLE_INTERVAL,
+  const socket = poll(
+    `watch/${name}`,
+    onView,
+    () => (isTakenOver(name) ? 0 : hasTakenOver() ? HIDDEN_INTERVAL : VISIBLE_INTERVAL),
+    () => watchRequest(name),
   );
   socket.addEventListener("close", () => {
     setText(badge, "Not answering");

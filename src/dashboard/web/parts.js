@@ -6,9 +6,10 @@
  *   boolean, failure: string | null}} Tab
  * @typedef {{text: string, state: string, at?: number, code?: string | null}} Step
  * @typedef {{type: string, message: string, text: string | null}} Question
- * @typedef {{jpeg: string, width: number}} Picture
- * @typedef {{tabs: Tab[], steps: Step[], held: boolean, dialog?: Question | null, picture: Picture
- *   | null}} View
+ * @typedef {{tab: string, commits: number}} Seen The documents that a picture shows.
+ * @typedef {{jpeg: string, width: number, seen: Seen}} Picture
+ * @typedef {{tabs: Tab[], steps: Step[], held: boolean, exited?: boolean, dialog?: Question | null,
+ *   picture: Picture | null}} View
  */
 
 /** @param {string} id */
@@ -35,15 +36,17 @@ const renderedData = new WeakMap();
 
 /**
  * Replaces an element's children, but only if `data` has changed, so that a click or a text
- * selection in them is not interrupted.
+ * selection in them is not interrupted. Returns true if it has.
  * @param {Element} el
  * @param {unknown} data
  * @param {() => (Node | string)[]} children
  */
 export function render(el, data, children) {
   const key = JSON.stringify(data);
-  if (renderedData.get(el) !== key) el.replaceChildren(...children());
+  if (renderedData.get(el) === key) return false;
   renderedData.set(el, key);
+  el.replaceChildren(...children());
+  return true;
 }
 
 /**
@@ -53,11 +56,12 @@ export function render(el, data, children) {
 export const setText = (el, text) => render(el, text, () => [text]);
 
 /**
+ * Shows the steps, and scrolls to the newest when they have changed.
  * @param {Element} list
  * @param {Step[]} steps
  */
 export function renderSteps(list, steps) {
-  render(list, steps, () =>
+  const hasChanged = render(list, steps, () =>
     steps.map(({ text, state, at, code }) => {
       const time = at ? new Date(at).toLocaleTimeString([], { hourCycle: "h23" }) : "";
       const item = createElement(
@@ -70,6 +74,7 @@ export function renderSteps(list, steps) {
       return item;
     }),
   );
+  if (hasChanged) list.scrollTop = list.scrollHeight;
 }
 
 /** @param {string} path */
@@ -83,11 +88,14 @@ export function connect(path) {
  * @param {string} path
  * @param {(answer: any) => void} onAnswer
  * @param {() => number} pause Returns the time until the next request, in milliseconds.
+ * @param {() => object} message Returns what a request says.
  */
-export function poll(path, onAnswer, pause) {
+export function poll(path, onAnswer, pause, message = () => ({})) {
   const socket = connect(path);
   const request = () =>
-    requestAnimationFrame(() => socket.readyState === WebSocket.OPEN && socket.send("{}"));
+    requestAnimationFrame(
+      () => socket.readyState === WebSocket.OPEN && socket.send(JSON.stringify(message())),
+    );
   socket.addEventListener("open", request);
   socket.addEventListener("message", ({ data }) => {
     setTimeout(request, pause());

@@ -2,19 +2,18 @@
 // and recording.
 
 import { Control } from "./control.js";
-import { forwardInput } from "./input.js";
+import { forwardInput, ignoreStrayClicks } from "./input.js";
+import { OptionsMenu } from "./options.js";
 import { byId, render, renderSteps, inputById, createElement, notify, setText } from "./parts.js";
-
-const DIALOG_TITLES = new Map([
-  ["alert", "The page says"],
-  ["beforeunload", "Leave this page? Changes may be lost."],
-]);
+import { focusQuestion, hasQuestion, showQuestion, takeAnswer } from "./question.js";
 
 /**
  * @typedef {object} Takeover
  * @property {string} name The session's name.
  * @property {Control} control
- * @property {number} width The page's width in CSS pixels, or 0 before the first picture.
+ * @property {import("./parts.js").Picture | null} latest The last picture that has come.
+ * @property {import("./parts.js").Picture | null} shown The picture on the screen.
+ * @property {Element | null} opener The button of the session's card.
  * @property {string[] | null} recording The steps recorded so far, or null if not recording.
  * @property {string} question The JSON of the dialog that is being shown.
  */
@@ -22,6 +21,12 @@ const DIALOG_TITLES = new Map([
 /** @type {Takeover | null} */
 let takeover = null;
 let lastPress = { x: 0, y: 0 };
+
+/**
+ * The last connection to each session. It may still be delivering input after the person has left.
+ * @type {Map<string, Control>}
+ */
+const controls = new Map();
 
 const saved = /** @type {HTMLDialogElement} */ (byId("saved"));
 
@@ -32,6 +37,20 @@ export const isTakenOver = (name) => takeover?.name === name;
 
 /** @param {import("./control.js").Input} input */
 const send = (input) => takeover?.control.send(input);
+
+/**
+ * Sends an input for the page, and says which picture it was aimed at.
+ * @param {import("./control.js").Input} input
+ */
+function sendToPage(input) {
+  if (takeover?.shown) send({ ...input, seen: input.seen ?? takeover.shown.seen });
+}
+
+/**
+ * Returns what the next request for a session's view says.
+ * @param {string} name
+ */
+export const watchRequest = (name) => ({ interrupt: controls.get(name)?.takeStalled() });
 
 /**
  * Sends the input for one of the dashboard's own controls, and returns the keyboard focus to the
@@ -67,8 +86,10 @@ export function takeOver(name, view) {
     reply,
     end: () => takeover?.control === control && onSessionLost(name),
   });
-  takeover = { name, control, width: 0, recording: null, question: "" };
-  byId("overview").hidden = byId("options").hidden = true;
+  controls.set(name, control);
+  const opener = document.activeElement;
+  takeover = { name, control, latest: null, shown: null, opener, recording: null, question: "" };
+  byId("overview").hidden = true;
   byId("stage").hidden = false;
   byId("picture").removeAttribute("src");
   setText(byId("name"), name);
@@ -77,12 +98,16 @@ export function takeOver(name, view) {
     view.held ? "Waiting: another person has control" : "Waiting for the agent's call to end",
   );
   update(view);
+  byId("list").scrollTop = byId("list").scrollHeight;
 }
 
 function showOverview() {
+  const opener = takeover?.opener;
   takeover = null;
+  menu.close();
   byId("stage").hidden = true;
   byId("overview").hidden = false;
+  if (opener instanceof HTMLElement) opener.focus();
 }
 
 /**
@@ -103,11 +128,16 @@ function leave() {
 }
 
 /** @param {import("./parts.js").View} view */
-export function update({ picture, tabs, steps, dialog }) {
+export function update({ picture, tabs, steps, dialog, exited }) {
   if (!takeover) return;
+  if (exited) {
+    notify(`The browser of the session ${takeover.name} has exited.`);
+    leave();
+    return;
+  }
   if (picture) {
     byId("picture").setAttribute("src", `data:image/jpeg;base64,${picture.jpeg}`);
-    takeover.width = picture.width;
+    takeover.latest = picture;
   }
   const tab = tabs.find(({ current }) => current);
   if (document.activeElement !== byId("address")) inputById("address").value = tab?.url ?? "";
@@ -119,11 +149,7 @@ export function update({ picture, tabs, steps, dialog }) {
       : "";
   byId("failure").hidden = !failure;
   setText(byId("failure"), failure);
-  render(
-    byId("tabs"),
-    tabs.map(({ id, title, current }) => [id, title, current]),
-    () => tabs.map(renderTab),
-  );
+  renderTabs(tabs);
   setText(byId("record"), takeover.recording ? "Stop and save" : "Record");
   byId("record").classList.toggle("on", takeover.recording !== null);
   setText(byId("list-title"), takeover.recording ? "Recording" : "Last steps");
@@ -132,8 +158,22 @@ export function update({ picture, tabs, steps, dialog }) {
     takeover.recording?.map((text) => ({ text, state: "recorded" })) ?? steps,
   );
   const question = JSON.stringify(dialog ?? null);
-  if (question !== takeover.question) showDialog(dialog);
+  if (question !== takeover.question) {
+    if (dialog) menu.close();
+    showQuestion(dialog);
+  }
   takeover.question = question;
+}
+
+/**
+ * Shows the tabs. The keyboard stays at its place among them when a title changes.
+ * @param {import("./parts.js").Tab[]} tabs
+ */
+function renderTabs(tabs) {
+  const buttons = () => [...byId("tabs").querySelectorAll("button")];
+  const focused = buttons().findIndex((button) => button === document.activeElement);
+  const data = tabs.map(({ id, title, current }) => [id, title, current]);
+  if (render(byId("tabs"), data, () => tabs.map(renderTab))) buttons()[focused]?.focus();
 }
 
 /** @param {import("./parts.js").Tab} tab */
@@ -146,34 +186,21 @@ function renderTab({ id, title, current }) {
   return createElement("div", current ? "tab current" : "tab", select, closeButton);
 }
 
-/** @param {import("./parts.js").Question | null | undefined} dialog */
-function showDialog(dialog) {
-  byId("question").hidden = !dialog;
-  if (!dialog) return;
-  setText(byId("asker"), DIALOG_TITLES.get(dialog.type) ?? "The page asks");
-  setText(byId("message"), dialog.message);
-  Object.assign(byId("reply"), { hidden: dialog.type !== "prompt", value: dialog.text ?? "" });
-  byId("dismiss").hidden = dialog.type === "alert";
-  byId(dialog.type === "prompt" ? "reply" : "accept").focus();
-}
-
-/** @param {boolean} accept */
-function answerDialog(accept) {
-  byId("question").hidden = true;
-  sendAndRefocus({
-    do: "answer",
-    accept,
-    text: byId("reply").hidden ? null : inputById("reply").value,
-  });
-}
-
 /**
  * Shows the server's reply to an input.
  * @param {import("./control.js").Reply} reply
+ * @param {import("./control.js").Input} input
  */
-function reply({ error, options, recording, saved: files }) {
+function reply({ error, options, copied, recording, saved: files }, input) {
   if (error) notify(error);
-  if (options) showOptions(options);
+  if (copied) shareCopied(copied);
+  if (input.do === "list") {
+    if (options) menu.update(options);
+    else menu.close();
+  } else if (options && takeover) {
+    const { x, y, width } = byId("picture").getBoundingClientRect();
+    menu.open(options, input.do === "key" ? { x: x + width / 3, y: y + 40 } : lastPress);
+  }
   if (takeover && (recording || files)) takeover.recording = recording ?? null;
   if (!files) return;
   for (const kind of /** @type {const} */ (["commands", "test"])) {
@@ -185,39 +212,51 @@ function reply({ error, options, recording, saved: files }) {
 }
 
 /**
- * Shows a menu in place of a `<select>`'s list, which is a window of its own and so is missing from
- * the picture.
- * @param {import("./control.js").Choice[]} options
+ * Puts what the person copied in the page on their own clipboard. If their browser forbids that,
+ * the text can still be pasted in the page.
+ * @param {string} text
  */
-function showOptions(options) {
-  const menu = byId("options");
-  menu.replaceChildren(
-    ...options.map(({ label, selected, disabled }, index) => {
-      const item = Object.assign(
-        createElement("button", selected ? "chosen" : "", label || "\u00a0"),
-        { role: "menuitem", disabled },
-      );
-      item.addEventListener("click", () => {
-        menu.hidden = true;
-        sendAndRefocus({ do: "pick", index });
-      });
-      return item;
-    }),
-  );
-  menu.hidden = false;
-  menu.style.left = `${Math.min(lastPress.x, innerWidth - menu.offsetWidth)}px`;
-  menu.style.top = `${Math.min(lastPress.y + 10, innerHeight - menu.offsetHeight)}px`;
+function shareCopied(text) {
+  navigator.clipboard?.writeText(text).then(preferOwnClipboard, () => {});
 }
 
-forwardInput(
-  (input) => takeover?.width && send(input),
-  () => takeover?.width ?? 0,
-);
+function preferOwnClipboard() {
+  send({ do: "own-clipboard" });
+}
+
+/** Gives the keyboard to the session's page, or to its dialog if it has one. */
+function focusPage() {
+  if (hasQuestion()) focusQuestion();
+  else byId("keys").focus();
+}
+
+/** Closes whatever is open, and only if nothing is, gives control back. */
+function onEscape() {
+  if (menu.isOpen) menu.close();
+  else if (document.activeElement === byId("address")) focusPage();
+  else if (hasQuestion()) sendAndRefocus(takeAnswer(false));
+  else leave();
+}
+
+/** Moves the keyboard from the page to the address bar, or from the toolbar to the page. */
+function switchFocus() {
+  const isInPage = byId("screen").contains(document.activeElement);
+  menu.close();
+  if (isInPage) byId("address").focus();
+  else focusPage();
+}
+
+ignoreStrayClicks();
+const menu = new OptionsMenu(sendToPage);
+forwardInput(sendToPage, () => takeover?.shown ?? null);
 byId("picture").addEventListener("mousedown", ({ clientX: x, clientY: y }) => {
   lastPress = { x, y };
-  byId("options").hidden = true;
 });
-for (const id of ["back", "forward", "reload", "new-tab"])
+byId("picture").addEventListener("load", () => {
+  if (takeover) takeover.shown = takeover.latest;
+});
+for (const type of ["focus", "copy", "cut"]) addEventListener(type, preferOwnClipboard);
+for (const id of ["back", "forward", "reload", "stop", "new-tab"])
   byId(id).addEventListener("click", () => sendAndRefocus({ do: id }));
 byId("address").addEventListener("focus", () => inputById("address").select());
 byId("toolbar").addEventListener("submit", (event) => {
@@ -227,9 +266,9 @@ byId("toolbar").addEventListener("submit", (event) => {
 });
 byId("question").addEventListener("submit", (event) => {
   event.preventDefault();
-  answerDialog(true);
+  sendAndRefocus(takeAnswer(true));
 });
-byId("dismiss").addEventListener("click", () => answerDialog(false));
+byId("dismiss").addEventListener("click", () => sendAndRefocus(takeAnswer(false)));
 byId("record").addEventListener("click", () =>
   sendAndRefocus({ do: takeover?.recording ? "stop-recording" : "record" }),
 );
@@ -239,7 +278,11 @@ byId("send-escape").addEventListener("click", () => {
 });
 byId("leave").addEventListener("click", leave);
 byId("done").addEventListener("click", () => saved.close());
-addEventListener(
-  "keydown",
-  (event) => event.key === "Escape" && !event.isComposing && !saved.open && leave(),
-);
+addEventListener("keydown", (event) => {
+  if (!takeover || event.isComposing || saved.open) return;
+  if (event.key !== "Escape" && event.key !== "F6") return;
+  event.preventDefault();
+  if (event.repeat) return;
+  if (event.key === "Escape") onEscape();
+  else switchFocus();
+});

@@ -11,20 +11,32 @@ use super::keys::{Key, Modifiers};
 use super::mouse::Mouse;
 use super::pointer::{Button, Pointer};
 use super::text_entry::FieldKind;
-use crate::cdp::commands::{GetNavigationHistory, Navigate, Reload};
-use crate::cdp::protocol::Page::NavigateToHistoryEntry;
-use crate::cdp::replies::{HistoryEntry, NavigationHistory};
-use crate::cdp::{FrameId, WorldId};
-use crate::error::{Code, Error, Result};
+use crate::cdp::{FrameId, TabId, WorldId};
+use crate::error::Result;
 use crate::page::geometry::Point;
-use crate::page::navigation::address::Address;
 use crate::page::runtime::current_tab::CurrentTab;
-use crate::page::runtime::document::{ElementId, between_documents};
+use crate::page::runtime::document::{Document, ElementId, between_documents};
+use crate::page::state::dialogs::{DialogAnswer, RunningInput};
+use crate::page::state::frames::Frame;
 use crate::page::tabs::control::TabControl;
 use crate::page::target::element::Element;
 use crate::page::target::notes::{Detail, Locator};
 use crate::page::target::resolve::Targets;
 use crate::security::OriginRules;
+
+/// The documents that the picture showed when a person made an input.
+#[derive(Deserialize)]
+pub struct Seen {
+    tab: TabId,
+    /// The picture shows the documents up to this commit number.
+    commits: u64,
+}
+
+impl Seen {
+    fn shows(&self, frame: &Frame) -> bool {
+        frame.tab == self.tab && frame.commit_number <= self.commits
+    }
+}
 
 /// A key event as the person's own browser reported it, whatever their keyboard layout.
 #[derive(Deserialize)]
@@ -38,6 +50,27 @@ pub struct KeyEvent {
 }
 
 impl KeyEvent {
+    /// Returns true if Control or Meta is held.
+    pub fn is_shortcut(&self) -> bool {
+        self.modifiers & (Modifiers::CONTROL | Modifiers::META) != 0
+    }
+
+    /// Returns true if the key copies or cuts.
+    pub fn copies(&self) -> bool {
+        let is_letter = |letter| self.key.eq_ignore_ascii_case(letter);
+        (self.is_shortcut() && (is_letter("c") || is_letter("x") || self.key == "Insert"))
+            || (self.modifiers == Modifiers::SHIFT && self.key == "Delete")
+    }
+
+    /// Returns true if the key opens the list of a `<select>` that has the focus.
+    pub fn opens_list(&self) -> bool {
+        match self.key.as_str() {
+            " " | "Enter" | "F4" => self.modifiers == 0,
+            "ArrowDown" | "ArrowUp" => self.modifiers == Modifiers::ALT,
+            _ => false,
+        }
+    }
+
     fn to_key(&self) -> Key {
         Key {
             name: self.key.clone(),
@@ -61,6 +94,8 @@ pub struct Control {
     pub setting: Vec<String>,
     pub takes_text: bool,
     password: bool,
+    /// Some text is selected in the element's document.
+    pub has_selection: bool,
     /// The options of a drop-down `<select>`. Its list is in no picture of the page, so the
     /// dashboard draws its own.
     pub options: Option<Vec<SelectOption>>,
@@ -69,7 +104,11 @@ pub struct Control {
 /// An option of a drop-down `<select>`.
 #[derive(Clone, Deserialize, Serialize, PartialEq)]
 pub struct SelectOption {
+    /// Its place among all the options, the hidden ones included.
+    pub index: usize,
     label: String,
+    /// The label of its `<optgroup>`.
+    group: Option<String>,
     pub value: String,
     selected: bool,
     disabled: bool,
@@ -95,6 +134,14 @@ pub struct InputTarget {
 }
 
 impl InputTarget {
+    pub(super) fn new(document: &Document<'_>, control: Control) -> Self {
+        Self {
+            frame: document.frame.clone(),
+            world: document.world.id.clone(),
+            control,
+        }
+    }
+
     /// Returns true if both are the same element, whatever its state.
     pub fn is(&self, other: &Self) -> bool {
         self.world == other.world && self.control.id == other.control.id
@@ -104,12 +151,12 @@ impl InputTarget {
 /// A person's mouse, keyboard and toolbar for the current tab.
 #[derive(Clone, Copy)]
 pub struct Manual<'a> {
-    tab: CurrentTab<'a>,
-    tabs: TabControl<'a>,
+    pub(super) tab: CurrentTab<'a>,
+    pub(super) tabs: TabControl<'a>,
     targets: Targets<'a>,
     keyboard: Keyboard<'a>,
     pointer: Pointer<'a>,
-    origins: &'a OriginRules,
+    pub(super) origins: &'a OriginRules,
 }
 
 impl<'a> Manual<'a> {
@@ -135,23 +182,59 @@ impl<'a> Manual<'a> {
         }
     }
 
+    /// Leaves dialogs and the passwords of HTTP authentication to a person from now on.
+    pub fn begin_manual_control(&self) {
+        let mut state = self.tab.state();
+        state.dialogs.begin_manual_input(RunningInput::default());
+        state.set_asks_person(true);
+    }
+
     /// Ends the person's control, and releases what they still held down. Returns true if a dialog
     /// was open, which has been dismissed.
     pub fn end_manual_control(&self) -> bool {
         let had_dialog = self.tab.state().dialogs.end_manual_control();
-        if let Some(button) = self.pointer.held_button() {
-            let _ = self.pointer.release(button);
-        }
+        self.abandon_press();
         self.keyboard.set_modifiers(Modifiers::default());
         let mut state = self.tab.state();
+        state.set_asks_person(false);
         state.input.take_file_chooser();
         state.tabs.set_current_settled(false);
         had_dialog
     }
 
+    /// Answers the oldest dialog that waits for the person, and returns its type. For a login, the
+    /// answer's text is the password of `user`.
+    pub fn answer_dialog(&self, answer: &DialogAnswer, user: &str) -> Option<String> {
+        let mut state = self.tab.state();
+        if state.dialogs.is_login_waiting()
+            && let Some(password) = &answer.text
+        {
+            self.tab.conceal(password);
+        }
+        let kind = state.dialogs.answer_waiting(answer, user)?;
+        if kind == "beforeunload"
+            && !answer.accept
+            && let Some(frame) = state.main_frame().map(|frame| frame.id.clone())
+        {
+            state.frames.cancel_navigation(&frame);
+        }
+        Some(kind)
+    }
+
+    /// Releases the button that is down, outside the page so that nothing is clicked.
+    pub fn abandon_press(&self) {
+        if let Some(button) = self.pointer.held_button() {
+            self.tab.state().input.set_drag_data(None);
+            drop(self.pointer.send_move(Point { x: -1.0, y: -1.0 }));
+            drop(self.pointer.send_release(button, 1));
+        }
+    }
+
     /// Moves the pointer, and takes over the modifier keys that the person holds.
     pub fn point_at(&self, point: Point, modifiers: u32) -> Result<()> {
         self.keyboard.set_modifiers(Modifiers(modifiers));
+        // An input that has been interrupted must send nothing more.
+        self.tab.deadline.check()?;
         if self.pointer.position() == point {
             return Ok(());
         }
@@ -161,6 +244,7 @@ impl<'a> Manual<'a> {
     /// Presses or releases a button. `count` is 2 for the second click of a double click, which
     /// begins no drag.
     pub fn dispatch_button(&self, button: Button, down: bool, count: u8) -> Result<()> {
+        self.tab.deadline.check()?;
         match (down, count) {
             (true, ..=1) => self.pointer.press(button),
             (false, ..=1) => self.pointer.release(button),
@@ -184,50 +268,59 @@ impl<'a> Manual<'a> {
     }
 
     pub fn dispatch_key(&self, event: &KeyEvent) -> Result<()> {
+        self.tab.deadline.check()?;
         let motion = if event.down {
             KeyMotion::Down
         } else {
             KeyMotion::Up
         };
-        let command = literal_key_event(&event.to_key(), Modifiers(event.modifiers), motion);
+        let mut modifiers = event.modifiers;
+        // The person may be at a Mac while the browser is not.
+        let is_edit = matches!(event.code.as_str(), "KeyA" | "KeyC" | "KeyX" | "KeyZ");
+        if !cfg!(target_os = "macos") && is_edit && modifiers & Modifiers::META != 0 {
+            modifiers = (modifiers & !Modifiers::META) | Modifiers::CONTROL;
+        }
+        let command = literal_key_event(&event.to_key(), Modifiers(modifiers), motion);
         let reply = self.tab.session()?.send(command);
         self.tab.await_input([reply])
     }
 
     pub fn paste(&self, text: &str) -> Result<()> {
+        self.tab.deadline.check()?;
         // As with the person's keystrokes, it is the recorder that looks out for a password field.
         self.keyboard.begin_entry(text, FieldKind::Other).insert()
     }
 
-    /// Starts to open an address, without waiting for it.
-    pub fn start_navigation(&self, Address(url): &Address) -> Result<()> {
-        self.origins.check(url.as_str())?;
-        self.tabs.ensure_tab()?;
-        self.tab.session()?.post(Navigate {
-            url: url.to_string(),
-        });
-        Ok(())
+    /// Pastes what is on the browser's own clipboard.
+    pub fn paste_from_browser(&self) -> Result<()> {
+        self.tab.deadline.check()?;
+        self.keyboard.run_command("paste")
     }
 
-    /// Starts to move `offset` entries through the history. An offset of 0 reloads.
-    pub fn go_history(&self, offset: i64) -> Result<()> {
-        let session = self.tab.session()?;
-        if offset == 0 {
-            session.post(Reload {});
-            return Ok(());
-        }
-        let history = self
-            .tab
-            .retry(|| session.call(GetNavigationHistory {}, self.tab.deadline))?;
-        let Some(entry) = history_entry(&history, offset) else {
-            let side = if offset < 0 { "earlier" } else { "later" };
-            return Err(Error::new(
-                Code::NavigationFailed,
-                format!("there is no {side} page"),
-            ));
-        };
-        session.post(NavigateToHistoryEntry { entry_id: entry.id });
-        Ok(())
+    /// Returns true if the current tab has set out for another document.
+    pub fn is_leaving(&self) -> bool {
+        self.tab
+            .state()
+            .main_frame()
+            .is_some_and(Frame::is_navigating)
+    }
+
+    /// Returns true if a picture shows the document of the current tab.
+    pub fn shows_page(&self, seen: &Seen) -> bool {
+        let state = self.tab.state();
+        state.main_frame().is_none_or(|frame| seen.shows(frame))
+    }
+
+    /// Returns true if a picture shows the document at a point, or without a point the one that has
+    /// the focus. That may be a child frame's.
+    pub fn shows_target(&self, seen: &Seen, point: Option<Point>) -> bool {
+        let shows_all = self.tab.state().current_frames().all(|it| seen.shows(it));
+        shows_all
+            || self.target_at(point, false).is_none_or(|target| {
+                let state = self.tab.state();
+                let frame = state.frames.get(&target.frame);
+                frame.is_some_and(|frame| seen.shows(frame))
+            })
     }
 
     /// Returns the element at a point, or without a point the one that has the focus. With
@@ -236,6 +329,9 @@ impl<'a> Manual<'a> {
         let mut frame = self.tab.state().tabs.current_id()?.main_frame();
         loop {
             let document = self.tab.document(&frame).ok()?;
+            if document.is_leaving() {
+                return None;
+            }
             document.adopt_frames().ok()?;
             if whole_control {
                 document.find_listeners();
@@ -244,13 +340,7 @@ impl<'a> Manual<'a> {
                 .call("inputTargetAt", (point, whole_control))
                 .ok()?
             {
-                Hit::Control(control) => {
-                    return Some(InputTarget {
-                        frame,
-                        world: document.world.id,
-                        control,
-                    });
-                }
+                Hit::Control(control) => return Some(InputTarget::new(&document, control)),
                 Hit::Frame {
                     inner: (child, point_in_child),
                 } => {
@@ -280,29 +370,23 @@ impl<'a> Manual<'a> {
         Some(locator)
     }
 
-    /// Chooses the option that the person picked from the dashboard's copy of a `<select>`'s list.
-    pub fn pick_option(&self, select: &InputTarget, index: usize) -> Result<()> {
+    /// Does to a `<select>` what opening its list does. Returns false if the page prevented that.
+    pub fn open_list(&self, select: &InputTarget, by_mouse: bool) -> Result<bool> {
         self.element_of(select)?
-            .call("selectByIndex", &[json!(index)])
+            .call("openSelect", &[json!(by_mouse)])
     }
 
-    fn element_of(&self, target: &InputTarget) -> Result<Element<'a>> {
+    /// Chooses the option that the person picked from the dashboard's copy of a `<select>`'s list.
+    pub fn pick_option(&self, select: &InputTarget, option: &SelectOption) -> Result<()> {
+        self.element_of(select)?
+            .call("selectByIndex", &[json!(option.index), json!(option.value)])
+    }
+
+    pub(super) fn element_of(&self, target: &InputTarget) -> Result<Element<'a>> {
         let document = self.tab.document(&target.frame)?;
-        if document.world.id != target.world {
+        if document.world.id != target.world || document.is_leaving() {
             return Err(between_documents());
         }
         Ok(Element::new(&document, target.control.id))
     }
-}
-
-/// Returns the entry `offset` away from the current one. The blank page that a tab starts with does
-/// not count as an entry.
-fn history_entry(history: &NavigationHistory, offset: i64) -> Option<&HistoryEntry> {
-    let index = history
-        .current_index
-        .checked_add_signed(offset.try_into().ok()?)?;
-    history
-        .entries
-        .get(index)
-        .filter(|entry| index > 0 || entry.url != "about:blank")
 }

@@ -21,6 +21,8 @@ mod held;
 pub mod keyboard;
 pub mod keys;
 pub mod manual;
+mod manual_recording;
+pub mod manual_toolbar;
 pub mod mouse;
 pub mod pointer;
 mod reach_field;

@@ -156,6 +156,10 @@ impl State {
         let session = source.as_ref().map_or(&self.root, |it| &it.session).clone();
         let paused = Interception::decode(event, &session)?;
         if event.method == "Fetch.authRequired" {
+            if self.dialogs.is_manual() && self.interception.is_for_person(&paused) {
+                self.dialogs.on_challenge(paused, &session);
+                return Some(());
+            }
             let url = self.interception.authenticate(paused, &session)?;
             let page = &self.frames.get(&source?.tab.main_frame())?.url;
             let warning = self
@@ -360,6 +364,9 @@ impl State {
                     .ends_with("samedocument")
                 {
                     self.frames.start_navigation(&frame.frame_id, frame.url);
+                    if self.is_main_frame(&frame.frame_id) {
+                        self.dialogs.on_navigation();
+                    }
                 }
             }
             "Page.navigatedWithinDocument" => {

@@ -26,6 +26,8 @@ pub struct Frame {
     pub loader: Option<LoaderId>,
     /// How often the frame has navigated, counting navigations within a document.
     pub navigation_count: u64,
+    /// What [`Frames::commit_count`] was once the frame had got its document.
+    pub commit_number: u64,
     /// The document has not fired `DOMContentLoaded`.
     pub parsing: bool,
     /// The document has not fired `load`.
@@ -88,6 +90,7 @@ impl Frame {
             url: String::new(),
             loader: None,
             navigation_count: 0,
+            commit_number: 0,
             parsing: false,
             loading: false,
             settle_gave_up: false,
@@ -133,6 +136,7 @@ pub struct Frames {
     frames: HashMap<FrameId, Frame>,
     /// Every HTTP origin that a frame has shown. A state file takes their storage.
     origins: BTreeSet<String>,
+    commit_count: u64,
 }
 
 impl Frames {
@@ -142,6 +146,11 @@ impl Frames {
 
     pub fn iter(&self) -> impl Iterator<Item = &Frame> {
         self.frames.values()
+    }
+
+    /// Returns how many documents the frames of all tabs have had.
+    pub fn commit_count(&self) -> u64 {
+        self.commit_count
     }
 
     /// Returns a frame, and adds it if it is new. Any of a frame's events may be its first.
@@ -266,7 +275,10 @@ impl Frames {
         {
             self.origins.insert(site.origin().ascii_serialization());
         }
+        self.commit_count += 1;
+        let commit_number = self.commit_count;
         let frame = self.entry(&info.id, tab);
+        frame.commit_number = commit_number;
         frame.parent = info.parent_id.or(frame.parent.take());
         frame.url = url;
         frame.loader = Some(info.loader_id);

@@ -37,7 +37,7 @@ use network::pending::PendingRequests;
 use network::sockets::Sockets;
 use network::worker_sessions::WorkerSessions;
 use stored_origins::StoredOrigins;
-use tabs::{Tab, TabList};
+use tabs::{Tab, TabList, TargetKind};
 use trace_frames::TraceFrames;
 
 use super::effects::{Effects, OpenedTab};
@@ -140,6 +140,17 @@ impl State {
 
     pub fn context(&self) -> Option<ContextId> {
         self.context.clone()
+    }
+
+    /// Sets whether a person answers the challenges of HTTP authentication. It does not wait for
+    /// the pages, since one may have hung.
+    pub fn set_asks_person(&mut self, asks_person: bool) {
+        self.interception.set_asks_person(asks_person);
+        for target in self.tabs.targets() {
+            if target.kind != TargetKind::Worker {
+                drop(self.interception.reapply(&target.session));
+            }
+        }
     }
 
     /// Returns the current tab, or the reason why it cannot be used.

@@ -120,6 +120,10 @@ pub struct PausedRequest {
 pub struct AuthChallenge {
     /// Either `Server` or `Proxy`.
     pub source: Option<String>,
+    #[serde(default)]
+    pub origin: String,
+    #[serde(default)]
+    pub realm: String,
 }
 
 /// What becomes of a paused request.

@@ -73,6 +73,8 @@ pub struct Interception {
     /// A change to these takes effect with [`Self::reapply`].
     pub credentials: SiteCredentials,
     is_offline: bool,
+    /// A person has control, and answers the challenges that we cannot.
+    asks_person: bool,
     /// The last document that the origin rules refused.
     refused_document: Option<String>,
     /// The challenges that were answered, each with whether a proxy sent it. A second challenge
@@ -92,6 +94,7 @@ impl Interception {
             routes: Routes::default(),
             deferred: DeferredStorage::default(),
             is_offline: false,
+            asks_person: false,
             refused_document: None,
             answered_challenges: HashSet::new(),
         }
@@ -114,6 +117,11 @@ impl Interception {
     /// [`Self::apply_to_browser`].
     pub fn set_offline(&mut self, is_offline: bool) {
         self.is_offline = is_offline;
+    }
+
+    /// Sets whether a person answers challenges. It takes effect with [`Self::reapply`].
+    pub fn set_asks_person(&mut self, asks_person: bool) {
+        self.asks_person = asks_person;
     }
 
     /// Returns true if the caller has asked for something that service workers must obey too.
@@ -151,7 +159,10 @@ impl Interception {
                 cache_disabled: true,
             });
         }
-        if self.options.proxy_credentials.is_some() || self.credentials.has_login() {
+        if self.options.proxy_credentials.is_some()
+            || self.credentials.has_login()
+            || self.asks_person
+        {
             let everything = vec![json!({})];
             return Some(session.send(EnableFetch {
                 patterns: everything,
@@ -264,15 +275,27 @@ impl Interception {
                 .is_ok_and(|url| allowlist.check_url(&url).is_ok())
     }
 
+    /// Returns true if a challenge is the person's to answer, because we have no password for it or
+    /// ours was wrong.
+    pub fn is_for_person(&self, paused: &PausedRequest) -> bool {
+        let (credentials, by_proxy) = self.credentials_for(paused);
+        let attempt = (paused.request_id.clone(), by_proxy);
+        self.asks_person && (credentials.is_none() || self.answered_challenges.contains(&attempt))
+    }
+
+    /// Returns our answer to a challenge, and whether a proxy sent it.
+    fn credentials_for(&self, paused: &PausedRequest) -> (Option<Credentials>, bool) {
+        let challenge = paused.auth_challenge.as_ref();
+        if challenge.is_some_and(|it| it.source.as_deref() == Some("Proxy")) {
+            return (self.options.proxy_credentials.clone(), true);
+        }
+        let login = self.credentials.login_for(&paused.request.url);
+        (login.cloned(), false)
+    }
+
     /// Answers a challenge. Returns the URL if it was a site that got a password.
     pub fn authenticate(&mut self, paused: PausedRequest, session: &Session) -> Option<String> {
-        let source = paused.auth_challenge.and_then(|challenge| challenge.source);
-        let by_proxy = source.as_deref() == Some("Proxy");
-        let credentials = if by_proxy {
-            self.options.proxy_credentials.as_ref()
-        } else {
-            self.credentials.login_for(&paused.request.url)
-        };
+        let (credentials, by_proxy) = self.credentials_for(&paused);
         let mut answer = json!({"response": "CancelAuth"});
         let mut answered_site = None;
         if let Some(Credentials { user, password }) = credentials
