@@ -28,7 +28,7 @@ const URL_HEADERS: [&str; 3] = ["referer", "location", ":path"];
 
 impl Trace {
     /// Returns the trace as a ZIP archive, with secrets masked.
-    pub fn to_zip(self, mask: &Mask) -> Result<Vec<u8>> {
+    pub fn into_zip(self, mask: &Mask) -> Result<Vec<u8>> {
         let context = self.context_options();
         let entered = if self.keep_values {
             Entered::default()

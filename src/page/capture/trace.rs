@@ -99,7 +99,7 @@ impl TraceRecorder {
             entered: entered.clone(),
         };
         drop(state);
-        trace.to_zip(tab.output.mask())
+        trace.into_zip(tab.output.mask())
     }
 }
 

@@ -413,7 +413,7 @@ fn an_alert_is_accepted_and_a_prepared_answer_serves_one_confirm() {
 #[test]
 fn a_dialog_waits_for_a_person_who_has_control_until_its_tab_closes() {
     let mut fixture = Fixture::new();
-    fixture.state.dialogs.begin_manual_input();
+    fixture.state.dialogs.begin_manual_input(Default::default());
     fixture.open_dialog("confirm");
     assert!(
         fixture
