@@ -147,6 +147,7 @@ impl Engine {
 
     /// Runs steps as `execute` does, but saves no result unless its text is cut. `on_step` is
     /// called with each step's index as it begins.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub fn run_list(
         &mut self,
         steps: &[Step],
