@@ -6,6 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import * as esbuild from "esbuild";
+import { bundleIsolatedWorld } from "./build-isolated.mjs";
 
 const SOURCES = path.dirname(fileURLToPath(import.meta.url));
 const DIST = path.join(SOURCES, "dist");
@@ -42,76 +43,14 @@ async function bundleAsFunction(file) {
 }
 
 /**
- * Bundles the isolated world as two scripts that are loaded one after the other.
- *
- * Both must use the same instance of each module, because modules hold state such as element ids.
- * So esbuild first splits off the modules that both entry points import. That chunk becomes the
- * core script, which publishes its exports in the `browseCore` global. In the extended script, the
- * import of the chunk becomes a read of that global.
- */
-async function bundleIsolatedWorld() {
-  const { outputFiles, metafile } = await esbuild.build({
-    ...OPTIONS,
-    entryPoints: ["isolated/core.js", "isolated/extended.js"],
-    format: "esm",
-    splitting: true,
-    chunkNames: "shared",
-  });
-  /** @param {string} name */
-  const output = (name) => {
-    const file = outputFiles.find((candidate) => path.basename(candidate.path) === name);
-    if (!file) throw new Error(`esbuild did not produce ${name}`);
-    return { contents: file.text };
-  };
-  const sharedNames = metafile.outputs["dist/shared.js"].exports;
-
-  /** @type {esbuild.Plugin} */
-  const importFromCore = {
-    name: "import-from-core",
-    setup(build) {
-      build.onResolve({ filter: /shared\.js$/ }, () => ({ path: "core", namespace: "core" }));
-      build.onLoad({ filter: /^core$/, namespace: "core" }, () => ({
-        contents: `export const { ${sharedNames.join(", ")} } = browseCore;`,
-      }));
-    },
-  };
-
-  const banner = { js: `"use strict";` };
-  const core = await bundle({ stdin: output("shared.js"), banner, globalName: "browseCore" });
-  const extended = await bundle({
-    stdin: output("extended.js"),
-    banner,
-    plugins: [importFromCore],
-  });
-  // A world outlives our attachment to its page, so it may be sent a script twice. The second `let`
-  // of a name is a syntax error, which rejects that script before it can reset any state.
-  return {
-    core: `${core}let browseCoreLoaded;\n`,
-    extended: `${extended}let browseExtendedLoaded;\n`,
-  };
-}
-
-/**
- * Returns the names that a module exports, one on each line.
- * @param {string} file
- */
-async function exportedNames(file) {
-  const { metafile } = await esbuild.build({ ...OPTIONS, entryPoints: [file], format: "esm" });
-  const [{ exports }] = Object.values(metafile.outputs);
-  return exports.map((name) => `${name}\n`).join("");
-}
-
-/**
  * Returns the content of each file of `js/dist`, by name.
  * @returns {Promise<Record<string, string>>}
  */
 async function buildAll() {
-  const { core, extended } = await bundleIsolatedWorld();
+  const { parts, functions } = await bundleIsolatedWorld(OPTIONS);
   const files = {
-    "core.js": core,
-    "core-functions.txt": await exportedNames("isolated/api/core.js"),
-    "extended.js": extended,
-    "extended-functions.txt": await exportedNames("isolated/api/extended.js"),
+    "isolated.js": parts,
+    "functions.txt": functions,
     "early.js": await bundle({ entryPoints: ["isolated/early.js"] }),
     "hooks.js": await bundle({ entryPoints: ["main/hooks.js"] }),
     "stay.js": await bundle({ entryPoints: ["main/stay.js"] }),

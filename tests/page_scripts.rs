@@ -1,7 +1,7 @@
 //! Checks the names by which Rust calls the page scripts, which no compiler can.
 //!
-//! `npm run build` lists the functions of each bundle in `js/dist`, and `npm run check` fails if
-//! those lists are out of date.
+//! `npm run build` lists the functions in `js/dist`, and `npm run check` fails if that list is out
+//! of date.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,8 +9,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-const CORE_FUNCTIONS: &str = include_str!("../js/dist/core-functions.txt");
-const EXTENDED_FUNCTIONS: &str = include_str!("../js/dist/extended-functions.txt");
+const FUNCTIONS: &str = include_str!("../js/dist/functions.txt");
 const HOOKS: &str = include_str!("../js/dist/hooks.js");
 
 /// Returns the text of all the Rust files in a folder and below it.
@@ -32,9 +31,9 @@ fn page_source() -> String {
 }
 
 fn exported_functions() -> BTreeSet<&'static str> {
-    CORE_FUNCTIONS
+    FUNCTIONS
         .lines()
-        .chain(EXTENDED_FUNCTIONS.lines())
+        .filter_map(|line| line.split(' ').next())
         .collect()
 }
 

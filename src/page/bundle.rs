@@ -1,8 +1,10 @@
 //! The page scripts, as `npm run build` bundles them from `js/` into `js/dist`.
 //!
 //! Sending and parsing scripts is a large part of a short call's time. So a new document gets only
-//! [`EARLY`] and [`HOOKS`]. Its isolated world gets the core bundle at the first call, and the
-//! extended bundle at the first call of a function that the core bundle lacks.
+//! [`EARLY`] and [`HOOKS`]. Its isolated world gets the rest in parts, each at the first call of a
+//! function that needs it.
+
+use std::sync::LazyLock;
 
 /// Runs in the isolated world before the page's own scripts, to add listeners ahead of theirs.
 pub const EARLY: &str = include_str!("../../js/dist/early.js");
@@ -22,22 +24,40 @@ pub const EXCHANGE_STORAGE: &str = include_str!("../../js/dist/exchange-storage.
 /// The CommonJS program that Node.js runs for `run-code`.
 pub const RUN_CODE: &str = include_str!("../../js/dist/run-code.js");
 
-/// Defines the `call` and `element` globals, and the functions that a snapshot needs.
-const CORE: &str = include_str!("../../js/dist/core.js");
+/// The isolated world's scripts, each followed by [`PART_END`].
+const ISOLATED: &str = include_str!("../../js/dist/isolated.js");
 
-/// The names of the functions in [`CORE`], one on each line.
-const CORE_FUNCTIONS: &str = include_str!("../../js/dist/core-functions.txt");
+const PART_END: &str = "\n// end of part\n";
 
-/// Adds all the other functions. It needs [`CORE`].
-const EXTENDED: &str = include_str!("../../js/dist/extended.js");
+/// A line for each function: its name, and the numbers of its parts in the order to load them.
+const FUNCTIONS: &str = include_str!("../../js/dist/functions.txt");
 
-/// Returns the scripts that the isolated world needs for a function, in the order to load them.
-pub fn parts_for(function: &str) -> Vec<&'static str> {
-    if CORE_FUNCTIONS.lines().any(|name| name == function) {
-        vec![CORE]
-    } else {
-        vec![CORE, EXTENDED]
+static PARTS: LazyLock<Vec<&str>> = LazyLock::new(|| ISOLATED.split_terminator(PART_END).collect());
+
+/// The numbers of the parts that an isolated world has been sent.
+#[derive(Default)]
+pub struct LoadedParts(Vec<usize>);
+
+impl LoadedParts {
+    /// Returns one script with the parts that a function still needs, and counts them as loaded.
+    /// It is empty if the world has them all.
+    pub fn load(&mut self, function: &str) -> String {
+        let mut script = String::new();
+        for number in part_numbers(function) {
+            if !self.0.contains(&number) {
+                self.0.push(number);
+                script.push_str(PARTS[number]);
+            }
+        }
+        script
     }
+}
+
+fn part_numbers(function: &str) -> impl Iterator<Item = usize> {
+    let numbers = FUNCTIONS
+        .lines()
+        .find_map(|line| line.strip_prefix(function)?.strip_prefix(' '));
+    numbers.unwrap_or_default().split(' ').flat_map(str::parse)
 }
 
 #[cfg(test)]
@@ -45,8 +65,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_function_outside_the_core_loads_the_extended_bundle() {
-        assert_eq!(parts_for("snapshot"), [CORE]);
-        assert_eq!(parts_for("aim"), [CORE, EXTENDED]);
+    fn a_part_is_sent_once_and_only_for_a_function_that_needs_it() {
+        let mut loaded = LoadedParts::default();
+        let first = loaded.load("identity");
+        assert!(!first.is_empty() && first.len() < ISOLATED.len() / 10);
+        assert_eq!(loaded.load("identity"), "");
+        let next = loaded.load("snapshot");
+        let alone = LoadedParts::default().load("snapshot");
+        assert!(!next.is_empty() && next.len() < alone.len());
     }
 }

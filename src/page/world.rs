@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::bundle;
+use super::bundle::LoadedParts;
 use crate::cdp::commands::{CallFunctionOn, Evaluate};
 use crate::cdp::replies::Evaluated;
 use crate::cdp::{Reply, Session, WorldId};
@@ -26,8 +26,7 @@ pub struct World {
     pub id: WorldId,
     /// The id that older commands take, which is unique only within one process.
     pub number: u32,
-    /// How many parts of the bundle the world has been sent.
-    loaded_parts: Arc<Mutex<usize>>,
+    loaded_parts: Arc<Mutex<LoadedParts>>,
     /// The document has been searched for the closed shadow roots that its HTML declares.
     knows_declared_roots: Arc<AtomicBool>,
 }
@@ -55,12 +54,12 @@ impl World {
     /// commands in order. A world that has them from an earlier attachment ignores them.
     pub fn load_scripts_for(&self, function: &str) {
         let mut loaded = lock(&self.loaded_parts);
-        for part in bundle::parts_for(function).into_iter().skip(*loaded) {
+        let script = loaded.load(function);
+        if !script.is_empty() {
             self.session.post(Evaluate {
                 silent: Some(true),
-                ..self.evaluate(part)
+                ..self.evaluate(script)
             });
-            *loaded += 1;
         }
     }
 

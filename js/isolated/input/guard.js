@@ -17,7 +17,7 @@ import { eventReaches, isOnInnerControl } from "../dom/hit-test.js";
 import { clickSurfaceOf } from "../dom/labels.js";
 import { closestWhere, elementAt } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
-import { closedRootOf } from "../early-state.js";
+import { closedRootOf, setPointerHandler } from "../early-state.js";
 import { report } from "../report.js";
 
 /**
@@ -81,6 +81,7 @@ export function armGuard(el, gesture) {
   }
   activeGuard?.observer.disconnect();
   activeGuard = { el, gesture, signature: signatureOf(el), state: "unseen", added, observer };
+  setPointerHandler(onPointerEvent);
 }
 
 /**
@@ -171,7 +172,7 @@ export function cancelEvent(event) {
  * Handles a pointer event before the page sees it.
  * @param {Event} event
  */
-export function onPointerEvent(event) {
+function onPointerEvent(event) {
   const guard = activeGuard;
   if (!guard || !event.isTrusted || !(event instanceof MouseEvent) || guard.state === "landed") {
     return;

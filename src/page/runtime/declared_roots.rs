@@ -38,7 +38,8 @@ impl Document<'_> {
     /// Returns the ids of the closed roots of the elements that an expression lists. Returns `None`
     /// if the document cannot say, which the caller's next call will report.
     fn closed_roots_of(&self, expression: &'static str) -> Option<Vec<u32>> {
-        self.world.load_scripts_for("snapshot");
+        // The globals come with any function, and this one has the least code.
+        self.world.load_scripts_for("identity");
         let reply = self.world.session.send(EvaluateDeeply {
             expression,
             unique_context_id: self.world.id.clone(),

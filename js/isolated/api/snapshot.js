@@ -1,0 +1,3 @@
+// The function that takes a snapshot.
+
+export { snapshot } from "../snapshot/snapshot.js";
