@@ -94,6 +94,17 @@ impl From<&str> for StepId {
     }
 }
 
+/// A part of a picture that differs from its baseline, in the picture's pixels.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedRegion {
+    pub x: usize,
+    pub y: usize,
+    pub width: usize,
+    pub height: usize,
+    /// The lines of the snapshot that lie in it.
+    pub lines: Vec<String>,
+}
+
 /// Declares [`Details`], and a method on [`Error`] for each field that names a setter.
 macro_rules! details {
     ($($(#[$doc:meta])* $field:ident $(, $setter:ident)?: $type:ty;)*) => {
@@ -143,6 +154,18 @@ details! {
     snapshot: String;
     /// How many more controls the page has than `snapshot` shows.
     omitted_controls: usize;
+    /// The share of the compared pixels that differ from the baseline, from 0 to 1.
+    diff_share, with_diff_share: f64;
+    /// How many pixels differ from the baseline.
+    diff_pixels, with_diff_pixels: usize;
+    /// The parts of the picture that differ, the most changed first.
+    regions, with_regions: Vec<ChangedRegion>;
+    /// How many more parts differ than `regions` shows.
+    omitted_regions: usize;
+    /// A picture with the differing pixels in red.
+    diff_file, with_diff_file: PathBuf;
+    /// The picture that was compared with the baseline.
+    actual_file, with_actual_file: PathBuf;
     /// Why `browse agent` stopped.
     stop, with_stop: StopReason;
     /// The origin that asked for a login, or where a secret was refused.

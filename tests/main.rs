@@ -6,6 +6,8 @@ mod actions;
 mod agent;
 mod aiming;
 mod attaching;
+mod audit;
+mod baselines;
 mod brevity;
 mod calling;
 mod capture;

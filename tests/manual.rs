@@ -39,12 +39,19 @@ fn generated_pages_are_current() {
 fn examples_run_as_typed() {
     for page in [
         "README.md",
+        "docs/checking.md",
         "docs/workflows.md",
         "skills/agent-browser/SKILL.md",
+        "skills/agent-browser/references/checking.md",
         "skills/browser-profile/SKILL.md",
     ] {
         let world = World::new("");
-        for example in ["examples/order.html", "examples/workflows/order.json"] {
+        world.link_packages();
+        for example in [
+            "examples/order.html",
+            "examples/signup.html",
+            "examples/workflows/order.json",
+        ] {
             world.write(example, fs::read(project(example)).unwrap());
         }
         let folder = Path::new(env!("CARGO_BIN_EXE_browse")).parent().unwrap();

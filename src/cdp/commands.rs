@@ -150,8 +150,12 @@ commands! {
     GetLayoutMetrics = "Page.getLayoutMetrics" {} -> LayoutMetrics;
     GetNavigationHistory = "Page.getNavigationHistory" {} -> NavigationHistory;
     Navigate = "Page.navigate" { url: String } -> Navigated;
-    PrintToPdf = "Page.printToPDF" { print_background: bool, prefer_c_s_s_page_size: bool }
-        -> Base64Data;
+    PrintToPdf = "Page.printToPDF" {
+        print_background: bool,
+        prefer_c_s_s_page_size: bool,
+        paper_width: Option<f64>,
+        paper_height: Option<f64>,
+    } -> Base64Data;
     Reload = "Page.reload" {} -> Done;
     StartScreencast = "Page.startScreencast" {
         format: &'static str,

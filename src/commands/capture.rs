@@ -11,7 +11,7 @@ use super::outcome::{Outcome, Picture, StepValue};
 use super::playwright::{Code, Codegen, NoCode};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
-use crate::page::{Format, Page, ScreenshotOptions, SnapshotOptions, Target};
+use crate::page::{Format, Page, PdfOptions, ScreenshotOptions, SnapshotOptions, Target};
 
 family!(Snapshot, Screenshot, Pdf);
 
@@ -138,7 +138,12 @@ impl Command for Screenshot {
         let image = if self.compact {
             page.capture().compact_screenshot(&self.options)?
         } else {
-            page.capture().screenshot(&self.options, format)?
+            let options = ScreenshotOptions {
+                // A PNG with a name may become a baseline, so it is taken as `expect` takes its own.
+                still: self.file.is_some() && format == Format::Png,
+                ..self.options.clone()
+            };
+            page.capture().screenshot(&options, format)?
         };
         let is_confined = page.output().allowlist().is_restricted();
         let mut picture = Picture {
@@ -170,33 +175,52 @@ impl Command for Screenshot {
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        let subject = match &self.options.selector {
-            Some(target) => cx.element(target)?,
-            None => "page".into(),
-        };
-        let stem = match &self.file {
-            Some(file) if !cx.has_secret_in(ArgumentKind::Path) => file
-                .file_stem()
-                .ok_or(NoCode::Unsupported)?
-                .to_string_lossy(),
-            _ => "page".into(),
-        };
-        let name = json!(format!("{stem}.png"));
-        let full_page = if self.options.full_page {
-            ", fullPage: true"
-        } else {
-            ""
-        };
+        let (subject, mut options) = picture_code(cx, &self.options)?;
+        let name = file_name_code(cx, self.file.as_deref(), "png");
+        options.insert(0, format!("path: test.info().outputPath({name})"));
         Ok(format!(
-            "await {subject}.screenshot({{ path: test.info().outputPath({name}){full_page} }});"
+            "await {subject}.screenshot({{ {} }});",
+            options.join(", ")
         ))
     }
+}
+
+/// Returns the Playwright code of what a picture shows, and of its options.
+pub(super) fn picture_code(
+    cx: &Codegen<'_>,
+    picture: &ScreenshotOptions,
+) -> Result<(String, Vec<String>), NoCode> {
+    let subject = match &picture.selector {
+        Some(target) => cx.element(target)?,
+        None => "page".into(),
+    };
+    let mut options = Vec::new();
+    if picture.full_page {
+        options.push("fullPage: true".into());
+    }
+    let masks = picture.masks.iter().map(|mask| cx.all_matches(mask));
+    let masks = masks.collect::<Result<Vec<_>, _>>()?;
+    if !masks.is_empty() {
+        options.push(format!("mask: [{}]", masks.join(", ")));
+    }
+    Ok((subject, options))
+}
+
+/// Returns a file's name as a string literal, without its folder and with this extension.
+pub(super) fn file_name_code(cx: &Codegen<'_>, file: Option<&Path>, extension: &str) -> String {
+    let stem = file
+        .filter(|_| !cx.has_secret_in(ArgumentKind::Path))
+        .and_then(Path::file_stem)
+        .map_or("page".into(), |stem| stem.to_string_lossy());
+    json!(format!("{stem}.{extension}")).to_string()
 }
 
 /// Print the page to a PDF
 #[derive(Debug, Args)]
 pub struct Pdf {
     file: Option<PathBuf>,
+    #[command(flatten)]
+    options: PdfOptions,
 }
 
 impl Command for Pdf {
@@ -211,7 +235,7 @@ impl Command for Pdf {
     }
 
     fn check(&self) -> Result<()> {
-        Ok(())
+        self.options.check()
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
@@ -223,11 +247,21 @@ impl Command for Pdf {
             }
         });
         page.output()
-            .save(name.as_deref(), "page", "pdf", &page.capture().pdf()?)
+            .save(
+                name.as_deref(),
+                "page",
+                "pdf",
+                &page.capture().pdf(&self.options)?,
+            )
             .map(Outcome::file)
     }
 
-    fn playwright(&self, _: &Codegen<'_>) -> Code {
-        Err(NoCode::Unsupported)
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let name = file_name_code(cx, self.file.as_deref(), "pdf");
+        let mut options = vec![format!("path: test.info().outputPath({name})")];
+        for (key, value) in self.options.for_playwright() {
+            options.push(format!("{key}: {value}"));
+        }
+        Ok(format!("await page.pdf({{ {} }});", options.join(", ")))
     }
 }

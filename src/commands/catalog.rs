@@ -145,7 +145,6 @@ mod tests {
             "analyze",
             "run-code",
             "extract",
-            "pdf",
             "route",
             "cookies",
             "storage",

@@ -1,19 +1,24 @@
-//! The command that checks the page.
+//! The commands that check the page.
+
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
 use super::arguments::{EnteredText, collapse_whitespace};
+use super::capture::{file_name_code, image_name, picture_code};
 use super::command::{Command, family};
 use super::outcome::Outcome;
-use super::playwright::{Code, Codegen, regexp};
+use super::playwright::{Code, Codegen, NoCode, regexp};
 use super::read::shown_value;
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{self, Error, Result, shorten};
 use crate::formats::Glob;
-use crate::page::{Page, Presence, Spacing, Target, fold_typography};
+use crate::page::{
+    AuditOptions, ComparisonOptions, Format, Page, Presence, Spacing, Target, fold_typography,
+};
 
-family!(Expect);
+family!(Expect, Audit);
 
 /// Elements that are not expected to hold a frame, so Playwright's own assertion reads all their text.
 const FRAMELESS_TAGS: [&str; 22] = [
@@ -25,7 +30,29 @@ const FRAMELESS_TAGS: [&str; 22] = [
 #[derive(Debug, Args)]
 pub struct Expect {
     #[command(subcommand)]
-    claim: Claim,
+    expectation: Expectation,
+}
+
+#[derive(Debug, Subcommand)]
+enum Expectation {
+    #[command(flatten)]
+    Claim(Claim),
+    /// The page looks like the baseline that `screenshot FILE` saved. A failure gives `regions` and `diff_file`
+    Screenshot {
+        #[arg(value_parser = baseline_name)]
+        file: PathBuf,
+        #[command(flatten)]
+        options: ComparisonOptions,
+    },
+}
+
+fn baseline_name(text: &str) -> Result<PathBuf, String> {
+    let name = image_name(text)?;
+    let extension = name.extension().unwrap_or_default().to_string_lossy();
+    if Format::from_extension(&extension) != Some(Format::Png) {
+        return Err("a baseline is a .png file, since the other formats change the pixels".into());
+    }
+    Ok(name)
 }
 
 #[derive(Debug, Subcommand)]
@@ -128,6 +155,74 @@ impl Claim {
             Self::Title { text } => Observation::of_text(&page.navigation().visit()?.title, text),
         })
     }
+
+    /// Waits until the claim holds.
+    fn verify(&self, page: Page<'_>) -> Result<Outcome> {
+        page.retry(|| {
+            let Observation {
+                holds,
+                seen: observed,
+            } = self.observe(page)?;
+            if holds {
+                return Ok(Outcome::default());
+            }
+            let (mut expected, subject) = self.expected();
+            // A password that did not match is not repeated.
+            if observed == "***" {
+                expected = "***".into();
+            }
+            let seen = if observed.is_null() {
+                "nothing matches".into()
+            } else {
+                format!("saw {}", shorten(&observed.to_string(), 200))
+            };
+            let mut error = Error::new(
+                error::Code::ExpectationFailed,
+                format!("expected {subject} {expected}, but {seen}"),
+            );
+            if let Self::Url { glob } = self {
+                error.hint = glob.explain_mismatch(observed.as_str());
+            }
+            Err(error
+                .with_expected(expected)
+                .with_observed(observed)
+                .transient())
+        })
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let assertion = match self {
+            Self::Text { target, text } => {
+                let element = cx.text_element(target)?;
+                if cx.reads_frames() && !FRAMELESS_TAGS.contains(&cx.element_type(target)) {
+                    let text = cx.collapsed_text(text);
+                    format!("expect.poll(() => shownText({element})).toContain({text})")
+                } else {
+                    let text = cx.text(text);
+                    format!("expect({element}).toContainText({text}, {{ useInnerText: true }})")
+                }
+            }
+            Self::Value { target, value } => format!(
+                "expect({}).toHaveValue({})",
+                cx.element(target)?,
+                cx.text(value)
+            ),
+            Self::Count { target, count } => {
+                format!("expect({}).toHaveCount({count})", cx.all_matches(target)?)
+            }
+            Self::Visible { target } => {
+                format!("expect({}).toBeVisible()", cx.visible_element(target)?)
+            }
+            Self::Hidden { target } => return cx.expect_hidden(target),
+            Self::Checked { target } => format!("expect({}).toBeChecked()", cx.element(target)?),
+            Self::Url { glob } => format!("expect(page).toHaveURL({})", regexp(glob)),
+            Self::Title { text } => format!(
+                "expect.poll(() => page.title()).toContain({})",
+                cx.text(text)
+            ),
+        };
+        Ok(format!("await {assertion};"))
+    }
 }
 
 struct Observation {
@@ -167,69 +262,72 @@ impl Command for Expect {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.retry(|| {
-            let Observation {
-                holds,
-                seen: observed,
-            } = self.claim.observe(page)?;
-            if holds {
-                return Ok(Outcome::default());
+        match &self.expectation {
+            Expectation::Claim(claim) => claim.verify(page),
+            Expectation::Screenshot { file, options } => {
+                let allowed = page.capture().expect_picture(file, options)?;
+                Ok(allowed.map(Outcome::data).unwrap_or_default())
             }
-            let (mut expected, subject) = self.claim.expected();
-            // A password that did not match is not repeated.
-            if observed == "***" {
-                expected = "***".into();
-            }
-            let seen = if observed.is_null() {
-                "nothing matches".into()
-            } else {
-                format!("saw {}", shorten(&observed.to_string(), 200))
-            };
-            let mut error = Error::new(
-                error::Code::ExpectationFailed,
-                format!("expected {subject} {expected}, but {seen}"),
-            );
-            if let Claim::Url { glob } = &self.claim {
-                error.hint = glob.explain_mismatch(observed.as_str());
-            }
-            Err(error
-                .with_expected(expected)
-                .with_observed(observed)
-                .transient())
-        })
+        }
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
-        let assertion = match &self.claim {
-            Claim::Text { target, text } => {
-                let element = cx.text_element(target)?;
-                if cx.reads_frames() && !FRAMELESS_TAGS.contains(&cx.element_type(target)) {
-                    let text = cx.collapsed_text(text);
-                    format!("expect.poll(() => shownText({element})).toContain({text})")
-                } else {
-                    let text = cx.text(text);
-                    format!("expect({element}).toContainText({text}, {{ useInnerText: true }})")
-                }
-            }
-            Claim::Value { target, value } => format!(
-                "expect({}).toHaveValue({})",
-                cx.element(target)?,
-                cx.text(value)
-            ),
-            Claim::Count { target, count } => {
-                format!("expect({}).toHaveCount({count})", cx.all_matches(target)?)
-            }
-            Claim::Visible { target } => {
-                format!("expect({}).toBeVisible()", cx.visible_element(target)?)
-            }
-            Claim::Hidden { target } => return cx.expect_hidden(target),
-            Claim::Checked { target } => format!("expect({}).toBeChecked()", cx.element(target)?),
-            Claim::Url { glob } => format!("expect(page).toHaveURL({})", regexp(glob)),
-            Claim::Title { text } => format!(
-                "expect.poll(() => page.title()).toContain({})",
-                cx.text(text)
-            ),
+        let (file, comparison) = match &self.expectation {
+            Expectation::Claim(claim) => return claim.playwright(cx),
+            Expectation::Screenshot { file, options } => (file, options),
         };
-        Ok(format!("await {assertion};"))
+        let (subject, mut options) = picture_code(cx, &comparison.screenshot())?;
+        options.push(format!("maxDiffPixelRatio: {}", comparison.max_diff));
+        Ok(format!(
+            "await expect({subject}).toHaveScreenshot({}, {{ {} }});",
+            file_name_code(cx, Some(file), "png"),
+            options.join(", ")
+        ))
+    }
+}
+
+/// The accessibility `violations` that axe-core finds, worst first, with a target for each element
+#[derive(Debug, Args)]
+pub struct Audit {
+    #[command(flatten)]
+    options: AuditOptions,
+}
+
+impl Command for Audit {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(&self, page: Page<'_>) -> Result<Outcome> {
+        page.auditor().audit(&self.options).map(Outcome::data)
+    }
+
+    fn playwright(&self, cx: &Codegen<'_>) -> Code {
+        let mut builder =
+            r#"new (await import("@axe-core/playwright")).AxeBuilder({ page })"#.to_owned();
+        for (method, names) in [
+            ("withTags", &self.options.tags),
+            ("withRules", &self.options.rules),
+        ] {
+            if !names.is_empty() {
+                let names: Vec<_> = names.iter().map(|name| cx.text(name)).collect();
+                builder += &format!(".{method}([{}])", names.join(", "));
+            }
+        }
+        // The builder takes no locator.
+        if self.options.target.is_some() && cx.is_standalone() {
+            return Err(NoCode::Unsupported);
+        }
+        cx.only_standalone(&format!("await {builder}.analyze();"))
     }
 }

@@ -1,5 +1,6 @@
 //! File formats and patterns. Nothing here talks to a browser.
 
+pub mod bitmap;
 pub mod charset;
 pub mod console;
 pub mod exchange;
@@ -7,6 +8,7 @@ pub mod glob;
 pub mod har;
 pub mod markdown;
 pub mod mp4;
+pub mod pixel_diff;
 mod request_report;
 pub mod table;
 pub mod trace;

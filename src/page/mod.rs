@@ -5,8 +5,9 @@
 //!
 //! Imports point one way. From the bottom: `state` (what the browser's events have told us),
 //! `runtime` (calls into documents), `tabs`, `navigation`, `outline`, `target`, then `snapshot`,
-//! `extract`, `input` and `capture`, and at the top `subsystems` and `tab_set`.
+//! `extract`, `audit`, `input` and `capture`, and at the top `subsystems` and `tab_set`.
 
+mod audit;
 mod bundle;
 mod capture;
 mod config;
@@ -32,7 +33,10 @@ mod tabs;
 mod target;
 mod world;
 
+pub use audit::run::AuditOptions;
+pub use capture::compare::ComparisonOptions;
 pub use capture::image::Format;
+pub use capture::pdf::PdfOptions;
 pub use capture::recordings::Medium;
 pub use capture::screencast::{Screencast, TabsHandle};
 pub use capture::screenshot::ScreenshotOptions;

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::audit::run::Auditor;
 use super::capture::recordings::{RecordingMemory, Recordings};
 use super::capture::screenshot::Capture;
 use super::config::Config;
@@ -187,6 +188,13 @@ impl<'a> Page<'a> {
             targets: self.targets(),
             snapshots: self.snapshots(),
             limits: self.picture_limits,
+        }
+    }
+
+    pub fn auditor(&self) -> Auditor<'a> {
+        Auditor {
+            navigation: self.navigation(),
+            targets: self.targets(),
         }
     }
 

@@ -40,7 +40,7 @@ macro_rules! skill {
 }
 
 const SKILLS: [Skill; 2] = [
-    skill!("agent-browser": "SKILL.md" "references/steps.md" "references/flags.md"),
+    skill!("agent-browser": "SKILL.md" "references/steps.md" "references/flags.md" "references/checking.md"),
     skill!("browser-profile": "SKILL.md"),
 ];
 

@@ -16,6 +16,10 @@ const DEFAULT_IMAGE_SIDE: u32 = 2000;
 /// Options that put a picture in the result's text. A tool returns its pictures separately.
 const INLINE_IMAGE_OPTIONS: [&str; 2] = ["inline", "compact"];
 
+/// The id of `screenshot --mask`. Few calls need it and every request pays for a tool's schema, so
+/// only the list tool takes it.
+const RARE_OPTION: &str = "masks";
+
 /// The argument that every tool has besides those of its command.
 const TIMEOUT: &str = "timeout";
 
@@ -124,14 +128,15 @@ fn is_offered(argument: &Arg, command: &CommandInfo) -> bool {
     if argument
         .get_long()
         .is_some_and(|long| INLINE_IMAGE_OPTIONS.contains(&long))
+        || argument.get_id() == RARE_OPTION
     {
         return false;
     }
     // A client may call a read-only tool without asking its user, so such a tool must not be able
-    // to overwrite a file or run a script.
-    let can_change = matches!(
-        ArgumentKind::of(argument),
-        ArgumentKind::Path | ArgumentKind::Script
-    );
+    // to overwrite a file or run a script. A file that it cannot do without is one that it reads.
+    let can_change = match ArgumentKind::of(argument) {
+        ArgumentKind::Path => !argument.is_required_set(),
+        kind => kind == ArgumentKind::Script,
+    };
     !(command.read_only && can_change)
 }

@@ -54,6 +54,27 @@ export async function drawPatches(patches) {
 }
 
 /**
+ * Covers areas of the page with the colour that `src/page/capture/mask.rs` names.
+ * @param {Area[]} areas
+ */
+export function drawMasks(areas) {
+  const root = addLayer();
+  for (const { x, y, width, height } of areas) {
+    const mask = document.createElement("div");
+    mask.style.cssText = [
+      "position:absolute",
+      "background:#f0f",
+      "forced-color-adjust:none",
+      `left:${x}px`,
+      `top:${y}px`,
+      `width:${width}px`,
+      `height:${height}px`,
+    ].join(";");
+    root.append(mask);
+  }
+}
+
+/**
  * Draws each control's outline and ref number. Returns the numbers that were drawn, which leaves
  * out controls that are scrolled out of their panes.
  * @param {[number, number][]} marks Pairs of an element's id and its ref number.

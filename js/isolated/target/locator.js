@@ -148,3 +148,11 @@ export function locatorOf(id) {
 export function framePath(frame) {
   return cssPath(frameOwner(frame));
 }
+
+/**
+ * Returns a selector for the element itself, even if a click would go to its label.
+ * @param {number} id
+ */
+export function selectorOf(id) {
+  return cssPath(element(id));
+}

@@ -3,6 +3,10 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use crate::error::{Code, Error, Result};
+use crate::formats::bitmap::PixelBox;
+use crate::page::geometry::{Point, Rect};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Format {
     #[default]
@@ -38,12 +42,39 @@ impl Format {
     }
 }
 
+/// Where a picture lies on the page.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    /// The picture's top left corner, in the main document's coordinates.
+    pub origin: Point,
+    /// The picture's pixels for each CSS pixel.
+    pub scale: f64,
+}
+
+impl Placement {
+    /// Returns the pixels that a box of the main document touches.
+    pub(super) fn pixels_of(self, rect: Rect) -> PixelBox {
+        let column = |x: f64| (x - self.origin.x) * self.scale;
+        let row = |y: f64| (y - self.origin.y) * self.scale;
+        // The casts turn what lies before the picture into 0.
+        PixelBox {
+            left: column(rect.x).floor() as usize,
+            top: row(rect.y).floor() as usize,
+            right: column(rect.x + rect.width).ceil() as usize,
+            bottom: row(rect.y + rect.height).ceil() as usize,
+        }
+    }
+}
+
 pub struct Image {
     pub bytes: Vec<u8>,
     pub width: u32,
     pub height: u32,
     /// The snapshot lines of the controls that `--annotate` marked.
     pub legend: Option<String>,
+    /// The boxes that `--mask` covered, in the main document's coordinates.
+    pub(super) masks: Vec<Rect>,
+    pub(super) placement: Placement,
     /// How many CSS pixels one of its pixels covers, if it shows the viewport and nothing else.
     pub viewport_scale: Option<f64>,
 }
@@ -71,4 +102,13 @@ impl Image {
             BASE64_STANDARD.encode(&self.bytes)
         )
     }
+}
+
+pub(super) fn decode_base64(data: &str) -> Result<Vec<u8>> {
+    BASE64_STANDARD.decode(data).map_err(|cause| {
+        Error::new(
+            Code::Internal,
+            format!("the browser sent a damaged file: {cause}"),
+        )
+    })
 }

@@ -20,6 +20,8 @@ pub struct OutlineOptions {
     pub viewport_only: bool,
     /// The lines of these elements get [`Line::marked`].
     pub marked: Vec<(FrameId, ElementId)>,
+    /// Each line gets [`Line::boxes`].
+    pub boxes: bool,
 }
 
 /// The options as the page script takes them, for one document.
@@ -88,7 +90,12 @@ impl<'a> Outline<'a> {
             mark: marked.map(|(_, element)| *element).collect(),
             once: self.skip_ref_tracking,
         };
-        for mut line in document.call::<Vec<Line>>("snapshot", (scope, script_options))? {
+        let lines: Vec<Line> = if options.boxes {
+            document.call("snapshotWithBoxes", (scope, script_options))?
+        } else {
+            document.call("snapshot", (scope, script_options))?
+        };
+        for mut line in lines {
             if let Some(iframe) = iframe {
                 inherit_from_iframe(&mut line, iframe);
             }

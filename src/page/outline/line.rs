@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::cdp::FrameId;
+use crate::page::geometry::Rect;
 use crate::page::runtime::document::ElementId;
 
 /// One node of a snapshot, as `js/isolated/snapshot` gives it.
@@ -42,6 +43,8 @@ pub struct Line {
     pub offscreen: bool,
     /// The element, if it is one of those that the caller asked to have marked.
     pub marked: Option<ElementId>,
+    /// Where the line is drawn in its frame's viewport, if the caller asked for that.
+    pub boxes: Vec<Rect>,
 }
 
 /// Returns a JSON string in which nothing could be taken for a line break.

@@ -4,5 +4,6 @@ pub mod collect;
 pub mod fold;
 pub mod line;
 pub mod line_target;
+pub mod read_line;
 pub mod refs;
 mod twins;

@@ -38,10 +38,10 @@ impl Drop for NodeHandle {
 
 /// Where a child frame's viewport lies in its parent's.
 #[derive(Deserialize)]
-struct FramePosition {
-    x: f64,
-    y: f64,
-    scale: f64,
+pub struct FramePosition {
+    pub x: f64,
+    pub y: f64,
+    pub scale: f64,
 }
 
 /// Returns the error for a document that has been replaced, or has not come yet.
@@ -255,12 +255,17 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
+    /// Returns where this document's viewport lies in its parent's.
+    pub fn place_in(&self, parent: &Self) -> Result<FramePosition> {
+        parent.call("framePlace", (&self.frame,))
+    }
+
     /// Converts a box in this document's viewport to the tab's viewport.
     pub fn rect_in_tab(&self, rect: Rect) -> Result<Rect> {
         let Some(parent) = self.parent()? else {
             return Ok(rect);
         };
-        let FramePosition { x, y, scale } = parent.call("framePlace", (&self.frame,))?;
+        let FramePosition { x, y, scale } = self.place_in(&parent)?;
         parent.rect_in_tab(Rect {
             x: x + rect.x * scale,
             y: y + rect.y * scale,

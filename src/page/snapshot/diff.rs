@@ -24,12 +24,12 @@ pub struct Baseline {
 }
 
 #[derive(Clone)]
-struct ComparedLine {
-    text: String,
+pub(super) struct ComparedLine {
+    pub text: String,
     /// The text without `nth=`, which changes on every later twin when one is removed.
-    key: String,
-    has_ref: bool,
-    is_dialog: bool,
+    pub key: String,
+    pub has_ref: bool,
+    pub is_dialog: bool,
 }
 
 impl Baseline {
@@ -115,7 +115,7 @@ impl Baseline {
 }
 
 /// Returns the lines that `others` lacks. A line that repeats counts as often as it occurs.
-fn missing<'a, 'b>(
+pub(super) fn missing<'a, 'b>(
     lines: &'a [ComparedLine],
     others: impl IntoIterator<Item = &'b ComparedLine>,
 ) -> Vec<&'a ComparedLine> {

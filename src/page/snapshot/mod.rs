@@ -4,4 +4,5 @@ mod diff;
 mod failure_context;
 mod filter;
 pub mod options;
+mod saved;
 pub mod take;

@@ -1,5 +1,7 @@
 //! The options of the `snapshot` command and step. Their comments are the help text.
 
+use std::path::PathBuf;
+
 use crate::page::target::parse::Target;
 
 /// What a snapshot should show.
@@ -23,6 +25,9 @@ pub struct SnapshotOptions {
     /// Only the lines that came (+) or went (-) since the last snapshot
     #[arg(long)]
     pub diff: bool,
+    /// Compare with the snapshot saved in this file, whatever its refs. It implies --diff
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
     /// Only the lines that have this text, in any case, with the lines that they are in and those in them
     #[arg(long, value_name = "TEXT")]
     pub find: Option<String>,

@@ -9,6 +9,7 @@ use super::diff::Baseline;
 use super::failure_context;
 use super::filter::filter;
 use super::options::SnapshotOptions;
+use super::saved;
 use crate::cdp::{FrameId, TabId};
 use crate::deadline::lock;
 use crate::error::{Error, Result};
@@ -80,9 +81,17 @@ impl<'a> Snapshots<'a> {
     }
 
     pub fn snapshot(&self, options: &SnapshotOptions) -> Result<Snapshot> {
+        let saved = match &options.baseline {
+            Some(name) => Some(saved::read(self.tab.output, name)?),
+            None => None,
+        };
         let lines = self.read_page(options)?;
-        let changes = self.compare_with_previous(&lines, options);
+        let mut changes = self.compare_with_previous(&lines, options);
         let lines = filter(lines, options);
+        if let Some(saved) = saved {
+            let mask = self.tab.output.mask();
+            changes = Some(saved::changes(filter(saved, options), &lines, mask));
+        }
         Ok(Snapshot {
             text: changes.unwrap_or_else(|| render(&lines)),
             element_count: lines.len(),
@@ -134,9 +143,19 @@ impl<'a> Snapshots<'a> {
         let outline_options = OutlineOptions {
             urls: options.urls,
             viewport_only: options.viewport_only,
-            marked: Vec::new(),
+            ..OutlineOptions::default()
         };
         self.outline.lines(&document, scope, &outline_options)
+    }
+
+    /// Returns the lines of the whole page, each with the boxes in which it is drawn.
+    pub(in crate::page) fn lines_with_boxes(&self) -> Result<Vec<Line>> {
+        let options = OutlineOptions {
+            boxes: true,
+            ..OutlineOptions::default()
+        };
+        self.outline
+            .lines(&self.tab.main_document()?, None, &options)
     }
 
     /// Returns the lines, and keeps what the end of the call would otherwise have to ask again.

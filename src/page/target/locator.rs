@@ -45,6 +45,21 @@ pub fn locate(
     })
 }
 
+/// Returns a target that matches this element and no other, or `None` if the search cannot reach
+/// it. It builds no outline unless the element is a control whose name no other has.
+pub fn unique_target(search: Search<'_>, element: &Element<'_>) -> Result<Option<String>> {
+    let control: Option<ElementDescription> = element.call("soleControl", &[])?;
+    if let Some(control) = control.filter(|control| !control.name.is_empty()) {
+        let line = line_target(&control);
+        if position(search, &line.as_str().into(), element) == Some((0, 1)) {
+            return Ok(Some(line));
+        }
+    }
+    let css: String = element.call("selectorOf", &[])?;
+    let path = css_target(&frame_selectors(element)?, &css);
+    Ok(narrowed(search, path, element))
+}
+
 /// Describes an element. `soleControl` does that cheaply if no other control is like it, while
 /// `locatorOf` has to walk the whole page.
 fn describe(element: &Element<'_>) -> Result<ElementDescription> {
@@ -76,32 +91,42 @@ fn portable_target(
     description: &ElementDescription,
     frames: &[String],
 ) -> String {
-    if !description.role.is_empty() {
-        let ElementDescription {
-            role, name, row, ..
-        } = description.clone();
-        // A page must not be able to name one of the caller's secrets with `{{NAME}}`. A name with
-        // a brace is a JSON string, where the escape means the same.
-        let line = Line {
-            role,
-            name,
-            row,
-            ..Line::default()
-        }
-        .target()
-        .replace("{{", "\\u007b{");
-        match position(search, &line.as_str().into(), element) {
-            Some((_, 1)) => return line,
-            Some((index, _)) => return format!("{line} >> nth={index}"),
-            None => {}
-        }
+    if !description.role.is_empty()
+        && let Some(line) = narrowed(search, line_target(description), element)
+    {
+        return line;
     }
-    let parts: Vec<_> = frames
-        .iter()
-        .chain([&description.css])
-        .map(|css| format!("css={css}"))
-        .collect();
+    css_target(frames, &description.css)
+}
+
+fn line_target(description: &ElementDescription) -> String {
+    let ElementDescription {
+        role, name, row, ..
+    } = description.clone();
+    // A page must not be able to name one of the caller's secrets with `{{NAME}}`. A name with a
+    // brace is a JSON string, where the escape means the same.
+    Line {
+        role,
+        name,
+        row,
+        ..Line::default()
+    }
+    .target()
+    .replace("{{", "\\u007b{")
+}
+
+fn css_target(frames: &[String], css: &str) -> String {
+    let selectors = frames.iter().map(String::as_str).chain([css]);
+    let parts: Vec<_> = selectors.map(|css| format!("css={css}")).collect();
     parts.join(" >> ")
+}
+
+/// Returns the target with `nth=` if it has other matches too, or `None` if it misses the element.
+fn narrowed(search: Search<'_>, target: String, element: &Element<'_>) -> Option<String> {
+    match position(search, &target.as_str().into(), element)? {
+        (_, 1) => Some(target),
+        (index, _) => Some(format!("{target} >> nth={index}")),
+    }
 }
 
 /// Returns the element's index among a target's matches, and the number of matches.

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::element::Element;
-use super::locator::locate;
+use super::locator::{locate, unique_target};
 use super::notes::{Detail, Locator, LocatorNotes};
 use super::parse::{Part, Query, Target};
 use super::search::Search;
@@ -272,6 +272,11 @@ impl<'a> Targets<'a> {
         detail: Detail,
     ) -> Result<Locator> {
         locate(self.search, target, element, detail)
+    }
+
+    /// Returns a target that matches only this element, for a result that reports on it.
+    pub(in crate::page) fn target_of(&self, element: &Element<'_>) -> Result<Option<String>> {
+        unique_target(self.search, element)
     }
 
     /// Notes the element of a ref that the step may never look up, as when it waits for it to go.

@@ -1,0 +1,3 @@
+// The function that prepares a page for printing.
+
+export { overridePageRule } from "../capture/print.js";
