@@ -17,6 +17,7 @@ import { isolation } from "./tools/browse.mjs";
 const JOBS = "4";
 const PAGES = 200;
 const MANY_PAGES = 2000;
+const ROWS = 30;
 const SAMPLE_MS = 500;
 const SCRIPT = fileURLToPath(new URL("tools/playwright-many.mjs", import.meta.url));
 
@@ -28,57 +29,81 @@ const SCRIPT = fileURLToPath(new URL("tools/playwright-many.mjs", import.meta.ur
  * @returns {Promise<string>} The report, as Markdown.
  */
 export async function measureThroughput(setup, runs) {
-  const server = createServer((request, response) => {
-    response.writeHead(200, { "content-type": "text/html" });
-    response.end(
-      `<!doctype html><title>Item</title><h1>Item ${request.url}.</h1>${"<p>Some words, and <a href=/>a link</a>.".repeat(20)}`,
-    );
-  });
+  const server = createServer(answer);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
-  /** @type {Record<string, CommandLine>} */
-  const tools = {
-    browse: (list) => [
-      setup.browse,
-      "snapshot",
-      "--urls",
-      list,
-      "--jobs",
-      JOBS,
-      "--no-save",
-      "--browser-path",
-      setup.browser,
-    ],
+  const rows = [];
+  for (const isShared of [false, true]) {
+    const tools = commandLines(setup, isShared);
+    /** @type {Record<string, number[]>} */
+    const rates = { browse: [], playwright: [] };
+    for (let round = 1; round <= runs; round++) {
+      for (const [name, commandLine] of Object.entries(tools)) {
+        const rate = PAGES / (await visit(commandLine, origin, PAGES, false)).seconds;
+        rates[name].push(rate);
+        console.error(`round ${round}/${runs}, ${name}: ${rate.toFixed(1)} pages a second`);
+      }
+    }
+    const [ours, theirs] = [median(rates.browse), median(rates.playwright)];
+    const cells = [ours.toFixed(1), theirs.toFixed(1), (ours / theirs).toFixed(2)];
+    for (const count of [PAGES, MANY_PAGES]) {
+      cells.push((await visit(tools.browse, origin, count, true)).mib.toFixed(0));
+    }
+    rows.push(
+      `| ${isShared ? "One, with reused tabs" : "One for each page"} | ${cells.join(" | ")} |`,
+    );
+  }
+  server.close();
+  return [
+    `| Contexts | browse, pages a second | Playwright | Ratio | MiB at ${PAGES} pages | MiB at ${MANY_PAGES} |`,
+    "| --- | ---: | ---: | ---: | ---: | ---: |",
+    ...rows,
+  ].join("\n");
+}
+
+/**
+ * Serves pages that each fetch their rows. Only the last row has the text that proves a read.
+ * @type {import("node:http").RequestListener}
+ */
+function answer(request, response) {
+  const [, page, isData] = /^(\/\d+)(\/rows)?/.exec(request.url ?? "") ?? [];
+  if (isData) {
+    const names = Array.from({ length: ROWS }, (_, row) => `Product ${row}`);
+    names[ROWS - 1] = `Item ${page}.`;
+    response.writeHead(200, { "content-type": "application/json" });
+    response.end(JSON.stringify(names));
+    return;
+  }
+  response.writeHead(page ? 200 : 404, { "content-type": "text/html" });
+  response.end(`<!doctype html><title>List</title><h1>List</h1><table></table><script>
+    fetch(location.pathname + "/rows").then((rows) => rows.json()).then((names) => {
+      document.querySelector("table").innerHTML = names
+        .map((name, row) => "<tr><td><a href=/>" + name + "</a><td>" + row + ".50").join("");
+    })</script>`);
+}
+
+/**
+ * Returns each tool's command. Both print the text of each page once its rows are there.
+ * @param {import("./setup.mjs").Setup} setup
+ * @param {boolean} isShared
+ * @returns {Record<string, CommandLine>}
+ */
+function commandLines(setup, isShared) {
+  const sharing = isShared ? ["--shared-context"] : [];
+  const flags = ["--format=text", `--jobs=${JOBS}`, "--no-save", `--browser-path=${setup.browser}`];
+  const library = path.join(setup.folder, "node_modules/playwright-core");
+  return {
+    browse: (list) => [setup.browse, "scrape", "--urls", list, ...flags, ...sharing],
     playwright: (list) => [
       process.execPath,
       SCRIPT,
-      path.join(setup.folder, "node_modules/playwright-core"),
+      library,
       setup.browser,
       list,
       JOBS,
+      ...sharing,
     ],
   };
-  /** @type {Record<string, number[]>} */
-  const rates = { browse: [], playwright: [] };
-  for (let round = 1; round <= runs; round++) {
-    for (const [name, commandLine] of Object.entries(tools)) {
-      rates[name].push(PAGES / (await visit(commandLine, origin, PAGES, false)).seconds);
-      console.error(
-        `round ${round}/${runs}, ${name}: ${rates[name].at(-1)?.toFixed(1)} pages a second`,
-      );
-    }
-  }
-  const few = (await visit(tools.browse, origin, PAGES, true)).mib;
-  const many = (await visit(tools.browse, origin, MANY_PAGES, true)).mib;
-  server.close();
-  const ours = median(rates.browse);
-  const theirs = median(rates.playwright);
-  return [
-    "| Measure | Result |",
-    "| --- | --- |",
-    `| Pages a second, ${PAGES} pages, ${JOBS} at once (median of ${runs}) | browse ${ours.toFixed(1)}, Playwright ${theirs.toFixed(1)}: ${(ours / theirs).toFixed(2)} times |`,
-    `| Peak memory of browse and its browser | ${few.toFixed(0)} MiB at ${PAGES} pages, ${many.toFixed(0)} MiB at ${MANY_PAGES}: ${(many / few).toFixed(2)} times |`,
-  ].join("\n");
 }
 
 /**

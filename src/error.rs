@@ -56,6 +56,8 @@ pub enum Cause {
     ScriptSyntax,
     /// The page has stopped answering, so it must not be asked for a snapshot.
     Unresponsive,
+    /// A page did not come, for a reason that may pass by itself.
+    Network,
     /// Nothing matches this target.
     NoMatch(String),
     /// The control with this name needs the caller's approval.
@@ -174,7 +176,7 @@ details! {
     said, with_said: String;
     /// The tokens that the model used.
     usage, with_usage: Value;
-    /// How many times the model provider was asked.
+    /// How many times the model provider, or under `--retries` the page, was asked.
     attempts, with_attempts: u32;
     /// How long the model provider asked us to wait.
     retry_after_ms, with_retry_after_ms: u64;

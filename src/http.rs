@@ -43,6 +43,15 @@ pub fn is_loopback(host: &Host<impl AsRef<str>>) -> bool {
     }
 }
 
+/// Reads the value of a `Retry-After` header, which is a number of seconds or a date.
+pub fn retry_after(value: &str) -> Option<Duration> {
+    if let Ok(seconds) = value.trim().parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let at = chrono::DateTime::parse_from_rfc2822(value.trim()).ok()?;
+    (at.to_utc() - chrono::Utc::now()).to_std().ok()
+}
+
 /// Returns this many random bytes in hex, for use as an access token.
 pub fn token(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];

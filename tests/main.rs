@@ -16,6 +16,7 @@ mod configuration;
 mod confirm;
 mod controls;
 mod conversations;
+mod crawling;
 mod credentials;
 mod dashboard;
 mod dragging;

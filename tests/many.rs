@@ -10,11 +10,7 @@ use crate::support::{Reply, Run, World};
 
 /// The results in the order of the list.
 fn lines(run: &Run) -> Vec<Value> {
-    let mut lines: Vec<Value> = run
-        .stdout
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect();
+    let mut lines = run.lines();
     lines.sort_by_key(|line| line["index"].as_u64());
     lines
 }

@@ -1,22 +1,25 @@
-// Snapshots each URL of a list in a context of its own. Arguments: the library's folder, the
-// browser, the list, how many at once.
+// Prints the text of each URL of a list. Arguments: the library's folder, the browser, the list,
+// how many at once, and `--shared-context` for one context whose tabs are reused.
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
-const [library, executablePath, list, jobs] = process.argv.slice(2);
+const [library, executablePath, list, jobs, isShared] = process.argv.slice(2);
 const { chromium } = createRequire(import.meta.url)(library);
 const browser = await chromium.launch({ executablePath });
 const urls = readFileSync(list, "utf8").split("\n");
 
+const shared = isShared ? await browser.newContext() : null;
+
 /** @returns {Promise<void>} */
 async function work() {
+  const reused = await shared?.newPage();
   for (let url; (url = urls.shift());) {
-    const context = await browser.newContext();
-    const page = await context.newPage();
+    const page = reused ?? (await browser.newPage());
     await page.goto(url);
-    console.log(JSON.stringify({ url, snapshot: await page.ariaSnapshot({ mode: "ai" }) }));
-    await context.close();
+    await page.locator("tr").first().waitFor();
+    console.log(JSON.stringify({ url, content: await page.innerText("body") }));
+    if (!reused) await page.close();
   }
 }
 

@@ -75,6 +75,8 @@ const HEADLESS: &[&str] = &[
 const DISABLED_FEATURES: &[&str] = &[
     "BackForwardCache",
     "SpareRendererForSitePerProcess",
+    // Tabs of one site must not share a process, or one that hangs would stop the others.
+    "ProcessPerSiteUpToMainFrameThreshold",
     "PaintHolding",
     "RenderDocument",
     "DeferRendererTasksAfterInput",

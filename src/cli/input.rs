@@ -6,7 +6,7 @@ use std::path::Path;
 use super::configuration::Configuration;
 use crate::commands::parse_list;
 use crate::engine::Operation;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{await_text, read_limited, read_text};
 
 /// Returns what was piped in. A terminal is not waited for, and counts as empty.
@@ -21,7 +21,18 @@ pub fn read_stdin() -> Result<String> {
 pub fn read_into(operation: &mut Operation, configuration: &Configuration) -> Result<()> {
     let secrets = &configuration.secrets;
     let output_dir = &configuration.settings.output_dir;
+    let urls_file = operation.many_pages().and_then(|many| many.urls.clone());
     if let Some(source) = operation.step_source() {
+        let is_stdin = |file: &Path| file.as_os_str() == "-";
+        if source.commands.is_none()
+            && source.commands_file.as_deref().is_none_or(is_stdin)
+            && urls_file.as_deref().is_some_and(is_stdin)
+        {
+            return Err(
+                Error::invalid("stdin cannot hold both the steps and the URLs")
+                    .hint("Give the steps with --commands or --commands-file."),
+            );
+        }
         source.steps = match &source.commands {
             Some(text) => parse_list(text, "--commands", secrets)?,
             None => {
@@ -30,11 +41,9 @@ pub fn read_into(operation: &mut Operation, configuration: &Configuration) -> Re
             }
         };
     }
-    if let Some(url_list) = operation.url_list_mut()
-        && let Some(file) = &url_list.urls
-    {
-        let (text, name) = read_file_or_stdin(Some(file), output_dir)?;
-        url_list.read_list(&text, &name)?;
+    if let (Some(many), Some(file)) = (operation.many_pages_mut(), urls_file) {
+        let (text, name) = read_file_or_stdin(Some(&file), output_dir)?;
+        many.read_list(&text, &name)?;
     }
     Ok(())
 }

@@ -80,8 +80,8 @@ fn run_action(action: Action, configuration: Configuration) -> Result<u8> {
 fn run_operation(operation: &Operation, configuration: Configuration) -> Result<u8> {
     let Configuration { settings, mask, .. } = configuration;
     let style = Style::of(&settings);
-    match operation.url_list() {
-        Some(url_list) => batch::run(settings, mask, operation, url_list),
+    match operation.many_pages().filter(|many| many.flag().is_some()) {
+        Some(many) => batch::run(settings, mask, operation, many),
         None => Ok(report(&run_once(settings, mask, operation), style)),
     }
 }

@@ -141,6 +141,7 @@ impl Settings {
             skip_ref_tracking: false,
             before_write: None,
             context: None,
+            tab_owners: None,
             attached: self.endpoint().is_some(),
             proxy_credentials: self
                 .proxy

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::live_view::LiveView;
 use super::running_browser::{LaunchExtras, RunningBrowser};
+use super::shared_browser::SharedBrowser;
 use crate::config::Settings;
 use crate::deadline::{Deadline, limit};
 use crate::error::{Error, Result};
@@ -58,6 +59,9 @@ enum BrowserState {
     FailedToStart,
     /// It may have died since it started.
     Started(Box<RunningBrowser>),
+    /// Its tab still shows a page of a list, and waits for the next. Until that is opened, the
+    /// session has no tabs to read.
+    Kept(Box<RunningBrowser>),
 }
 
 /// A browser that starts when a step first needs it, and may be closed and started again.
@@ -200,9 +204,9 @@ impl BrowserSession {
         self.live_view = Some(live_view);
     }
 
-    /// Makes the sessions that `fork` returns share one browser, each in a context of its own.
-    /// A context cannot open a profile's folder, so each gets its cookies and localStorage.
-    pub fn share_browser(&mut self, call: &Deadline) -> Result<()> {
+    /// Makes the sessions that `fork` returns share one browser, and with `shares_context` one
+    /// context too. A context cannot open a profile's folder, so it gets its cookies and localStorage.
+    pub fn share_browser(&mut self, shares_context: bool, call: &Deadline) -> Result<()> {
         if self.settings.profile.is_some() {
             self.settings.read_only = true;
             let deadline = self.launch_and_step_deadline(call);
@@ -212,17 +216,42 @@ impl BrowserSession {
             self.browser = BrowserState::Absent;
             self.settings.profile = None;
         }
-        self.extras.shared = Some(Arc::default());
+        self.extras.shared = Some(Arc::new(SharedBrowser::new(shares_context)));
         Ok(())
     }
 
-    /// Returns a session for one page of `--urls`, with the same settings and login.
+    /// Returns a session for one worker of a list, with the same settings and login.
     pub fn fork(&self) -> Self {
         let mask = self.output.mask().clone();
         let mut session = Self::new(self.settings.clone(), mask, Lifetime::OneCall);
         session.extras.state.clone_from(&self.extras.state);
         session.extras.shared.clone_from(&self.extras.shared);
         session
+    }
+
+    /// Forgets the steps of the last page, or of the last attempt at this one.
+    pub fn start_again(&mut self) {
+        self.progress = Progress::default();
+    }
+
+    /// Adds a suffix to the names that steps give their files.
+    pub fn set_file_suffix(&mut self, suffix: &str, needs: &PageNeeds) {
+        self.output = self.output.with_suffix(suffix);
+        self.configure_tabs(needs);
+    }
+
+    /// Keeps the tab for the next page of a list. Returns false if it cannot be reused.
+    pub fn keep_tab(&mut self) -> bool {
+        let BrowserState::Started(running) = &mut self.browser else {
+            return false;
+        };
+        if !running.tabs.prepare_reuse() {
+            return false;
+        }
+        if let Some(running) = self.take_browser() {
+            self.browser = BrowserState::Kept(Box::new(running));
+        }
+        true
     }
 
     /// Returns a deadline with time for a launch and one step.
@@ -235,7 +264,7 @@ impl BrowserSession {
     pub fn tabs(&self) -> Option<&Tabs> {
         match &self.browser {
             BrowserState::Started(running) => Some(&running.tabs),
-            BrowserState::Absent | BrowserState::FailedToStart => None,
+            BrowserState::Absent | BrowserState::FailedToStart | BrowserState::Kept(_) => None,
         }
     }
 
@@ -268,6 +297,12 @@ impl BrowserSession {
         first: Option<&Address>,
         call: &Deadline,
     ) -> Result<&Tabs> {
+        self.browser = match mem::replace(&mut self.browser, BrowserState::Absent) {
+            BrowserState::Kept(running) if running.tabs.is_alive() => {
+                BrowserState::Started(running)
+            }
+            other => other,
+        };
         if self.tabs().is_none() {
             self.browser = BrowserState::FailedToStart;
             let config = self.page_config(needs);
@@ -290,7 +325,7 @@ impl BrowserSession {
     /// Applies the settings and a call's needs to a browser that is running.
     pub fn configure_tabs(&mut self, needs: &PageNeeds) {
         let config = self.page_config(needs);
-        if let BrowserState::Started(running) = &mut self.browser {
+        if let BrowserState::Started(running) | BrowserState::Kept(running) = &mut self.browser {
             running.tabs.update_settings(config);
         }
     }
@@ -320,7 +355,7 @@ impl BrowserSession {
     pub fn take_browser(&mut self) -> Option<RunningBrowser> {
         match mem::replace(&mut self.browser, BrowserState::Absent) {
             BrowserState::Started(running) => Some(*running),
-            BrowserState::Absent | BrowserState::FailedToStart => None,
+            BrowserState::Absent | BrowserState::FailedToStart | BrowserState::Kept(_) => None,
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Call<'a> {
     pub session: &'a mut BrowserSession,
     pub deadline: &'a Deadline,
     pub needs: PageNeeds,
+    /// The page may be tried again, so a status of 429 or 5xx ends this attempt.
+    pub may_retry: bool,
     pub result: ResultBuilder,
 }
 
@@ -40,6 +42,7 @@ impl<'a> Call<'a> {
             session,
             deadline,
             needs: PageNeeds::default(),
+            may_retry: false,
             result: ResultBuilder::new(operation),
         }
     }
@@ -82,11 +85,33 @@ impl<'a> Call<'a> {
         let tabs = self.start_browser_at(Some(address))?;
         tabs.enter_step(number);
         let deadline = call_deadline.step(timeout);
-        let visit = tabs.page(&deadline).navigation().open(address, None)?;
+        let visit = match tabs
+            .page(&deadline)
+            .navigation()
+            .open_in_reused_tab(address)
+        {
+            Some(outcome) => outcome?,
+            None => {
+                let deadline = call_deadline.step(timeout);
+                tabs.page(&deadline).navigation().open(address, None)?
+            }
+        };
         if visit.file.is_none() {
-            self.wait_for_target()?;
+            self.await_arrival()?;
         }
         Ok(visit)
+    }
+
+    /// Checks a page that has just loaded, and waits for `--wait-for`.
+    pub fn await_arrival(&mut self) -> Result<()> {
+        if let Some(tabs) = self.session.tabs() {
+            let navigation = tabs.page(self.deadline).navigation();
+            if self.may_retry {
+                navigation.check_available()?;
+            }
+            navigation.check_status()?;
+        }
+        self.wait_for_target()
     }
 
     /// Waits until the target of `--wait-for` is visible, if there is one.

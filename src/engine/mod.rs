@@ -9,12 +9,11 @@
 //! | Entry point | Used by | Lifetime of the browser |
 //! |---|---|---|
 //! | [`run_once`] | the command line | one call |
-//! | [`run_batch`] | `--urls` | one call, with a context for each page |
+//! | [`run_batch`] | `--urls`, `--next` and `--follow` | one call, with a result for each page |
 //! | [`Engine`] | sessions and MCP | many calls, each with its own deadline and result |
 //! | [`WorkflowSession`], [`AgentSession`] | `run`, `serve` and `agent` | many calls under one deadline, with one result |
 
 mod agent_session;
-mod batch;
 mod browser_session;
 mod call;
 mod ends_run;
@@ -23,6 +22,7 @@ mod long_lived;
 mod manual_clipboard;
 mod manual_control;
 mod manual_protocol;
+mod many;
 mod one_shot;
 mod operations;
 mod profile_browser;
@@ -33,21 +33,21 @@ mod request;
 mod response;
 mod result;
 mod result_builder;
+mod retries;
 mod run_steps;
 mod running_browser;
+mod shared_browser;
 mod step_source;
 mod truncate;
-mod url_column;
-mod url_list;
 mod workflow_session;
 
 pub use agent_session::AgentSession;
-pub use batch::run_batch;
 pub use live_view::LiveView;
 pub use long_lived::{Engine, Extras};
+pub use many::batch::run_batch;
+pub use many::options::ManyPages;
 pub use one_shot::run_once;
 pub use request::{Operation, StartPage};
 pub use response::Response;
 pub use result::{AgentReport, WorkflowReport, result_schema};
-pub use url_list::UrlList;
 pub use workflow_session::{WindowOptions, WorkflowSession};

@@ -1,13 +1,15 @@
 //! A call that has a browser to itself.
 
+use std::time::Duration;
+
 use super::browser_session::{BrowserSession, Lifetime};
 use super::call::Call;
 use super::operations;
 use super::request::Operation;
 use super::response::Response;
 use super::result_builder::Save;
+use super::retries::Attempts;
 use crate::config::Settings;
-use crate::error::Result;
 use crate::security::Mask;
 
 /// Runs an operation in a browser of its own, which is gone when this returns. `mask` holds the
@@ -16,27 +18,30 @@ pub fn run_once(settings: Settings, mask: Mask, operation: &Operation) -> Respon
     let mut session = BrowserSession::new(settings, mask, Lifetime::OneCall);
     let deadline = session.new_deadline();
     let mut call = Call::new(&mut session, operation.name(), &deadline);
-    let outcome = operations::check(call.session, operation)
-        .and_then(|()| operations::run(&mut call, operation, operation.address()));
-    finish_only_call(call, operation, outcome)
-}
-
-/// Ends a session's only call, and its browser or context with it.
-pub fn finish_only_call(
-    mut call: Call<'_>,
-    operation: &Operation,
-    outcome: Result<()>,
-) -> Response {
-    if let Err(error) = outcome {
-        call.fail(error);
+    match operations::check(call.session, operation) {
+        Ok(()) => {
+            let attempts = Attempts {
+                operation,
+                delay: Duration::ZERO,
+                on_retry_after: &drop,
+            };
+            attempts.run(&mut call, operation.address());
+        }
+        Err(error) => call.fail(error),
     }
-    // A call that was refused or could not launch leaves no file behind.
-    let has_begun = call.session.tabs().is_some() || call.result.has_successful_step();
+    let save = save_rule(&call, operation);
     let ended = call.end_browser();
     call.result.add_cleanup(ended);
+    call.finish(save)
+}
+
+/// Returns when the call's result is to be saved. Ask before its browser ends, because a call that
+/// was refused or could not launch leaves no file behind.
+pub fn save_rule(call: &Call<'_>, operation: &Operation) -> Save {
+    let has_begun = call.session.tabs().is_some() || call.result.has_successful_step();
     if has_begun && operation.saves_result() {
-        call.finish(Save::Always)
+        Save::Always
     } else {
-        call.finish(Save::IfTruncated)
+        Save::IfTruncated
     }
 }

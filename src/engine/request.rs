@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, FromArgMatches, Subcommand};
 
+use super::many::options::ManyPages;
 use super::profile_request::ProfileAction;
 use super::step_source::StepSource;
-use super::url_list::UrlList;
 use crate::commands::{self, Command, image_name};
 use crate::error::{Error, Result};
 use crate::page::Schema;
@@ -43,7 +43,7 @@ pub struct Scrape {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub url_list: UrlList,
+    pub many: ManyPages,
     /// What to return: the outline as `snapshot` (the default), or the rest as `content`
     #[arg(long)]
     pub format: Option<Format>,
@@ -107,7 +107,7 @@ pub struct Snapshot {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub url_list: UrlList,
+    pub many: ManyPages,
     #[command(flatten)]
     pub view: SnapshotOptions,
 }
@@ -117,9 +117,9 @@ pub struct Screenshot {
     #[command(flatten)]
     pub location: Location,
     #[command(flatten)]
-    pub url_list: UrlList,
+    pub many: ManyPages,
     /// The picture's name. Its extension picks PNG, JPEG or WebP
-    #[arg(short, long, value_name = "FILE", value_parser = image_name, conflicts_with = "urls")]
+    #[arg(short, long, value_name = "FILE", value_parser = image_name)]
     output: Option<PathBuf>,
     #[command(flatten)]
     options: ScreenshotOptions,
@@ -144,6 +144,8 @@ impl Screenshot {
 pub struct Execute {
     #[command(flatten)]
     pub location: Location,
+    #[command(flatten)]
+    pub many: ManyPages,
     #[command(flatten)]
     pub source: StepSource,
 }
@@ -181,24 +183,24 @@ impl Operation {
         }
     }
 
-    /// Returns the arguments of `--urls`, if that was given.
-    pub fn url_list(&self) -> Option<&UrlList> {
+    /// Returns the flags for reading many pages, if the operation has them.
+    pub fn many_pages(&self) -> Option<&ManyPages> {
         match self {
-            Self::Scrape(Scrape { url_list, .. })
-            | Self::Snapshot(Snapshot { url_list, .. })
-            | Self::Screenshot(Screenshot { url_list, .. }) => {
-                Some(url_list).filter(|url_list| url_list.urls.is_some())
-            }
-            _ => None,
+            Self::Scrape(Scrape { many, .. })
+            | Self::Snapshot(Snapshot { many, .. })
+            | Self::Screenshot(Screenshot { many, .. })
+            | Self::Execute(Execute { many, .. }) => Some(many),
+            Self::Profile(_) => None,
         }
     }
 
-    pub fn url_list_mut(&mut self) -> Option<&mut UrlList> {
+    pub fn many_pages_mut(&mut self) -> Option<&mut ManyPages> {
         match self {
-            Self::Scrape(Scrape { url_list, .. })
-            | Self::Snapshot(Snapshot { url_list, .. })
-            | Self::Screenshot(Screenshot { url_list, .. }) => Some(url_list),
-            _ => None,
+            Self::Scrape(Scrape { many, .. })
+            | Self::Snapshot(Snapshot { many, .. })
+            | Self::Screenshot(Screenshot { many, .. })
+            | Self::Execute(Execute { many, .. }) => Some(many),
+            Self::Profile(_) => None,
         }
     }
 
@@ -225,15 +227,20 @@ impl Operation {
             self,
             Self::Scrape(_) | Self::Snapshot(_) | Self::Screenshot(_)
         );
-        let has_url = self.address().is_some() || self.url_list().is_some();
-        if starts_on == StartPage::Blank && reads_page && !has_url {
+        let many = self.many_pages();
+        let many_flag = many.and_then(ManyPages::flag);
+        let has_url = self.address().is_some() || many.is_some_and(|many| many.urls.is_some());
+        if starts_on == StartPage::Blank && (reads_page || many_flag.is_some()) && !has_url {
             return Err(Error::invalid("a URL is needed")
                 .hint("For example: browse scrape https://example.com"));
         }
-        if starts_on == StartPage::Current && self.url_list().is_some() {
-            return Err(Error::invalid(
-                "--urls starts a browser of its own, so it takes no --session or --cdp",
-            ));
+        let retries_flag = many.and_then(|many| many.retries).map(|_| "--retries");
+        if let Some(flag) = many_flag.or(retries_flag)
+            && starts_on == StartPage::Current
+        {
+            return Err(Error::invalid(format!(
+                "{flag} starts a browser of its own, so it takes no --session or --cdp"
+            )));
         }
         match self {
             Self::Scrape(scrape) => scrape.check(),

@@ -45,6 +45,9 @@ pub struct CallResult {
     pub failure: Option<Failure>,
     #[serde(flatten)]
     pub list_entry: Option<ListEntry>,
+    /// How many times the page was tried, under `--retries`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<u32>,
     #[serde(flatten)]
     pub single_step: Option<SingleStep>,
     #[serde(flatten)]
@@ -305,13 +308,20 @@ impl From<StepResult> for SingleStep {
     }
 }
 
-/// Which URL of `--urls` a result is for.
+/// Which of many pages a result is for.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ListEntry {
-    /// The URL's position in the list of `--urls`, from 0.
+    /// The URL's position in the list of `--urls`, from 0. The pages that `--follow` finds count
+    /// on from there.
     pub index: usize,
-    /// The URL as the list has it.
+    /// The URL as the list or the link has it.
     pub input: String,
+    /// The number of the page under `--next`, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// How many links `--follow` followed to get here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<u32>,
 }
 
 /// What `browse agent` adds to a result.

@@ -48,6 +48,12 @@ impl ResultBuilder {
         }
     }
 
+    /// Returns the result so far, and leaves an empty one in its place.
+    pub fn start_again(&mut self) -> Self {
+        let empty = Self::new(&self.name);
+        std::mem::replace(self, empty)
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.fields.warnings.push(warning.into());
     }
@@ -62,6 +68,10 @@ impl ResultBuilder {
 
     pub fn add_step(&mut self, step: StepResult) {
         self.fields.results.get_or_insert_default().push(step);
+    }
+
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
     }
 
     pub fn code(&self) -> Option<Code> {

@@ -1,12 +1,13 @@
 //! One running browser with its tabs: how it is launched or attached to, and how it ends.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::profile_browser::{close_profile, spawn_for_profile};
-use crate::browser::{Browser, BrowserContext, Endpoint, Launch, Remote, announce_tabs};
+use super::shared_browser::{PageContext, SharedBrowser};
+use crate::browser::{Browser, Endpoint, Launch, Remote, announce_tabs};
 use crate::config::Settings;
-use crate::deadline::{Deadline, lock};
+use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::page::{Address, Config, Tabs};
 use crate::profile::{Lease, Profile, StorageState};
@@ -28,7 +29,7 @@ pub struct RunningBrowser {
 
 enum Host {
     Launched {
-        _context: Option<BrowserContext>,
+        _context: Option<Arc<PageContext>>,
         browser: Arc<Browser>,
     },
     Attached {
@@ -37,33 +38,12 @@ enum Host {
     },
 }
 
-/// The browser that the pages of `--urls` share, or the reason why it did not start.
-#[derive(Default)]
-pub struct SharedBrowser(Mutex<Option<Result<Arc<Browser>>>>);
-
-impl SharedBrowser {
-    /// Returns the browser, and launches it if there is none or it has died. A launch that failed
-    /// is not tried again for each page.
-    fn get(&self, launch: &Launch, deadline: &Deadline) -> Result<Arc<Browser>> {
-        let mut current = lock(&self.0);
-        if matches!(&*current, Some(Ok(browser)) if browser.connection().is_closed()) {
-            *current = None;
-        }
-        let start = || {
-            let browser = Browser::spawn(launch, None)?;
-            browser.attach(deadline)?;
-            Ok(Arc::new(browser))
-        };
-        current.get_or_insert_with(start).clone()
-    }
-}
-
 /// What a browser is launched with, besides the settings.
 #[derive(Default)]
 pub struct LaunchExtras {
     /// The cookies and storage to load, as from `--state`.
     pub state: Option<Arc<StorageState>>,
-    /// Set for the pages of `--urls`, which each get a context and not a browser.
+    /// Set for the pages of a list, which get a context and not a browser.
     pub shared: Option<Arc<SharedBrowser>>,
     /// Set where only public addresses may be reached.
     pub egress_proxy: Option<EgressProxy>,
@@ -109,8 +89,9 @@ impl RunningBrowser {
         let mut warning = None;
         let (browser, context) = match (&extras.shared, &mut lease) {
             (Some(shared), _) => {
-                let browser = shared.get(&launch, &deadline)?;
-                let context = BrowserContext::create(&browser, &deadline)?;
+                let (browser, context) = shared.get(&launch, &deadline)?;
+                config.context = Some(context.context.id().clone());
+                config.tab_owners.clone_from(&context.tab_owners);
                 (browser, Some(context))
             }
             (None, Some(lease)) => {
@@ -120,7 +101,6 @@ impl RunningBrowser {
             }
             (None, None) => (Arc::new(Browser::spawn(&launch, None)?), None),
         };
-        config.context = context.as_ref().map(|context| context.id().clone());
         let downloads = browser.temporary().join("downloads");
         let tabs = Tabs::watch(browser.connection(), config, downloads);
         if context.is_none() {
@@ -145,8 +125,10 @@ impl RunningBrowser {
         if let Some(warning) = warning {
             page.warn(warning);
         }
-        if let Some(state) = &extras.state {
-            page.storage().load_state(state)?;
+        match (&extras.state, &context) {
+            (Some(state), Some(context)) => context.load_login(page, state)?,
+            (Some(state), None) => page.storage().load_state(state)?,
+            (None, _) => {}
         }
         Ok(Self {
             tabs,
@@ -190,9 +172,12 @@ impl RunningBrowser {
         let storage = self.tabs.page(&deadline).storage();
         let mut save = || {
             lease.save(storage.jar().all(&deadline)?, storage.origins())?;
+            let Some(added) = storage.newly_deferred() else {
+                return Ok(());
+            };
             // What the browser was given stays in the file until it has surely been written.
             let mut deferred = lease.deferred().clone();
-            deferred.extend(storage.newly_deferred().unwrap_or_default());
+            deferred.extend(added);
             lease.save_deferred(deferred)
         };
         save().map_err(|error: Error| error.permanent().context("the profile was not saved"))

@@ -19,6 +19,8 @@ pub struct Output {
     folder: PathBuf,
     mask: Mask,
     allowlist: PathAllowlist,
+    /// What is added to the names that the caller gives, before their extension.
+    suffix: String,
 }
 
 impl Output {
@@ -27,6 +29,7 @@ impl Output {
             folder,
             mask,
             allowlist: PathAllowlist::default(),
+            suffix: String::new(),
         }
     }
 
@@ -38,13 +41,28 @@ impl Output {
         }
     }
 
+    /// Returns the same folder, but writing `a.png` as `a-SUFFIX.png`. The pages of a list would
+    /// otherwise overwrite each other's files.
+    pub fn with_suffix(&self, suffix: &str) -> Self {
+        Self {
+            suffix: format!("-{suffix}"),
+            ..self.clone()
+        }
+    }
+
     pub fn allowlist(&self) -> &PathAllowlist {
         &self.allowlist
     }
 
     /// Returns the path at which a file with the caller's name would be written.
     pub fn place(&self, name: &Path) -> Result<PathBuf> {
-        let path = self.allowlist.admit(&self.folder.join(name))?;
+        let mut path = self.folder.join(name);
+        if !self.suffix.is_empty() {
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            let (stem, extension) = split_extension(&file);
+            path = path.with_file_name(format!("{stem}{}{extension}", self.suffix));
+        }
+        let path = self.allowlist.admit(&path)?;
         self.mask.keep(&path.to_string_lossy());
         Ok(path)
     }
@@ -131,8 +149,7 @@ impl Output {
     fn save_new(&self, name: &str, content: impl Read) -> Result<PathBuf> {
         let mut file =
             write_temporary(&self.folder, Access::Shared, content).map_err(with_output_hint)?;
-        let (stem, extension) =
-            name.split_at(name.rfind('.').filter(|dot| *dot > 0).unwrap_or(name.len()));
+        let (stem, extension) = split_extension(name);
         let mut path = self.folder.join(name);
         for number in 2.. {
             match file.persist_noclobber(&path) {
@@ -147,6 +164,11 @@ impl Output {
         self.mask.keep(&path.to_string_lossy());
         Ok(path)
     }
+}
+
+/// Splits a file's name before the dot of its extension.
+fn split_extension(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind('.').filter(|dot| *dot > 0).unwrap_or(name.len()))
 }
 
 /// Replaces a file so that a reader sees the old content or the new, never a part.

@@ -243,16 +243,9 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 /// Returns the delay that a response asks for, in milliseconds, in seconds or as a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name, unit: f64| {
-        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? * unit).ok()
-    };
-    let date = || {
-        let at = chrono::DateTime::parse_from_rfc2822(header(headers, "retry-after")?).ok()?;
-        (at.to_utc() - chrono::Utc::now()).to_std().ok()
-    };
-    number("retry-after-ms", 0.001)
-        .or_else(|| number("retry-after", 1.0))
-        .or_else(date)
+    let millis = header(headers, "retry-after-ms").and_then(|text| text.parse::<f64>().ok());
+    let exact = millis.and_then(|millis| Duration::try_from_secs_f64(millis / 1000.0).ok());
+    exact.or_else(|| crate::http::retry_after(header(headers, "retry-after")?))
 }
 
 /// Returns the delay before the next retry. It is shortened at random by up to a quarter, so that

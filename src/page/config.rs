@@ -1,6 +1,7 @@
 //! What the caller chose for every tab of a browser.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::emulation::settings::Emulation;
@@ -13,6 +14,7 @@ use super::navigation::navigate::LoadOptions;
 use super::state::StateOptions;
 use super::state::network::interception::{InterceptionOptions, Resource, WriteHook};
 use super::state::network::log::RequestLog;
+use super::state::tab_owners::TabOwners;
 use crate::cdp::ContextId;
 use crate::files::Output;
 use crate::formats::console::Level;
@@ -40,6 +42,8 @@ pub struct Config {
     pub before_write: Option<WriteHook>,
     /// The browser context that the tabs are in, unless it is the default one.
     pub context: Option<ContextId>,
+    /// Set if other tabs of that context are used for other pages of a list.
+    pub tab_owners: Option<Arc<TabOwners>>,
     /// Someone else started the browser.
     pub attached: bool,
     /// The first thing done will be to open a URL.
@@ -77,6 +81,7 @@ impl Config {
     pub(super) fn state_options(&self, download_folder: PathBuf) -> StateOptions {
         StateOptions {
             context: self.context.clone(),
+            tab_owners: self.tab_owners.clone(),
             attached: self.attached,
             defer_scripts: self.opens_page && !self.attached,
             snapshot_only: self.skip_ref_tracking,

@@ -10,6 +10,7 @@ use super::config::Config;
 use super::effects::{Effects, SentRequest};
 use super::state::State;
 use super::state::dialogs::RunningInput;
+use super::state::handover::Handover;
 use super::state::shared::SharedState;
 use super::storage::release_held_requests;
 use super::subsystems::{Memory, Page};
@@ -17,6 +18,10 @@ use super::target::notes::{Detail, Locators};
 use crate::cdp::{Connection, Event, Listening, TabId};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
+
+/// A tab is not reused once it and its frames have had this many documents, so that the memory of
+/// its process stays bounded.
+const MAX_DOCUMENTS: u64 = 50;
 
 /// The tabs of one browser, or of one of its contexts.
 pub struct Tabs {
@@ -69,6 +74,24 @@ impl Tabs {
         self.memory.end_step();
     }
 
+    /// Readies the tab for the next page of a list. Returns false if the last page has left
+    /// something behind, such as a second tab or work that never ended.
+    pub fn prepare_reuse(&mut self) -> bool {
+        let mut state = self.state.lock();
+        let is_at_rest = state.current_tab().is_ok()
+            && state.tabs.all().len() == 1
+            && state
+                .main_frame()
+                .is_some_and(|frame| !frame.settle_gave_up);
+        if !is_at_rest || !state.shares_context() || state.frames.commit_count() > MAX_DOCUMENTS {
+            return false;
+        }
+        state.journal.clear_acted();
+        state.handover = Some(Handover::default());
+        self.memory = Memory::new(self.config.long_lived);
+        true
+    }
+
     /// Returns true if the current tab has child frames.
     pub fn has_frames(&self) -> bool {
         self.state
@@ -107,6 +130,11 @@ impl Tabs {
         self.state.lock().journal.take_warnings()
     }
 
+    /// Returns true if a request other than a read has been sent since [`Self::take_writes`].
+    pub fn has_sent_write(&self) -> bool {
+        self.state.lock().requests.last_write().is_some()
+    }
+
     /// Removes and returns the requests other than reads that have been sent.
     pub fn take_writes(&self) -> Vec<SentRequest> {
         self.state.lock().requests.take_writes()
@@ -139,6 +167,16 @@ impl Tabs {
     /// Returns true if the page has asked for a file since the last time that this was called.
     pub fn take_file_request(&self) -> bool {
         self.state.lock().input.take_file_chooser().is_some()
+    }
+}
+
+impl Drop for Tabs {
+    /// A context that is shared outlives these tabs, so they have to be closed one by one.
+    fn drop(&mut self) {
+        let mut state = self.state.lock();
+        if state.shares_context() {
+            state.discard_tabs();
+        }
     }
 }
 

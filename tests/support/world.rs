@@ -333,6 +333,12 @@ impl Run {
             .unwrap_or_else(|| panic!("no text at {pointer} in {}", self.stdout))
     }
 
+    /// Returns the results of a call that prints one a line, in the order of printing.
+    pub fn lines(&self) -> Vec<Value> {
+        let parse = |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("{self:?}"));
+        self.stdout.lines().map(parse).collect()
+    }
+
     pub fn value(&self, step: usize) -> &Value {
         &self.json["results"][step]["value"]
     }

@@ -31,8 +31,8 @@ pub struct DocumentType {
 
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
-    tab: CurrentTab<'a>,
-    targets: Targets<'a>,
+    pub(super) tab: CurrentTab<'a>,
+    pub(super) targets: Targets<'a>,
 }
 
 impl<'a> Content<'a> {

@@ -1,6 +1,6 @@
 //! The errors of a navigation, each with a hint that fits its cause.
 
-use crate::error::{Code, Error, shorten};
+use crate::error::{Cause, Code, Error, shorten};
 
 /// A part of the browser's error name, and what to do about it.
 const HINTS: [(&str, &str); 7] = [
@@ -28,17 +28,33 @@ const HINTS: [(&str, &str); 7] = [
     ("ERR_FILE", "Check the file's path."),
 ];
 
+/// Parts of the browser's names for the failures that may pass by themselves.
+const NETWORK_FAULTS: [&str; 11] = [
+    "_CONNECTION_",
+    "ERR_ADDRESS_UNREACHABLE",
+    "ERR_EMPTY_RESPONSE",
+    "ERR_HTTP2_",
+    "ERR_INTERNET_DISCONNECTED",
+    "ERR_NAME_",
+    "ERR_NETWORK_",
+    "ERR_QUIC_",
+    "ERR_RESPONSE_HEADERS_TRUNCATED",
+    "ERR_SOCKET_NOT_CONNECTED",
+    "TIMED_OUT",
+];
+
 /// Returns the error for a URL that brought no page. `reason` is in the browser's words.
 pub fn navigation_failed(url: &str, reason: &str) -> Error {
     let hint = match HINTS.iter().find(|(sign, _)| reason.contains(sign)) {
         Some((_, hint)) => hint,
         None => "Check the URL, and that its server is running.",
     };
-    Error::new(
-        Code::NavigationFailed,
-        format!("cannot open {}: {reason}", shorten(url, 200)),
-    )
-    .hint(hint)
+    let message = format!("cannot open {}: {reason}", shorten(url, 200));
+    let error = Error::new(Code::NavigationFailed, message).hint(hint);
+    if NETWORK_FAULTS.iter().any(|sign| reason.contains(sign)) {
+        return error.caused_by(Cause::Network);
+    }
+    error
 }
 
 pub fn http_error(url: &str, status: u16) -> Error {
@@ -55,4 +71,5 @@ pub fn no_answer(subject: &str) -> Error {
         format!("{} has not answered", shorten(subject, 200)),
     )
     .hint("Check that the server is up, or raise --navigation-timeout.")
+    .caused_by(Cause::Network)
 }

@@ -46,12 +46,10 @@ pub fn can_start_at(Address(url): &Address, emulation: &Emulation) -> bool {
 /// Opens the first tab, and returns what `Page.navigate` would have answered.
 pub(super) fn open(tab: CurrentTab<'_>, url: &str) -> Result<Navigated> {
     let deadline = Deadline::call(TAB_TIMEOUT);
-    let id = TabControl { tab }
-        .create_tab(url)
-        .wait(&deadline)
-        .map_err(Error::permanent)?
-        .target_id;
-    deadline.wait(|| tab.state().tabs.index_of(&id))?;
+    let control = TabControl {
+        tab: tab.with_deadline(&deadline),
+    };
+    let id = control.create_tab(url).map_err(Error::permanent)?;
     tab.state().tabs.set_current(id);
     let outcome = tab.watch(|| no_answer(url), |state| request_outcome(state));
 

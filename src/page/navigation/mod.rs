@@ -6,6 +6,7 @@ mod errors;
 pub mod first_tab;
 pub mod load;
 pub mod navigate;
+mod reuse;
 mod settle;
 mod unfinished;
 pub mod visit;

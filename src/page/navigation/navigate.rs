@@ -15,6 +15,7 @@ use crate::page::downloads::Downloads;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::Document;
 use crate::page::runtime::page_cache::PageCache;
+use crate::page::state::frames::Unavailable;
 use crate::page::state::journal::Effect;
 use crate::page::tabs::control::TabControl;
 use crate::security::OriginRules;
@@ -81,6 +82,9 @@ impl<'a> Navigation<'a> {
         } else {
             self.send_navigation(url)?
         };
+        if let Some(handover) = &mut self.tab.state().handover {
+            handover.requested.clone_from(&navigated.loader_id);
+        }
         // A file that comes with an error's status is not saved, and an error page takes its place.
         if navigated.is_download && matches!(navigated.error_text.as_str(), "" | ABORTED) {
             let file = Downloads { tab: self.tab }.wait_for_download()?;
@@ -149,6 +153,17 @@ impl<'a> Navigation<'a> {
         settle::warn_if_unfinished(self.tab)
     }
 
+    /// Like [`Self::settle`], and also if the page had settled, because it may have begun anew.
+    pub fn settle_again(&self) -> Result<()> {
+        self.tab.state().tabs.set_current_settled(false);
+        self.settle()
+    }
+
+    /// Returns a number that changes whenever the tab gets a new document.
+    pub fn document_number(&self) -> Option<u64> {
+        Some(self.tab.state().main_frame()?.commit_number)
+    }
+
     pub(in crate::page) fn is_settled(&self) -> bool {
         settle::is_settled(self.tab)
     }
@@ -191,6 +206,23 @@ impl<'a> Navigation<'a> {
     /// Returns the URL as the events tell it, for when the page cannot be asked.
     pub fn last_url(&self) -> String {
         self.tab.state().url()
+    }
+
+    /// Returns what is known of the page's answer, if its status was 429 or 5xx.
+    pub fn unavailable(&self) -> Option<Unavailable> {
+        self.tab.state().main_frame()?.unavailable
+    }
+
+    /// Fails if the page's status was 429 or 5xx, as `--fail` would.
+    pub fn check_available(&self) -> Result<()> {
+        let state = self.tab.state();
+        match state
+            .main_frame()
+            .and_then(|frame| frame.unavailable.and(frame.status))
+        {
+            Some(status) => Err(http_error(&state.url(), status)),
+            None => Ok(()),
+        }
     }
 
     /// Under `--fail`, fails if an action led to a page with a status of 400 or above.
@@ -241,7 +273,11 @@ impl<'a> Navigation<'a> {
     fn await_commit(&self, count_before: u64) -> Result<()> {
         let outcome = self.tab.watch(
             || no_answer("the page"),
-            |state| (state.main_frame()?.navigation_count != count_before).then_some(()),
+            |state| match &state.handover {
+                // The earlier page of a reused tab may be changing its own URL meanwhile.
+                Some(handover) => handover.has_left().then_some(()),
+                None => (state.main_frame()?.navigation_count != count_before).then_some(()),
+            },
         );
         outcome.inspect_err(|_| self.stop_loading())
     }

@@ -235,6 +235,11 @@ impl State {
             session.post(RunIfWaitingForDebugger(None));
             return;
         }
+        if let Some(owners) = self.tab_owners.as_ref().filter(|_| is_top_level)
+            && !owners.claim(&info, &mut self.tabs)
+        {
+            return;
+        }
         let kind = TargetKind::of(&info);
         let tab = parent_tab.unwrap_or_else(|| info.target_id.clone());
         let setup = if leave_alone {
@@ -290,7 +295,10 @@ impl State {
         }
     }
 
-    fn remove_tab(&mut self, id: &TabId) {
+    pub(super) fn remove_tab(&mut self, id: &TabId) {
+        if let Some(owners) = &self.tab_owners {
+            owners.release(id);
+        }
         self.remove_service_workers(|target| target.tab == *id);
         let removed = self.frames.remove(&id.main_frame());
         self.requests.abandon_in_frames(&removed);
@@ -393,6 +401,9 @@ impl State {
 
     /// Handles a frame's new document, which ends the old one's frames and requests.
     fn on_commit(&mut self, info: FrameInfo, tab: &TabId) {
+        if self.is_main_frame(&info.id) {
+            self.on_handover_commit(&info.loader_id);
+        }
         let removed = self.frames.remove_descendants(&info.id);
         self.requests.abandon_in_frames(&removed);
         let response = self.requests.on_commit(&info.id, &info.loader_id);

@@ -32,6 +32,7 @@ impl Fixture {
         let (connection, outbox) = Connection::new();
         let options = StateOptions {
             context: None,
+            tab_owners: None,
             attached: false,
             defer_scripts: false,
             snapshot_only: false,

@@ -36,6 +36,8 @@ pub struct Frame {
     pub settle_gave_up: bool,
     /// The HTTP status of the document.
     pub status: Option<u16>,
+    /// Set if that status says that the server may do better later.
+    pub unavailable: Option<Unavailable>,
     /// Why the document is the browser's error page, if it is.
     pub failure: Option<String>,
     /// The last request for a document that ended without one.
@@ -76,7 +78,17 @@ struct PendingNavigation {
 #[derive(Default)]
 pub struct DocumentResponse {
     pub status: Option<u16>,
+    pub unavailable: Option<Unavailable>,
     pub error: Option<String>,
+}
+
+/// An answer of 429 or 5xx to the request for a document.
+#[derive(Clone, Copy, Default)]
+pub struct Unavailable {
+    /// How long the server asked us to wait.
+    pub retry_after: Option<Duration>,
+    /// A write was sent before this answer came, and may have taken effect.
+    pub follows_write: bool,
 }
 
 impl Frame {
@@ -95,6 +107,7 @@ impl Frame {
             loading: false,
             settle_gave_up: false,
             status: None,
+            unavailable: None,
             failure: None,
             aborted_load: None,
             adopted_in: None,
@@ -283,6 +296,7 @@ impl Frames {
         frame.url = url;
         frame.loader = Some(info.loader_id);
         frame.status = response.status;
+        frame.unavailable = response.unavailable;
         frame.failure = failed.then(|| response.error.unwrap_or("it could not be loaded".into()));
         frame.navigation = None;
         frame.refresh = None;

@@ -9,6 +9,8 @@ use crate::page::effects::{AnsweredDialog, Effects, FailedRequest, OpenedTab};
 /// How many effects of one kind a step reports. Downloads have no limit.
 const MAX_EFFECTS: usize = 10;
 
+const TOO_MANY_EFFECTS: &str = "There were more";
+
 /// How many warnings a call reports.
 const MAX_WARNINGS: usize = 20;
 
@@ -100,7 +102,7 @@ impl Journal {
         } else {
             let name = effect.field_name();
             self.warn(format!(
-                "There were more {name} than the {MAX_EFFECTS} that are listed"
+                "{TOO_MANY_EFFECTS} {name} than the {MAX_EFFECTS} that are listed"
             ));
         }
     }
@@ -124,6 +126,15 @@ impl Journal {
         if let Some(effects) = self.effects.get_mut(&self.causing_step) {
             effects.retain(|other| other != effect);
         }
+    }
+
+    /// Removes the effects of every step but those to keep, and the warnings that there were more.
+    pub fn retain_effects(&mut self, keep: impl Fn(&Effect) -> bool) {
+        for effects in self.effects.values_mut() {
+            effects.retain(&keep);
+        }
+        self.warnings
+            .retain(|warning| !warning.starts_with(TOO_MANY_EFFECTS));
     }
 
     pub fn warn(&mut self, warning: impl Into<String>) {

@@ -12,6 +12,7 @@ pub mod downloads;
 mod emulation;
 mod events;
 pub mod frames;
+pub mod handover;
 pub mod input_signals;
 pub mod journal;
 pub mod network;
@@ -19,16 +20,20 @@ mod network_events;
 mod service_workers;
 mod setup;
 pub mod shared;
+mod shared_context;
 pub mod stored_origins;
+pub mod tab_owners;
 pub mod tabs;
 pub mod trace_frames;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use console::Console;
 use dialogs::Dialogs;
 use downloads::DownloadList;
 use frames::{Frame, Frames};
+use handover::Handover;
 use input_signals::InputSignals;
 use journal::Journal;
 use network::interception::{Interception, InterceptionOptions};
@@ -37,6 +42,7 @@ use network::pending::PendingRequests;
 use network::sockets::Sockets;
 use network::worker_sessions::WorkerSessions;
 use stored_origins::StoredOrigins;
+use tab_owners::TabOwners;
 use tabs::{Tab, TabList, TargetKind};
 use trace_frames::TraceFrames;
 
@@ -49,6 +55,8 @@ use crate::error::{Code, Error, Result};
 pub struct StateOptions {
     /// The browser context whose tabs are followed, unless it is the default one.
     pub context: Option<ContextId>,
+    /// Set if other states follow other tabs of that context.
+    pub tab_owners: Option<Arc<TabOwners>>,
     /// Someone else started the browser.
     pub attached: bool,
     /// The first tab's blank page is about to be left, so it need not be given our scripts.
@@ -66,6 +74,7 @@ pub struct StateOptions {
 pub struct State {
     root: Session,
     context: Option<ContextId>,
+    tab_owners: Option<Arc<TabOwners>>,
     attached: bool,
     scripts_deferred: bool,
     snapshot_only: bool,
@@ -85,6 +94,8 @@ pub struct State {
     /// It is `None` unless a trace is being recorded.
     pub trace_frames: Option<TraceFrames>,
     pub stored: StoredOrigins,
+    /// It is `None` unless the tab is kept for, or on its way to, the next page of a list.
+    pub handover: Option<Handover>,
     pub journal: Journal,
 }
 
@@ -110,6 +121,7 @@ impl State {
             interception,
             root,
             context: options.context,
+            tab_owners: options.tab_owners,
             attached: options.attached,
             scripts_deferred: options.defer_scripts,
             snapshot_only: options.snapshot_only,
@@ -125,6 +137,7 @@ impl State {
             input: InputSignals::default(),
             trace_frames: None,
             stored: StoredOrigins::default(),
+            handover: None,
             journal: Journal::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! Applies the `Network` domain's events to the requests, the frames and the journal.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,6 +13,7 @@ use super::network::sockets::Trigger;
 use super::tabs::AttachedTarget;
 use crate::cdp::{Event, RequestId, TabId};
 use crate::error::shorten;
+use crate::http;
 use crate::page::effects::FailedRequest;
 
 /// The parameters of `Network.webSocketCreated` and `Network.webTransportCreated`.
@@ -49,7 +50,7 @@ impl State {
         self.watch_sent_headers(event, &source.tab);
         match event.method {
             "Network.requestWillBeSent" => self.on_request(event.decode()?, source),
-            "Network.responseReceived" => self.on_response(&event.decode()?),
+            "Network.responseReceived" => self.on_response(&event.decode()?, event),
             "Network.dataReceived" => self
                 .requests
                 .on_data(&event.decode::<RequestEvent>()?.request_id),
@@ -153,12 +154,16 @@ impl State {
         self.requests.begin(sent, source, cause);
     }
 
-    fn on_response(&mut self, received: &ResponseReceived) {
+    fn on_response(&mut self, received: &ResponseReceived, event: &Event<'_>) {
         let status = received.response.status;
         let Some(request) = self.requests.on_response(received) else {
             return;
         };
         self.note_late_answer(&request);
+        if matches!(status, 429 | 500..) {
+            self.requests
+                .note_unavailable(&received.request_id, retry_after(event));
+        }
         if status >= 400 && !request.is_favicon() {
             self.report_failure(&request, Some(status), None);
         }
@@ -226,4 +231,12 @@ impl State {
         self.journal
             .add_for(request.causing_step, Effect::FailedRequest(failed));
     }
+}
+
+/// Returns the wait that a response's `Retry-After` header asks for.
+fn retry_after(received: &Event<'_>) -> Option<Duration> {
+    let received: Value = received.decode()?;
+    let mut headers = received["response"]["headers"].as_object()?.iter();
+    let (_, value) = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"))?;
+    http::retry_after(value.as_str()?)
 }

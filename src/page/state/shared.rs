@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::State;
+use super::tab_owners::TabOwners;
 use crate::deadline::lock;
 
 thread_local! {
@@ -14,21 +15,21 @@ thread_local! {
 
 pub struct SharedState {
     state: Mutex<State>,
-    opening_tab: Mutex<()>,
+    tab_owners: Arc<TabOwners>,
 }
 
 impl SharedState {
     pub fn new(state: State) -> Self {
         Self {
+            tab_owners: state.tab_owners.clone().unwrap_or_default(),
             state: Mutex::new(state),
-            opening_tab: Mutex::default(),
         }
     }
 
-    /// Waits until no other thread is opening a tab. The storage tab is recognised as the next one
-    /// to open, so no tab of the caller's may be opened meanwhile.
+    /// Waits until no other thread is opening a tab. A tab is recognised as the next one to open,
+    /// so no other may be opened meanwhile.
     pub fn turn_to_open_tab(&self) -> MutexGuard<'_, ()> {
-        lock(&self.opening_tab)
+        self.tab_owners.turn_to_open_tab()
     }
 
     /// Locks the state. Never wait for the browser while the guard lives, because the reading

@@ -75,6 +75,8 @@ pub struct TabList {
     storage_tab: StorageTab,
     /// The URL of a window that a page has opened and the browser has not announced, and when.
     expected_window: Option<(String, Instant)>,
+    /// We have asked for a tab, and the browser has not announced it.
+    expects_own_tab: bool,
     /// There is no tab yet, and the first will be opened directly at its URL.
     first_tab_deferred: bool,
 }
@@ -255,6 +257,15 @@ impl TabList {
         }
         self.storage_tab = claimed;
         true
+    }
+
+    pub fn expect_own_tab(&mut self) {
+        self.expects_own_tab = true;
+    }
+
+    /// Returns true if we have asked for a tab since the last call.
+    pub fn take_expects_own_tab(&mut self) -> bool {
+        std::mem::take(&mut self.expects_own_tab)
     }
 
     /// Notes that a page has opened a window, which the browser will announce as a tab.

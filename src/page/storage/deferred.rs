@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::background_tab::BackgroundTab;
 use crate::deadline::{self, Deadline};
 use crate::error::Result;
+use crate::page::state::State;
 use crate::page::state::shared::SharedState;
 use crate::profile::Items;
 
@@ -33,19 +34,26 @@ pub fn release_held_requests(state: &SharedState) {
 }
 
 fn write(state: &SharedState, origin: &str) -> Result<()> {
-    let deferred = |state: &SharedState| {
-        let state = state.lock();
-        state.interception.deferred.items().get(origin).cloned()
-    };
+    let items = state
+        .lock()
+        .interception
+        .deferred
+        .items()
+        .get(origin)
+        .cloned();
     // An earlier request for the same origin may have had them written.
-    let Some(items) = deferred(state) else {
+    let Some(items) = items else {
         return Ok(());
     };
     let deadline = Deadline::call(WRITE_TIMEOUT);
     // Whatever the origin holds already came from a login window, and is newer.
     BackgroundTab::open(state, &deadline)?.exchange(origin, &items, &Items::new())?;
-    let mut state = state.lock();
+    note_written(&mut state.lock(), origin);
+    Ok(())
+}
+
+/// Notes that the browser has an origin's items, so that they are no longer deferred.
+pub fn note_written(state: &mut State, origin: &str) {
     state.interception.deferred.remove(origin);
     state.frames.add_origins([origin.to_owned()]);
-    Ok(())
 }

@@ -15,6 +15,7 @@ use super::state::stored_origins::StoredOrigins;
 use crate::error::{Error, Result};
 use crate::profile::{Items, Jar, Lease, LocalStorage, StorageState, read_local_storage};
 use background_tab::BackgroundTab;
+use deferred::note_written;
 pub(super) use deferred::release_held_requests;
 
 /// A profile is given the storage of this many origins at once, so that a login window, in which we
@@ -149,6 +150,12 @@ impl Storage<'_> {
         self.defer(later)
     }
 
+    /// Lets these tabs wait for the `localStorage` of a state that other tabs of the context have
+    /// loaded. It replaces no item that a page has set since.
+    pub fn join_state(&self, state: &StorageState) -> Result<()> {
+        self.defer(self.split_by_urgency(state.local_storage()).1)
+    }
+
     /// Returns the origins that must be written now, and those that can wait for their first page.
     fn split_by_urgency(&self, storage: LocalStorage) -> (LocalStorage, LocalStorage) {
         let state = self.tab.state();
@@ -192,9 +199,7 @@ impl Storage<'_> {
                 .exchange(origin, &earlier, items)
                 .map_err(Error::permanent)?;
             held.insert(origin.clone(), all);
-            let mut state = self.tab.state();
-            state.interception.deferred.remove(origin);
-            state.frames.add_origins([origin.clone()]);
+            note_written(&mut self.tab.state(), origin);
         }
         Ok(held)
     }

@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
+use crate::cdp::TabId;
 use crate::cdp::commands::{CloseTarget, CreateTarget, GetTargetInfo};
 use crate::cdp::protocol::Page::BringToFront;
-use crate::cdp::replies::CreatedTarget;
-use crate::cdp::{Reply, TabId};
 use crate::error::{Code, Error, Result};
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::state::dialogs::DialogAnswer;
@@ -29,7 +28,7 @@ impl TabControl<'_> {
     /// Waits for the blank tab that the browser started with. With `create`, it opens one first.
     pub fn await_first_tab(&self, create: bool) -> Result<()> {
         if create {
-            drop(self.create_tab("about:blank"));
+            self.create_tab("about:blank")?;
         }
         let no_tab = || Error::new(Code::LaunchFailed, "the browser opened no tab");
         self.tab.deadline.wait_for(no_tab, || {
@@ -41,15 +40,7 @@ impl TabControl<'_> {
 
     /// Opens a blank tab and makes it the current one.
     pub fn new_tab(&self) -> Result<()> {
-        let turn = self.tab.shared_state().turn_to_open_tab();
-        let id = self
-            .create_tab("about:blank")
-            .wait(self.tab.deadline)?
-            .target_id;
-        self.tab
-            .deadline
-            .wait(|| self.tab.state().tabs.index_of(&id))?;
-        drop(turn);
+        let id = self.create_tab("about:blank")?;
         let mut state = self.tab.state();
         state.journal.remove(&Effect::OpenedTab(id.clone()));
         state.tabs.mark_opened_by_us(&id);
@@ -152,15 +143,29 @@ impl TabControl<'_> {
             .wait(|| self.tab.state().tabs.get(id).is_none().then_some(()))
     }
 
-    pub(in crate::page) fn create_tab(&self, url: &str) -> Reply<CreatedTarget> {
+    /// Opens a tab, and waits until the browser has announced it.
+    pub(in crate::page) fn create_tab(&self, url: &str) -> Result<TabId> {
+        let _turn = self.tab.shared_state().turn_to_open_tab();
         let mut state = self.tab.state();
         state.interception.credentials.note_opened(url);
-        state.root().send(CreateTarget {
+        state.tabs.expect_own_tab();
+        let reply = state.root().send(CreateTarget {
             url: url.into(),
             browser_context_id: state.context(),
             new_window: None,
             background: None,
-        })
+        });
+        drop(state);
+        let announced = reply.wait(self.tab.deadline).and_then(|created| {
+            let id = created.target_id;
+            self.tab.deadline.wait(|| {
+                let is_known = self.tab.state().tabs.get(&id).is_some();
+                (is_known || !self.tab.is_browser_alive()).then_some(())
+            })?;
+            Ok(id)
+        });
+        self.tab.state().tabs.take_expects_own_tab();
+        announced
     }
 
     /// Waits until the current tab is set up. A navigation that is sent sooner can commit before

@@ -44,7 +44,7 @@ pub fn stop_if_hung(tab: CurrentTab<'_>, session: &Session) -> bool {
 }
 
 /// The wait has a deadline of its own, because the step's has usually passed.
-fn is_hung(session: &Session) -> bool {
+pub fn is_hung(session: &Session) -> bool {
     let probe = session.send(GetFrameTree {});
     Deadline::cleanup(ANSWER_TIMEOUT)
         .wait(|| probe.poll())

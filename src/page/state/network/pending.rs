@@ -1,7 +1,7 @@
 //! The requests that have not ended, the writes that were sent, and the latest responses.
 
 use std::collections::{HashMap, VecDeque};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::events::{RequestSent, ResponseReceived};
 use super::polls::{LONG_POLL_DURATION, PollDetector, SlowRequest};
@@ -207,7 +207,7 @@ impl PendingRequests {
         } else if request.kind == "Document" {
             let response = DocumentResponse {
                 status: request.status,
-                error: None,
+                ..DocumentResponse::default()
             };
             self.documents.insert(id.clone(), response);
         }
@@ -249,6 +249,13 @@ impl PendingRequests {
         self.documents.entry(id.clone()).or_default().error = Some(error);
     }
 
+    /// Records that a document was answered with 429 or 5xx.
+    pub fn note_unavailable(&mut self, id: &RequestId, retry_after: Option<Duration>) {
+        if let Some(response) = self.documents.get_mut(id) {
+            response.unavailable.get_or_insert_default().retry_after = retry_after;
+        }
+    }
+
     /// Forgets the response for a document that will never commit.
     pub fn forget_document(&mut self, id: &RequestId) {
         self.documents.remove(id);
@@ -260,9 +267,12 @@ impl PendingRequests {
             request.frame.as_ref() == Some(frame) && request.loader.as_ref() != Some(loader)
         });
         self.note_progress();
-        self.documents
-            .remove(&loader.document_request())
-            .unwrap_or_default()
+        let response = self.documents.remove(&loader.document_request());
+        let mut response = response.unwrap_or_default();
+        if let Some(unavailable) = &mut response.unavailable {
+            unavailable.follows_write = self.last_write().is_some();
+        }
+        response
     }
 
     /// Forgets requests whose document or worker has gone. The browser never reports their ends.

@@ -1,33 +1,11 @@
-//! The arguments of `--urls`, and the list of URLs that it names.
-
-use std::path::PathBuf;
+//! Reads the list of URLs that `--urls` names.
 
 use super::url_column::{self, Cell};
 use crate::error::{Error, Result, shorten};
 use crate::page::Address;
 
-const DEFAULT_JOBS: u16 = 4;
-const DEFAULT_PER_HOST: u16 = 4;
-
-#[derive(Debug, clap::Args)]
-pub struct UrlList {
-    /// A file of URLs, one a line or in a column of a CSV; - is stdin. Each gets a result on a line of its own, with its
-    /// `index`. With no FILE after it, --urls means --link-urls
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["address", "url"])]
-    pub urls: Option<PathBuf>,
-    /// How many pages are open at once [default: 4]
-    #[arg(long, value_name = "N", requires = "urls", value_parser = clap::value_parser!(u16).range(1..=64))]
-    jobs: Option<u16>,
-    /// How many of them may be on one host [default: 4]
-    #[arg(long, value_name = "N", requires = "urls", value_parser = clap::value_parser!(u16).range(1..))]
-    per_host: Option<u16>,
-    /// The URLs, once the front end has read them.
-    #[arg(skip)]
-    pub entries: Vec<Entry>,
-}
-
 /// One URL of a list.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     /// The URL as written.
     pub input: String,
@@ -36,6 +14,13 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn of(input: String) -> Self {
+        Self {
+            input,
+            problem: None,
+        }
+    }
+
     /// Parses the URL. One with a tab is refused, because the URL parser drops tabs and would join
     /// a row's columns into another URL.
     pub fn address(&self) -> Result<Address> {
@@ -51,23 +36,13 @@ impl Entry {
     }
 }
 
-impl UrlList {
-    /// Takes the URLs from the text of a list. `source` names the list in an error.
-    pub fn read_list(&mut self, text: &str, source: &str) -> Result<()> {
-        self.entries = read_entries(text, source).map_err(|error| error.context(source))?;
-        if self.entries.is_empty() {
-            return Err(Error::invalid(format!("{source} has no URLs")));
-        }
-        Ok(())
+/// Returns the URLs in the text of a list. `source` names the list in an error.
+pub fn read_list(text: &str, source: &str) -> Result<Vec<Entry>> {
+    let entries = read_entries(text, source).map_err(|error| error.context(source))?;
+    if entries.is_empty() {
+        return Err(Error::invalid(format!("{source} has no URLs")));
     }
-
-    pub(super) fn jobs(&self) -> usize {
-        self.jobs.unwrap_or(DEFAULT_JOBS).into()
-    }
-
-    pub(super) fn per_host(&self) -> usize {
-        self.per_host.unwrap_or(DEFAULT_PER_HOST).into()
-    }
+    Ok(entries)
 }
 
 /// Reads a list, which is either a table or one URL a line.
@@ -89,10 +64,7 @@ fn read_entries(text: &str, source: &str) -> Result<Vec<Entry>> {
         }
         length => drop(lines.drain(..length)),
     }
-    let entry = |url: &str| Entry {
-        input: url.into(),
-        problem: None,
-    };
+    let entry = |url: &str| Entry::of(url.into());
     Ok(lines.into_iter().filter_map(url_in).map(entry).collect())
 }
 
@@ -101,8 +73,9 @@ fn url_in(line: &str) -> Option<&str> {
     let url = without_comment(line).trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let unquoted = url.strip_prefix('"').and_then(|url| url.strip_suffix('"'));
     let url = unquoted.unwrap_or(url);
-    // A spreadsheet writes an empty row as separators alone.
-    if url.trim_matches([',', ';']).is_empty() {
+    // A spreadsheet writes an empty row as separators alone, and a list copied from a chat may have
+    // a Markdown fence around it.
+    if url.trim_matches([',', ';']).is_empty() || url.starts_with("```") {
         return None;
     }
     Some(url)
@@ -135,7 +108,8 @@ mod tests {
 
     #[test]
     fn a_list_may_have_comments_blanks_and_quotes() {
-        let text = "# shops\n\n a.test/#top \n\"b.test\"\n  # none\nc.test\t# the third\n,,";
+        let text =
+            "```text\n# shops\n\n a.test/#top \n\"b.test\"\n  # none\nc.test\t# the third\n,,";
         assert_eq!(urls(text, "stdin"), ["a.test/#top", "b.test", "c.test"]);
     }
 

@@ -1,0 +1,3 @@
+// The functions that read where a page leads, for `--follow` and `--next`.
+
+export { linkAddresses, pagerControl, pictureAddresses } from "../extract/onward.js";
