@@ -50,6 +50,7 @@ mod names;
 mod network;
 mod oracle;
 mod page_scripts;
+mod prewarm;
 mod process;
 mod profiles;
 mod recordings;

@@ -1,6 +1,6 @@
 //! A browser context: a set of tabs with their own cookies and storage.
 
-use super::process::Browser;
+use super::handle::Browser;
 use crate::cdp::commands::{CreateBrowserContext, DisposeBrowserContext};
 use crate::cdp::{ContextId, Session};
 use crate::deadline::Deadline;

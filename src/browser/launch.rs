@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::security::{Enforcement, OriginRules};
 
@@ -40,6 +41,8 @@ pub struct Launch {
     pub user_data: Option<PathBuf>,
     /// Whether to start without a blank tab. Only the headless shell can, so others ignore it.
     pub no_tab: bool,
+    /// Set if a spare may be used, and one is to be left waiting for at most this long.
+    pub prewarm: Option<Duration>,
     /// Whether a person will use the browser. It then behaves as an ordinary one does, and opens no
     /// window until it is asked to.
     pub for_person: bool,

@@ -2,28 +2,21 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use tracing::debug;
 
-use super::find::{find, is_shell};
-use super::launch::Launch;
-use super::{diagnose, switches};
-use crate::cdp::commands::{GetCommandLine, GetVersion};
-use crate::cdp::protocol::Browser::Close;
-use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
-use crate::cdp::{Connection, Done, Reply};
+use super::find::is_shell;
+use super::switches;
 use crate::deadline::{self, Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::{self, TempFolder};
 use crate::platform::unix;
-use crate::security::Enforcement;
 
 /// How many of the last lines of the browser's stderr are kept, to explain a failed launch.
 const MAX_STDERR_LINES: usize = 100;
@@ -56,11 +49,8 @@ struct StderrTail {
     is_closed: bool,
 }
 
-/// A running browser. Dropping it kills the browser and removes its temporary folders.
-pub struct Browser {
-    connection: Connection,
-    program: PathBuf,
-    enforcement: Option<Enforcement>,
+/// A browser's process. Dropping it kills the browser and removes its temporary folders.
+pub struct Process {
     child: Child,
     stderr: Arc<Mutex<StderrTail>>,
     /// The thread that removes the temporary folders of killed calls while the browser starts.
@@ -72,43 +62,37 @@ pub struct Browser {
     _short_temporary: Option<TempFolder>,
 }
 
-/// Asks a browser to attach us to each tab, and to pause a new tab until we have set it up.
-pub fn announce_tabs(connection: &Connection) -> Reply<Done> {
-    let only_pages = vec![FilterEntry {
-        Type: Some("page".into()),
-        exclude: None,
-    }];
-    let attach = SetAutoAttach {
-        auto_attach: true,
-        wait_for_debugger_on_start: true,
-        flatten: Some(true),
-        filter: Some(only_pages),
-    };
-    connection.root().send(attach).done()
+/// Our ends of the pipes that carry the protocol.
+pub struct Pipes {
+    pub from_browser: PipeReader,
+    pub to_browser: PipeWriter,
 }
 
-impl Browser {
-    /// Starts the process without waiting for it to answer, which [`Self::attach`] does.
-    pub fn spawn(launch: &Launch, profile_lock: Option<&File>) -> Result<Self> {
-        let program = find(launch)?;
-        if launch.headed && is_shell(&program) {
-            let message = format!("{} cannot open a window", program.display());
-            return Err(Error::new(Code::LaunchFailed, message)
-                .hint("Leave out --headed, or name a full browser with --browser-path."));
-        }
+pub fn cannot_start(program: &Path, cause: &io::Error) -> Error {
+    let message = format!("cannot start {}: {cause}", program.display());
+    Error::new(Code::LaunchFailed, message)
+}
+
+impl Process {
+    /// Starts a browser. `switches` is given the folder for a temporary profile or a cache.
+    pub fn spawn(
+        program: &Path,
+        switches: impl FnOnce(&Path) -> Vec<String>,
+        profile_lock: Option<&File>,
+    ) -> Result<(Self, Pipes)> {
         let temporary = TempFolder::on_disk()?;
         let scratch = TempFolder::in_memory()?;
         let mut short_temporary = None;
-        if !is_shell(&program) && temporary.path().as_os_str().len() > MAX_TMPDIR_BYTES {
+        if !is_shell(program) && temporary.path().as_os_str().len() > MAX_TMPDIR_BYTES {
             short_temporary = TempFolder::with_short_path();
         }
-        let switches = switches::for_launch(launch, &program, scratch.path());
+        let switches = switches(scratch.path());
         debug!(
             "starting {} {}",
             program.display(),
             switches::redacted(&switches)
         );
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         command
             .args(&switches)
             .envs(switches::environment(&switches))
@@ -119,120 +103,52 @@ impl Browser {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
-        let failed = |cause| {
-            Error::new(
-                Code::LaunchFailed,
-                format!("cannot start {}: {cause}", program.display()),
-            )
-        };
         let (mut child, from_browser, to_browser) =
-            unix::spawn_with_pipes(command, profile_lock).map_err(failed)?;
-        let connection = Connection::over_pipes(from_browser, to_browser).map_err(failed)?;
+            unix::spawn_with_pipes(command, profile_lock)
+                .map_err(|cause| cannot_start(program, &cause))?;
         let stderr = Arc::<Mutex<StderrTail>>::default();
         if let Some(pipe) = child.stderr.take() {
             let stderr = Arc::clone(&stderr);
             thread::spawn(move || read_stderr(pipe, &stderr));
         }
-        Ok(Self {
-            connection,
-            program,
-            enforcement: launch.enforcement(),
+        let process = Self {
             child,
             stderr,
             sweeper: Some(thread::spawn(files::sweep)),
             temporary,
             _scratch: scratch,
             _short_temporary: short_temporary,
-        })
-    }
-
-    /// Calls [`announce_tabs`], and waits for the browser to answer. Fails if the browser would
-    /// not enforce the origin rules.
-    pub fn attach(&self, deadline: &Deadline) -> Result<()> {
-        self.await_first_reply(announce_tabs(&self.connection), deadline)?;
-        self.check_command_line(deadline)
-    }
-
-    /// Fails if the origin rules do not hold with the switches that the browser really got.
-    pub fn check_command_line(&self, deadline: &Deadline) -> Result<()> {
-        let Some(enforcement) = &self.enforcement else {
-            return Ok(());
         };
-        let reply = self.connection.root().send(GetCommandLine {});
-        let cause = match deadline.wait(|| reply.poll())? {
-            Ok(line) => match enforcement.violation(&line.arguments) {
-                Some(name) => format!("runs the browser with a --{name} that is not browse's"),
-                None => return Ok(()),
+        Ok((
+            process,
+            Pipes {
+                from_browser,
+                to_browser,
             },
-            Err(_) if self.connection.is_closed() => return Err(self.launch_failure()),
-            Err(_) => "does not say which switches it has".into(),
-        };
-        let program = self.program.display();
-        let message = format!("the origin rules would not hold, because {program} {cause}");
-        Err(Error::new(Code::LaunchFailed, message).hint(
-            "No page was opened. Remove that switch from the launcher or from --browser-arg, or \
-             name the browser's own executable with --browser-path.",
         ))
     }
 
-    /// Waits for the browser to start, and returns the major version of its Chromium.
-    pub fn major_version(&self, deadline: &Deadline) -> Result<u32> {
-        let reply = self.connection.root().send(GetVersion {});
-        // The product reads as `HeadlessChrome/156.0.8078.159`.
-        let product = self.await_first_reply(reply, deadline)?.product;
-        let major = product.split(['/', '.']).nth(1);
-        major.and_then(|major| major.parse().ok()).ok_or_else(|| {
-            let message = format!("the browser gives its version as {product:?}");
-            Error::new(Code::LaunchFailed, message)
-        })
-    }
-
-    /// Waits for the reply to the first command. If there is none, the error says why the launch
-    /// failed.
-    pub fn await_first_reply<T: DeserializeOwned>(
-        &self,
-        reply: Reply<T>,
-        deadline: &Deadline,
-    ) -> Result<T> {
-        let unresponsive = || diagnose::unresponsive(&self.program, &self.stderr_lines());
-        deadline
-            .wait_for(unresponsive, || reply.poll())?
-            .map_err(|_| self.launch_failure())
-    }
-
-    /// Asks the browser to write its files and exit, and waits until it has.
-    pub fn close(&self, timeout: Duration) -> Result<()> {
+    /// Calls `ask`, which asks the browser to exit, and waits until it has. Returns false if the
+    /// time ran out.
+    pub fn exits_after(&self, ask: impl FnOnce(), timeout: Duration) -> bool {
         // A launcher that has left the browser running says nothing about its exit.
         let is_our_child = !unix::has_exited(&self.child);
-        self.connection.root().post(Close(None));
-        if self.await_exit(timeout, || is_our_child && unix::has_exited(&self.child)) {
+        ask();
+        let has_exited = self.await_exit(timeout, || is_our_child && unix::has_exited(&self.child));
+        if has_exited {
             self.await_exit(HELPER_EXIT_TIMEOUT, || false);
-            return Ok(());
         }
-        Err(Error::new(
-            Code::BrowserCrashed,
-            "the browser did not exit and was killed, so its last changes to storage may be lost",
-        ))
+        has_exited
     }
 
-    /// Returns the error for a browser that closed the connection while it was starting.
-    pub fn launch_failure(&self) -> Error {
+    /// Lets a browser that has failed to start finish printing why.
+    pub fn await_last_output(&self) {
         self.await_exit(FAILURE_OUTPUT_TIMEOUT, || false);
-        diagnose::exited(&self.program, &self.stderr_lines())
     }
 
-    /// Returns true if this is the headless shell.
-    pub fn is_shell(&self) -> bool {
-        is_shell(&self.program)
-    }
-
-    /// Returns the path of the browser's executable.
-    pub fn program(&self) -> &Path {
-        &self.program
-    }
-
-    pub fn connection(&self) -> &Connection {
-        &self.connection
+    /// Returns true if all of the browser's processes are known to have exited.
+    pub fn is_gone(&self) -> bool {
+        lock(&self.stderr).is_closed
     }
 
     /// Returns a folder on disk that is removed when the browser is dropped.
@@ -240,7 +156,7 @@ impl Browser {
         self.temporary.path()
     }
 
-    fn stderr_lines(&self) -> Vec<String> {
+    pub fn stderr_lines(&self) -> Vec<String> {
         lock(&self.stderr).lines.iter().cloned().collect()
     }
 
@@ -258,13 +174,12 @@ impl Browser {
     }
 }
 
-impl Drop for Browser {
+impl Drop for Process {
     /// Kills the browser, since a temporary profile has nothing to save. It waits for the processes
     /// to exit, so that none can write to the folders while they are removed.
     fn drop(&mut self) {
         unix::kill_group(&self.child);
         let _ = self.child.wait();
-        self.connection.close();
         if !self.await_exit(KILL_TIMEOUT, || unix::is_group_empty(&self.child)) {
             debug!("a process of the browser is still running after the kill");
         }

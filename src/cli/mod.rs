@@ -25,6 +25,7 @@ use output::{ErrorContext, Style, print, report, report_error};
 use parse::{Action, Invocation};
 use subcommands::SubcommandOutput;
 
+use crate::browser::spare;
 use crate::engine::{Operation, run_once};
 use crate::error::{Code, Error, Result};
 use crate::session::{self, DAEMON_FLAG};
@@ -41,6 +42,11 @@ pub fn run() -> ExitCode {
     {
         signals::allow_graceful_stop();
         session::serve(&name.to_string_lossy()).map(|()| 0)
+    } else if let [flag, arguments @ ..] = &words[..]
+        && flag == spare::KEEPER_FLAG
+    {
+        signals::allow_graceful_stop();
+        spare::keep(arguments).map(|()| 0)
     } else {
         panic::catch_unwind(AssertUnwindSafe(|| parse_and_run(words, &mut context)))
             .unwrap_or_else(|payload| Err(panic_error(&*payload)))

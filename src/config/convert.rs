@@ -17,6 +17,8 @@ use crate::security::{Mask, PathAllowlist};
 /// browser that is starting on a busy machine.
 const MIN_LAUNCH_TIMEOUT: Duration = Duration::from_secs(10);
 
+const MAX_SPARE_LIFETIME: Duration = Duration::from_secs(300);
+
 impl Settings {
     /// Refuses combinations of settings that cannot work.
     pub fn check(&self) -> Result<()> {
@@ -64,6 +66,12 @@ impl Settings {
     /// Returns the time limit for starting the browser.
     pub fn launch_timeout(&self) -> Duration {
         self.timeout().max(MIN_LAUNCH_TIMEOUT)
+    }
+
+    /// Returns how long the spare of `--prewarm` waits for a call, if there is to be one.
+    pub fn spare_lifetime(&self) -> Option<Duration> {
+        self.prewarm
+            .then(|| limit(self.idle_timeout).min(MAX_SPARE_LIFETIME))
     }
 
     pub(super) fn window_kind(&self) -> WindowKind {

@@ -167,6 +167,12 @@ settings! {
         pub browser_arg: Vec<String>
             => { scope: Fixed, found_file: Never, guardrail: Bypasses, sensitivity: Public },
 
+        /// Leave a fresh browser waiting for five minutes, so that the next call with this flag
+        /// need not start one
+        #[arg(long, help_heading = BROWSER)]
+        pub prewarm: bool
+            => { scope: PerCall, found_file: OnlyFalse, guardrail: Unrelated, sensitivity: Public },
+
         /// Turn off the browser's sandbox, which is implied only for root
         #[arg(long, help_heading = BROWSER)]
         pub no_sandbox: bool

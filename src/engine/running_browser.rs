@@ -83,6 +83,7 @@ impl RunningBrowser {
         let (mut launch, mut lease) = lease_profile(settings, call)?;
         let starts_at_url = first.is_some_and(|address| config.can_start_at(address));
         launch.egress_proxy = extras.egress_proxy.as_ref().map(EgressProxy::address);
+        launch.prewarm = settings.spare_lifetime().filter(|_| !config.long_lived);
         launch.no_tab = starts_at_url || extras.shared.is_some();
 
         let deadline = call.step(settings.launch_timeout());
@@ -108,7 +109,8 @@ impl RunningBrowser {
         }
 
         let page = tabs.page(&deadline);
-        if starts_at_url && browser.is_shell() {
+        let has_tab = browser.was_spare() && context.is_none();
+        if starts_at_url && browser.is_shell() && !has_tab {
             page.navigation().defer_first_tab();
         } else if let Err(error) = page.tabs().await_first_tab(context.is_some()) {
             if !tabs.is_alive() && context.is_none() {

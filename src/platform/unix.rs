@@ -169,6 +169,23 @@ pub fn on_stop_signal(mut handler: impl FnMut(i32) + Send + 'static) -> io::Resu
     Ok(())
 }
 
+/// Describes the namespaces and filters that confine this process, as far as the system tells. Two
+/// processes in different sandboxes get different lists.
+pub fn restrictions() -> Vec<String> {
+    let mut found = Vec::new();
+    for name in ["mnt", "net", "pid", "user"] {
+        let namespace = fs::read_link(format!("/proc/self/ns/{name}"));
+        found.extend(namespace.map(|link| link.display().to_string()));
+    }
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    for line in status.lines() {
+        if line.starts_with("Seccomp") || line.starts_with("NoNewPrivs") {
+            found.push(line.into());
+        }
+    }
+    found
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

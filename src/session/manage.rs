@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::client::{self, PendingRequest};
 use super::registry::{SessionFiles, SessionState};
 use super::wire::DaemonRequest;
+use crate::browser::spare::Registry;
 use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::engine::Response;
@@ -24,14 +25,14 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Manage {
-    /// List the sessions that are running
+    /// List the sessions that are running, and the spare browser of --prewarm
     List,
     /// End a session, saving its profile and its recordings
     Close {
         /// The session [default: that of --session]
         name: Option<Name>,
     },
-    /// End every session in that way
+    /// End every session in that way, and the spare browser
     CloseAll,
     /// End every session by force, for one that no longer answers
     KillAll,
@@ -56,15 +57,25 @@ impl Manage {
     }
 }
 
-/// Returns "1 session", "2 sessions" and so on.
-fn count_sessions(count: usize) -> String {
+/// Returns "1 session", "2 sessions and a spare browser" and so on.
+fn count_sessions(count: usize, has_spare: bool) -> String {
     let plural = if count == 1 { "" } else { "s" };
-    format!("{count} session{plural}")
+    let spare = if has_spare {
+        " and a spare browser"
+    } else {
+        ""
+    };
+    format!("{count} session{plural}{spare}")
 }
 
 fn list(mask: &Mask) -> Result<Response> {
     let sessions: Vec<_> = SessionFiles::all()?.iter().filter_map(status).collect();
-    let fields = json!({"summary": count_sessions(sessions.len()), "sessions": sessions});
+    let spare = Registry::open().and_then(|registry| registry.waiting());
+    let summary = count_sessions(sessions.len(), spare.is_some());
+    let mut fields = json!({"summary": summary, "sessions": sessions});
+    if let Some(spare) = spare {
+        fields["spare"] = json!({"pid": spare.pid, "browser": spare.browser});
+    }
     Ok(Response::plain("session", fields, None, mask))
 }
 
@@ -86,7 +97,7 @@ fn request_status(session: &SessionFiles) -> Option<Value> {
         .ok()?
 }
 
-/// Calls `end` for every session, and reports the first failure.
+/// Calls `end` for every session, ends the spare browser, and reports the first failure.
 fn end_all(mask: &Mask, end: impl Fn(&SessionFiles) -> Result<()>) -> Result<Response> {
     let mut closed = Vec::new();
     let mut first_error = None;
@@ -99,7 +110,13 @@ fn end_all(mask: &Mask, end: impl Fn(&SessionFiles) -> Result<()>) -> Result<Res
             }
         }
     }
-    let summary = format!("Ended {}", count_sessions(closed.len()));
+    let had_spare = Registry::open()
+        .map_or(Ok(false), Registry::end)
+        .unwrap_or_else(|error| {
+            first_error.get_or_insert(error);
+            false
+        });
+    let summary = format!("Ended {}", count_sessions(closed.len(), had_spare));
     let fields = json!({"summary": summary, "closed": closed});
     Ok(Response::plain("session", fields, first_error, mask))
 }

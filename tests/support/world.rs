@@ -271,7 +271,10 @@ impl World {
 /// Ends any session that is still running, as one is after a failed test.
 impl Drop for World {
     fn drop(&mut self) {
-        if self.path("../home/sessions").exists() {
+        if ["../home/sessions", "../home/spare"]
+            .iter()
+            .any(|folder| self.path(folder).exists())
+        {
             self.linger(&["session", "kill-all"]);
         }
     }
