@@ -27,6 +27,7 @@ mod entered_text;
 mod extract;
 #[cfg(not(any(feature = "mcp", feature = "serve")))]
 mod featureless;
+mod fidelity;
 mod fields;
 mod first_tab;
 mod flags;
@@ -56,6 +57,7 @@ mod profiles;
 mod recordings;
 mod results;
 mod run_code;
+mod scrolling;
 #[cfg(feature = "serve")]
 mod serve;
 mod service_workers;

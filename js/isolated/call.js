@@ -13,6 +13,19 @@ export function registerFunctions(added) {
   Object.assign(functions, added);
 }
 
+/** @typedef {(run: () => unknown) => unknown} CallWrapper */
+
+/** @type {CallWrapper | null} */
+let wrapper = null;
+
+/**
+ * Has every later call run inside a function, which can change the page for just that long.
+ * @param {CallWrapper | null} next
+ */
+export function wrapCalls(next) {
+  wrapper = next;
+}
+
 /**
  * Runs a registered function, and returns `{value}` or `{refusal}` as JSON text. Text crosses the
  * protocol far faster than a tree of objects.
@@ -22,7 +35,8 @@ export function registerFunctions(added) {
 export async function call(name, args) {
   if (!functions[name]) throw new Error(`js/isolated/api does not export ${name}`);
   try {
-    const value = await functions[name](...args);
+    const run = () => functions[name](...args);
+    const value = await (wrapper ? wrapper(run) : run());
     return JSON.stringify({ value: value ?? null });
   } catch (error) {
     if (error instanceof Refusal) return JSON.stringify(error);

@@ -13,6 +13,9 @@ use crate::error::{Code, Error, Result};
 use crate::page::{Address, Page, Visit};
 use crate::page::{DocumentType, Region};
 
+/// The longest plain-text document that is given in the outline as well as in `content`.
+const MAX_REPEATED_CHARS: usize = 200;
+
 /// What `scrape` found on a page.
 enum Scraped {
     Outline {
@@ -92,6 +95,7 @@ pub fn scrape(call: &mut Call<'_>, scrape: &Scrape, address: Option<&Address>) -
 
 fn read_content(scrape: &Scrape, page: Page<'_>, document: DocumentType) -> Result<Scraped> {
     let target = scrape.view.selector.as_ref();
+    let _collected_rows = page.content().scroll_through(target, &scrape.scrolling)?;
     if let Some(schema) = &scrape.schema {
         let data = page.retry(|| page.content().region(target)?.data(schema))?;
         return Ok(Scraped::Data(data));
@@ -124,14 +128,19 @@ fn read_content(scrape: &Scrape, page: Page<'_>, document: DocumentType) -> Resu
     }
 }
 
-/// Presents a plain-text document. Its outline is one line of text.
+/// Presents a plain-text document. Its outline is one line, which does not repeat a long text.
 fn from_source(source: String, format: Format) -> Scraped {
     if format != Format::Snapshot {
         return Scraped::Content(source);
     }
-    let words: Vec<_> = source.split_whitespace().collect();
+    let length = source.chars().count();
+    let line = if length > MAX_REPEATED_CHARS {
+        format!("({length} characters, given as `content`)")
+    } else {
+        source.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
     Scraped::Outline {
-        text: format!("[text] {}", words.join(" ")),
+        text: format!("[text] {line}"),
         element_count: 1,
         interactive_count: 0,
         source: Some(source),

@@ -10,7 +10,7 @@ use super::step_source::StepSource;
 use crate::commands::{self, Command, image_name};
 use crate::error::{Error, Result};
 use crate::page::Schema;
-use crate::page::{Address, ScreenshotOptions, SnapshotOptions};
+use crate::page::{Address, ScreenshotOptions, ScrollOptions, SnapshotOptions};
 
 #[derive(Debug, Subcommand)]
 pub enum Operation {
@@ -55,6 +55,8 @@ pub struct Scrape {
     /// {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}
     #[arg(long, value_name = "JSON|FILE", conflicts_with_all = ["format", "main"])]
     pub schema: Option<Schema>,
+    #[command(flatten)]
+    pub scrolling: ScrollOptions,
     #[command(flatten)]
     pub view: SnapshotOptions,
 }

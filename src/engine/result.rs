@@ -127,7 +127,13 @@ impl CallResult {
 
     /// Returns JSON pointers to the places that may hold page text, which `--max-chars` cuts.
     pub fn text_pointers(&self) -> Vec<String> {
-        let mut pointers = vec!["/snapshot".to_owned(), "/content".to_owned()];
+        // A snapshot beside content is one short line about the same text, so it does not count.
+        let page_text = if self.page.content.is_some() {
+            "/content"
+        } else {
+            "/snapshot"
+        };
+        let mut pointers = vec![page_text.to_owned()];
         for (pointer, kind) in self.step_values() {
             match kind {
                 ValueKind::Text | ValueKind::Snapshot => pointers.push(pointer),

@@ -49,6 +49,7 @@ pub use extract::content::DocumentType;
 pub use extract::onward::NextControl;
 pub use extract::region::Region;
 pub use extract::schema::Schema;
+pub use extract::scroll::ScrollOptions;
 pub use geometry::Point;
 pub use input::approval::Confirm;
 pub use input::drag::Drag;

@@ -139,7 +139,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn content(&self) -> Content<'a> {
-        Content::new(self.tab, self.targets())
+        Content::new(self.tab, self.navigation(), self.targets())
     }
 
     pub fn keyboard(&self) -> Keyboard<'a> {

@@ -24,6 +24,14 @@ export function paneBox(pane) {
 }
 
 /**
+ * Returns where the top of a pane's content is in the viewport.
+ * @param {Element} pane
+ */
+export function contentTop(pane) {
+  return paneBox(pane).top - pane.scrollTop;
+}
+
+/**
  * Scrolls a pane at once, and returns true if it moved.
  * @param {Element} pane
  * @param {{top?: number, left?: number}} position

@@ -2,7 +2,7 @@
 
 import { hasArea, isInline } from "./boxes.js";
 import { imageOf } from "./drawn-boxes.js";
-import { closestWhere, parentOf } from "./tree.js";
+import { closestWhere, nodeProperty, parentOf } from "./tree.js";
 
 /**
  * Returns true if the element has no width or no height and clips its content, as a closed
@@ -15,9 +15,23 @@ export function clipsToNothing(el, style) {
   if (el === document.body || el === document.documentElement) return false;
   const box = el.getBoundingClientRect();
   return (
-    (box.height === 0 && style.overflowY !== "visible") ||
+    (box.height === 0 && style.overflowY !== "visible" && !awaitsLayout(el)) ||
     (box.width === 0 && style.overflowX !== "visible")
   );
+}
+
+/**
+ * Returns true if the element lacks a height only because `content-visibility: auto` has put off
+ * the layout of its content.
+ * @param {Element} el
+ * @returns {boolean}
+ */
+function awaitsLayout(el) {
+  const { contentVisibility, maxHeight, display } = getComputedStyle(el);
+  if (display === "none" || maxHeight === "0px") return false;
+  if (String(el.computedStyleMap().get("height")) !== "auto") return false;
+  if (el.getBoundingClientRect().height) return false;
+  return contentVisibility === "auto" || [...nodeProperty(el, "children")].some(awaitsLayout);
 }
 
 /**

@@ -9,10 +9,9 @@ import { scopeOf } from "../dom/handles.js";
 import { isRendered, isVisible } from "../dom/visibility.js";
 import { walkRendered } from "../dom/walk.js";
 import { Refusal } from "../refusal.js";
+import { contentPieces } from "../text/content.js";
 import { sourceText } from "../text/document.js";
-import { separatorBetween } from "../text/separator.js";
 import { doctypeHtml, textOf } from "../text/read.js";
-import { renderedText } from "../text/rendered.js";
 import { renderedHtml } from "./html.js";
 import { mainContent } from "./main-content.js";
 import { markupOf } from "./markup.js";
@@ -85,9 +84,9 @@ export function markup(id, mainOnly) {
  * @param {boolean} mainOnly
  */
 export function contentText(id, mainOnly) {
-  if (!mainOnly) return textOf(scopeOf(id), separatorBetween);
+  if (!mainOnly) return textOf(scopeOf(id), true);
   const { root, skip } = mainContent(renderedScope(id));
-  return renderedText(root, skip, separatorBetween);
+  return contentPieces(root, skip);
 }
 
 /**

@@ -7,11 +7,16 @@ import { frameSlots, holdsFrame } from "../dom/frames.js";
 import { isRendered } from "../dom/visibility.js";
 import { forEachRenderedChild } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
-import { separatorBetween } from "../text/separator.js";
-import { fieldText, renderedText } from "../text/rendered.js";
+import { codeOf } from "../text/code.js";
+import { contentSeparator, isAnnotation } from "../text/content.js";
+import { formulaOf } from "../text/formulas.js";
+import { fieldText } from "../text/rendered.js";
+import { codeLanguage } from "./code-language.js";
+import { deferredImageUrl, imageUrl } from "./images.js";
 import { gridOf, isDataTable } from "./table.js";
 import { absoluteUrl, linkLabel, linkUrl } from "./urls.js";
 
+/** @import { Formula } from "../text/formulas.js" */
 /** @import { Skip } from "../text/rendered.js" */
 
 /**
@@ -30,7 +35,7 @@ import { absoluteUrl, linkLabel, linkUrl } from "./urls.js";
  * @property {string} kind
  * @property {string} [text]
  * @property {string} [detail] Depends on the kind: a heading's level, an item's number, a code
- *   block's language, an image's address or a frame's id.
+ *   block's language, an image's address, a frame's id, or `display` for a formula on its own line.
  * @property {Marks} [marks]
  * @property {boolean} [ticked] The state of the checkbox that starts a list item.
  * @property {Markup[]} [children]
@@ -87,7 +92,7 @@ export function markupOf(root, skip) {
    */
   const addTextNode = (node, text, marks, into) => {
     if (!text) return;
-    const separator = last && into.at(-1) === last.markup && separatorBetween(last.node, node);
+    const separator = last && into.at(-1) === last.markup && contentSeparator(last.node, node);
     if (separator) {
       into.push({
         kind: "text",
@@ -108,7 +113,7 @@ export function markupOf(root, skip) {
    * @param {Markup[]} into
    */
   const visit = (el, style, collapsed, marks, depth, into) => {
-    if (skip?.(el)) return;
+    if (skip?.(el) || (el !== root && isAnnotation(el))) return;
     const tag = el.localName;
     const shown = !collapsed && style.visibility === "visible";
     const link = linkUrl(el);
@@ -117,12 +122,12 @@ export function markupOf(root, skip) {
     const item =
       shown && el instanceof HTMLInputElement && el.type === "checkbox" && items.get(into);
     if (item && into.every(isBlankMarkup)) item.ticked ??= el.checked;
-    const leaves = shown && leafMarkup(el, marks);
+    const leaves = shown && leafMarkup(el, style, marks);
     if (leaves) {
       into.push(...leaves);
       return;
     }
-    if (shown && depth < MAX_MARKUP_DEPTH && isDataTable(el)) {
+    if (shown && depth < MAX_MARKUP_DEPTH && isDataTable(el) && !laysOutCode(el)) {
       /**
        * @param {Element | undefined} part
        * @returns {Markup}
@@ -193,6 +198,16 @@ export function markupOf(root, skip) {
   return nodes;
 }
 
+/**
+ * Returns true if a table has no headers and holds several lines of code. A cell of a Markdown
+ * table has only one line, so such a table is written as its blocks.
+ * @param {Element} table
+ */
+function laysOutCode(table) {
+  const blocks = [...table.querySelectorAll("pre")];
+  return !table.querySelector("th") && blocks.some((pre) => pre.innerText.trim().includes("\n"));
+}
+
 /** @param {Markup} node */
 function isBlankMarkup(node) {
   return node.kind === "block" || (node.kind === "text" && !node.text?.trim());
@@ -228,36 +243,48 @@ function sharedMarks(a, b) {
  * Returns the nodes for an element whose children are not walked, such as an image. Returns null
  * for any other element.
  * @param {Element} el
+ * @param {CSSStyleDeclaration} style
  * @param {Marks} marks
  * @returns {Markup[] | null}
  */
-function leafMarkup(el, marks) {
+function leafMarkup(el, style, marks) {
   if (holdsFrame(el)) return frameSlots(el).map(({ frame }) => ({ kind: "frame", detail: frame }));
   if (el.localName === "br") return [{ kind: "break" }];
-  if (el.localName === "pre") {
-    const language = /\blang(?:uage)?-([\w+#-]+)/.exec(
-      `${el.className} ${el.querySelector("code")?.className}`,
-    )?.[1];
-    return [
-      {
-        kind: "code",
-        text: renderedText(el)
-          .filter((part) => typeof part === "string")
-          .join(""),
-        detail: language,
-      },
-    ];
-  }
-  if (el instanceof HTMLImageElement) {
-    const text = normalizeSpace(el.alt);
-    const source = el.getAttribute("src") ?? el.currentSrc;
-    if (!source || /^(data|blob):/.test(source)) return [{ kind: "text", text, marks }];
-    return text || (el.width > 2 && !el.hasAttribute("alt"))
-      ? [{ kind: "image", text, detail: absoluteUrl(el, source), marks }]
-      : [];
-  }
+  const formula = formulaOf(el);
+  if (formula) return formulaMarkup(formula, marks);
+  const code = codeOf(el, style);
+  if (code !== null) return [{ kind: "code", text: code, detail: codeLanguage(el) }];
+  if (el instanceof HTMLImageElement) return imageMarkup(el, marks);
   const isField = el instanceof HTMLSelectElement || el instanceof HTMLTextAreaElement;
   return isField ? [{ kind: "text", text: ` ${fieldText(el)} `, marks }] : null;
+}
+
+/**
+ * @param {Formula} formula
+ * @param {Marks} marks
+ * @returns {Markup[]}
+ */
+function formulaMarkup({ text, isTex, isDisplay }, marks) {
+  if (!text) return [];
+  const kind = isTex ? "formula" : "text";
+  if (!isDisplay) return [{ kind, text, marks }];
+  return [{ kind: "block", children: [{ kind, text, marks, detail: "display" }] }];
+}
+
+/**
+ * Returns the node for an image, or none for a decoration or a tracking pixel.
+ * @param {HTMLImageElement} image
+ * @param {Marks} marks
+ * @returns {Markup[]}
+ */
+function imageMarkup(image, marks) {
+  const text = normalizeSpace(image.alt);
+  const source = imageUrl(image);
+  if (!source) return [{ kind: "text", text, marks }];
+  const awaitsSize = deferredImageUrl(image) || (image.loading === "lazy" && !image.complete);
+  const isPixel = image.width <= 2 && (image.hasAttribute("width") || !awaitsSize);
+  if (!text && (image.hasAttribute("alt") || isPixel)) return [];
+  return [{ kind: "image", text, detail: absoluteUrl(image, source), marks }];
 }
 
 /**

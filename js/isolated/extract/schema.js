@@ -8,8 +8,8 @@ import { isCollapsed, isRendered } from "../dom/visibility.js";
 import { Refusal } from "../refusal.js";
 import { search } from "../target/search.js";
 import { viewedXml } from "../text/document.js";
-import { separatorBetween } from "../text/separator.js";
 import { textOf } from "../text/read.js";
+import { deferredImageUrl } from "./images.js";
 import { absoluteUrl, URL_ATTRIBUTES } from "./urls.js";
 
 /** @import { FrameSlot } from "../dom/frames.js" */
@@ -167,9 +167,10 @@ function fieldValue(el, attribute) {
     return [{ text: [el.value && isPassword(el) ? "***" : el.value] }];
   }
   if (attribute === null) {
-    return [{ text: holdsFrame(el) ? frameSlots(el) : textOf(el, separatorBetween) }];
+    return [{ text: holdsFrame(el) ? frameSlots(el) : textOf(el, true) }];
   }
-  const value = el.getAttribute(attribute);
+  const isImageSource = el instanceof HTMLImageElement && attribute.toLowerCase() === "src";
+  const value = (isImageSource && deferredImageUrl(el)) || el.getAttribute(attribute);
   return value === null
     ? []
     : [{ text: [URL_ATTRIBUTES.has(attribute.toLowerCase()) ? absoluteUrl(el, value) : value] }];

@@ -4,29 +4,12 @@
 // the pane's content, never by its text, because two rows may be the same.
 
 import { closestWhere, isWithin } from "../dom/tree.js";
-import { paneBox } from "../dom/virtual-scroll.js";
+import { contentTop, paneBox } from "../dom/virtual-scroll.js";
+import { isPlaceholder, RowDrift } from "./virtual-rows.js";
 
 /** @import { TableView, ViewRow } from "./table-view.js" */
 
 /** @typedef {{position: number, texts: Map<number, string>}} CollectedRow */
-
-/**
- * Returns true if a row has no content yet, as while its data is being fetched.
- * @param {string[]} texts
- */
-export function isPlaceholder(texts) {
-  return texts.every((text) => /^(loading\W*)?$/i.test(text));
-}
-
-/**
- * Returns the rows by their text, leaving out the texts that several have.
- * @template {{text: string}} T
- * @param {T[]} rows
- */
-function byUniqueText(rows) {
-  const groups = [...Map.groupBy(rows, (row) => row.text).values()];
-  return new Map(groups.filter((group) => group.length === 1).map(([row]) => [row.text, row]));
-}
 
 export class TableCollector {
   /** @param {Element | null} pane The pane that scrolls the rows. */
@@ -36,10 +19,7 @@ export class TableCollector {
     this.heads = new Map();
     /** @type {Map<number | string, CollectedRow>} */
     this.rows = new Map();
-    /** @type {{text: string, position: number}[]} */
-    this.lastView = [];
-    /** How far the table has moved its rows since the first view, as it corrects its estimates. */
-    this.drift = 0;
+    this.drift = new RowDrift();
   }
 
   /**
@@ -60,7 +40,7 @@ export class TableCollector {
    */
   placeRows(rows) {
     const view = this.pane && paneBox(this.pane);
-    const origin = view ? view.top - (this.pane?.scrollTop ?? 0) : 0;
+    const origin = this.pane ? contentTop(this.pane) : 0;
     const pinned = rows.filter((row) => this.isPinned(row));
     const placed = rows.map((row) => {
       const { top, height } = row.el.getBoundingClientRect();
@@ -68,18 +48,7 @@ export class TableCollector {
       return { text: row.texts.join("\t"), position: top - origin, top, height, isPinned };
     });
     const moving = placed.filter((row) => !row.isPinned);
-
-    const before = byUniqueText(this.lastView);
-    const drifts = [];
-    for (const row of byUniqueText(moving).values()) {
-      const known = before.get(row.text);
-      if (known) drifts.push(known.position - row.position);
-    }
-    drifts.sort((a, b) => Math.abs(a - this.drift) - Math.abs(b - this.drift));
-    // A text that comes again much further on belongs to another row.
-    if (Math.abs(drifts[0] - this.drift) < (view?.height ?? 0) / 2) this.drift = drifts[0];
-    for (const row of moving) row.position += this.drift;
-    this.lastView = moving;
+    this.drift.correct(moving, (view?.height ?? 0) / 2);
 
     const recent = [...this.rows.values()].slice(-4 * rows.length);
     return placed.map(({ text, position, top, height, isPinned }) => {

@@ -3,29 +3,12 @@
 import { element } from "../dom/handles.js";
 import { paneBox, rowsFillPane, safeScrollStep, scrollPaneTo } from "../dom/virtual-scroll.js";
 import { nextFrame } from "../dom/wait.js";
-import { isPlaceholder, TableCollector } from "./table-collector.js";
+import { TableCollector } from "./table-collector.js";
 import { declaredRowCount, missingPartWarnings, scrollPanesOf } from "./table-panes.js";
 import { canvasOf, viewOf } from "./table-view.js";
+import { awaitQuietView, isPlaceholder, QUIET_TIMES } from "./virtual-rows.js";
 
 /** @import { TableView } from "./table-view.js" */
-
-/**
- * How long a view has to stay the same before it is taken as final, in milliseconds. A view that is
- * new and fills its pane is taken after one frame.
- */
-const QUIET_TIMES = {
-  /** It fills its pane as before, so the table had drawn these cells already, or has yet to. */
-  unchanged: 100,
-  /** It is new, but leaves a gap. */
-  partial: 120,
-  /** Nothing has been drawn for the new position. */
-  undrawn: 700,
-  /** It has rows that wait for their data. */
-  loading: 3000,
-};
-
-/** How long a table whose cells keep changing is watched at one position, in milliseconds. */
-const LIVE_DATA_TIMEOUT = 400;
 
 /** How long the end of a table is given to load further rows, in milliseconds. */
 const GROWTH_TIMEOUT = 600;
@@ -102,22 +85,13 @@ class TableScroller {
   /** Waits until the table has drawn the cells for its new position. */
   async awaitRedraw() {
     const before = signatureOf(this.view);
-    const start = performance.now();
-    let last = "";
-    let lastChange = start;
-    while (this.hasTime()) {
-      await nextFrame();
+    const look = () => {
       this.view = viewOf(this.table);
-      const now = performance.now();
       const signature = signatureOf(this.view);
-      const quietTime = this.quietTime(signature !== before);
-      const isQuiet = signature === last && now - lastChange >= quietTime;
-      if (isQuiet || now - start > quietTime + LIVE_DATA_TIMEOUT) {
-        this.hasEmptyRows ||= quietTime === QUIET_TIMES.loading;
-        return;
-      }
-      if (signature !== last) [last, lastChange] = [signature, now];
-    }
+      return { signature, quietTime: this.quietTime(signature !== before) };
+    };
+    const quietTime = await awaitQuietView(look, () => this.hasTime());
+    this.hasEmptyRows ||= quietTime === QUIET_TIMES.loading;
   }
 
   /**

@@ -4,6 +4,7 @@ import { shownValue } from "../aria/value.js";
 import { matchesSelector } from "../dom/tree.js";
 import { walkRendered } from "../dom/walk.js";
 import { normalizeSpace } from "../strings.js";
+import { contentLine } from "../text/content.js";
 import { lineOfText } from "../text/line-of-text.js";
 import { placeRows, TABLE_SELECTOR, tableRows } from "./table-layout.js";
 
@@ -52,7 +53,7 @@ export function isDataTable(el) {
  * @param {Element} cell
  */
 export function cellText(cell) {
-  const text = lineOfText(cell);
+  const text = contentLine(cell);
   if (text) return text;
   /** @type {string[]} */
   const values = [];

@@ -2,7 +2,7 @@
 
 import { nameOf } from "../aria/names.js";
 import { normalizeSpace } from "../strings.js";
-import { lineOfText } from "../text/line-of-text.js";
+import { contentLine } from "../text/content.js";
 
 /** The attributes whose values are made absolute. */
 export const URL_ATTRIBUTES = new Set(["href", "src", "action", "poster"]);
@@ -34,5 +34,5 @@ export function linkUrl(el) {
  * @param {Element} el
  */
 export function linkLabel(el) {
-  return lineOfText(el) || normalizeSpace(nameOf(el, "link"));
+  return contentLine(el) || normalizeSpace(nameOf(el, "link"));
 }

@@ -12,9 +12,13 @@ import { separatorBetween } from "./separator.js";
  * @param {Skip} [skip]
  */
 export function lineOfText(el, skip) {
-  return normalizeSpace(
-    renderedText(el, skip, separatorBetween)
-      .map((part) => (typeof part === "string" ? part : " "))
-      .join(""),
-  );
+  return asOneLine(renderedText(el, skip, separatorBetween));
+}
+
+/**
+ * Joins pieces of text as one line. A frame among them becomes a space.
+ * @param {ReturnType<typeof renderedText>} pieces
+ */
+export function asOneLine(pieces) {
+  return normalizeSpace(pieces.map((part) => (typeof part === "string" ? part : " ")).join(""));
 }

@@ -3,24 +3,21 @@
 import { scopeOf } from "../dom/handles.js";
 import { isRendered } from "../dom/visibility.js";
 import { normalizeSpace } from "../strings.js";
+import { contentPieces } from "./content.js";
 import { sourceText } from "./document.js";
 import { renderedText } from "./rendered.js";
-import { separatorBetween } from "./separator.js";
-
-/** @import { Separator } from "./rendered.js" */
 
 /**
  * Returns the text that `get text` prints. An element that is not rendered was asked for
  * explicitly, so its source text is returned.
  * @param {Element} el
- * @param {Separator} [separator]
+ * @param {boolean} asDrawn Read it as `contentPieces` does, and not just as the DOM spells it.
  */
-export function textOf(el, separator) {
+export function textOf(el, asDrawn) {
   const source = el === scopeOf(null) ? sourceText() : null;
   if (source !== null) return [source];
-  return isRendered(el)
-    ? renderedText(el, undefined, separator)
-    : [normalizeSpace(el.textContent ?? "")];
+  if (!isRendered(el)) return [normalizeSpace(el.textContent ?? "")];
+  return asDrawn ? contentPieces(el) : renderedText(el);
 }
 
 /**
@@ -29,7 +26,7 @@ export function textOf(el, separator) {
  * @param {boolean} asDrawn Keep apart the words that only the layout separates.
  */
 export function text(id, asDrawn) {
-  return textOf(scopeOf(id), asDrawn ? separatorBetween : undefined);
+  return textOf(scopeOf(id), asDrawn);
 }
 
 /** Returns the document's doctype declaration, or an empty string if it has none. */

@@ -19,6 +19,11 @@ import { normalizeSpace } from "../strings.js";
  */
 
 /**
+ * Returns the text that stands for an element and all its content, or null to read it as usual.
+ * @typedef {(el: Element, style: CSSStyleDeclaration) => string | null} Substitute
+ */
+
+/**
  * The gaps between pieces of text, from the weakest to the strongest. Where two meet, the stronger
  * one is written.
  */
@@ -30,7 +35,7 @@ const GAPS = ["", " ", "\t", "\n", "\n\n"];
  * @param {string} display
  */
 function gapAround(el, display) {
-  if (isInline(display) || display.startsWith("inline")) return "";
+  if (isInline(display) || display.startsWith("inline") || display === "math") return "";
   if (display === "table-cell") return "\t";
   return el.localName === "p" ? "\n\n" : "\n";
 }
@@ -50,8 +55,9 @@ export function fieldText(field) {
  * @param {Element} root
  * @param {Skip} [skip]
  * @param {Separator} [separator]
+ * @param {Substitute} [substitute]
  */
-export function renderedText(root, skip, separator) {
+export function renderedText(root, skip, separator, substitute) {
   /** @type {(string | FrameSlot)[]} */
   const parts = [];
   let gap = "";
@@ -97,11 +103,19 @@ export function renderedText(root, skip, separator) {
    */
   const visit = (el, style, collapsed) => {
     if (skip?.(el)) return;
+    const isShown = !collapsed && style.visibility === "visible";
+    const replacement = isShown ? substitute?.(el, style) : null;
+    if (replacement === "") return;
     const frame = frameIdOf(el);
     const edge = frame ? "\n" : gapAround(el, style.display);
     widenGap(edge);
+    if (replacement) {
+      add(replacement);
+      widenGap(edge);
+      return;
+    }
     if (el.localName === "br") add("\n");
-    if (!collapsed && style.visibility === "visible") {
+    if (isShown) {
       if (frame && hasArea(el)) add({ frame });
       if (el instanceof HTMLSelectElement || el instanceof HTMLTextAreaElement) add(fieldText(el));
     }

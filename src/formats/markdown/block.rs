@@ -24,7 +24,7 @@ fn blocks(nodes: &[Node]) -> Vec<String> {
 fn block(group: &[Node]) -> String {
     let node = &group[0];
     match node.kind {
-        Kind::Text | Kind::Image | Kind::Break => paragraphs(group),
+        Kind::Text | Kind::Image | Kind::Formula | Kind::Break => paragraphs(group),
         Kind::Block | Kind::Frame => document(&node.children),
         Kind::Heading => heading(node),
         Kind::List => list(&node.children),

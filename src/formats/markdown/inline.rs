@@ -1,4 +1,4 @@
-//! Writes what is within a line of Markdown: text, styles, code, links and images.
+//! Writes what is within a line of Markdown: text, styles, code, formulas, links and images.
 
 use super::node::{Kind, Node};
 
@@ -43,12 +43,12 @@ pub(super) fn line(nodes: &[Node]) -> String {
 
 /// Writes any nodes as one line, for a heading or a table cell, which cannot hold blocks.
 pub(super) fn flatten(nodes: &[Node]) -> String {
-    let is_span = |node: &Node| matches!(node.kind, Kind::Text | Kind::Image);
+    let is_span = |node: &Node| matches!(node.kind, Kind::Text | Kind::Image | Kind::Formula);
     let mut parts = Vec::new();
     for group in nodes.chunk_by(|a, b| is_span(a) && is_span(b)) {
         let node = &group[0];
         parts.push(match node.kind {
-            Kind::Text | Kind::Image => line(group),
+            Kind::Text | Kind::Image | Kind::Formula => line(group),
             Kind::Code => code_span(&collapse_whitespace(&node.text)),
             _ => flatten(&node.children),
         });
@@ -90,7 +90,7 @@ fn can_delimit(before: &str, text: &str, after: &str) -> bool {
     !cannot_open && !cannot_close
 }
 
-/// Writes one image or text, without its link and styles.
+/// Writes one image, formula or text, without its link and styles.
 fn span(node: &Node) -> String {
     if node.kind == Kind::Image {
         format!(
@@ -98,6 +98,9 @@ fn span(node: &Node) -> String {
             escape_text(&node.text),
             escape_url(&node.detail)
         )
+    } else if node.kind == Kind::Formula {
+        let delimiter = if node.detail == "display" { "$$" } else { "$" };
+        format!("{delimiter}{}{delimiter}", escape_tex(&node.text))
     } else if node.marks.code {
         wrap_trimmed(&node.text, code_span)
     } else {
@@ -175,6 +178,32 @@ fn escape_text(text: &str) -> String {
             escaped.push('\\');
         }
         escaped.push(c);
+    }
+    escaped
+}
+
+/// Rewrites what would end a formula early, or would be a link, a tag or code to a reader that knows
+/// no formulas. Backslashes would change the formula, but TeX ignores spaces.
+fn escape_tex(tex: &str) -> String {
+    let mut escaped = String::new();
+    let mut follows_backslash = false;
+    for (index, c) in tex.char_indices() {
+        let after = &tex[index + c.len_utf8()..];
+        match c {
+            '$' if !follows_backslash => escaped += "\\$",
+            '`' => escaped.push('‘'),
+            '<' if after
+                .starts_with(|next: char| next.is_ascii_alphabetic() || "/!?".contains(next)) =>
+            {
+                escaped += "< ";
+            }
+            ']' if after.starts_with('(') => escaped += "] ",
+            _ => escaped.push(c),
+        }
+        follows_backslash = c == '\\' && !follows_backslash;
+    }
+    if follows_backslash {
+        escaped += " {}";
     }
     escaped
 }

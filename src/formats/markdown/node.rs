@@ -9,6 +9,8 @@ pub enum Kind {
     #[default]
     Text,
     Image,
+    /// A formula in TeX.
+    Formula,
     /// A line break.
     Break,
     /// A container with no syntax of its own. An empty one separates two paragraphs.
@@ -33,9 +35,10 @@ pub enum Kind {
 #[serde(default)]
 pub struct Node {
     pub kind: Kind,
-    /// The content of a text node or a code block, or an image's alternative text.
+    /// The content of a text node, a formula or a code block, or an image's alternative text.
     pub(super) text: String,
     /// A heading's level, an item's number, an image's URL, a code block's language or a frame's id.
+    /// It is `display` for a formula that has a line of its own.
     pub detail: String,
     pub(super) marks: Marks,
     /// Whether the checkbox at the start of an item is checked, if there is one.
@@ -46,7 +49,10 @@ pub struct Node {
 impl Node {
     /// Returns true if the node belongs in a paragraph.
     pub(super) fn is_inline(&self) -> bool {
-        matches!(self.kind, Kind::Text | Kind::Image | Kind::Break)
+        matches!(
+            self.kind,
+            Kind::Text | Kind::Image | Kind::Formula | Kind::Break
+        )
     }
 }
 

@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::region::Region;
-use crate::error::Result;
+use super::scroll::{CollectedRows, ScrollOptions, scroll_through};
+use crate::error::{Code, Result};
 use crate::page::downloads::Downloads;
+use crate::page::navigation::navigate::Navigation;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::target::parse::Target;
 use crate::page::target::read::{Spacing, shown_text};
@@ -32,12 +34,21 @@ pub struct DocumentType {
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
     pub(super) tab: CurrentTab<'a>,
+    navigation: Navigation<'a>,
     pub(super) targets: Targets<'a>,
 }
 
 impl<'a> Content<'a> {
-    pub(in crate::page) fn new(tab: CurrentTab<'a>, targets: Targets<'a>) -> Self {
-        Self { tab, targets }
+    pub(in crate::page) fn new(
+        tab: CurrentTab<'a>,
+        navigation: Navigation<'a>,
+        targets: Targets<'a>,
+    ) -> Self {
+        Self {
+            tab,
+            navigation,
+            targets,
+        }
     }
 
     /// Returns the text that the whole page shows.
@@ -79,6 +90,26 @@ impl<'a> Content<'a> {
         }
         let (document, scope) = element.inside()?;
         Ok(Region::new(document, scope, Some(target.clone())))
+    }
+
+    /// Scrolls through the page or the target, if the options ask for it. The rows that were
+    /// collected can be read for as long as the result is kept.
+    pub fn scroll_through(
+        &self,
+        target: Option<&Target>,
+        options: &ScrollOptions,
+    ) -> Result<Option<CollectedRows<'a>>> {
+        if !options.scroll {
+            return Ok(None);
+        }
+        self.tab.retry(|| {
+            let region = match self.region(target) {
+                // The target may be among what scrolling brings in.
+                Err(error) if error.code == Code::TargetNotFound => self.region(None)?,
+                region => region?,
+            };
+            scroll_through(self.navigation, &region.document, region.scope, options).map(Some)
+        })
     }
 
     pub fn document_type(&self) -> Result<DocumentType> {

@@ -6,5 +6,6 @@ mod listing;
 pub mod onward;
 pub mod region;
 pub mod schema;
+pub mod scroll;
 mod table;
 mod text;

@@ -22,8 +22,8 @@ struct Link {
 /// The whole page, or one element of it. A method's `main_only` leaves out menus, sidebars and
 /// footers.
 pub struct Region<'a> {
-    document: Document<'a>,
-    scope: Option<ElementId>,
+    pub(super) document: Document<'a>,
+    pub(super) scope: Option<ElementId>,
     target: Option<Target>,
 }
 

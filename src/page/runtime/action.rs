@@ -29,6 +29,16 @@ impl CurrentTab<'_> {
         }
     }
 
+    /// Marks the start of another round of a step that does the same thing again and again. What
+    /// each round causes would otherwise be taken for a poll, and no longer be waited for.
+    pub fn begin_round(&self, document: &Document<'_>) {
+        drop(document.send_hook("beginAction"));
+        self.mark_cause();
+        let mut state = self.state();
+        state.requests.begin_action();
+        state.sockets.begin_action();
+    }
+
     /// Attributes whatever happens from here on to the running step.
     pub fn mark_cause(&self) {
         let mut state = self.state();
