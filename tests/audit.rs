@@ -124,6 +124,7 @@ fn it_says_what_it_could_not_look_at() {
         <iframe id=broken src="http://absent.invalid/"></iframe>
         <iframe id=inert sandbox srcdoc="<img src=data:,>"></iframe>
         <iframe id=lazy loading=lazy src=$CROSS/lazy style="margin-top:9000px"></iframe>
+        <object id=embedded data=/lazy></object>
         <dialog id=ask aria-label=Ask><button></button></dialog>
         <script>host.attachShadow({mode: 'closed'}).innerHTML = 'Text <img>'</script>"#,
     );
@@ -149,6 +150,7 @@ fn it_says_what_it_could_not_look_at() {
             "<iframe#broken>, which did not load",
         )
         .has("/results/0/value/skipped", "<div#host>")
+        .has("/results/0/value/skipped", "<object#embedded>")
         .has("/results/3/error", "is hidden")
         .has("/results/5/value/skipped", "behind the open <dialog#ask>")
         .has("/warnings", "could not look at")

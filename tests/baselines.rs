@@ -184,6 +184,8 @@ fn a_mask_covers_what_is_shown_of_each_match() {
         "eval 'clock.style.width = `60px`'",
         "expect screenshot base.png --mask .varies --mask 'iframe >> p'",
         "screenshot plain.png",
+        "eval 'document.documentElement.style.zoom = 2; scrollTo(0, 2000)'",
+        "screenshot zoomed.png --mask #clock",
     ]);
     let flags = ["--viewport", "300x200", "--codegen", "test.spec.mjs"];
     let run = world
@@ -202,6 +204,11 @@ fn a_mask_covers_what_is_shown_of_each_match() {
     assert_eq!(
         colours(&world.path(run.text("/results/3/file")), [(5, 5)]),
         [[0; 3]]
+    );
+    let zoomed = world.path(run.text("/results/5/file"));
+    assert_eq!(
+        colours(&zoomed, [(119, 99), (121, 99)]),
+        [MAGENTA, [255; 3]]
     );
     let code = world.read(run.text("/codegen_file"));
     assert!(

@@ -428,6 +428,8 @@ fn files_outside_are_refused_whether_or_not_they_exist() {
         "upload #file @",
         "state load @",
         "extract @",
+        "expect screenshot @.png",
+        "snapshot --baseline @",
     ];
     let writes = [
         "state save @",

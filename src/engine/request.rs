@@ -85,6 +85,7 @@ impl Scrape {
             ("--viewport-only", view.viewport_only),
             ("--link-urls", view.urls),
             ("--diff", view.diff),
+            ("--baseline", view.baseline.is_some()),
             ("--find", view.find.is_some()),
         ];
         match flags.iter().find(|(_, given)| *given && !is_outline) {

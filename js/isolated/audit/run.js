@@ -5,10 +5,10 @@
 
 import { internalsOf } from "../dom/attributes.js";
 import { describeElement } from "../dom/describe.js";
-import { frameIdOf } from "../dom/frames.js";
+import { frameIdOf, holdsFrame } from "../dom/frames.js";
 import { element } from "../dom/handles.js";
 import { openModal } from "../dom/modals.js";
-import { descendantsOf, isWithin } from "../dom/tree.js";
+import { descendantsOf, isWithin, matchesSelector } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { closedRootOf } from "../early-state.js";
 import { Refusal } from "../refusal.js";
@@ -108,7 +108,8 @@ async function runRules(context, options) {
     });
     return await axe.runPartial(context, { ...options, preload: false });
   } catch (error) {
-    throw new Refusal("SCRIPT_ERROR", `axe-core failed: ${error}`, { permanent: true });
+    const hint = "Audit a part of the page, or update axe-core.";
+    throw new Refusal("SCRIPT_ERROR", `axe-core failed: ${error}`, { permanent: true, hint });
   } finally {
     globalThis.setTimeout = ownTimer;
   }
@@ -160,9 +161,14 @@ function unreachableParts(scopes) {
   const elements = scopes.length
     ? scopes.flatMap((scope) => [scope, ...descendantsOf(scope)])
     : descendantsOf(document);
-  const parts = elements
-    .filter((el) => closedRootOf(el) && isVisible(el))
-    .map((el) => `The content of ${describeElement(el)}, which is in a closed shadow root`);
+  const parts = [];
+  for (const el of elements) {
+    if (closedRootOf(el) && isVisible(el)) {
+      parts.push(`The content of ${describeElement(el)}, which is in a closed shadow root`);
+    } else if (holdsFrame(el) && matchesSelector(el, "object, embed") && isVisible(el)) {
+      parts.push(`The document in ${describeElement(el)}`);
+    }
+  }
   const modal = openModal();
   if (modal && !(scopes.length && scopes.every((scope) => isWithin(scope, modal)))) {
     parts.push(`What is hidden from screen readers behind the open ${describeElement(modal)}`);

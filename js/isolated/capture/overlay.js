@@ -18,6 +18,8 @@ function addLayer() {
   layer.style.cssText =
     "all:initial;position:absolute;left:0;top:0;width:0;height:0;" +
     "overflow:visible;pointer-events:none";
+  // Boxes are measured in the viewport's pixels, whatever zoom the root element has.
+  layer.style.zoom = String(1 / (document.documentElement.currentCSSZoom ?? 1));
   document.documentElement.append(layer);
   layer.showPopover();
   onRestore(() => layer.remove());
