@@ -54,6 +54,7 @@ async function buildAll() {
     "early.js": await bundle({ entryPoints: ["isolated/early.js"] }),
     "hooks.js": await bundle({ entryPoints: ["main/hooks.js"] }),
     "stay.js": await bundle({ entryPoints: ["main/stay.js"] }),
+    "clock.js": await bundleAsFunction("main/clock.js"),
     "finish-eval.js": await bundleAsFunction("main/finish-eval.js"),
     "exchange-storage.js": await bundleAsFunction("main/exchange-storage.js"),
     "run-code.js": await bundle({

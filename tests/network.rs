@@ -351,6 +351,23 @@ fn requests_after_bursts(bursts: usize) -> Run {
 }
 
 #[test]
+fn console_folds_repeats_in_a_row() {
+    let run = World::new(
+        "<script>const say = (text) => console.log(text); say('open'); for (let i = 0; i < 900; i++) say('tick'); say('open');
+        for (let i = 0; i < 2; i++) { console.error('low'); say('tick') }</script>",
+    )
+    .steps(&["console", "console error"])
+    .ok();
+    let counts = |step| -> Vec<_> {
+        let messages = run.value(step).as_array().unwrap().iter();
+        messages.map(|it| it["count"].as_u64()).collect()
+    };
+    assert_eq!(counts(0), [None, Some(900), None, None, None, None, None]);
+    assert_eq!(counts(1), [Some(2)]);
+    assert_eq!(run.json["warnings"], json!(null));
+}
+
+#[test]
 fn console_gives_messages_and_errors_with_their_places() {
     let world = World::new("<script src=/app.js></script>");
     let script = "console.debug('quiet');\nconsole.log('%s items', 3, {a: 1});\n  console.warn('low');\nnull.x";

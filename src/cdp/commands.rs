@@ -57,7 +57,10 @@ commands! {
         mobile: bool,
         screen_orientation: Option<Value>,
     } -> Done;
-    SetEmulatedMedia = "Emulation.setEmulatedMedia" { features: Vec<NameValue> } -> Done;
+    SetEmulatedMedia = "Emulation.setEmulatedMedia" {
+        media: Option<&'static str>,
+        features: Vec<NameValue>,
+    } -> Done;
     SetGeolocation = "Emulation.setGeolocationOverride" {
         latitude: f64,
         longitude: f64,

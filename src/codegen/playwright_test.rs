@@ -1,6 +1,6 @@
 //! Assembles the commands' code into a test for `@playwright/test`.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::setup::Setup;
 use crate::commands::{CommandPath, NoCode, StepFacts, goto, string_expression};
@@ -111,6 +111,10 @@ impl<'a> TestWriter<'a> {
     fn declarations(&self) -> Vec<String> {
         let uses = |name: &str| self.statements.iter().any(|code| code.contains(name));
         let mut declarations = Vec::new();
+        for file in &self.setup.init_scripts {
+            let path = json!(file.to_string_lossy());
+            declarations.push(format!("await context.addInitScript({{ path: {path} }});"));
+        }
         for (name, declaration) in HELPERS {
             if uses(name) {
                 declarations.push(declaration.into());

@@ -9,7 +9,7 @@ use super::parse::step::Step;
 use super::secrets::Secrets;
 use crate::error::{Code, Error, Result};
 use crate::page::Schema;
-use crate::page::{Address, Device};
+use crate::page::{Address, ClockTime, Device};
 
 /// A command that has no subcommands, with the traits that it has when given no options.
 pub struct CommandInfo {
@@ -56,6 +56,8 @@ fn example_value(argument: &clap::Arg) -> String {
         choice.get_name().into()
     } else if takes::<Address>(argument) {
         "about:blank".into()
+    } else if takes::<ClockTime>(argument) {
+        "now".into()
     } else if takes::<Device>(argument) {
         "Pixel 8".into()
     } else if takes::<Headers>(argument) || takes::<Schema>(argument) {

@@ -1,4 +1,4 @@
-//! Commands that show what a page did: its console, and recordings of it.
+//! Commands that show what a page did: its console, its speed, and recordings of it.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,9 @@ use crate::error::Result;
 use crate::formats::console::Level;
 use crate::page::{Medium, Page};
 
-family!(Console, Har, Trace, Video);
+family!(Console, Vitals, Har, Trace, Video);
 
-/// Messages and uncaught errors of a level and the graver ones, each with `level`, `text` and `source`
+/// Messages and uncaught errors of a level and the graver ones, each with `level`, `text` and `source`. Repeats in a row are one, with a `count`
 #[derive(Debug, Args)]
 pub struct Console {
     level: Option<Level>,
@@ -41,6 +41,34 @@ impl Command for Console {
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         cx.only_standalone("await page.consoleMessages();")
+    }
+}
+
+/// The page's `lcp`, `fcp`, `ttfb` and `inp` in milliseconds and its `cls`, with `targets` for the elements behind them
+#[derive(Debug, Args)]
+pub struct Vitals {}
+
+impl Command for Vitals {
+    fn traits(&self) -> Traits<'_> {
+        Traits {
+            wait: WaitFor::SettledPage,
+            effect: Effect::None,
+            input: Input::None,
+            output: OutputKind::Value,
+            needs_request_log: false,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn run(&self, page: Page<'_>) -> Result<Outcome> {
+        page.vitals().map(Outcome::data)
+    }
+
+    fn playwright(&self, _: &Codegen<'_>) -> Code {
+        Err(NoCode::NotNeeded)
     }
 }
 

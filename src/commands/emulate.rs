@@ -1,14 +1,16 @@
 //! The command that changes what pages are told about the device, the place and the network.
 
+use chrono::DateTime;
 use clap::{Args, Subcommand, value_parser};
+use serde_json::{Map, Value, json};
 
 use super::arguments::{Headers, Password, finite};
 use super::command::{Command, family};
 use super::outcome::Outcome;
-use super::playwright::{Code, Codegen, NoCode, value_name};
+use super::playwright::{Code, Codegen, NoCode};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
-use crate::page::{ColorScheme, Credentials, Device, Page, Size};
+use crate::page::{ClockTime, ColorScheme, Credentials, Device, Emulation, Page, Permission, Size};
 
 family!(Set);
 
@@ -30,8 +32,19 @@ enum Setting {
     },
     /// Take on a device's screen, touch and user agent, as "iPhone 15" or "Pixel 8"
     Device { name: Device },
-    /// Prefer a colour scheme
-    Media { scheme: ColorScheme },
+    /// Emulate a colour scheme, a preference or print. Each holds until its opposite is set
+    Media {
+        // A tool call names this argument `scheme`.
+        #[arg(id = "scheme", required = true)]
+        settings: Vec<MediaSetting>,
+    },
+    /// Set the date and time, which then run on: 2031-04-09T10:00:00Z, the same without a zone for local time, or now
+    Clock { time: ClockTime },
+    /// Grant these permissions, and no earlier ones, to every site
+    Permissions {
+        #[arg(value_delimiter = ',')]
+        names: Vec<Permission>,
+    },
     /// Cut the page off from the network, or connect it again
     Offline { state: Switch },
     /// Give the page this position when it asks
@@ -55,15 +68,91 @@ enum Switch {
     Off,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum MediaSetting {
+    Light,
+    Dark,
+    NoPreference,
+    ReducedMotion,
+    NoReducedMotion,
+    ForcedColors,
+    NoForcedColors,
+    Print,
+    Screen,
+}
+
+impl MediaSetting {
+    fn apply(self, emulation: &mut Emulation) {
+        let media = &mut emulation.media;
+        match self {
+            Self::Light => emulation.color_scheme = Some(ColorScheme::Light),
+            Self::Dark => emulation.color_scheme = Some(ColorScheme::Dark),
+            Self::NoPreference => emulation.color_scheme = Some(ColorScheme::NoPreference),
+            Self::ReducedMotion => media.reduced_motion = Some(true),
+            Self::NoReducedMotion => media.reduced_motion = Some(false),
+            Self::ForcedColors => media.forced_colors = Some(true),
+            Self::NoForcedColors => media.forced_colors = Some(false),
+            Self::Print => media.media_type = Some("print"),
+            Self::Screen => media.media_type = Some("screen"),
+        }
+    }
+
+    /// Returns the name and the value of the option of Playwright's `emulateMedia`.
+    fn playwright_option(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Light => ("colorScheme", "light"),
+            Self::Dark => ("colorScheme", "dark"),
+            Self::NoPreference => ("colorScheme", "no-preference"),
+            Self::ReducedMotion => ("reducedMotion", "reduce"),
+            Self::NoReducedMotion => ("reducedMotion", "no-preference"),
+            Self::ForcedColors => ("forcedColors", "active"),
+            Self::NoForcedColors => ("forcedColors", "none"),
+            Self::Print => ("media", "print"),
+            Self::Screen => ("media", "screen"),
+        }
+    }
+}
+
+fn media_code(settings: &[MediaSetting]) -> String {
+    let mut options = Map::new();
+    for setting in settings {
+        let (name, value) = setting.playwright_option();
+        options.insert(name.into(), Value::from(value));
+    }
+    let fields: Vec<_> = options
+        .iter()
+        .map(|(name, value)| format!("{name}: {value}"))
+        .collect();
+    format!("await page.emulateMedia({{ {} }});", fields.join(", "))
+}
+
+fn clock_code(time: &ClockTime) -> String {
+    let time = match time {
+        ClockTime::Now => "new Date()".into(),
+        ClockTime::Absolute(millis) => {
+            let time = DateTime::from_timestamp_millis(*millis).unwrap_or_default();
+            json!(time.to_rfc3339()).to_string()
+        }
+        // Node.js may be in another time zone than the page.
+        ClockTime::Local(text) => format!(
+            "await page.evaluate((text) => Date.parse(text), {})",
+            json!(text)
+        ),
+    };
+    format!("await context.clock.setSystemTime({time});")
+}
+
 impl Command for Set {
     fn traits(&self) -> Traits<'_> {
         let (effect, input) = match self.setting {
-            Setting::Viewport { .. } | Setting::Device { .. } | Setting::Media { .. } => {
-                (Effect::Page, Input::None)
-            }
-            Setting::Offline { .. } | Setting::Geo { .. } | Setting::Headers { .. } => {
-                (Effect::OutsidePage, Input::None)
-            }
+            Setting::Viewport { .. }
+            | Setting::Device { .. }
+            | Setting::Media { .. }
+            | Setting::Clock { .. } => (Effect::Page, Input::None),
+            Setting::Offline { .. }
+            | Setting::Geo { .. }
+            | Setting::Headers { .. }
+            | Setting::Permissions { .. } => (Effect::OutsidePage, Input::None),
             Setting::Credentials { .. } => (Effect::OutsidePage, Input::Login),
         };
         Traits {
@@ -96,8 +185,14 @@ impl Command for Set {
                 }
             }),
             Setting::Device { name } => page.emulate(|emulation| emulation.become_device(name)),
-            Setting::Media { scheme } => {
-                page.emulate(|emulation| emulation.color_scheme = Some(*scheme))
+            Setting::Media { settings } => page.emulate(|emulation| {
+                for setting in settings {
+                    setting.apply(emulation);
+                }
+            }),
+            Setting::Clock { time } => page.set_clock(time),
+            Setting::Permissions { names } => {
+                page.emulate(|emulation| emulation.permissions.clone_from(names))
             }
             Setting::Offline { state } => page.network().set_offline(*state == Switch::On),
             Setting::Geo { lat, lon } => {
@@ -119,9 +214,11 @@ impl Command for Set {
             Setting::Viewport { width, height } => {
                 format!("await page.setViewportSize({{ width: {width}, height: {height} }});")
             }
-            Setting::Media { scheme } => format!(
-                "await page.emulateMedia({{ colorScheme: {} }});",
-                value_name(scheme)
+            Setting::Media { settings } => media_code(settings),
+            Setting::Clock { time } => clock_code(time),
+            Setting::Permissions { names } => format!(
+                "await context.clearPermissions();\nawait context.grantPermissions({});",
+                json!(names)
             ),
             Setting::Offline { state } => {
                 format!("await context.setOffline({});", *state == Switch::On)

@@ -1,14 +1,16 @@
 //! Commands that route requests and list them.
 
+use std::path::Path;
+
 use clap::Args;
 use serde_json::{Map, Value, json};
 
 use super::command::{Command, family};
 use super::outcome::Outcome;
-use super::playwright::{Code, Codegen, NoCode, regexp};
+use super::playwright::{Code, Codegen, NoCode, regexp, value_name};
 use super::traits::{Effect, Input, OutputKind, Traits, WaitFor};
 use crate::error::{Error, Result};
-use crate::formats::Glob;
+use crate::formats::{Glob, RequestFilter};
 use crate::page;
 use crate::page::{Page, TYPED_RESOURCES, guess_type};
 
@@ -42,6 +44,9 @@ impl Route {
         if let Some(body) = &route.body {
             fields.push(format!("body: {}", cx.text(body)));
         }
+        if let Some(file) = &route.file {
+            fields.push(format!("path: {}", cx.text(&file.to_string_lossy())));
+        }
         if let Some(header) = &route.content_type {
             fields.push(format!("contentType: {}", json!(header.value)));
         } else if let Some(body) = &route.body {
@@ -51,6 +56,21 @@ impl Route {
             return Err(NoCode::Unsupported);
         }
         Ok(format!("fulfill({{ {} }})", fields.join(", ")))
+    }
+
+    fn har_code(&self, har: &Path, cx: &Codegen<'_>) -> String {
+        format!(
+            "await context.routeFromHAR({}, {{ url: {}, notFound: {} }});",
+            cx.text(&har.to_string_lossy()),
+            regexp(&self.route.glob),
+            value_name(&self.route.not_found.unwrap_or_default())
+        )
+    }
+
+    /// Returns true if the caller supplies what the page gets, which the page may run as a script.
+    fn supplies_content(&self) -> bool {
+        let route = &self.route;
+        route.body.is_some() || route.file.is_some() || route.har.is_some()
     }
 }
 
@@ -84,8 +104,7 @@ impl Command for Route {
             } else {
                 Effect::OutsidePage
             },
-            // The page may run the body as a script.
-            input: if self.route.body.is_some() {
+            input: if self.supplies_content() {
                 Input::Script
             } else {
                 Input::None
@@ -116,6 +135,9 @@ impl Command for Route {
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
         if self.is_list() {
             return Err(NoCode::Unsupported);
+        }
+        if let Some(har) = &self.route.har {
+            return Ok(self.har_code(har, cx));
         }
         Ok(format!(
             "await context.route({}, (route) => route.{});",
@@ -160,10 +182,11 @@ impl Command for Unroute {
     }
 }
 
-/// The requests of every tab, oldest first, each with `n`, `method`, `url`, `status` and `type`
+/// The requests and WebSockets of every tab, oldest first, each with `n`, `method`, `url`, `status` and `type`
 #[derive(Debug, Args)]
 pub struct Requests {
-    glob: Option<Glob>,
+    #[command(flatten)]
+    filter: RequestFilter,
 }
 
 impl Command for Requests {
@@ -182,9 +205,7 @@ impl Command for Requests {
     }
 
     fn run(&self, page: Page<'_>) -> Result<Outcome> {
-        page.network()
-            .requests(self.glob.as_ref())
-            .map(Outcome::data)
+        page.network().requests(&self.filter).map(Outcome::data)
     }
 
     fn playwright(&self, cx: &Codegen<'_>) -> Code {
@@ -192,7 +213,7 @@ impl Command for Requests {
     }
 }
 
-/// The headers and bodies of the request that `requests` numbers N, with credentials masked
+/// The headers and bodies of the request that `requests` numbers N, or a WebSocket's latest messages, with credentials masked
 #[derive(Debug, Args)]
 pub struct Request {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]

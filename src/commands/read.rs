@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::command::{Command, family};
 use super::outcome::Outcome;
@@ -13,6 +13,11 @@ use crate::error::Result;
 use crate::page::{Element, Page, Spacing, Target};
 
 family!(Get, Is);
+
+/// The properties that `get styles` gives when it is asked for none.
+const USUAL_STYLES: &str = "display position width height margin padding border border-radius \
+    color background-color font-family font-size font-weight line-height text-align opacity \
+    visibility overflow z-index";
 
 /// Read something from the page
 #[derive(Debug, Args)]
@@ -58,6 +63,13 @@ enum Property {
     Count { target: Target },
     /// An element's `x`, `y`, `width` and `height` in the viewport
     Box(Matches),
+    /// An element's computed CSS properties: those that are named, or else the usual ones
+    Styles {
+        #[command(flatten)]
+        matches: Matches,
+        #[arg(value_name = "PROPERTY", allow_hyphen_values = true)]
+        properties: Vec<String>,
+    },
     /// The page's title
     Title,
     /// The page's URL
@@ -133,6 +145,14 @@ impl Region {
                 .retry(|| read_one(&page.targets().require(&matches.target)?))
                 .map(Outcome::text),
         }
+    }
+}
+
+fn named_or_usual(properties: &[String]) -> Vec<&str> {
+    if properties.is_empty() {
+        USUAL_STYLES.split(' ').collect()
+    } else {
+        properties.iter().map(String::as_str).collect()
     }
 }
 
@@ -225,6 +245,10 @@ impl Command for Get {
                 page.retry(|| page.targets().all(target))?.len(),
             )),
             Property::Box(matches) => matches.read(page, |element| element.bounds()),
+            Property::Styles {
+                matches,
+                properties,
+            } => matches.read(page, |element| element.styles(&named_or_usual(properties))),
             Property::Title => Ok(Outcome::data(page.navigation().visit()?.title)),
             Property::Url => Ok(Outcome::data(page.navigation().visit()?.url)),
         }
@@ -251,6 +275,15 @@ impl Command for Get {
             }
             Property::Count { target } => cx.all_matches(target)? + ".count()",
             Property::Box(matches) => matches.code(cx, "boundingBox()")?,
+            Property::Styles {
+                matches,
+                properties,
+            } => {
+                let read = "(element, names) => Object.fromEntries(names.map((name) => \
+                            [name, getComputedStyle(element).getPropertyValue(name)]))";
+                let call = format!("evaluate({read}, {})", json!(named_or_usual(properties)));
+                matches.code(cx, &call)?
+            }
             Property::Title => "page.title()".into(),
             Property::Url => "page.url()".into(),
             Property::Markdown { .. } | Property::Links { .. } | Property::Table { .. } => {

@@ -115,6 +115,7 @@ impl Settings {
     pub fn codegen_setup(&self) -> codegen::Setup {
         codegen::Setup {
             emulation: self.emulation(),
+            init_scripts: self.init_script.clone(),
             accepts_dialogs: self.dialog == DialogPolicy::Accept,
             wait_for: Vec::from_iter(self.wait_for.clone()),
         }
@@ -134,6 +135,7 @@ impl Settings {
     pub fn page_config(&self, output: Output) -> page::Config {
         page::Config {
             emulation: self.emulation(),
+            init_scripts: Vec::new(),
             accept_dialogs: self.dialog == DialogPolicy::Accept,
             wait_until: self.wait_until,
             settle_timeout: Duration::from_millis(self.settle_timeout),

@@ -126,7 +126,7 @@ impl Policy {
 
     /// Refuses to run the caller's script if `eval` is denied, or if any control needs approval,
     /// since a script could activate that control.
-    fn check_script(&self) -> Result<()> {
+    pub fn check_script(&self) -> Result<()> {
         if !self.confirm.is_empty() || !self.confirm_target.is_empty() {
             return Err(denied(
                 "the caller's own script cannot run under --confirm or --confirm-target".into(),

@@ -162,6 +162,12 @@ settings! {
         pub browser_path: Option<PathBuf>
             => { scope: Fixed, found_file: Never, guardrail: Bypasses, sensitivity: Public },
 
+        /// Run this JavaScript file in every page and frame, before their own scripts. May be
+        /// repeated
+        #[arg(long, value_name = "FILE", help_heading = BROWSER)]
+        pub init_script: Vec<PathBuf>
+            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
+
         /// A switch for the browser. May be repeated
         #[arg(long, value_name = "SWITCH", allow_hyphen_values = true, help_heading = BROWSER)]
         pub browser_arg: Vec<String>

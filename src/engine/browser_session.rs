@@ -12,7 +12,7 @@ use crate::deadline::{Deadline, limit};
 use crate::error::{Error, Result};
 use crate::files::Output;
 use crate::model::Model;
-use crate::page::{Address, Config, Confirm, Tabs, WriteHook};
+use crate::page::{Address, Config, Confirm, Tabs, WriteHook, read_init_script};
 use crate::profile::{Name, StorageState};
 use crate::security::{EgressProxy, Mask, PathAllowlist};
 
@@ -139,13 +139,23 @@ impl BrowserSession {
         self.configure_tabs(&PageNeeds::default());
     }
 
-    /// Refuses settings that cannot work, and reads the file of `--state`.
+    /// Refuses settings that cannot work, and reads the files of `--state` and `--init-script`.
     pub fn check_settings(&mut self) -> Result<()> {
         self.settings.check()?;
         if self.extras.state.is_none()
             && let Some(file) = self.settings.state.clone()
         {
             self.use_state_file(&file)?;
+        }
+        let already_read = self.extras.init_scripts.len();
+        for file in self.settings.init_script.iter().skip(already_read) {
+            let source = self
+                .settings
+                .policy
+                .check_script()
+                .and_then(|()| read_init_script(file, &self.output))
+                .map_err(|error| error.context("--init-script"))?;
+            self.extras.init_scripts.push(source);
         }
         Ok(())
     }
@@ -225,6 +235,10 @@ impl BrowserSession {
         let mask = self.output.mask().clone();
         let mut session = Self::new(self.settings.clone(), mask, Lifetime::OneCall);
         session.extras.state.clone_from(&self.extras.state);
+        session
+            .extras
+            .init_scripts
+            .clone_from(&self.extras.init_scripts);
         session.extras.shared.clone_from(&self.extras.shared);
         session
     }
@@ -334,6 +348,7 @@ impl BrowserSession {
         let mut config = self.settings.page_config(self.output.clone());
         config.long_lived = self.is_long_lived();
         config.keep_traffic = self.is_long_lived() || needs.reads_traffic;
+        config.init_scripts.clone_from(&self.extras.init_scripts);
         config.opens_page = needs.opens_page;
         config.skip_ref_tracking = needs.skip_ref_tracking;
         config.before_write.clone_from(&self.before_write);

@@ -43,6 +43,8 @@ enum Host {
 pub struct LaunchExtras {
     /// The cookies and storage to load, as from `--state`.
     pub state: Option<Arc<StorageState>>,
+    /// The source of each `--init-script`.
+    pub init_scripts: Vec<String>,
     /// Set for the pages of a list, which get a context and not a browser.
     pub shared: Option<Arc<SharedBrowser>>,
     /// Set where only public addresses may be reached.

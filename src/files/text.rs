@@ -63,12 +63,12 @@ pub fn read_limited(source: impl Read, name: &str) -> Result<String> {
             "{name} is over the limit of 16 MiB"
         )));
     }
-    let text = decode(&bytes).map_err(|error| error.context(name))?;
+    let text = decode_text(&bytes).map_err(|error| error.context(name))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Decodes bytes by their byte-order mark, or else as UTF-8.
-fn decode(bytes: &[u8]) -> Result<String> {
+pub fn decode_text(bytes: &[u8]) -> Result<String> {
     let (text, encoding, is_malformed) = UTF_8.decode(bytes);
     // UTF-16 without a mark is often valid UTF-8, with a NUL beside each letter.
     let reason = if text.contains('\0') {

@@ -72,7 +72,7 @@ pub fn decode(bytes: &[u8], message: &Value) -> Option<Decoded> {
     })
 }
 
-fn is_text_type(mime_type: &str) -> bool {
+pub(super) fn is_text_type(mime_type: &str) -> bool {
     let mime_type = mime_type.trim().to_ascii_lowercase();
     mime_type.starts_with("text/")
         || ["json", "xml", "script"]

@@ -35,12 +35,30 @@ pub struct Message {
     /// True for an exception that no script caught.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub uncaught: bool,
-    /// When it happened, in milliseconds since 1970.
+    /// How many times in a row it was logged.
+    #[serde(skip_serializing_if = "is_one")]
+    pub count: usize,
+    /// When it first happened, in milliseconds since 1970.
     #[serde(skip)]
     pub at: f64,
 }
 
+fn is_one(count: &usize) -> bool {
+    *count == 1
+}
+
 impl Message {
+    /// Counts `next` as a repeat of this message, if it is one. Returns true if it was.
+    pub fn absorb(&mut self, next: &Self) -> bool {
+        let is_repeat = (self.level, self.uncaught) == (next.level, next.uncaught)
+            && self.text == next.text
+            && self.source == next.source;
+        if is_repeat {
+            self.count += next.count;
+        }
+        is_repeat
+    }
+
     /// Reads a `Runtime.consoleAPICalled` event. Returns `None` for a call that prints nothing.
     pub fn from_console_call(event: &Value) -> Option<Self> {
         let level = match event["type"].as_str().unwrap_or_default() {
@@ -56,6 +74,7 @@ impl Message {
             text: shorten(&text, MAX_TEXT_CHARS),
             source: source_position(&event["stackTrace"]["callFrames"][0]),
             uncaught: false,
+            count: 1,
             at: event["timestamp"].as_f64().unwrap_or_default(),
         })
     }
@@ -69,6 +88,7 @@ impl Message {
             text: shorten(&exception_message(details), MAX_TEXT_CHARS),
             source: source_position(top_frame).or_else(|| source_position(details)),
             uncaught: true,
+            count: 1,
             at: event["timestamp"].as_f64().unwrap_or_default(),
         }
     }

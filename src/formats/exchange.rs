@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use chrono::Utc;
 use serde_json::{Value, json};
+
+use super::socket_messages::{Direction, SocketMessages};
 
 /// The size in bytes of the largest body that is stored.
 pub const LARGEST_BODY: usize = 4 << 20;
@@ -75,7 +78,7 @@ impl Body {
 
 /// Returns the bytes of a request's `postDataEntries`, or `None` if there are no entries or one of
 /// them lacks its bytes.
-fn join_post_data_entries(entries: &Value) -> Option<Vec<u8>> {
+pub fn join_post_data_entries(entries: &Value) -> Option<Vec<u8>> {
     let entries = entries.as_array().filter(|entries| !entries.is_empty())?;
     let mut bytes = Vec::new();
     for entry in entries {
@@ -132,6 +135,8 @@ pub struct Exchange {
     pub size: usize,
     /// The size in bytes of the whole response on the network.
     pub transferred: Option<f64>,
+    /// The messages, if the request opens a WebSocket.
+    pub socket: Option<SocketMessages>,
 }
 
 impl Exchange {
@@ -156,6 +161,74 @@ impl Exchange {
             ended: None,
             size: 0,
             transferred: None,
+            socket: None,
+        }
+    }
+
+    /// Starts a record from a `Network.webSocketCreated` event.
+    pub fn begin_socket(number: usize, id: String, tab: &str, event: &Value) -> Self {
+        let request = json!({"url": event["url"], "method": "GET"});
+        Self {
+            kind: "websocket".into(),
+            // The handshake's own events have the headers that were on the wire.
+            on_wire: false,
+            received: Body::Empty,
+            // The event has no time, and a socket that cannot connect has no handshake.
+            started: Utc::now().timestamp_millis() as f64,
+            socket: Some(SocketMessages::default()),
+            ..Self::begin(number, id, 0, tab, json!({"request": request}))
+        }
+    }
+
+    /// Records one of the later events of a WebSocket.
+    pub fn on_socket_event(&mut self, method: &str, mut event: Value) {
+        let Some(socket) = &mut self.socket else {
+            return;
+        };
+        let time = event["timestamp"].as_f64().unwrap_or(self.began);
+        let elapsed = (time - self.began) * 1000.0;
+        match method {
+            "Network.webSocketWillSendHandshakeRequest" => {
+                self.request["headers"] = event["request"]["headers"].take();
+                self.began = time;
+            }
+            "Network.webSocketHandshakeResponseReceived" => {
+                self.response = event["response"].take();
+                self.answered = Some(time);
+                if self.response["requestHeaders"].is_object() {
+                    self.request["headers"] = self.response["requestHeaders"].take();
+                }
+            }
+            "Network.webSocketFrameSent" => {
+                socket.add(Direction::Sent, &event["response"], elapsed);
+            }
+            "Network.webSocketFrameReceived" => {
+                socket.add(Direction::Received, &event["response"], elapsed);
+            }
+            "Network.webSocketFrameError" => {
+                let reason = event["errorMessage"].as_str().filter(|it| !it.is_empty());
+                self.error = Some(reason.unwrap_or("the connection failed").into());
+            }
+            "Network.webSocketClosed" => socket.is_closed = true,
+            _ => {}
+        }
+    }
+
+    /// Returns the number of bytes that the bodies and the messages take.
+    pub fn stored_bytes(&self) -> usize {
+        let messages = self.socket.as_ref().map_or(0, SocketMessages::stored_bytes);
+        self.sent.size() + self.received.size() + messages
+    }
+
+    /// Drops the bodies and the messages, to make room for newer ones.
+    pub fn drop_content(&mut self) {
+        for body in [&mut self.sent, &mut self.received] {
+            if body.size() > 0 {
+                *body = Body::Missing("it was dropped to make room for newer ones");
+            }
+        }
+        if let Some(socket) = &mut self.socket {
+            socket.clear();
         }
     }
 

@@ -36,6 +36,9 @@ pub fn archive(exchanges: &[Exchange], mask: &Mask) -> Vec<u8> {
             }
             Body::Empty | Body::Missing(_) => {}
         }
+        if let Some(socket) = &exchange.socket {
+            entry["_webSocketMessages"] = socket.har_messages(exchange.started, mask).into();
+        }
         entries.push(entry);
     }
     let creator = json!({"name": "browse", "version": env!("CARGO_PKG_VERSION")});
@@ -177,7 +180,7 @@ fn http_version(exchange: &Exchange) -> String {
 
 /// Percent-encodes the characters that a browser leaves in a URL's path and query, but that
 /// strict HAR readers refuse.
-fn as_uri(url: &str) -> String {
+pub(super) fn as_uri(url: &str) -> String {
     let path_start = url
         .find("://")
         .and_then(|scheme| url[scheme + 3..].find('/').map(|slash| scheme + 3 + slash))

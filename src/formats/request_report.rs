@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::charset;
 use super::exchange::{Body, Exchange};
+use super::socket_messages::SocketMessageReport;
 use crate::error::shorten;
 use crate::security::{Mask, redact};
 
@@ -32,6 +33,22 @@ struct Report<'a> {
     request: Option<MessageReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response: Option<MessageReport>,
+    #[serde(flatten)]
+    socket: Option<SocketReport>,
+}
+
+/// What the steps say about a WebSocket besides. A summary has only the counts and `closed`.
+#[derive(Serialize)]
+struct SocketReport {
+    sent: usize,
+    received: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    closed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    messages: Option<Vec<SocketMessageReport>>,
+    /// How many earlier messages `messages` lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    messages_omitted: Option<usize>,
 }
 
 /// The headers and the body of a request or a response.
@@ -60,6 +77,12 @@ impl Exchange {
         if !self.response.is_null() {
             report.response = Some(MessageReport::new(&self.response, &self.received, mask));
         }
+        if let (Some(socket), Some(report)) = (&self.socket, &mut report.socket) {
+            let messages = socket.report(mask);
+            let omitted = socket.count() - messages.len();
+            report.messages = Some(messages);
+            report.messages_omitted = (omitted > 0).then_some(omitted);
+        }
         json!(report)
     }
 }
@@ -76,6 +99,13 @@ impl<'a> Report<'a> {
             error: exchange.error.as_deref(),
             request: None,
             response: None,
+            socket: exchange.socket.as_ref().map(|socket| SocketReport {
+                sent: socket.sent_count,
+                received: socket.received_count,
+                closed: socket.is_closed,
+                messages: None,
+                messages_omitted: None,
+            }),
         }
     }
 }

@@ -15,6 +15,9 @@ pub const HOOKS: &str = include_str!("../../js/dist/hooks.js");
 /// Runs in the main world of the first tab, to keep the page from closing it.
 pub const STAY: &str = include_str!("../../js/dist/stay.js");
 
+/// A function that moves the clock of a main world or a worker by the milliseconds that it is given.
+pub const CLOCK: &str = include_str!("../../js/dist/clock.js");
+
 /// A function that converts the result of a caller's script to JSON.
 pub const FINISH_EVAL: &str = include_str!("../../js/dist/finish-eval.js");
 

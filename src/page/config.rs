@@ -23,6 +23,8 @@ use crate::security::{OriginPattern, OriginRules};
 #[derive(Clone, Debug)]
 pub struct Config {
     pub emulation: Emulation,
+    /// The source of each `--init-script`.
+    pub init_scripts: Vec<String>,
     pub accept_dialogs: bool,
     pub wait_until: LoadState,
     pub settle_timeout: Duration,
@@ -87,6 +89,7 @@ impl Config {
             snapshot_only: self.skip_ref_tracking,
             accept_dialogs: self.accept_dialogs,
             emulation: self.emulation.clone(),
+            init_scripts: self.init_scripts.clone(),
             interception: InterceptionOptions {
                 may_add_routes: self.keep_traffic,
                 owns_browser: self.context.is_none() && !self.attached,

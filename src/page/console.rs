@@ -4,7 +4,8 @@ use super::runtime::current_tab::CurrentTab;
 use super::state::console::MAX_MESSAGES;
 use crate::formats::console::{Level, Message};
 
-/// Returns the messages of a level and of the more severe ones, and warns if some were dropped.
+/// Returns the messages of a level and of the more severe ones, with repeats in a row as one. Warns
+/// if some were dropped.
 pub fn messages(tab: CurrentTab<'_>, level: Level) -> Vec<Message> {
     let mut state = tab.state();
     let dropped = state.console.dropped_count(level);
@@ -13,5 +14,7 @@ pub fn messages(tab: CurrentTab<'_>, level: Level) -> Vec<Message> {
             "The console dropped its {dropped} oldest messages; it keeps {MAX_MESSAGES} of each level"
         ));
     }
-    state.console.messages(level)
+    let mut messages = state.console.messages(level);
+    messages.dedup_by(|next, kept| kept.absorb(next));
+    messages
 }

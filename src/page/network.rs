@@ -10,11 +10,11 @@ use super::emulation::values::{Credentials, Header};
 use super::runtime::current_tab::CurrentTab;
 use super::state::network::interception::Interception;
 use super::state::network::log::RequestLog;
-use super::state::network::routes::{Route, RouteSummary};
+use super::state::network::routes::{ActiveRoute, Route, RouteSummary};
 use super::state::tabs::TargetKind;
 use crate::error::{Code, Error, Result};
-use crate::formats::Glob;
 use crate::formats::exchange::Exchange;
+use crate::formats::{Glob, RequestFilter};
 
 /// How long the browser may take to hand over the bodies that it was asked for.
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
@@ -54,7 +54,8 @@ impl Network<'_> {
 
     /// Adds a route, in place of any with the same pattern.
     pub fn add_route(&self, route: Route) -> Result<()> {
-        if let Some(reason) = route.glob.explain_mismatch([]) {
+        let route = ActiveRoute::new(route, self.tab.output)?;
+        if let Some(reason) = route.explain_mismatch() {
             self.tab.warn(reason);
         }
         change_interception(self.tab, |interception| {
@@ -96,15 +97,16 @@ impl Network<'_> {
             .watch(reason, |state| state.requests.take_response(pattern))
     }
 
-    /// Returns a summary of each logged request whose URL matches.
-    pub fn requests(&self, glob: Option<&Glob>) -> Result<Vec<Value>> {
+    /// Returns a summary of each logged request that the filter matches.
+    pub fn requests(&self, filter: &RequestFilter) -> Result<Vec<Value>> {
         self.warn_if_dropped_since(1)?;
+        let glob = filter.glob.as_ref();
         if let Some(reason) = glob.and_then(|glob| self.explain_mismatch(glob)) {
             self.tab.warn(reason);
         }
         self.with_log(|log| {
             log.iter()
-                .filter(|exchange| glob.is_none_or(|glob| glob.matches(exchange.url())))
+                .filter(|exchange| filter.matches(exchange))
                 .map(|exchange| exchange.summary(self.tab.output.mask()))
                 .collect()
         })

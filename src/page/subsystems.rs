@@ -8,6 +8,7 @@ use super::capture::recordings::{RecordingMemory, Recordings};
 use super::capture::screenshot::Capture;
 use super::config::Config;
 use super::downloads::Downloads;
+use super::emulation::clock::ClockTime;
 use super::emulation::settings::Emulation;
 use super::extract::content::Content;
 use super::input::forms::Forms;
@@ -29,6 +30,7 @@ use super::storage::Storage;
 use super::tabs::control::TabControl;
 use super::target::notes::LocatorNotes;
 use super::target::resolve::Targets;
+use super::vitals::{self, Vitals};
 use super::{console, emulate};
 use crate::deadline::Deadline;
 use crate::error::Result;
@@ -242,6 +244,16 @@ impl<'a> Page<'a> {
     /// Changes the emulation in every tab, and lets the current page react.
     pub fn emulate(&self, change: impl FnOnce(&mut Emulation)) -> Result<()> {
         emulate::emulate(self.tab, change)
+    }
+
+    /// Sets the clock of every page, which runs on from that time.
+    pub fn set_clock(&self, time: &ClockTime) -> Result<()> {
+        emulate::set_clock(self.tab, time)
+    }
+
+    /// Returns the Web Vitals of the current page.
+    pub fn vitals(&self) -> Result<Vitals> {
+        self.retry(|| vitals::measure(self.targets()))
     }
 
     /// Returns the console's messages down to a level, or with `None` to `--console-level`.

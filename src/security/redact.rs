@@ -13,7 +13,7 @@ use serde_json::Value;
 pub const MASKED: &str = "***";
 
 /// How the names of credentials end, in lower case and without punctuation.
-const CREDENTIAL_SUFFIXES: &str = "token secret password passwd pwd passphrase \
+const CREDENTIAL_SUFFIXES: &str = "token secret password passwd pwd passphrase passcode \
     passwordconfirmation apikey accesskey privatekey secretkey auth authorization authentication \
     csrf xsrf jwt session sessionid signature credential credentials assertion cookie";
 
@@ -22,6 +22,13 @@ const CREDENTIAL_NAMES: [&str; 5] = ["pass", "otp", "sig", "cvv", "cvc"];
 
 /// How many levels deep a URL that is encoded inside another is still searched.
 const MAX_URL_NESTING: usize = 4;
+
+/// A longer entry in a list of subprotocols is taken for a token.
+const MAX_SUBPROTOCOL_LENGTH: usize = 30;
+
+/// Finds a string field of JSON. It captures the text before the value, the name, and the text after.
+static JSON_FIELD: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"("([^"\\]{1,80})"\s*:\s*")(?:[^"\\]|\\.)+(")"#).ok());
 
 /// The characters that end a `name=value` pair in a URL.
 const PAIR_SEPARATORS: [char; 3] = ['?', '&', '#'];
@@ -74,12 +81,25 @@ fn header(name: &str, value: &str) -> String {
             _ => MASKED.into(),
         },
         "referer" | "location" | "content-location" | "refresh" | "link" | ":path" => url(value),
+        "sec-websocket-protocol" => subprotocols(value),
         _ if name.starts_with("access-control-") => value.into(),
         _ if is_credential(name) || name.ends_with("-key") || name.contains("-auth-") => {
             MASKED.into()
         }
         _ => value.into(),
     }
+}
+
+/// Masks the long entries in a WebSocket's list of subprotocols. A page cannot give a socket any
+/// other header, so it often sends its token as one of these.
+fn subprotocols(list: &str) -> String {
+    let mut names: Vec<_> = list.split(',').map(str::trim).collect();
+    for name in &mut names {
+        if name.len() > MAX_SUBPROTOCOL_LENGTH {
+            *name = MASKED;
+        }
+    }
+    names.join(", ")
 }
 
 /// Masks the value in a cookie's `name=value`.
@@ -192,9 +212,7 @@ fn mask_spans(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> Stri
 /// Masks the credentials in a body that is JSON, a multipart form or a URL-encoded form. Any other
 /// body is returned as it is.
 pub fn body(text: &str) -> String {
-    // Each pattern captures the text before a value, the field's name, and the text after it.
-    static JSON_FIELD: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"("([^"\\]{1,80})"\s*:\s*")(?:[^"\\]|\\.)+(")"#).ok());
+    // It has the same three groups as `JSON_FIELD`.
     static MULTIPART_FIELD: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r#"(; name="([^"]*)"\r\n\r\n)(?s:.*?)(\r\n--)"#).ok());
     let pattern = match text.trim_start().chars().next() {
@@ -209,6 +227,24 @@ pub fn body(text: &str) -> String {
     }
 }
 
+/// Masks the credentials in a WebSocket's message. Besides what a body may be, that is JSON after a
+/// prefix (Socket.IO), JSON inside a JSON string (SockJS), or lines of headers (STOMP).
+pub fn socket_message(text: &str) -> String {
+    // These have the same three groups as `JSON_FIELD`.
+    static QUOTED_JSON_FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"(\\"([^"\\]{1,80})\\"\s*:\s*\\")(?:[^"\\]|\\\\\\.|\\[^"])+(\\")"#).ok()
+    });
+    static HEADER_LINE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"((?:\n|\\n)([\w-]{1,80}):)[^\r\n\\]+()"#).ok());
+    let mut masked = body(text);
+    for pattern in [&JSON_FIELD, &QUOTED_JSON_FIELD, &HEADER_LINE] {
+        if let Some(pattern) = pattern.as_ref() {
+            masked = pattern.replace_all(&masked, mask_field).into();
+        }
+    }
+    masked
+}
+
 fn mask_field(field: &Captures<'_>) -> String {
     if is_credential(&field[2]) {
         format!("{}{MASKED}{}", &field[1], &field[3])
@@ -220,6 +256,20 @@ fn mask_field(field: &Captures<'_>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_socket_message_is_masked_in_each_common_framing() {
+        for framing in [
+            r#"{"auth":"VALUE","n":1}"#,
+            r#"42["login",{"user":"ann","password":"VALUE"}]"#,
+            r#"a["{\"token\":\"VALUE\",\"user\":\"ann\"}"]"#,
+            "CONNECT\nlogin:ann\npasscode:VALUE\n\n\0",
+            r#"["CONNECT\nAuthorization:VALUE\nhost:a\n\n\u0000"]"#,
+        ] {
+            let masked = socket_message(&framing.replace("VALUE", "blue 42"));
+            assert_eq!(masked, framing.replace("VALUE", MASKED));
+        }
+    }
 
     #[test]
     fn credentials_go_and_the_rest_stays() {

@@ -1,6 +1,7 @@
 // Prepares the document for an action, and reports on it afterwards.
 
 import { elementIfAlive } from "../dom/handles.js";
+import { recordInteractions } from "../measure/interactions.js";
 import { setActionTarget } from "../snapshot/refs.js";
 import { listenForAnnouncements } from "./announcements.js";
 import { stopWatchingBusyMarks, watchBusyMarks } from "./busy.js";
@@ -16,6 +17,7 @@ export function beginAction(id) {
   setActionTarget(id === null ? null : (elementIfAlive(id) ?? null));
   listenForAnnouncements(false);
   watchBusyMarks();
+  recordInteractions();
 }
 
 /**

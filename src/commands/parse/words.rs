@@ -58,6 +58,7 @@ impl SortedWords {
         let repeated = slots
             .last()
             .filter(|slot| matches!(slot.get_action(), clap::ArgAction::Append));
+        let takes_hyphens = repeated.is_some_and(|slot| slot.is_allow_hyphen_values_set());
         let mut sorted = Self::default();
         let mut options_ended = false;
         let mut surplus = 0;
@@ -87,7 +88,7 @@ impl SortedWords {
                 });
             } else if may_be_option && word == "--" {
                 options_ended = true;
-            } else if may_be_option && word.starts_with("--") {
+            } else if may_be_option && word.starts_with("--") && !takes_hyphens {
                 return Err(unknown_option(command, flag));
             } else if let Some(slot) = slots.get(sorted.positional.len()).or(repeated) {
                 sorted.positional.push(argument(slot, word, index));

@@ -4,6 +4,8 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::devices::Device;
+use super::media::Media;
+use super::permission::Permission;
 use super::values::{ColorScheme, Header, Size};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,11 +21,16 @@ pub struct Emulation {
     pub locale: Option<String>,
     pub timezone: Option<String>,
     pub color_scheme: Option<ColorScheme>,
+    pub media: Media,
     /// Headers that are added to every request.
     pub headers: Vec<Header>,
     pub offline: bool,
     /// The latitude and the longitude.
     pub position: Option<(f64, f64)>,
+    /// The permissions of `set permissions`.
+    pub permissions: Vec<Permission>,
+    /// How many milliseconds the pages' clock is ahead of the real one.
+    pub clock_offset: i64,
 }
 
 impl Default for Emulation {
@@ -40,9 +47,12 @@ impl Default for Emulation {
             locale: None,
             timezone: None,
             color_scheme: None,
+            media: Media::default(),
             headers: Vec::new(),
             offline: false,
             position: None,
+            permissions: Vec::new(),
+            clock_offset: 0,
         }
     }
 }
@@ -54,6 +64,13 @@ impl Emulation {
         self.scale = device.scale;
         self.mobile = device.user_agent.is_some();
         self.user_agent = device.user_agent.map(Into::into);
+    }
+
+    /// Returns every permission that pages have. A position is of no use without its own.
+    pub fn granted_permissions(&self) -> Vec<Permission> {
+        let mut granted = self.permissions.clone();
+        granted.extend(self.position.map(|_| Permission::Geolocation));
+        granted
     }
 
     /// Returns the options of a Playwright context that has this emulation.
@@ -73,6 +90,9 @@ impl Emulation {
             own_size: _,
             offline: _,
             position: _,
+            media: _,
+            permissions: _,
+            clock_offset: _,
         } = self;
         let scheme = color_scheme.and_then(|scheme| scheme.to_possible_value());
         vec![

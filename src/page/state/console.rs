@@ -18,10 +18,24 @@ struct LevelLog {
 pub struct Console {
     /// One log for each [`Level`], the most severe first.
     logs: [LevelLog; 4],
+    /// The level of the message that came last.
+    last_level: Option<Level>,
 }
 
 impl Console {
+    /// Adds a message, or only counts it if it repeats the last one. So a message that is logged in
+    /// a loop does not push out the others.
+    pub fn add_or_count(&mut self, message: Message) {
+        let last = self
+            .last_level
+            .and_then(|level| self.logs[level as usize].messages.back_mut());
+        if !last.is_some_and(|last| last.absorb(&message)) {
+            self.add(message);
+        }
+    }
+
     pub fn add(&mut self, message: Message) {
+        self.last_level = Some(message.level);
         let log = &mut self.logs[message.level as usize];
         if log.messages.len() == MAX_MESSAGES {
             log.messages.pop_front();

@@ -5,15 +5,18 @@ use serde_json::{Map, json};
 use super::State;
 use super::tabs::TargetKind;
 use crate::cdp::commands::{
-    ClearDeviceMetrics, EmulateNetworkConditions, NameValue, SetDeviceMetrics, SetEmulatedMedia,
-    SetGeolocation, SetPermission, SetUserAgent,
+    ClearDeviceMetrics, EmulateNetworkConditions, Evaluate, NameValue, SetDeviceMetrics,
+    SetEmulatedMedia, SetGeolocation, SetUserAgent,
 };
 use crate::cdp::protocol::Emulation::{
     SetLocaleOverride, SetTimezoneOverride, SetTouchEmulationEnabled,
 };
 use crate::cdp::protocol::Network::{Headers, SetExtraHTTPHeaders};
-use crate::cdp::{Done, Reply, Session, TabId};
+use crate::cdp::protocol::Page::AddScriptToEvaluateOnNewDocument;
+use crate::cdp::{Done, Reply, Session};
+use crate::page::bundle::CLOCK;
 use crate::page::emulation::devices::{client_hints, platform};
+use crate::page::emulation::media::Media;
 use crate::page::emulation::settings::Emulation;
 use crate::page::emulation::values::{ColorScheme, Size};
 
@@ -28,9 +31,10 @@ impl State {
         change(&mut self.emulation);
         self.emulation.own_size &= self.emulation.viewport == before.viewport;
         let mut replies = Vec::new();
-        if self.emulation.position != before.position {
+        let granted_before = before.granted_permissions();
+        if self.emulation.granted_permissions() != granted_before {
             for tab in self.tabs.all().iter().filter(|tab| !tab.uninitialized) {
-                self.allow_position(&tab.id);
+                replies.extend(self.apply_permissions(&tab.id, &granted_before));
             }
         }
         // A service worker that has stopped does not answer, so its replies are not awaited.
@@ -48,26 +52,6 @@ impl State {
         replies
     }
 
-    /// Lets a tab's pages ask for the position, if the caller has set one. A permission belongs to
-    /// a browser context, and in someone else's browser each tab may be in another.
-    pub(super) fn allow_position(&self, tab: &TabId) {
-        if self.emulation.position.is_none() {
-            return;
-        }
-        let mut contexts = vec![self.context.clone()];
-        if self.attached && self.context.is_none() {
-            // The browser may refuse the id of its default context, which `None` has covered.
-            contexts.extend(self.tabs.get(tab).map(|tab| tab.context.clone()));
-        }
-        for browser_context_id in contexts {
-            self.root.post(SetPermission {
-                permission: json!({"name": "geolocation"}),
-                setting: "granted",
-                browser_context_id,
-            });
-        }
-    }
-
     /// Records the size of someone else's window, unless the caller has chosen a viewport.
     pub fn note_window_size(&mut self, size: Size) {
         if self.emulation.own_size {
@@ -80,6 +64,7 @@ impl State {
         let remaining = Emulation {
             offline: false,
             color_scheme: None,
+            media: Media::default(),
             ..self.emulation.clone()
         };
         for target in self.tabs.targets() {
@@ -119,7 +104,11 @@ pub(super) fn apply_emulation(
         locale,
         timezone,
         color_scheme,
+        media,
         position,
+        clock_offset,
+        // `apply_permissions` sends these.
+        permissions: _,
         // `device_metrics` sends these.
         viewport: _,
         scale: _,
@@ -132,6 +121,9 @@ pub(super) fn apply_emulation(
     let default = Emulation::default();
     let before = before.unwrap_or(&default);
     let mut replies = apply_to_network(wanted, before, session, kind);
+    if *clock_offset != before.clock_offset {
+        replies.extend(set_clock(*clock_offset, session, kind));
+    }
     if kind == TargetKind::Worker {
         return replies;
     }
@@ -157,15 +149,8 @@ pub(super) fn apply_emulation(
     {
         replies.push(session.send(SetTimezoneOverride { timezone_id }).done());
     }
-    if *color_scheme != before.color_scheme {
-        let is_dark = *color_scheme == Some(ColorScheme::Dark);
-        let scheme = NameValue::new(
-            "prefers-color-scheme",
-            if is_dark { "dark" } else { "light" },
-        );
-        replies.push(session.send(SetEmulatedMedia {
-            features: vec![scheme],
-        }));
+    if (*color_scheme, *media) != (before.color_scheme, before.media) {
+        replies.push(session.send(emulated_media(*color_scheme, *media)));
     }
     if *position != before.position
         && let Some((latitude, longitude)) = *position
@@ -217,6 +202,44 @@ fn apply_to_network(
         }
     }
     replies
+}
+
+/// Moves the clock of a target's documents, now and later, or that of a worker. The script of each
+/// earlier change stays, and the latest one runs last.
+fn set_clock(offset: i64, session: &Session, kind: TargetKind) -> Option<Reply<Done>> {
+    let source = format!("({CLOCK})({offset})");
+    if kind == TargetKind::Worker {
+        // A busy worker does not answer, so it is not waited for.
+        session.post(Evaluate::new(source));
+        return None;
+    }
+    let script = AddScriptToEvaluateOnNewDocument {
+        source,
+        world_name: None,
+        include_command_line_api: None,
+        run_immediately: Some(true),
+    };
+    Some(session.send(script).done())
+}
+
+/// Returns the command that sets every media feature, since each sending replaces the last.
+fn emulated_media(color_scheme: Option<ColorScheme>, media: Media) -> SetEmulatedMedia {
+    let scheme = color_scheme.map(|scheme| match scheme {
+        ColorScheme::Dark => "dark",
+        ColorScheme::Light | ColorScheme::NoPreference => "light",
+    });
+    let mut features = Vec::new();
+    for (name, value) in [
+        ("prefers-color-scheme", scheme),
+        ("prefers-reduced-motion", media.reduced_motion_value()),
+        ("forced-colors", media.forced_colors_value()),
+    ] {
+        features.extend(value.map(|value| NameValue::new(name, value)));
+    }
+    SetEmulatedMedia {
+        media: media.media_type,
+        features,
+    }
 }
 
 fn device_metrics(emulation: &Emulation) -> SetDeviceMetrics {

@@ -207,6 +207,9 @@ impl State {
         if let Some(blocked) = self.interception.resolve(paused, session) {
             self.journal.add(Effect::Blocked(shorten(&blocked, 300)));
         }
+        for warning in self.interception.routes_mut().take_warnings() {
+            self.journal.warn(warning);
+        }
     }
 
     /// Sets up a new target. `parent_tab` is the tab that a frame or a worker belongs to.
@@ -440,12 +443,12 @@ impl State {
                 self.frames
                     .remove_worlds(|world| world.session == source.session);
             }
-            "Runtime.consoleAPICalled" => self
-                .console
-                .add(Message::from_console_call(&event.decode()?)?),
+            "Runtime.consoleAPICalled" => {
+                self.add_message(Message::from_console_call(&event.decode()?)?);
+            }
             "Runtime.exceptionThrown" => {
                 let thrown: Value = event.decode()?;
-                self.console.add(Message::from_exception(&thrown));
+                self.add_message(Message::from_exception(&thrown));
                 let message = exception_message(&thrown["exceptionDetails"]);
                 self.journal.add(Effect::PageError(shorten(&message, 300)));
             }
@@ -453,6 +456,15 @@ impl State {
             _ => {}
         }
         Some(())
+    }
+
+    /// Adds a message to the console. A trace needs the time of each repeat, so it keeps them all.
+    fn add_message(&mut self, message: Message) {
+        if self.trace_frames.is_some() {
+            self.console.add(message);
+        } else {
+            self.console.add_or_count(message);
+        }
     }
 
     fn on_world_created(&mut self, info: WorldInfo, source: &AttachedTarget) -> Option<()> {

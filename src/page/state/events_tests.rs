@@ -38,6 +38,7 @@ impl Fixture {
             snapshot_only: false,
             accept_dialogs: false,
             emulation: Emulation::default(),
+            init_scripts: Vec::new(),
             interception: InterceptionOptions::default(),
             request_log: Some(RequestLog::new(false)),
             download_folder: PathBuf::from("/downloads"),

@@ -17,6 +17,7 @@ pub mod input_signals;
 pub mod journal;
 pub mod network;
 mod network_events;
+mod permissions;
 mod service_workers;
 mod setup;
 pub mod shared;
@@ -65,6 +66,8 @@ pub struct StateOptions {
     pub snapshot_only: bool,
     pub accept_dialogs: bool,
     pub emulation: Emulation,
+    /// The source of each of the caller's scripts that run before a page's own.
+    pub init_scripts: Vec<String>,
     pub interception: InterceptionOptions,
     pub request_log: Option<RequestLog>,
     /// Where the browser writes downloads until they are finished.
@@ -79,6 +82,7 @@ pub struct State {
     scripts_deferred: bool,
     snapshot_only: bool,
     emulation: Emulation,
+    init_scripts: Vec<String>,
     service_workers: WorkerSessions,
     pub tabs: TabList,
     pub frames: Frames,
@@ -126,6 +130,7 @@ impl State {
             scripts_deferred: options.defer_scripts,
             snapshot_only: options.snapshot_only,
             emulation,
+            init_scripts: options.init_scripts,
             service_workers: WorkerSessions::default(),
             tabs: TabList::default(),
             frames: Frames::default(),

@@ -21,7 +21,7 @@ impl State {
     /// replies that have to succeed.
     pub fn set_up(&mut self, tab: TabId, session: &Session, kind: TargetKind) -> Vec<Reply<Done>> {
         if kind == TargetKind::Tab {
-            self.allow_position(&tab);
+            self.apply_permissions(&tab, &[]);
         }
         self.tabs.add_target(AttachedTarget {
             tab,
@@ -46,6 +46,11 @@ impl State {
             replies.extend(self.interception.apply(session));
         }
         replies.extend(apply_emulation(&self.emulation, None, session, kind));
+        if kind != TargetKind::Worker {
+            for source in &self.init_scripts {
+                replies.push(add_script(session, source, None, RunIn::LaterDocuments));
+            }
+        }
         attach_to_children(
             session,
             kind != TargetKind::Worker && self.follows_service_workers(),

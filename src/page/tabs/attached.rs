@@ -30,7 +30,9 @@ impl TabControl<'_> {
     /// Takes our hooks out of the pages and closes the tabs that we opened. With `resume_test`, it
     /// also lets a paused test go on.
     pub fn detach(&self, resume_test: bool) {
-        let state = self.tab.state();
+        let mut state = self.tab.state();
+        // The browser ends the rest of the emulation by itself.
+        state.change_emulation(|emulation| emulation.clock_offset = 0);
         let mut replies = Vec::new();
         for script in [REMOVE_HOOKS]
             .into_iter()

@@ -85,6 +85,11 @@ impl Element<'_> {
         self.call("read", &["attr".into(), name.into()])
     }
 
+    /// Returns the computed value of each CSS property, by its name.
+    pub fn styles(&self, properties: &[&str]) -> Result<Value> {
+        self.call("computedStyles", &[properties.into()])
+    }
+
     pub fn is_enabled(&self) -> Result<bool> {
         self.call("read", &["enabled".into()])
     }

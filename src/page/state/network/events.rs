@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::cdp::commands::{ContinueRequest, FailRequest, FulfillRequest, NameValue};
 use crate::cdp::{FrameId, RequestId, Session};
-use crate::formats::exchange::header;
+use crate::formats::exchange::{header, join_post_data_entries};
 
 /// Any event about a request, where only its id matters.
 #[derive(Deserialize)]
@@ -42,9 +42,22 @@ pub struct HttpRequest {
     pub headers: Value,
     #[serde(default)]
     pub post_data: String,
+    #[serde(default)]
+    has_post_data: bool,
+    #[serde(default)]
+    post_data_entries: Value,
 }
 
 impl HttpRequest {
+    /// Returns the body as text, or `None` if the browser has left it out, as it does with a file.
+    pub fn body(&self) -> Option<String> {
+        if !self.has_post_data {
+            return Some(String::new());
+        }
+        let bytes = join_post_data_entries(&self.post_data_entries)?;
+        Some(String::from_utf8_lossy(&bytes).into())
+    }
+
     /// Returns true if the request may change something on the server.
     pub fn is_write(&self) -> bool {
         !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")

@@ -143,6 +143,10 @@ impl RequestLog {
         };
         match event.method {
             "Network.requestWillBeSent" => self.begin(params, id, source),
+            "Network.webSocketCreated" => self.begin_socket(&params, id, source),
+            method if method.starts_with("Network.webSocket") => {
+                self.advance_socket(method, params, &id);
+            }
             "Network.requestWillBeSentExtraInfo" => {
                 self.chain(id)
                     .wire_requests
@@ -199,12 +203,30 @@ impl RequestLog {
         self.drop_oldest_exchanges();
     }
 
+    fn begin_socket(&mut self, params: &Value, id: RequestId, source: &AttachedTarget) {
+        let number = self.next_number();
+        let exchange = Exchange::begin_socket(number, id.to_string(), source.tab.as_ref(), params);
+        self.chain(id).latest = Some(number);
+        self.exchanges.push_back(exchange);
+        self.drop_oldest_exchanges();
+    }
+
+    fn advance_socket(&mut self, method: &str, params: Value, id: &RequestId) {
+        let number = self.chains.get(id).and_then(|chain| chain.latest);
+        if let Some(exchange) = number.and_then(|number| self.exchange_mut(number)) {
+            let before = exchange.stored_bytes();
+            exchange.on_socket_event(method, params);
+            let after = exchange.stored_bytes();
+            self.body_bytes = self.body_bytes + after - before;
+        }
+    }
+
     fn drop_oldest_exchanges(&mut self) {
         while self.exchanges.len() > self.capacity
             && let Some(oldest) = self.exchanges.pop_front()
         {
             self.dropped += 1;
-            self.body_bytes -= oldest.sent.size() + oldest.received.size();
+            self.body_bytes -= oldest.stored_bytes();
             let id = RequestId::from(oldest.id.as_str());
             if self
                 .chains
@@ -302,15 +324,12 @@ impl RequestLog {
                 Some(Err(_)) => {}
             }
         }
-        let exchanges = self.exchanges.iter_mut();
-        for body in exchanges.flat_map(|exchange| [&mut exchange.sent, &mut exchange.received]) {
+        for exchange in &mut self.exchanges {
             if self.body_bytes <= MAX_BODY_BYTES {
                 break;
             }
-            if body.size() > 0 {
-                self.body_bytes -= body.size();
-                *body = Body::Missing("it was dropped to make room for newer ones");
-            }
+            self.body_bytes -= exchange.stored_bytes();
+            exchange.drop_content();
         }
     }
 
