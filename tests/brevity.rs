@@ -28,6 +28,16 @@ fn the_action_timeout_counts_from_when_the_page_has_settled() {
     assert_eq!(world.site.hits(), ["1"]);
     run.has("/error", "300ms");
 
+    // A target that has a twin only while the page is at work is looked for again afterwards.
+    world.site.page(
+        "/",
+        r#"<button id=load onclick="fetch('/slow').then(() => old.remove())">Load</button>
+        <button id=old>Next</button><button onclick=hit(2)>Next</button>"#,
+    );
+    let steps = json!(["click #load", "click '[button] Next'"]);
+    world.execute(steps, &["--action-timeout", "300"]).ok();
+    assert_eq!(world.site.hits(), ["1", "2"]);
+
     // Each attempt on a target that exists unsettles the page, which must not renew the wait.
     world.site.page("/", "<input hidden>");
     world

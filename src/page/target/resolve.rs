@@ -247,6 +247,11 @@ impl<'a> Targets<'a> {
         let Some(limit) = self.action_timeout else {
             return error;
         };
+        // `only` settles the page when it finds several matches, and has not looked again since.
+        if error.code == Code::TargetAmbiguous && !wait.has_settled {
+            wait.has_settled = true;
+            wait.since = Instant::now();
+        }
         if !error.transient || wait.since.elapsed() < limit {
             return error;
         }
