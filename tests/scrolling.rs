@@ -80,6 +80,15 @@ fn a_virtual_list_gives_each_row_once_and_is_left_as_it_was() {
 }
 
 #[test]
+fn the_links_of_collected_rows_are_followed() {
+    let world = World::new(VIRTUAL_LIST);
+    world.site.page("/20", "Twenty");
+    let run = scroll(&world, &["--follow", "/20"]);
+    assert_eq!(run.lines().len(), 2, "{}", run.stdout);
+    world.site.request("GET /20 ");
+}
+
+#[test]
 fn a_table_that_is_drawn_anew_keeps_its_header_and_its_shadow_content() {
     let world = World::new(
         "<div id=pane style=height:200px;overflow:auto><div id=list style=height:1500px;position:relative></div></div><script>\

@@ -95,7 +95,11 @@ pub fn scrape(call: &mut Call<'_>, scrape: &Scrape, address: Option<&Address>) -
 
 fn read_content(scrape: &Scrape, page: Page<'_>, document: DocumentType) -> Result<Scraped> {
     let target = scrape.view.selector.as_ref();
-    let _collected_rows = page.content().scroll_through(target, &scrape.scrolling)?;
+    let mut collected_rows = page.content().scroll_through(target, &scrape.scrolling)?;
+    // The links to follow are read later, and those of the collected rows count too.
+    if let Some(rows) = collected_rows.take_if(|_| scrape.many.follows_links()) {
+        rows.keep();
+    }
     if let Some(schema) = &scrape.schema {
         let data = page.retry(|| page.content().region(target)?.data(schema))?;
         return Ok(Scraped::Data(data));

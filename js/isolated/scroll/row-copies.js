@@ -10,7 +10,7 @@ import { scrollPaneTo } from "../dom/virtual-scroll.js";
  * @typedef {object} CollectedList
  * @property {Element} pane
  * @property {() => Element} holder
- * @property {() => Element[]} drawnElements
+ * @property {() => Element[]} replacedElements
  * @property {() => {el: Element}[]} rows
  */
 
@@ -76,7 +76,7 @@ export function withCollectedRows(lists, run) {
   const positions = lists.map(({ pane }) => ({ pane, top: pane.scrollTop }));
   const swaps = lists.map((list) => ({
     holder: list.holder(),
-    drawn: list.drawnElements(),
+    drawn: list.replacedElements(),
     copies: list.rows().map((row) => row.el),
   }));
   /** @type {Animation[]} */

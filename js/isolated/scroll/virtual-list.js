@@ -110,8 +110,12 @@ export class VirtualList {
     return holder;
   }
 
-  drawnElements() {
-    return rowsIn(this.holder());
+  /** Returns what the collected rows replace: the drawn rows, and the empty ones among them. */
+  replacedElements() {
+    const holder = this.holder();
+    const rows = rowsIn(holder);
+    const empty = [...holder.children].filter((el) => el.localName === rows[0]?.localName);
+    return [...new Set([...rows, ...empty])];
   }
 
   /**
@@ -131,7 +135,7 @@ export class VirtualList {
   drawnRows() {
     const origin = contentTop(this.pane);
     const rows = [];
-    for (const el of this.drawnElements()) {
+    for (const el of rowsIn(this.holder())) {
       const box = boxOf(el);
       if (box.bottom > origin || this.pane.scrollTop < 0) {
         rows.push(this.describe(el, box, box.top - origin));

@@ -99,7 +99,7 @@ function codeCells(table) {
  * @param {CSSStyleDeclaration} parentStyle
  */
 function isLineNumber(el, style, parentStyle) {
-  if (!/\d/.test(el.textContent) || !hasOnlyNumbers(el)) return false;
+  if (!hasOnlyNumbers(el) || !/\d/.test(el.textContent)) return false;
   if (style.userSelect === "none" && parentStyle.userSelect !== "none") return true;
   if (el.ariaHidden === "true") return true;
   if (el.localName !== "code" && GUTTER_CLASS.test(classOf(el))) return true;
@@ -135,6 +135,20 @@ function isRow({ display, flexDirection }) {
 }
 
 /**
+ * Returns true if an element in a block of code starts a line of its own.
+ * @param {Element} el
+ * @param {CSSStyleDeclaration} style
+ * @param {CSSStyleDeclaration} parentStyle
+ */
+function isLineBox(el, style, parentStyle) {
+  const { display } = style;
+  if (isInline(display) || display.startsWith("inline")) return false;
+  if (style.float !== "none" || isRow(parentStyle)) return false;
+  // An empty box that is laid over the code marks a line, and is not one.
+  return style.position !== "absolute" || el.textContent !== "";
+}
+
+/**
  * Returns the lines of code in an element. A line may be ended by a newline, a `<br>`, the end of a
  * block, or several of those at once.
  * @param {Element} root
@@ -156,6 +170,8 @@ function linesIn(root) {
    * @param {CSSStyleDeclaration} style
    */
   const writeNode = ({ data }, style) => {
+    // Reading a style is slow, and most tokens are the same in any.
+    if (!/\s/.test(data)) return write(data);
     const isBlank = !/[^ \t\r\n]/.test(data);
     if (style.whiteSpaceCollapse === "collapse") {
       if (!isBlank || !isLineStart) write(data.replace(/[ \t\r\n]+/g, " "));
@@ -186,10 +202,7 @@ function linesIn(root) {
       (child, inner, hidden) => {
         if (child.localName === "button" || isGutterBesideCode(child)) return;
         if (isLineStart && isLineNumber(child, inner, style)) return;
-        const isBlock = !isInline(inner.display) && !inner.display.startsWith("inline");
-        const isInFlow = inner.float === "none" && inner.position !== "absolute";
-        const isPositionedLine = isBlock && inner.float === "none" && child.textContent !== "";
-        visit(child, inner, hidden, isBlock && !isRow(style) && (isInFlow || isPositionedLine));
+        visit(child, inner, hidden, isLineBox(child, inner, style));
       },
     );
     if (!isLine) return;

@@ -94,8 +94,12 @@ impl ManyPages {
         (!self.goes_onward()).then_some(self.entries.len())
     }
 
+    pub fn follows_links(&self) -> bool {
+        !self.follow.is_empty()
+    }
+
     fn goes_onward(&self) -> bool {
-        self.next.is_some() || !self.follow.is_empty()
+        self.next.is_some() || self.follows_links()
     }
 
     pub(super) fn shares_context(&self) -> bool {

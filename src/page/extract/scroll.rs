@@ -46,6 +46,13 @@ pub struct CollectedRows<'a> {
     documents: Vec<Document<'a>>,
 }
 
+impl CollectedRows<'_> {
+    /// Keeps the rows readable until their documents are gone or are scrolled again.
+    pub fn keep(mut self) {
+        self.documents.clear();
+    }
+}
+
 impl Drop for CollectedRows<'_> {
     fn drop(&mut self) {
         for document in &self.documents {
