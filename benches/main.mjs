@@ -2,6 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { chart } from "./chart.mjs";
+import { measureMainContent } from "./main-content.mjs";
 import { parseOptions, USAGE } from "./options.mjs";
 import { killStarted, requireMark } from "./processes.mjs";
 import { markdown, summarize } from "./report.mjs";
@@ -25,6 +26,7 @@ async function main() {
   if (options.many) return console.log(await measureThroughput(setup, options.runs));
   if (options.warm) return console.log(await measureWarmCalls(setup, options.runs));
   if (options.tokens) return console.log(await measureTokens(setup));
+  if (options.main) return console.log(await measureMainContent(setup));
   const runners = options.tools.map((tool) => ({ tool, ...tool.prepare(setup) }));
   const server = await startServer();
   const samples = await measure(options.jobs, runners, options.runs, server).finally(server.close);

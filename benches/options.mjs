@@ -16,6 +16,7 @@ import { TOOLS } from "./tools/index.mjs";
  * @property {boolean} [many]
  * @property {boolean} [warm]
  * @property {boolean} [tokens]
+ * @property {boolean} [main]
  */
 
 export const USAGE = `Usage: benches/run [options]
@@ -28,6 +29,7 @@ Times browse beside its peers on one browser binary, from process start to brows
   --many         time --urls beside Playwright, and weigh its memory, in place of the jobs
   --warm         time single calls in a session beside agent-browser, and weigh the daemon, in place of the jobs
   --tokens       count the tokens of each tool's snapshots of real pages, in place of the jobs. Needs Debian 12 and scripts/test
+  --main         measure how much of a manual's own text --main keeps, in place of the jobs. Needs what --tokens needs
   --bin PATH     the browse to time (default: build a release)
   --json FILE    also write the report, with every sample, as JSON
   --chart FILE   also draw it, as SVG
@@ -58,6 +60,7 @@ export function parseOptions(args) {
       many: flag,
       warm: flag,
       tokens: flag,
+      main: flag,
     },
   });
   const runs = Number(values.runs ?? 10);

@@ -41,6 +41,7 @@ mod layers;
 mod lists;
 mod logging;
 mod login;
+mod main_content;
 mod manual;
 mod many;
 mod masking;

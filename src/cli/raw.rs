@@ -8,7 +8,8 @@ use serde_json::Value;
 const ANSWERS: [&str; 5] = ["content", "data", "answer", "outputs", "snapshot"];
 
 /// The fields that go to stderr as JSON, because a caller must not miss them.
-const NOTES: [&str; 5] = [
+const NOTES: [&str; 6] = [
+    "metadata",
     "late_effects",
     "effects",
     "pending_writes",

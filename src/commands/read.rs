@@ -70,6 +70,8 @@ enum Property {
         #[arg(value_name = "PROPERTY", allow_hyphen_values = true)]
         properties: Vec<String>,
     },
+    /// The page's title, description, author, date, language, canonical URL, image and JSON-LD
+    Metadata,
     /// The page's title
     Title,
     /// The page's URL
@@ -249,6 +251,7 @@ impl Command for Get {
                 matches,
                 properties,
             } => matches.read(page, |element| element.styles(&named_or_usual(properties))),
+            Property::Metadata => page.content().metadata().map(Outcome::data),
             Property::Title => Ok(Outcome::data(page.navigation().visit()?.title)),
             Property::Url => Ok(Outcome::data(page.navigation().visit()?.url)),
         }
@@ -286,7 +289,10 @@ impl Command for Get {
             }
             Property::Title => "page.title()".into(),
             Property::Url => "page.url()".into(),
-            Property::Markdown { .. } | Property::Links { .. } | Property::Table { .. } => {
+            Property::Markdown { .. }
+            | Property::Links { .. }
+            | Property::Table { .. }
+            | Property::Metadata => {
                 return Err(NoCode::Unsupported);
             }
         };

@@ -46,10 +46,16 @@ pub fn scrape(call: &mut Call<'_>, scrape: &Scrape, address: Option<&Address>) -
             return call.settle();
         }
     }
-    let (visit, (content_type, scraped)) = read_current_page(call, |page| {
+    let (visit, (content_type, scraped, metadata)) = read_current_page(call, |page| {
         let document = page.content().document_type()?;
         let content_type = document.content_type.clone();
-        Ok((content_type, read_content(scrape, page, document)?))
+        let metadata = if scrape.metadata && !document.is_file {
+            Some(page.content().metadata()?)
+        } else {
+            None
+        };
+        let scraped = read_content(scrape, page, document)?;
+        Ok((content_type, scraped, metadata))
     })?;
     let mut stats = Stats::from(visit);
     if content_type != "text/html" {
@@ -89,6 +95,7 @@ pub fn scrape(call: &mut Call<'_>, scrape: &Scrape, address: Option<&Address>) -
         }
     };
     fields.summary = Some(summary);
+    fields.page.metadata = metadata;
     fields.page.stats = Some(stats);
     Ok(())
 }

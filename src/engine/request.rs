@@ -51,6 +51,10 @@ pub struct Scrape {
     /// otherwise
     #[arg(long)]
     pub main: bool,
+    /// Also return `metadata`: the title, description, author, date, language, canonical URL, image
+    /// and JSON-LD
+    #[arg(long)]
+    pub metadata: bool,
     /// Return `data` in this shape, as
     /// {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}
     #[arg(long, value_name = "JSON|FILE", conflicts_with_all = ["format", "main"])]

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Code, Details, Error};
-use crate::page::{Effects, SentRequest, Visit};
+use crate::page::{Effects, Metadata, SentRequest, Visit};
 
 /// Returns the JSON Schema of a result.
 pub fn result_schema() -> Value {
@@ -391,6 +391,9 @@ pub struct PageContent {
     /// The page as Markdown, text or HTML.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
+    /// What `--metadata` read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Metadata>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stats: Option<Stats>,
 }

@@ -49,6 +49,7 @@ pub use emulation::permission::Permission;
 pub use emulation::settings::Emulation;
 pub use emulation::values::{ColorScheme, Credentials, Header, Size};
 pub use extract::content::DocumentType;
+pub use extract::metadata::Metadata;
 pub use extract::onward::NextControl;
 pub use extract::region::Region;
 pub use extract::schema::Schema;

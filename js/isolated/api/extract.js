@@ -11,3 +11,4 @@ export {
 } from "../extract/content.js";
 export { applySchema } from "../extract/schema.js";
 export { readVirtualTable } from "../extract/table-scroll.js";
+export { metadata } from "../extract/metadata.js";

@@ -85,7 +85,7 @@ export function markup(id, mainOnly) {
  */
 export function contentText(id, mainOnly) {
   if (!mainOnly) return textOf(scopeOf(id), true);
-  const { root, skip } = mainContent(renderedScope(id));
+  const { root, skip } = mainContent(renderedScope(id), { hasPictures: false });
   return contentPieces(root, skip);
 }
 

@@ -1,153 +1,105 @@
-// Separates a page's main content from its boilerplate: navigation, sidebars, footers, banners and
-// the like.
+// Separates a page's main content from what surrounds it.
+//
+// An article is cut down to its title and its body. Any other page, such as a thread, a listing, a
+// manual or an app, loses only its boilerplate: navigation, sidebars, footers and banners.
 
-import { frameSlots } from "../dom/frames.js";
-import { closestWhere, isWithin, matchesSelector, parentOf } from "../dom/tree.js";
-import { forEachRenderedChild } from "../dom/walk.js";
+import { matchesSelector } from "../dom/tree.js";
 import { lineOfText } from "../text/line-of-text.js";
+import { isCaption } from "./article-clutter.js";
+import { findBoilerplate } from "./boilerplate.js";
+import { articleOfPage } from "./page-kind.js";
+import { ancestry, best, measureText, similarSiblings, subtree } from "./text-sizes.js";
 
 /** @import { Skip } from "../text/rendered.js" */
+/** @import { Article } from "./article.js" */
+/** @import { Sizes } from "./text-sizes.js" */
 
-const BOILERPLATE_SELECTOR =
-  "nav, aside, search, dialog, [role=navigation], [role=complementary], [role=banner], " +
-  "[role=contentinfo], [role=search], [role=dialog], [role=alertdialog]";
+/** @typedef {{root: Sizes, leftOut: Set<Sizes>}} Selection */
 
-/** Matches the ids and class names that usually mark boilerplate. */
-const BOILERPLATE_NAME = new RegExp(
-  "(?:^|\\s)(?:(?:site|page|main|top|left|right)[-_]?)?" +
-    "(?:nav|navbar|navigation|menu|sidebar|footer|masthead|breadcrumbs?|cookies?|consent|" +
-    "ads?|advert|advertisement|promo|share|social|related|comments|newsletter)" +
-    "(?:[-_](?:bar|banner|notice|links|buttons|posts|articles|box))?(?:\\s|$)",
-  "i",
-);
-
-/** Matches the roles, ids and class names that mark an `<aside>` as part of the text. */
-const NOTE_NAME =
-  /\b(?:(?:foot|end|side)?notes?|warning|caution|danger|important|tip|callout|admonition|alert)\b/i;
-
-/** @param {Element} el */
-function looksLikeBoilerplate(el) {
-  if (matchesSelector(el, BOILERPLATE_SELECTOR)) return true;
-  const name = `${el.getAttribute("id") ?? ""} ${el.getAttribute("class") ?? ""}`;
-  const isHeaderOrFooter =
-    el.localName === "header" ||
-    el.localName === "footer" ||
-    /(?:^|\s)(?:site-)?header(?:\s|$)/.test(name);
-  if (isHeaderOrFooter) {
-    return !closestWhere(parentOf(el), (outer) =>
-      matchesSelector(outer, "article, main, section, table, blockquote, figure, [role=main]"),
-    );
-  }
-  return (
-    BOILERPLATE_NAME.test(name) && !el.querySelector("h1") && !el.closest("table:has(th), pre, p")
-  );
-}
+const SMALL_PRINT = /\u00a9|\(c\) |\bcopyright\b|\ball rights reserved\b|\bpowered by\b/i;
 
 /**
- * Returns true if the element is an `<aside>` that belongs to the text around it, such as a warning
- * or a footnote.
- * @param {Element} el
- * @param {number} prose The length of its text outside links.
+ * Returns true if a sibling of the largest block is the site's header or footer, though nothing
+ * marks it as one: links above the content, or small print below it.
+ * @param {Sizes} sizes
+ * @param {Sizes} largest
+ * @param {Sizes | undefined} title
  */
-function isNote(el, prose) {
-  const parent = parentOf(el);
-  if (
-    !parent ||
-    !matchesSelector(el, "aside:is(:not([role]), [role=note], [role=alert], [role^=doc-])")
-  ) {
-    return false;
+function isUnmarkedBoilerplate({ el, parent, start, text, linked }, largest, title) {
+  if (start > largest.start) {
+    const isLast = parent !== null && start + text === parent.start + parent.text;
+    return isLast && text < Math.min(largest.text / 4, 300) && SMALL_PRINT.test(lineOfText(el));
   }
-  const name = ["role", "id", "class"]
-    .map((key) => el.getAttribute(key) ?? "")
-    .join(" ")
-    .replace(/[-_]/g, " ");
-  // Footnotes are exempt from the test for links below, since a citation may be little more than a
-  // link.
-  if (/\b(?:foot|end)notes?\b/i.test(name)) return true;
-  if (BOILERPLATE_NAME.test(name) || prose * 2 < lineOfText(el).length) return false;
-  if (NOTE_NAME.test(name)) return true;
-  const isColumn =
-    /flex|grid/.test(getComputedStyle(parent).display) &&
-    el.getBoundingClientRect().width * 2 < parent.getBoundingClientRect().width;
-  if (isColumn || BOILERPLATE_NAME.test(el.ariaLabel ?? "")) return false;
-  /** @param {string} selector */
-  const isIn = (selector) =>
-    closestWhere(parent, (outer) => matchesSelector(outer, selector)) !== null;
-  return (
-    isIn("article, [role=article]") ||
-    (matchesSelector(el, "p ~ *") &&
-      (isIn("main, [role=main]") || matchesSelector(el, ":has(~ p)")))
-  );
+  return title !== undefined && start + text <= title.start && linked * 2 > text;
 }
 
 /**
- * Returns the element that holds the main content, and a test for the boilerplate inside it.
+ * Selects the content of a page of any kind: its `main`, or else all that is not boilerplate.
+ * @param {Sizes[]} all
+ * @param {Set<Sizes>} boilerplate
+ * @returns {Selection}
+ */
+function selectContent(all, boilerplate) {
+  const mains = all.filter(({ el }) => matchesSelector(el, "main, [role=main]"));
+  const main = best(mains, ({ text, prose }) => text + prose);
+  if (main) return { root: main, leftOut: boilerplate };
+
+  const leftOut = new Set(boilerplate);
+  const content = subtree(all[0], (sizes) => leftOut.has(sizes));
+  const title = content.find(({ el, text }) => text && el.localName === "h1");
+  let root = all[0];
+  while (!root.own) {
+    const children = root.children.filter(
+      (child) => !leftOut.has(child) && (child.text || matchesSelector(child.el, "img, :has(img)")),
+    );
+    // Links count for little, so that a site's long menu is not taken for the content.
+    const largest = best(children, ({ text, linked }) => text - linked * 0.9);
+    if (!largest || !matchesSelector(largest.el, "div, section, article")) break;
+    const others = children.filter((child) => child !== largest);
+    // Siblings of one class are the items of a list.
+    if (largest.el.hasAttribute("class") && similarSiblings(largest).length) break;
+    const unmarked = others.filter((other) => isUnmarkedBoilerplate(other, largest, title));
+    for (const other of unmarked) leftOut.add(other);
+    if (unmarked.length < others.length) break;
+    root = largest;
+  }
+  return { root, leftOut };
+}
+
+/**
+ * Selects an article's title, summary and body.
+ * @param {Article} article
+ * @returns {Selection}
+ */
+function selectArticle({ title, lead, body, clutter }) {
+  const parts = [title ?? body, ...lead, body];
+  const paths = parts.map(ancestry);
+  const root = paths[0].find((outer) => paths.every((path) => path.includes(outer))) ?? body;
+  const onPath = new Set(paths.flat());
+  const between = subtree(root, (sizes) => parts.includes(sizes) || !onPath.has(sizes));
+  const beside = between.flatMap(({ children }) => children.filter((child) => !onPath.has(child)));
+  return { root, leftOut: new Set([...clutter, ...beside].filter((sizes) => !onPath.has(sizes))) };
+}
+
+/** @param {Article} article */
+function captionsOf({ lead, body }) {
+  return [...lead, ...subtree(body).slice(1)].filter(isCaption);
+}
+
+/**
+ * Returns the element that holds the main content, and a test for what to leave out inside it.
  * @param {Element} scope
+ * @param {{hasPictures: boolean}} format Where an article's pictures cannot be shown, their captions
+ *   are left out too, since they would read as stray sentences.
  * @returns {{root: Element, skip: Skip}}
  */
-export function mainContent(scope) {
-  /**
-   * The length of each element's visible text outside links.
-   * @type {Map<Element, number>}
-   */
-  const prose = new Map();
-  /** @type {Set<Element>} */
-  const boilerplate = new Set();
-  /**
-   * @param {Element} el
-   * @param {CSSStyleDeclaration} style
-   * @param {Element | null} collapsed
-   * @returns {number}
-   */
-  const measure = (el, style, collapsed) => {
-    let size = frameSlots(el).length;
-    forEachRenderedChild(
-      el,
-      style,
-      collapsed,
-      (text) => (size += text.data.trim().length),
-      (...child) => (size += measure(...child)),
-    );
-    prose.set(el, el.localName === "a" ? Math.min(size, 1) : size);
-    if (el !== scope && looksLikeBoilerplate(el) && !isNote(el, size)) boilerplate.add(el);
-    return prose.get(el) ?? 0;
-  };
-  const total = measure(scope, getComputedStyle(scope), null);
-  /** @param {Element} el */
-  const sizeOf = (el) => prose.get(el) ?? 0;
-  // An element that holds most of the text is content, whatever its name. A restaurant's `menu` is
-  // one.
-  for (const el of boilerplate) {
-    const isSemantic = matchesSelector(el, `${BOILERPLATE_SELECTOR}, header, footer`);
-    if (sizeOf(el) > total * (isSemantic ? 0.99 : 0.6)) boilerplate.delete(el);
-  }
-  /** @param {string} selector */
-  const contentMatching = (selector) =>
-    [...prose.keys()].filter(
-      (el) =>
-        sizeOf(el) &&
-        matchesSelector(el, selector) &&
-        !closestWhere(el, (outer) => boilerplate.has(outer)),
-    );
-  const mains = [...prose.keys()].filter(
-    (el) => sizeOf(el) && matchesSelector(el, "main, [role=main]"),
-  );
-  let root = mains.at(-1);
-  if (!root) {
-    const kept =
-      total -
-      [...boilerplate]
-        .filter((el) => !closestWhere(parentOf(el), (outer) => boilerplate.has(outer)))
-        .reduce((sum, el) => sum + sizeOf(el), 0);
-    // Children come before their parents in `prose`, so the first element that holds nearly all the
-    // text is the innermost.
-    const articles = contentMatching("article");
-    root =
-      (articles.length === 1 && sizeOf(articles[0]) > kept / 2
-        ? articles[0]
-        : contentMatching("div, section, td").find((el) => sizeOf(el) > kept * 0.85)) ?? scope;
-    const title = contentMatching("h1")[0];
-    if (title) root = closestWhere(root, (outer) => isWithin(title, outer)) ?? scope;
-  }
-  return { root, skip: (el) => el !== root && boilerplate.has(el) };
+export function mainContent(scope, { hasPictures } = { hasPictures: true }) {
+  const all = measureText(scope);
+  const boilerplate = findBoilerplate(all);
+  const content = selectContent(all, boilerplate);
+  const article = articleOfPage(all, boilerplate, content.root);
+  const { root, leftOut } = article ? selectArticle(article) : content;
+  const captions = article && !hasPictures ? captionsOf(article) : [];
+  const skipped = new Set([...leftOut, ...captions].map(({ el }) => el));
+  return { root: root.el, skip: (el) => el !== root.el && skipped.has(el) };
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::metadata::{Metadata, read_metadata};
 use super::region::Region;
 use super::scroll::{CollectedRows, ScrollOptions, scroll_through};
 use crate::error::{Code, Result};
@@ -110,6 +111,11 @@ impl<'a> Content<'a> {
             };
             scroll_through(self.navigation, &region.document, region.scope, options).map(Some)
         })
+    }
+
+    /// Returns what the main document says about itself.
+    pub fn metadata(&self) -> Result<Metadata> {
+        self.tab.retry(|| read_metadata(&self.tab.main_document()?))
     }
 
     pub fn document_type(&self) -> Result<DocumentType> {

@@ -3,6 +3,7 @@
 pub mod content;
 mod data;
 mod listing;
+pub mod metadata;
 pub mod onward;
 pub mod region;
 pub mod schema;
