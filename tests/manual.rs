@@ -3,6 +3,7 @@
 mod examples;
 mod links;
 mod markdown;
+mod servers;
 mod sites;
 
 use std::fs;
