@@ -222,7 +222,7 @@ fn following_reads_each_allowed_page_once() {
             .to_string()
             .contains("robots.txt forbids")
     );
-    assert!(format!("{}{}", run.stdout, run.stderr).contains("has no line of its own"));
+    assert!(format!("{}{}", run.stdout, run.stderr).contains("has no result of its own"));
     assert!(!world.path("output/robots.txt").exists());
 }
 

@@ -110,7 +110,7 @@ impl<'a> Guard<'a> {
         }
         if runs_script(step) && self.secret_origins.is_some() {
             return Err(denied(
-                "no script runs while secrets are declared",
+                "scripts are not allowed while secrets are declared",
                 "Use the other steps.",
             ));
         }

@@ -191,7 +191,7 @@ impl<'a> ToolRunner<'a> {
     fn check_now(&self, step: &Step, approved: &[String]) -> Result<()> {
         if runs_script(step) && self.session.login_origin().is_some() {
             return Err(denied(
-                "no script runs on a page with a login form",
+                "scripts are not allowed on a page with a login form",
                 "Use the other steps.",
             ));
         }

@@ -133,7 +133,7 @@ fn given_values(argument: &Arg, matches: &ArgMatches) -> Vec<String> {
 /// Returns the error for a step that is given outside a session, as in `browse click @e1`.
 pub fn not_an_operation(step: &str) -> Error {
     Error::invalid(format!("`{step}` is a step, not an operation")).hint(format!(
-        "Run it in a list, `browse execute --url URL --commands '{step} ...'`, \
-         or in a session, `browse -s NAME {step} ...`."
+        "Run it with `browse execute --url URL --commands '{step} ...'`, or in a session with \
+         `browse -s NAME {step} ...`."
     ))
 }

@@ -58,7 +58,7 @@ impl Placeholders {
             .map(|index| self.name(index))
             .collect();
         Some(format!(
-            "{} were not recorded: set {} and, to replay, pass it with --secret",
+            "{} were not recorded: to replay, set {} and pass it with --secret",
             self.description,
             names.join(", ")
         ))

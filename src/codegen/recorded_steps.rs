@@ -57,7 +57,9 @@ impl RecordedSteps {
     /// Notes that the last step did not get to its page.
     pub fn cancel_navigation(&mut self) {
         if self.steps.pop_if(|last| last.is_navigation).is_none() {
-            self.warn_of_last("was kept from loading its page, which a replay will load");
+            self.warn_of_last(
+                "began to load a page that you stopped. A replay will load that page",
+            );
         }
     }
 

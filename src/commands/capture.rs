@@ -94,9 +94,9 @@ pub fn image_name(text: &str) -> Result<PathBuf, String> {
         _ if name.file_name().is_none() || text.ends_with('/') => {
             Err("it is not a file's name".into())
         }
-        _ if looks_like_target(text) => {
-            Err("it is the name of the file; give an element as --selector TARGET".into())
-        }
+        _ if looks_like_target(text) => Err(
+            "this argument is the name of the file; give an element as --selector TARGET".into(),
+        ),
         (None, _) => Ok(name.with_extension("png")),
         (_, Some(_)) => Ok(name),
         (_, None) => Err("a picture's name ends in .png, .jpg, .jpeg or .webp".into()),
@@ -127,7 +127,7 @@ impl Command for Screenshot {
     fn check(&self) -> Result<()> {
         if self.options.quality.is_some() && self.format() == Format::Png {
             return Err(Error::invalid(
-                "--quality is for a .jpg or .webp file; a PNG has none",
+                "--quality is for a .jpg or .webp file, not for a PNG",
             ));
         }
         Ok(())

@@ -143,7 +143,8 @@ impl NewCookie {
             format!("the browser refused the cookie {name}"),
         )
         .hint(
-            "A name has no = or ;, a value has no ; and is under 4 KB, and a path starts with /.",
+            "The name cannot contain `=` or `;`. The value cannot contain `;`, and must be under \
+             4 KB. The path must start with `/`.",
         ))
     }
 }

@@ -79,9 +79,12 @@ fn raises(requested: &[String], current: &[String]) -> bool {
 fn fixed_at_start(key: &str) -> Error {
     let flag = flag_of(key);
     Error::invalid(format!(
-        "{flag} is fixed when a session starts, and this one started otherwise"
+        "{flag} is fixed when a session starts, and this session started with a different value"
     ))
-    .hint("Leave it out, or close the session first. The `set` steps change the emulation.")
+    .hint(
+        "Leave it out, or close the session first. To change the viewport or other emulation, \
+         use a `set` step.",
+    )
 }
 
 #[cfg(test)]

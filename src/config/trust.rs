@@ -17,7 +17,8 @@ pub fn restrict(found: &mut ValuesByKey, user: &ValuesByKey) -> Result<()> {
         let user_values = user.get(key).map_or(&[][..], Vec::as_slice);
         if let Some(violation) = violation(rule, values, user_values) {
             let message = format!(
-                "\"{key}\" cannot {violation} in a file that was only found in the working folder"
+                "\"{key}\" cannot {violation} in a file from the working folder, unless --config \
+                 names it"
             );
             return Err(Error::invalid(message).hint(
                 "If you trust the file, name it: --config browse.json. \
@@ -46,12 +47,12 @@ fn violation(rule: FoundFile, values: &[String], user: &[String]) -> Option<&'st
             .then_some(UNPROTECTS),
         FoundFile::OnlyFalse => (!values.is_empty()).then_some("be set"),
         FoundFile::KeepsTrue => (values.is_empty() && !user.is_empty()).then_some(UNPROTECTS),
-        FoundFile::Narrows => (!narrows(values, user)).then_some("widen the user's list"),
-        FoundFile::Lowers => raises(values, user).then_some("raise the user's limit"),
+        FoundFile::Narrows => (!narrows(values, user)).then_some("allow more than your own config"),
+        FoundFile::Lowers => raises(values, user).then_some("raise your own config's limit"),
         FoundFile::LocalPath => values
             .iter()
             .any(|path| !stays_inside(Path::new(path)))
-            .then_some("point outside that folder"),
+            .then_some("point outside the working folder"),
     }
 }
 

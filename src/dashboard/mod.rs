@@ -44,7 +44,8 @@ impl Show {
     /// server is listening, and returns whether it could print it.
     pub fn run(&self, announce: impl FnOnce(&str) -> bool) -> Result<()> {
         let (listener, port) = listen(self.port.unwrap_or(0)).map_err(|error| {
-            Error::from_anyhow(Code::IoError, error).hint("Choose another --port, or none.")
+            Error::from_anyhow(Code::IoError, error)
+                .hint("Choose another --port, or leave it out to use any free one.")
         })?;
         let access = Arc::new(AccessCheck::new(port)?);
         let url = access.url();

@@ -63,9 +63,9 @@ impl Engine {
         let settings = self.session.settings();
         if settings.proxy.is_some() || settings.endpoint().is_some() {
             return Err(Error::invalid(
-                "private addresses cannot be kept out through --proxy or --cdp",
+                "with --proxy or --cdp, jobs cannot be kept from reaching private addresses",
             )
-            .hint("Have the proxy do that, and allow \"all\" here."));
+            .hint("Have the proxy block them, and put \"all\" in the config's allowPrivate."));
         }
         let proxy = EgressProxy::open(allowed, settings.policy.origins())?;
         self.session.set_egress_proxy(proxy);

@@ -80,7 +80,7 @@ impl<'a> ManualControl<'a> {
             // A dialog or a navigation interrupts the input that caused it, which is no failure.
             Err(error) if error.code == Code::Interrupted => {}
             Err(error) if error.code == Code::Timeout => {
-                reply.error = Some("the page is not responding, and Stop may free it".into());
+                reply.error = Some("the page is not responding; try the Stop button".into());
             }
             Err(error) => reply.error = Some(error.message),
             Ok(()) => {}
@@ -375,7 +375,7 @@ impl<'a> ManualControl<'a> {
         let Some(option) = options.find(|option| {
             option.index == index && value.is_none_or(|value| mask.text(&option.value) == value)
         }) else {
-            return Err(refusal("that option has gone"));
+            return Err(refusal("that option is no longer in the list"));
         };
         self.if_recording(|recorder| recorder.pick(page, &select, option));
         page.manual().pick_option(&select, option)
@@ -457,7 +457,7 @@ fn refusal(message: &str) -> Error {
 fn parse_typed_address(typed: &str) -> Result<Address> {
     let address: Address = typed.parse().map_err(Error::invalid)?;
     if address.is_script() {
-        let message = format!("the address bar opens no {}: URL", address.0.scheme());
+        let message = format!("the address bar cannot open a {}: URL", address.0.scheme());
         return Err(Error::new(Code::PolicyDenied, message));
     }
     Ok(address)

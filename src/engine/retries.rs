@@ -85,8 +85,10 @@ impl Attempts<'_> {
             None => tabs.is_some_and(|tabs| tabs.has_sent_write()),
         };
         if has_written || !call.result.writes.is_empty() || self.has_acted(call) {
-            call.result
-                .warn("The page was not tried again, because something may have been changed");
+            call.result.warn(
+                "The page was not tried again, because the first attempt may have changed \
+                     something on the site",
+            );
             return false;
         }
         let retry_after = unavailable.and_then(|unavailable| unavailable.retry_after);

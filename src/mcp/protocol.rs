@@ -77,7 +77,7 @@ impl Server {
             Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             Err(cause) => {
                 return Err(Error::invalid(cause.to_string()))
-                    .context("the client did not begin as MCP asks");
+                    .context("the client did not begin with MCP's handshake");
             }
         };
         service.waiting().await.context("the MCP server stopped")?;

@@ -119,7 +119,7 @@ pub fn base_url(text: &str) -> Result<Url, &'static str> {
     if url.username().is_empty() && url.password().is_none() {
         Ok(url)
     } else {
-        Err("it takes no user or password")
+        Err("the URL cannot contain a user or password")
     }
 }
 
@@ -165,7 +165,10 @@ impl Choice {
             [] => Err(no_key("ANTHROPIC_API_KEY or OPENAI_API_KEY")),
             _ if self.base_url.is_some() => Err(failure("--model-url needs --provider").hint(hint)),
             [only] => Ok(only),
-            _ => Err(failure("both providers have a key, so --provider has to choose").hint(hint)),
+            _ => Err(
+                failure("keys are set for both providers, so --provider has to choose one")
+                    .hint(hint),
+            ),
         }
     }
 
@@ -175,10 +178,10 @@ impl Choice {
             return Err(no_key(provider.key_variables()[0]));
         };
         if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(
-                failure(format!("{variable} has a character that no key has"))
-                    .hint("Copy the key again."),
-            );
+            return Err(failure(format!(
+                "{variable} contains a space or another character that is not valid in a key"
+            ))
+            .hint("Copy the key again."));
         }
         let mut headers = vec![match variable {
             ANTHROPIC_API_KEY => ("x-api-key", key.clone()),

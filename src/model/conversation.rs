@@ -14,8 +14,8 @@ use super::responses::Responses;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result};
 
-const REASONING_IS_OFF: &str = "The model ran with reasoning off, because its server takes tools \
-    no other way and has no Responses API";
+const REASONING_IS_OFF: &str = "The model ran with reasoning off, because its server has no \
+    Responses API and accepts tools only with reasoning off";
 
 /// The messages exchanged with a model so far.
 pub struct Conversation<'a> {

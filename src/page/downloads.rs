@@ -99,8 +99,8 @@ impl Downloads<'_> {
         if !download.is_in_background {
             self.tab.state().downloads.move_to_background(index);
             self.tab.warn(format!(
-                "The download of {} goes on. If it ends, `late_effects` of a later result names \
-                 its file",
+                "The download of {} goes on. When it finishes, a later result names its file in \
+                 `late_effects`",
                 download.name
             ));
         }
@@ -189,8 +189,8 @@ fn time_left(download: &Download, stall_timeout: Duration) -> Result<Duration> {
     let until_limit = limit.saturating_sub(download.began.elapsed());
     if until_limit.is_zero() {
         return Err(unfinished(download).context(exceeded(limit)).hint(format!(
-            "The server gave no size, so it may never end. Such a download gets \
-             {UNKNOWN_SIZE_TIMEOUT_FACTOR} times --timeout."
+            "The server gave no size, so the download may never end. It is allowed \
+             {UNKNOWN_SIZE_TIMEOUT_FACTOR} times --timeout: raise that to wait longer."
         )));
     }
     Ok(until_stalled.min(until_limit))

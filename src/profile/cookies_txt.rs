@@ -58,7 +58,7 @@ fn parse_line(line: &str) -> Result<Cookie, &'static str> {
         match expires.parse::<f64>() {
             Ok(seconds) if seconds <= 0.0 => {}
             Ok(seconds) if seconds.is_finite() => cookie.expires = seconds,
-            _ => return Err("has no number of seconds in field 5"),
+            _ => return Err("has no expiry time, in seconds, in field 5"),
         }
     }
     Ok(cookie)
@@ -102,11 +102,11 @@ mod tests {
             ),
             (
                 "a.test\tTRUE\t/\tTRUE\tNaN\tsid\tprivate",
-                "has no number of seconds in field 5",
+                "has no expiry time, in seconds, in field 5",
             ),
             (
                 "a.test\tTRUE\t/\tTRUE\tinf\tsid\tprivate",
-                "has no number of seconds in field 5",
+                "has no expiry time, in seconds, in field 5",
             ),
         ];
         for (line, reason) in cases {

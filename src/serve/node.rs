@@ -143,7 +143,7 @@ impl Node {
                 .await
                 .map_err(|error| {
                     Error::from_anyhow(Code::IoError, error)
-                        .hint("Choose another --port, or 0 for any.")
+                        .hint("Choose another --port, or 0 for any free one.")
                 })?;
             listener = Some(bound);
         }

@@ -161,7 +161,7 @@ fn connect_or_start(session: &SessionFiles, warnings: &mut Vec<String>) -> Resul
     }
     if let Some(reason) = remove_ended(session)? {
         warnings.push(format!(
-            "This is a new session. The last one of its name ended: {reason}"
+            "This is a new session. The previous one with this name ended: {reason}"
         ));
     }
     session.start_daemon()?;

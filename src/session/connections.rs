@@ -119,7 +119,7 @@ pub fn accept_all(listener: &Listener, shared: &Arc<Mutex<SharedState>>) {
     for socket in listener.incoming().flatten() {
         let shared = Arc::clone(shared);
         if let Err(cause) = thread::Builder::new().spawn(move || handle(socket, &shared)) {
-            tracing::debug!("dropped a connection, for want of a thread: {cause}");
+            tracing::debug!("dropped a connection, because no thread could be started: {cause}");
         }
     }
 }

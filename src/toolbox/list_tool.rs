@@ -11,8 +11,9 @@ use crate::error::{Code, Error, Result};
 /// The name of the tool, and of its only argument.
 pub const NAME: &str = "steps";
 
-const DESCRIPTION: &str = "Run several steps in one call; any failure but a wait's stops it. A \
-    step is a line, \"fill @e1 'Ann Lee'\", or its words, [\"click\",\"[button] Save\",\"--force\"].";
+const DESCRIPTION: &str = "Run several steps in one call; a failure stops it, except in a wait. A \
+    step is a line, \"fill @e1 'Ann Lee'\", or its words, \
+    [\"click\",\"[button] Save\",\"--force\"].";
 
 pub struct ListTool {
     pub tool: Tool,

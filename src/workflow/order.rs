@@ -54,7 +54,7 @@ pub fn sort(mut waiting: Vec<StepDefinition>) -> Result<Vec<StepDefinition>> {
         .collect();
     let blocked = blocked.join(", ");
     Err(Error::invalid(format!(
-        "dependsOn has a cycle, which holds up {blocked}"
+        "dependsOn has a cycle, so these steps can never run: {blocked}"
     )))
 }
 

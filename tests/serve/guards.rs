@@ -24,7 +24,7 @@ fn a_request_over_a_limit_is_refused_by_its_name() {
     let ids = [(); 2].map(|()| node.submit("/queued", body.clone()));
     for path in ["/queued", "/direct"] {
         node.post(path, json!({"url": "x".repeat(300_000)}))
-            .refused(413, "100 bytes, which is limits.bodyBytes");
+            .refused(413, "100 bytes, the most that limits.bodyBytes allows");
         let full = node.post(path, body.clone());
         assert!(full.headers.contains_key("retry-after"));
         full.refused(429, "limits.queueDepth");

@@ -69,7 +69,7 @@ export async function prepareFill(id, text) {
   const field = editableField(id);
   const before = readField(idOf(field));
   if (before.kind === "terminal") {
-    throw new Refusal("NOT_ACTIONABLE", "a terminal has no content that could be replaced", {
+    throw new Refusal("NOT_ACTIONABLE", "a terminal has no content that `fill` could replace", {
       permanent: true,
       hint: "Use `type`, and then `press Enter`.",
     });

@@ -39,7 +39,9 @@ export function brokenLimit(el, value) {
   if (validity?.rangeUnderflow || (min !== null && number < Number(min))) {
     return `below its minimum of ${min}`;
   }
-  return validity?.stepMismatch ? `between its steps of ${el.getAttribute("step") ?? 1}` : null;
+  return validity?.stepMismatch
+    ? `not on one of its steps of ${el.getAttribute("step") ?? 1}`
+    : null;
 }
 
 /**

@@ -123,10 +123,14 @@ async function selectInEditor(field, words) {
   const passed = isNearStart ? text.slice(0, start) : text.slice(end);
   const wanted = text.slice(start, end);
   if (passed.length + wanted.length > MAX_CARET_MOVES) {
-    throw new Refusal("ACTION_FAILED", "the words are too far from both ends of the editor", {
-      permanent: true,
-      hint: "Use the editor's own search.",
-    });
+    throw new Refusal(
+      "ACTION_FAILED",
+      "the words are too far from the editor's start and end to be selected by keyboard",
+      {
+        permanent: true,
+        hint: "Use the editor's own search.",
+      },
+    );
   }
   await selectAllIn(field);
   sendKey(field, toEdge);

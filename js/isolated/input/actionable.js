@@ -98,9 +98,9 @@ export function obstructedError(cover, el) {
   if (surface !== el && surface instanceof HTMLCanvasElement) {
     return new Refusal(
       "NOT_ACTIONABLE",
-      `${describeElement(el)} is drawn on a canvas, at a place that the page does not tell`,
+      `${describeElement(el)} is drawn on a canvas, and the page does not say where`,
       {
-        hint: "Work it by key, as in `press Enter TARGET`, or click the canvas with --position.",
+        hint: "Use the keyboard, as in `press Enter TARGET`, or click the canvas with --position.",
         permanent: true,
       },
     );
@@ -112,7 +112,7 @@ export function obstructedError(cover, el) {
   if (isInert(el)) return refuse("is inert", closingHint(null));
   if (!cover) {
     return refuse(
-      "is outside the viewport, and scrolling does not bring it in",
+      "is outside the viewport, and cannot be scrolled into view",
       "Open the menu or panel that holds it first.",
     );
   }

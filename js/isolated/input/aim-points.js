@@ -139,7 +139,7 @@ export function requireOffsetInside(surface, offset) {
   if (x >= box.left && x < box.right && y >= box.top && y < box.bottom) return;
   const size = `${Math.round(box.width)}x${Math.round(box.height)}`;
   throw new Refusal("NOT_ACTIONABLE", `${offset.x},${offset.y} is outside its box of ${size}`, {
-    hint: "An offset counts CSS pixels from the target's top left corner.",
+    hint: "A position is in CSS pixels from the target's top left corner.",
     permanent: true,
   });
 }

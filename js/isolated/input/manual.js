@@ -138,7 +138,7 @@ export function openSelect(id, byMouse) {
 export function selectByIndex(id, index, value) {
   const el = element(id);
   if (!(el instanceof HTMLSelectElement) || el.options[index]?.value !== value) {
-    throw new Refusal("ACTION_FAILED", "that option has gone", { permanent: true });
+    throw new Refusal("ACTION_FAILED", "that option is no longer in the list", { permanent: true });
   }
   el.focus();
   if (el.selectedIndex === index) return;

@@ -62,8 +62,9 @@ impl Recorder {
             .as_ref()
             .is_none_or(|element| element.control.takes_text);
         if focused.is_none() {
-            self.steps
-                .warn("Some keys were left out, because the page did not say where they went");
+            self.steps.warn(
+                "Some keys were left out, because the element that received them is not known",
+            );
         }
         let is_command_key = event.is_some_and(is_command);
         self.field = self.locate_field(page, focused);

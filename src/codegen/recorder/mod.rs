@@ -134,7 +134,7 @@ impl Recorder {
         let Some(locator) = page.manual().locator_of(select) else {
             return self
                 .steps
-                .warn("A choice was left out, because its list could not be named");
+                .warn("A choice was left out, because no target could be found for its list");
         };
         if !self.first_options.iter().any(|it| it.value == option.value) {
             // The page loads its options only when the list is about to be used.

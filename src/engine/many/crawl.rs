@@ -49,7 +49,7 @@ impl Crawl {
         if !self.read.insert(key) {
             let (input, url) = (shorten(&job.entry.input, 200), shorten(url.as_str(), 200));
             self.notes.push(format!(
-                "{input} has no line of its own, because {url} has been read"
+                "{input} has no result of its own, because it led to {url}, which has been read"
             ));
             return false;
         }

@@ -76,7 +76,7 @@ impl<'a> Pager<'a> {
             Ok(arrival) => {
                 if matches!(arrival, Arrival::Unchanged) {
                     earlier.warn(format!(
-                        "Clicking {} changed nothing, so this was taken for the last page",
+                        "Clicking {} changed nothing, so this is assumed to be the last page",
                         self.target
                     ));
                 }

@@ -205,7 +205,8 @@ impl Table {
                 text = rest;
             } else {
                 problem = Some(format!(
-                    "line {line} has more cells than the header, so its URL is not certain"
+                    "line {line} has more cells than the header, so it is not certain which one \
+                     is its URL"
                 ));
             }
         }
@@ -259,7 +260,8 @@ pub fn check_not_rows(lines: &[&str], is_csv: bool) -> Result<()> {
         }
         if is_csv || lines.iter().any(has_words) {
             let first = shorten(first, 200);
-            let message = format!("{first:?} may be one URL or a row of cells, as may every line");
+            let message =
+                format!("every line, such as {first:?}, could be either one URL or a row of cells");
             return Err(Error::invalid(message).hint(format!(
                 "Add a header row such as `url{separator}name`, or put each URL in double quotes."
             )));

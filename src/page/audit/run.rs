@@ -198,7 +198,7 @@ impl<'a> Auditor<'a> {
         }
         let has_findings = !report.violations.is_empty() || !report.incomplete.is_empty();
         if !has_findings && report.passed_rules == 0 {
-            tab.warn("No rule applied to anything, so the audit has checked nothing.");
+            tab.warn("No rule applied to any element, so the audit has checked nothing.");
         }
         Ok(report)
     }
@@ -248,7 +248,8 @@ impl<'a> Auditor<'a> {
                 elements.push(element.id);
             } else {
                 skipped.insert(format!(
-                    "The matches of {target} in other frames, unless those lie in a match"
+                    "The matches of {target} in other frames, unless the frame is itself inside \
+                     a match"
                 ));
             }
         }

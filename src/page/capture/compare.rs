@@ -58,7 +58,10 @@ fn share(text: &str) -> Result<f64, &'static str> {
         None => text.parse(),
     };
     let share = parsed.ok().filter(|share| (0.0..1.0).contains(share));
-    share.ok_or("expected a number from 0 to under 1, such as 0.01, or a percentage, such as 1%")
+    share.ok_or(
+        "expected a number that is at least 0 and below 1, such as 0.01, or a percentage, such \
+         as 1%",
+    )
 }
 
 impl ComparisonOptions {
@@ -271,7 +274,7 @@ impl Comparison<'_> {
             let percent = three_digits(100.0 * mismatch.difference.share());
             format!("{percent}% of the pixels differ")
         } else {
-            hint += " A baseline holds for one --viewport, --device, --selector and --full-page.";
+            hint += " Use the baseline's own --viewport, --device, --selector and --full-page.";
             format!(
                 "the picture is {}x{} and the baseline {}x{}",
                 actual.width, actual.height, baseline.width, baseline.height

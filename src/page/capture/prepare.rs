@@ -81,7 +81,8 @@ pub fn show_element<'a>(
 pub fn load_lazy_content(navigation: Navigation<'_>, main: &Document<'_>) -> Result<()> {
     if main.call("loadWithoutScrolling", ())? {
         main.tab.warn(
-            "The page was not scrolled through, to keep its popup open. Lazy content may be missing.",
+            "The page was not scrolled, so that its popup would stay open. Content that loads on \
+             scrolling may be missing.",
         );
         return navigation.wait_for_load(LoadState::Settled);
     }

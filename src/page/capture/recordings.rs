@@ -230,7 +230,8 @@ impl Recordings<'_> {
             Err(error) => {
                 unsaved[index].recorder = Recorder::Unwritten(content);
                 Err(error.hint(format!(
-                    "The recording is kept until `{step} stop FILE`, or the browser's end, saves it elsewhere."
+                    "The recording is not lost. Save it elsewhere with `{step} stop FILE`, or it \
+                     is saved when the browser closes."
                 )))
             }
         }
@@ -330,7 +331,7 @@ impl Recordings<'_> {
             && !extension.eq_ignore_ascii_case("m4v")
         {
             self.tab.warn(format!(
-                "A video is always MP4, so {} is not what its name says; end it in .mp4",
+                "A video is always MP4, so the name {} is misleading; end it in .mp4",
                 name.display()
             ));
         }

@@ -27,8 +27,8 @@ pub fn overlay_strips(main: &Document<'_>, layout: &Layout, area: Rect) -> Resul
     }
     if strips.len() > MAX_STRIPS {
         main.tab.warn(
-            "The page has many frames of other sites, and the last may be blank. \
-             Take those with --selector.",
+            "The page has many frames from other sites, and the last ones may be blank. Capture \
+             those with --selector.",
         );
     }
     let mut overlays = Vec::new();

@@ -81,9 +81,10 @@ impl TraceRecorder {
         let mut frames = state.trace_frames.take().unwrap_or_default().finish();
         frames.extend(last_frame);
         if state.console.dropped_since(self.began) {
-            state
-                .journal
-                .warn("The trace lacks the oldest console messages, which the console had dropped");
+            state.journal.warn(
+                "The trace lacks the oldest console messages, because there were too many to \
+                     keep",
+            );
         }
         let emulation = state.emulation();
         let trace = Trace {

@@ -163,7 +163,10 @@ fn parse_list(object: &Map<String, Value>, place: &str, depth: usize) -> Result<
     rule.many = true;
     if let Some(fields) = object.get("fields") {
         if rule.attribute.is_some() {
-            return Err(invalid_at(&rule.place, "an attribute has no fields"));
+            return Err(invalid_at(
+                &rule.place,
+                "a selector that reads an @attribute cannot have \"fields\"",
+            ));
         }
         let Value::Object(fields) = fields else {
             return Err(invalid_at(place, r#""fields" must be an object"#));

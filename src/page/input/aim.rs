@@ -214,7 +214,8 @@ impl<'a> Aim<'a> {
         tab.check_crash()?;
         match answer {
             Err(error) if error.transient => {
-                let message = "the page went away before the mouse event was seen to reach it";
+                let message =
+                    "the page went away before it could confirm that it got the mouse event";
                 let verdict = tab.deadline.wait_at_most(LATE_REPORT_TIMEOUT, reported)?;
                 verdict.ok_or_else(|| Error::new(Code::ActionFailed, message))
             }

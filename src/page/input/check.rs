@@ -93,7 +93,7 @@ impl<'a> Forms<'a> {
         if before.radio && !wanted {
             return Err(
                 Error::new(Code::NotActionable, "a radio cannot be unchecked")
-                    .hint("Check another one of its group."),
+                    .hint("Use `check` on another radio button in its group."),
             );
         }
         let control = element.sibling(before.id);

@@ -44,9 +44,8 @@ impl<'a> Forms<'a> {
             return Ok(copied);
         }
         if (response.took_event || response.took_key) && !copied.is_empty() {
-            self.tab.warn(
-                "The page handled the copy itself, and the clipboard holds what it held before",
-            );
+            self.tab
+                .warn("The page handled the copy itself, and the clipboard has not changed");
             return Ok(copied);
         }
         Err(Error::new(Code::ActionFailed, "nothing was copied").hint(
@@ -100,7 +99,7 @@ impl<'a> Forms<'a> {
                     return Err(content.mismatch_error(&text));
                 }
                 self.tab
-                    .warn("The page handled the paste itself, and the field is as it was");
+                    .warn("The page handled the paste itself, and the field has not changed");
                 Ok(())
             }
             _ => Ok(()),
@@ -148,8 +147,11 @@ impl<'a> Forms<'a> {
         let exchanged = document.send::<Option<String>>("endExchange", ());
         sent?;
         document.wait(&exchanged)?.ok_or_else(|| {
-            Error::new(Code::ActionFailed, "the browser did not open its clipboard")
-                .hint("Click in the page first.")
+            Error::new(
+                Code::ActionFailed,
+                "the browser did not allow access to its clipboard",
+            )
+            .hint("Click in the page first.")
         })
     }
 }

@@ -49,7 +49,7 @@ impl DragOutcome {
                 return Ok(());
             }
             Self::Unknown => {
-                tab.warn("The page got the drag, but nothing in it changed that can be read");
+                tab.warn("The page got the drag, but no change in it could be detected");
                 return Ok(());
             }
             Self::Misplaced { place } => (

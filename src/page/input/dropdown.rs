@@ -385,8 +385,8 @@ impl<'a> Dropdown<'a> {
                 self.becomes(false, TOGGLE_TIMEOUT_MS)?;
             } else if !popup.buttons.is_empty() {
                 self.forms.tab.warn(format!(
-                    "The list is still open, and the choice may count only after one of its \
-                     buttons: {:?}",
+                    "The list is still open, and the choice may not count until you click one of \
+                     its buttons: {:?}",
                     popup.buttons
                 ));
             } else if !self.was_open {

@@ -88,7 +88,7 @@ impl FieldContent {
     /// Returns the error for a field that lost the `entered` text.
     pub fn mismatch_error(&self, entered: &str) -> Error {
         let (held, entered) = (self.describe(&self.text), self.describe(entered));
-        let mut message = format!("the field holds {held} after {entered} went in");
+        let mut message = format!("the field holds {held} after {entered} was entered");
         if let Some(limits) = &self.limits {
             message += &format!("; it takes {limits}");
         }

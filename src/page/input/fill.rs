@@ -203,7 +203,8 @@ impl<'a> Forms<'a> {
                 "{target} changed the line breaks at the end of the text"
             )),
             _ if content.partial => self.tab.warn(format!(
-                "{target} does not hand over its text, so only the lines that it draws were checked"
+                "{target} does not expose its whole text, so only the lines that it draws were \
+                 checked"
             )),
             _ => {}
         }

@@ -152,7 +152,7 @@ impl<'a> Mouse<'a> {
         let delta = axis.wheel_delta(direction.sign() * distance);
         self.pointer.turn_wheel(wheel.unwrap_or_default(), delta)?;
         self.tab
-            .warn("Nothing on the page scrolls that way; the wheel was turned all the same");
+            .warn("Nothing on the page scrolls that way; the wheel event was sent anyway");
         Ok(ScrollPosition {
             x: 0,
             y: 0,
@@ -210,7 +210,7 @@ impl<'a> Mouse<'a> {
         if after.offset(axis) == start {
             return Err(Error::new(
                 Code::ActionFailed,
-                "the page put the pane back where it was",
+                "the page scrolled the pane back to where it was",
             ));
         }
         Ok(after.position(direction))

@@ -62,7 +62,7 @@ impl SecretEntryPolicy {
             login_needed(format!(
                 "{origin} asks for a login, and the secrets are not for that origin"
             ))
-            .hint("If they are, name it with --secret-origin.")
+            .hint("If the secrets are meant for that origin, name it with --secret-origin.")
         };
         Err(error.with_origin(origin))
     }
@@ -89,7 +89,7 @@ impl SecretEntryPolicy {
     /// Fails unless the clipboard may be pasted at the focus. It could hold a copy of a secret.
     pub(super) fn check_paste(&self, tab: CurrentTab<'_>) -> Result<()> {
         if self.secret_origins.is_some() {
-            let message = "nothing is pasted while secrets are declared";
+            let message = "pasting is not allowed while secrets are declared";
             return Err(Error::new(Code::PolicyDenied, message).hint("Use `fill`."));
         }
         self.check_focus(tab)
@@ -122,8 +122,8 @@ impl SecretEntryPolicy {
                 Err(secret_misplaced(&message, remedy).with_origin(origin))
             }
             TextOrigin::Secret { password: true, .. } if !field.password => Err(secret_misplaced(
-                "a password was not entered in a field that is no password field",
-                "give the secret another name",
+                "a password was not entered, because the field is not a password field",
+                "give the secret a name that does not mark it as a password",
             )),
             _ => Ok(()),
         }

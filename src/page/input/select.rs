@@ -72,8 +72,8 @@ impl<'a> Forms<'a> {
         }
         match select.call::<Vec<String>>("selectedValues", &[]) {
             Ok(now) if now != values => {
-                let hint = "The page did see the choice. A menu of actions resets itself, so look \
-                            before choosing again.";
+                let hint = "The page did get the choice. A list that runs an action often resets \
+                     itself, so check the page before you choose again.";
                 let message = format!("the page set it back to {now:?}");
                 Err(Error::new(Code::ActionFailed, message)
                     .hint(hint)

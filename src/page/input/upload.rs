@@ -97,8 +97,9 @@ impl<'a> Forms<'a> {
         let take_picker = || self.tab.state().input.take_file_chooser();
         let Some(picker) = self.tab.deadline.wait_at_most(timeout, take_picker)? else {
             return Err(
-                refusal("is no file input, and a click on it opened no file picker")
-                    .hint("Try input[type=file], hidden or not."),
+                refusal("is not a file input, and a click on it opened no file picker").hint(
+                    "Try the target input[type=file], which works even if the input is hidden.",
+                ),
             );
         };
         if file_count > 1 && !picker.takes_several_files() {

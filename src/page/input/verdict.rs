@@ -78,7 +78,7 @@ impl Attempts {
             }
             Verdict::Slipped { .. } => {
                 let message = "the press reached it, but it moved or was redrawn before the \
-                               release, so no click did";
+                    release, so it was not clicked";
                 let hint = "The press alone may have had an effect. Look at the page before \
                             trying again.";
                 Err(failed(message).hint(hint))

@@ -44,7 +44,7 @@ pub fn find_busy_mark(
         let time_left = end.saturating_duration_since(Instant::now());
         if let Some(Ok(Some(mark))) = tab.deadline.wait_at_most(time_left, || reply.poll())? {
             return Ok(Some(Unfinished {
-                name: format!("it shows {} as busy", mark.element),
+                name: format!("{} is marked as busy", mark.element),
                 is_silent: mark.declared || uses_socket(tab),
             }));
         }

@@ -54,7 +54,7 @@ fn await_event(tab: CurrentTab<'_>, event: &str, has_fired: fn(&Frame) -> bool) 
 fn await_network_idle(tab: CurrentTab<'_>) -> Result<()> {
     let reason = || {
         Error::new(Code::Timeout, "the network never went idle")
-            .hint("The page may poll; wait for `settled` instead.")
+            .hint("The page may send requests all the time. Wait for `settled` instead.")
     };
     loop {
         let idle_time = tab.watch(reason, |state| {

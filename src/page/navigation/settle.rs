@@ -139,7 +139,7 @@ pub fn warn_if_unfinished(tab: CurrentTab<'_>) -> Result<()> {
 fn give_up(tab: CurrentTab<'_>, work: Option<Unfinished>) -> Result<()> {
     tab.main_document()?.flush()?;
     let cause = work.map(|work| work.name);
-    let cause = cause.as_deref().unwrap_or("its scripts keep working");
+    let cause = cause.as_deref().unwrap_or("its scripts are still running");
     let mut state = tab.state();
     state.journal.warn(format!("{STILL_LOADING}: {cause}"));
     state.sockets.give_up(Instant::now());

@@ -46,7 +46,7 @@ pub struct FramePosition {
 
 /// Returns the error for a document that has been replaced, or has not come yet.
 pub fn between_documents() -> Error {
-    Error::new(Code::Timeout, "the page is between two documents").transient()
+    Error::new(Code::Timeout, "the page is in the middle of a navigation").transient()
 }
 
 /// The document that a frame holds. Once it has been replaced, calls fail with a transient error.

@@ -84,7 +84,7 @@ impl Scripts<'_> {
                         code: Code::Timeout,
                         ..error
                     };
-                    Err(error.context("the condition throws").transient())
+                    Err(error.context("the condition throws an error").transient())
                 }
                 Err(error) => Err(error),
             }

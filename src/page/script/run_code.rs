@@ -152,8 +152,8 @@ pub fn run(tab: CurrentTab<'_>, code: &str) -> Result<Value> {
     };
     if overrides.has_any() {
         tab.warn(
-            "Routes and a viewport that the code set have ended with the step. \
-             The steps `route` and `set viewport` last",
+            "Routes and a viewport that the code set have ended with the step. To keep them, use \
+             the steps `route` and `set viewport`",
         );
     }
     for line in &report.printed {

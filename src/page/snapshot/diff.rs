@@ -86,7 +86,7 @@ impl Baseline {
         if went.len() > MAX_LISTED_AS_GONE && opened_dialog {
             changes.push(format!("- {} lines, which the dialog hides", went.len()));
         } else if went.len() > MAX_LISTED_AS_GONE && self.view != before.view {
-            changes.push(format!("- {} lines of the view that was left", went.len()));
+            changes.push(format!("- {} lines of the previous view", went.len()));
         } else {
             changes.extend(went.iter().map(|line| format!("- {}", line.text)));
         }

@@ -167,7 +167,7 @@ fn parse(mut rest: &str) -> Result<Vec<Part>, String> {
         let (part, after) = split_part(rest)?;
         match part {
             Part::Nth(_) if parts.is_empty() => {
-                return Err("nth= picks among the matches of what comes before it".into());
+                return Err("nth= needs a target before it, as in `li >> nth=2`".into());
             }
             Part::Ref(_) if !parts.is_empty() => return Err("a ref can only come first".into()),
             _ => parts.push(part),
@@ -339,7 +339,9 @@ fn parse_role(text: &str) -> Result<Query, String> {
             name = Some(value);
         } else if !ROLE_STATES.contains(&key) {
             let known = ROLE_STATES.join(", ");
-            return Err(format!("a role takes name, {known}, not {key:?}"));
+            return Err(format!(
+                "a role has no attribute {key:?}; use one of name, {known}"
+            ));
         } else if value.text.is_empty() {
             states.insert(key.into(), "true".into());
         } else {

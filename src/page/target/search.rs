@@ -15,8 +15,8 @@ use crate::page::outline::line_target::LineTarget;
 use crate::page::runtime::current_tab::CurrentTab;
 use crate::page::runtime::document::{Document, ElementId};
 
-const LOST_REF_HINT: &str =
-    "Take a new snapshot, or give the whole line ([@e3] [button] Save), which needs none.";
+const LOST_REF_HINT: &str = "Take a new snapshot, or use the whole line ([@e3] [button] Save) as \
+    the target, which works without one.";
 
 /// One entry of what `find` returns: a match, or a child frame that has to be searched too.
 #[derive(Deserialize)]
@@ -171,7 +171,7 @@ impl<'a> Search<'a> {
         };
         let document = match self.tab.document(&location.frame) {
             Ok(document) if document.world.id == location.world => document,
-            _ => return Err(stale("its page has been left")),
+            _ => return Err(stale("the tab has left its page")),
         };
         if !self
             .tab

@@ -74,7 +74,8 @@ fn check_host(config: &Config, headers: &HeaderMap) -> Result<(), ApiError> {
         return Ok(());
     }
     Err(ApiError::forbidden(
-        "a server with a route without auth answers only to loopback's names and those in allowHosts",
+        "this server has a route without auth, so the Host header must be a loopback name or be \
+         in allowHosts",
     ))
 }
 

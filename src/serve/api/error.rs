@@ -52,7 +52,7 @@ impl ApiError {
     }
 
     pub fn no_job() -> Self {
-        Self::not_found("there is no such job; one that has ended is kept for limits.retentionMs")
+        Self::not_found("there is no such job; a finished job is deleted after limits.retentionMs")
     }
 
     /// Returns a 405 error. `allowed` lists the methods that the path does take.

@@ -94,7 +94,7 @@ pub fn parse_event_number(given: &Value) -> Result<i64, ApiError> {
     };
     number
         .filter(|number| *number >= 0)
-        .ok_or_else(|| ApiError::invalid("Last-Event-ID and \"after\" are an event's number"))
+        .ok_or_else(|| ApiError::invalid("Last-Event-ID and \"after\" must be an event's number"))
 }
 
 /// Waits until this process has changed a job, or it is time to check for other nodes' changes.

@@ -73,7 +73,9 @@ async fn read_bytes(body: Body, max_bytes: u64) -> Result<Vec<u8>, ApiError> {
             tokio::spawn(timeout(DISCARD_TIMEOUT, async move {
                 while let Some(Ok(_)) = chunks.next().await {}
             }));
-            let message = format!("the body is over {max_bytes} bytes, which is limits.bodyBytes");
+            let message = format!(
+                "the body is over {max_bytes} bytes, the most that limits.bodyBytes allows"
+            );
             return Err(ApiError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
                 "BODY_TOO_LARGE",

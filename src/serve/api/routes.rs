@@ -95,7 +95,7 @@ async fn submit(api: Arc<Api>, route_index: usize, spec: JobSpec) -> Result<Stri
         .map_err(|_| ApiError::unavailable("the job could not be stored"))??;
     id.ok_or_else(|| {
         let message = format!(
-            "{} jobs are waiting, which is limits.queueDepth",
+            "{} jobs are waiting, the most that limits.queueDepth allows",
             limits.queue_depth
         );
         ApiError::new(StatusCode::TOO_MANY_REQUESTS, "QUEUE_FULL", message).retry_later()
@@ -146,8 +146,8 @@ async fn reply_when_ended(api: &Api, route: &Route, id: &str) -> Result<Response
         return Ok(reply);
     }
     let message = format!(
-        "{cause} before the job's end was known; it goes on, and \"subscribe\" says where to \
-         follow it"
+        "{cause} before the job was known to have ended; it may still be running, and \
+         \"subscribe\" says where to follow it"
     );
     let reply = json!({
         "success": false,

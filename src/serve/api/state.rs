@@ -48,7 +48,7 @@ impl Api {
         self.subscribers.clone().try_acquire_owned().map_err(|_| {
             let limit = self.config.limits.subscribers;
             ApiError::unavailable(format!(
-                "{limit} subscribers are connected, which is limits.subscribers"
+                "{limit} subscribers are connected, the most that limits.subscribers allows"
             ))
         })
     }

@@ -72,7 +72,7 @@ impl Limits {
         for (name, value, min, max) in ranges {
             if !(min..=max).contains(&value) {
                 return Err(Error::invalid(format!(
-                    "{name} is {value}, not from {min} to {max}"
+                    "{name} is {value}, but must be from {min} to {max}"
                 )));
             }
         }

@@ -222,8 +222,8 @@ impl Runner {
         let JobOutcome { mut result, code } = match attempt.held_write() {
             Some(code) => JobOutcome::failed(
                 code,
-                "the job database did not answer in the job's time, so the page's writes were held \
-                 back",
+                "the job database did not answer within the job's time limit, so the page's \
+                 writes were not sent",
             ),
             None => JobOutcome {
                 result: response.json().clone(),
@@ -232,7 +232,7 @@ impl Runner {
         };
         if code == Some(Code::Timeout) && start.elapsed() >= Duration::from_millis(spec.time_ms) {
             let hint = format!(
-                "A job may run for {} ms, which is limits.jobTimeMs.",
+                "A job may run for {} ms. To allow more, raise limits.jobTimeMs.",
                 spec.time_ms
             );
             result["hint"] = hint.into();

@@ -129,7 +129,8 @@ impl SiteCredentials {
             return None;
         }
         Some(format!(
-            "{what} also went to {site}, which is not the page's site: --credentials-origin limits it"
+            "{what} also went to {site}, which is not the page's site: use --credentials-origin \
+             to limit where it goes"
         ))
     }
 }
