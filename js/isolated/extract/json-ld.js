@@ -107,9 +107,9 @@ export function typesOfPage() {
  */
 export function subjectReader(items) {
   const all = topLevel(items);
-  const subjects = SUBJECT_TYPES.flatMap(
-    (type) => all.find((item) => typesOf(item).some((name) => type.test(name))) ?? [],
-  );
+  const subjects = SUBJECT_TYPES.map((type) =>
+    all.find((item) => typesOf(item).some((name) => type.test(name))),
+  ).filter((item) => item !== undefined);
   /** @param {unknown} value */
   const resolve = (value) =>
     isItem(value) && value["@id"]
