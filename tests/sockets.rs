@@ -76,6 +76,8 @@ fn requests_are_filtered_by_status_method_and_type() {
     let world = World::new("");
     world.site.route("/gone", Reply::text("").status(404));
     world.site.route("/save", Reply::text("").status(500));
+    // An empty answer that the page does not read is no failure, though the browser calls it cancelled.
+    world.site.route("/empty", Reply::text(""));
     let filters = [
         ("--status 404", "/gone"),
         ("--status 4xx,500-503", "/gone /save"),
@@ -85,12 +87,16 @@ fn requests_are_filtered_by_status_method_and_type() {
         ("--type document,xhr", "/ /hit"),
         ("**/gone --status 200", ""),
     ];
-    let send = "await fetch('/gone'); await fetch('/save', {method: 'POST'}); await fetch('/cut').catch(() => {}); hit(1)";
-    let mut steps = vec![json!("route **/cut --abort"), json!(["eval", send])];
+    let send = "await fetch('/empty'); await fetch('/mocked'); await fetch('/gone'); await fetch('/save', {method: 'POST'}); await fetch('/cut').catch(() => {}); hit(1)";
+    let mut steps = vec![
+        json!("route **/cut --abort"),
+        json!("route **/mocked --status 200"),
+        json!(["eval", send]),
+    ];
     steps.extend(filters.map(|(filter, _)| json!(format!("requests {filter}"))));
     let run = world.execute(steps.into(), &[]).ok();
     for (index, (filter, paths)) in filters.iter().enumerate() {
-        let requests = run.value(index + 2).as_array().unwrap().iter();
+        let requests = run.value(index + 3).as_array().unwrap().iter();
         let urls: Vec<_> = requests.map(|it| it["url"].as_str().unwrap()).collect();
         let found = urls.join(" ").replace(&world.site.url(""), "");
         assert_eq!(found, *paths, "{filter}");

@@ -236,9 +236,10 @@ impl Exchange {
     pub fn fail(&mut self, event: &Value) {
         self.ended = event["timestamp"].as_f64();
         // The browser reports a request as cancelled when its response has no body to wait for.
+        let is_empty = header(&self.response["headers"], "content-length") == Some("0");
         let has_no_body = self
             .status()
-            .is_some_and(|status| status == 204 || self.method() == "HEAD");
+            .is_some_and(|status| status == 204 || self.method() == "HEAD" || is_empty);
         if event["canceled"] == true && has_no_body {
             self.received = Body::Empty;
         } else if let Some(reason) = event["corsErrorStatus"]["corsError"].as_str() {

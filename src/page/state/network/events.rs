@@ -166,9 +166,14 @@ impl Resolution {
             }),
             Self::Fulfill {
                 status,
-                headers,
+                mut headers,
                 body,
             } => {
+                // Without this, the log could not tell an empty answer from one that was cut off.
+                let is_length = |it: &NameValue| it.name.eq_ignore_ascii_case("content-length");
+                if body.is_empty() && !headers.iter().any(is_length) {
+                    headers.push(NameValue::new("content-length", "0"));
+                }
                 // The browser refuses a status that it has no phrase for, unless we give one.
                 let code = ureq::http::StatusCode::from_u16(status).ok();
                 let phrase = code.and_then(|code| code.canonical_reason());
