@@ -51,9 +51,6 @@ fn recipes_run_as_typed() {
 fn is_built(page: &str) -> bool {
     let needs_mcp = page == "docs/mcp.md";
     let needs_serve = page == "docs/serve.md";
-    if page == "docs/diagnostics.md" || page == "docs/extraction.md" {
-        return false;
-    }
     (cfg!(feature = "mcp") || !needs_mcp) && (cfg!(feature = "serve") || !needs_serve)
 }
 
