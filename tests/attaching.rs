@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::support::{World, full_browser};
 
 /// A program that the test started. Dropping it kills its whole process group.
-struct ProcessGroup(Child);
+pub struct ProcessGroup(Child);
 
 impl ProcessGroup {
     fn new(command: &mut Command) -> Self {
@@ -39,12 +39,13 @@ fn after(mut lines: Lines<impl BufRead + Send + 'static>, marker: &str) -> Strin
 }
 
 /// Starts a browser with `/` open, and returns it with its DevTools WebSocket URL.
-fn foreign_browser(world: &World) -> (ProcessGroup, url::Url) {
+pub fn foreign_browser(world: &World, user_data: &str) -> (ProcessGroup, url::Url) {
     let quiet = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --no-first-run";
     let mut command = world.program(&full_browser());
+    command.env("HOME", world.path(""));
     command.args(quiet.split(' ')).args([
         "--remote-debugging-port=0",
-        "--user-data-dir=theirs",
+        &format!("--user-data-dir={user_data}"),
         "--window-size=700,900",
     ]);
     let mut browser =
@@ -57,7 +58,7 @@ fn foreign_browser(world: &World) -> (ProcessGroup, url::Url) {
     (browser, url.parse().unwrap())
 }
 
-fn tabs(port: &str) -> Vec<Value> {
+pub fn tabs(port: &str) -> Vec<Value> {
     let text = ureq::get(format!("http://127.0.0.1:{port}/json/list"))
         .config()
         .proxy(None)
@@ -92,7 +93,7 @@ fn a_foreign_browser_is_used_and_left_as_it_was() {
         "<button onclick=hit('framed')>Far</button><script>hit('ready')</script>",
     );
     world.site.page("/other", "<h1>Other</h1>");
-    let (_browser, socket) = foreign_browser(&world);
+    let (_browser, socket) = foreign_browser(&world, "theirs");
     let port = socket.port().unwrap().to_string();
     for endpoint in [port.as_str(), socket.as_str()] {
         let run = world
@@ -146,7 +147,7 @@ fn a_foreign_browser_is_used_and_left_as_it_was() {
 fn a_foreign_browsers_service_worker_goes_offline_and_obeys_routes() {
     use crate::service_workers::{STEPS, assert_obeyed, world_with_worker};
     let world = world_with_worker();
-    let (_browser, socket) = foreign_browser(&world);
+    let (_browser, socket) = foreign_browser(&world, "theirs");
     let steps = json!(STEPS).to_string();
     let run = world.linger(&["execute", "--cdp", socket.as_str(), "--commands", &steps]);
     assert_obeyed(&world, &run.ok());
@@ -155,7 +156,7 @@ fn a_foreign_browsers_service_worker_goes_offline_and_obeys_routes() {
 #[test]
 fn an_attached_session_ends_with_its_browser() {
     let world = World::new("<script>hit('ready')</script>");
-    let (browser, socket) = foreign_browser(&world);
+    let (browser, socket) = foreign_browser(&world, "theirs");
     world.in_session(&format!("get url --cdp {socket}")).ok();
     drop(browser);
     world.assert_no_process();

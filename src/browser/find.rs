@@ -93,7 +93,11 @@ pub(super) fn is_shell(program: &Path) -> bool {
 }
 
 fn shell_will_do(launch: &Launch) -> bool {
-    !launch.headed && matches!(launch.brand, None | Some(Brand::Chromium))
+    // The shell takes `--ca-cert` only through certutil, so without that a full browser is better.
+    let lacks_roots = !launch.roots.is_empty()
+        && (cfg!(target_os = "macos") || find_executable(Path::new("certutil")).is_none())
+        && headless_chrome::browser::default_executable().is_ok();
+    !launch.headed && !lacks_roots && matches!(launch.brand, None | Some(Brand::Chromium))
 }
 
 fn search(launch: &Launch) -> Option<PathBuf> {

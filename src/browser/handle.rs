@@ -69,7 +69,10 @@ impl Browser {
             Some(spare) => spare,
             None => {
                 let switches = |scratch: &Path| switches::for_launch(launch, &program, scratch);
-                let (process, pipes) = Process::spawn(&program, switches, profile_lock)?;
+                let trust = |scratch: &Path, command: &mut _| {
+                    super::certificates::install(launch, scratch, command)
+                };
+                let (process, pipes) = Process::spawn(&program, switches, trust, profile_lock)?;
                 Self::connect(launch, &program, Owner::Us(process), pipes)?
             }
         };

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::http::Certificate;
 use crate::security::{Enforcement, OriginRules};
 
 /// A browser of the Chromium family.
@@ -26,6 +27,8 @@ pub struct Launch {
     pub no_sandbox: bool,
     /// Whether to ignore certificate errors.
     pub insecure: bool,
+    /// The certificate authorities to trust, besides the browser's own.
+    pub roots: &'static [Certificate],
     /// A proxy's URL, without credentials.
     pub proxy: Option<String>,
     pub locale: Option<String>,

@@ -74,10 +74,12 @@ pub fn cannot_start(program: &Path, cause: &io::Error) -> Error {
 }
 
 impl Process {
-    /// Starts a browser. `switches` is given the folder for a temporary profile or a cache.
+    /// Starts a browser. `switches` is given the folder for a temporary profile or a cache, and so
+    /// is `prepare`, which may put files there and change the command.
     pub fn spawn(
         program: &Path,
         switches: impl FnOnce(&Path) -> Vec<String>,
+        prepare: impl FnOnce(&Path, &mut Command) -> Result<()>,
         profile_lock: Option<&File>,
     ) -> Result<(Self, Pipes)> {
         let temporary = TempFolder::on_disk()?;
@@ -103,6 +105,7 @@ impl Process {
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
+        prepare(scratch.path(), &mut command)?;
         let (mut child, from_browser, to_browser) =
             unix::spawn_with_pipes(command, profile_lock)
                 .map_err(|cause| cannot_start(program, &cause))?;

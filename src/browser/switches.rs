@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::find::is_shell;
 use super::launch::Launch;
+use super::proxy_variables::VariableProxies;
 use crate::platform::unix;
 use crate::security::redact;
 
@@ -128,6 +129,7 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
     if launch.insecure {
         switches.push("--ignore-certificate-errors".into());
     }
+    switches.extend(VariableProxies::for_launch(launch).switches());
     // Unlike the protocol's overrides, these two reach service workers and a popup's first request.
     if let Some(user_agent) = &launch.user_agent {
         switches.push(format!("--user-agent={user_agent}"));

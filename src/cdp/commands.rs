@@ -215,6 +215,8 @@ commands! {
     AttachToTarget = "Target.attachToTarget" { target_id: TabId, flatten: bool } -> AttachedSession;
     CloseTarget = "Target.closeTarget" { target_id: TabId } -> Done;
     CreateBrowserContext = "Target.createBrowserContext" {} -> CreatedContext;
+    CreateHiddenTarget = "Target.createTarget" { url: &'static str, background: bool, hidden: bool }
+        -> CreatedTarget;
     CreateTarget = "Target.createTarget" {
         url: String,
         browser_context_id: Option<ContextId>,

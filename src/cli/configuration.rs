@@ -26,6 +26,7 @@ impl Configuration {
         let secrets = layers.secrets()?;
         secrets.hide_in(mask);
         let (settings, flags) = layers.settings(&secrets)?;
+        settings.hide_secrets_in(mask);
         Ok(Self {
             settings,
             layers,
@@ -51,6 +52,7 @@ impl Configuration {
             ..self.settings.clone()
         };
         settings.check()?;
+        settings.trust_certificates()?;
         Ok(settings)
     }
 

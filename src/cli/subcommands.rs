@@ -59,8 +59,14 @@ pub fn run(
             show.run(|url| announce("show", json!({"summary": summary, "url": url})))?;
             return Ok(SubcommandOutput::Text(String::new()));
         }
-        OtherSubcommand::Install(install) => success("install", install.run(&deadline)?),
-        OtherSubcommand::Doctor => doctor(configuration, &deadline),
+        OtherSubcommand::Install(install) => {
+            settings.trust_certificates()?;
+            success("install", install.run(&deadline)?)
+        }
+        OtherSubcommand::Doctor => {
+            settings.trust_certificates()?;
+            doctor(configuration, &deadline)
+        }
         OtherSubcommand::Schema { part: None } => success("schema", schema::all_parts()),
         OtherSubcommand::Schema { part: Some(part) } => {
             let text = format!("{:#}\n", schema::part(*part));

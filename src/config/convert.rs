@@ -5,12 +5,13 @@ use std::time::Duration;
 use super::emulation::WindowKind;
 use super::keys::flag_of;
 use super::options::{DialogPolicy, Settings};
-use crate::browser::{Endpoint, Launch};
+use crate::browser::{Endpoint, Launch, RemoteOptions, VariableProxies};
 use crate::codegen;
 use crate::deadline::limit;
 use crate::error::{Error, Result};
 use crate::files::Output;
-use crate::page::{self, Emulation, Size};
+use crate::http;
+use crate::page::{self, Credentials, Emulation, Size};
 use crate::security::{Mask, PathAllowlist};
 
 /// The shortest wait for a browser to start. A short step timeout is no reason to give up on a
@@ -46,6 +47,42 @@ impl Settings {
     /// Returns the browser's address, if someone else started it.
     pub fn endpoint(&self) -> Option<&Endpoint> {
         self.attach.as_ref().or(self.cdp.as_ref())
+    }
+
+    /// Returns the options for connecting to a browser that someone else started.
+    pub fn remote_options(&self) -> RemoteOptions {
+        let headers = self.cdp_header.iter().cloned();
+        RemoteOptions {
+            headers: headers.map(|it| (it.name, it.value)).collect(),
+            brand: self.browser,
+            wants_new_tab: false,
+        }
+    }
+
+    /// Returns the login for the browser's proxy, from `--proxy` or else from the proxy variables.
+    fn proxy_credentials(&self) -> Option<Credentials> {
+        if let Some(proxy) = &self.proxy {
+            return proxy.credentials.clone();
+        }
+        if self.endpoint().is_some() {
+            return None;
+        }
+        let (user, password) = VariableProxies::for_launch(&self.launch()).login()?.clone();
+        Some(Credentials { user, password })
+    }
+
+    /// Adds the secrets among the settings to a mask.
+    pub fn hide_secrets_in(&self, mask: &Mask) {
+        if let Some(credentials) = self.proxy.as_ref().and_then(|it| it.credentials.as_ref()) {
+            mask.add_password(&credentials.password);
+        }
+        for header in &self.cdp_header {
+            mask.add_password(&header.value);
+            // A server may quote the token of `Bearer TOKEN` by itself.
+            if let Some((_, token)) = header.value.split_once(' ') {
+                mask.add_password(token.trim());
+            }
+        }
     }
 
     /// Returns the time limit of one step.
@@ -101,6 +138,7 @@ impl Settings {
             headed: self.headed,
             no_sandbox: self.no_sandbox,
             insecure: self.insecure,
+            roots: http::named_roots(),
             proxy: self.proxy.as_ref().map(|proxy| proxy.server.clone()),
             locale: self.emulation.locale.clone(),
             user_agent: self.emulation.user_agent.clone(),
@@ -153,10 +191,7 @@ impl Settings {
             context: None,
             tab_owners: None,
             attached: self.endpoint().is_some(),
-            proxy_credentials: self
-                .proxy
-                .as_ref()
-                .and_then(|proxy| proxy.credentials.clone()),
+            proxy_credentials: self.proxy_credentials(),
             output,
         }
     }

@@ -4,6 +4,7 @@
 //! value may come from the command line, a JSON request, the environment or a config file. Each
 //! of those is turned into command-line words, so that clap checks them all in the same way.
 
+mod certificates;
 mod convert;
 mod emulation;
 pub mod guardrails;

@@ -128,6 +128,12 @@ settings! {
         pub proxy: Option<Proxy>
             => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: UrlUserInfo },
 
+        /// Also trust the certificate authorities in this file, for pages and for browse's own
+        /// requests. May be repeated
+        #[arg(long, value_name = "FILE", help_heading = NETWORK)]
+        pub ca_cert: Vec<PathBuf>
+            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
+
         /// Accept certificates that are not trusted
         #[arg(long, help_heading = NETWORK)]
         pub insecure: bool
@@ -224,10 +230,17 @@ settings! {
             sensitivity: Public,
         },
 
-        /// Use a browser that was started with --remote-debugging-port, and leave it running
-        #[arg(long, value_name = "PORT|URL", help_heading = SESSIONS)]
+        /// Use a browser that was started with --remote-debugging-port, and leave it running. `auto`
+        /// finds your own, once chrome://inspect/#remote-debugging is turned on
+        #[arg(long, value_name = "PORT|URL|auto", help_heading = SESSIONS)]
         pub cdp: Option<Endpoint>
             => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: UrlQuery },
+
+        /// A header for the connection to --cdp, such as a hosted browser's key. No page gets it.
+        /// May be repeated
+        #[arg(long, value_name = "'NAME: VALUE'", help_heading = SESSIONS)]
+        pub cdp_header: Vec<Header>
+            => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: HeaderValue },
 
         /// Use the page of a paused Playwright test, which goes on when the session closes
         #[arg(long, value_name = "ID", value_parser = Endpoint::of_paused_test)]

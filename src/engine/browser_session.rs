@@ -79,11 +79,7 @@ pub struct BrowserSession {
 impl BrowserSession {
     /// Starts nothing yet. `mask` holds the caller's secrets.
     pub fn new(settings: Settings, mask: Mask, lifetime: Lifetime) -> Self {
-        if let Some(proxy) = &settings.proxy
-            && let Some(credentials) = &proxy.credentials
-        {
-            mask.add_password(&credentials.password);
-        }
+        settings.hide_secrets_in(&mask);
         Self {
             output: settings.output(mask),
             settings,
@@ -139,9 +135,11 @@ impl BrowserSession {
         self.configure_tabs(&PageNeeds::default());
     }
 
-    /// Refuses settings that cannot work, and reads the files of `--state` and `--init-script`.
+    /// Refuses settings that cannot work, and reads the files of `--ca-cert`, `--state` and
+    /// `--init-script`.
     pub fn check_settings(&mut self) -> Result<()> {
         self.settings.check()?;
+        self.settings.trust_certificates()?;
         if self.extras.state.is_none()
             && let Some(file) = self.settings.state.clone()
         {
@@ -187,6 +185,16 @@ impl BrowserSession {
             .map_err(|error| Error::invalid(error.message))?;
         self.extras.state = Some(Arc::new(StorageState::read(&file)?));
         Ok(())
+    }
+
+    /// Makes the next launch load a state that was read from the browser of `--cdp`. That browser
+    /// is not used again.
+    pub fn use_copied_state(&mut self, state: StorageState) {
+        self.extras.state = Some(Arc::new(state));
+        self.settings.cdp = None;
+        self.settings.attach = None;
+        // `--browser` has said which running browser to read.
+        self.settings.browser = None;
     }
 
     /// Makes the next launch use a profile, and save to it.
@@ -322,9 +330,7 @@ impl BrowserSession {
             let config = self.page_config(needs);
             let settings = &self.settings;
             let running = match settings.endpoint() {
-                Some(endpoint) => {
-                    RunningBrowser::attach(endpoint, config, &call.step(settings.launch_timeout()))
-                }
+                Some(endpoint) => RunningBrowser::attach(endpoint, settings, config, call),
                 None => RunningBrowser::launch(settings, &self.extras, config, first, call),
             };
             self.browser = BrowserState::Started(Box::new(running?));

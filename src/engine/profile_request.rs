@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use super::step_source::StepSource;
 use crate::error::{Error, Result};
 use crate::page::Address;
-use crate::profile::Name;
+use crate::profile::{Name, Site};
 
 #[derive(Debug, Subcommand)]
 pub enum ProfileAction {
@@ -24,8 +24,9 @@ pub enum ProfileAction {
     Delete(Named),
     /// Write a profile's cookies and localStorage to a private file, as Playwright's storageState
     Export(Transfer),
-    /// Add a storageState file or a Netscape cookies.txt to a profile, which is made if need be
-    Import(Transfer),
+    /// Add a storageState file or a Netscape cookies.txt to a profile, which is made if need be.
+    /// With --cdp and --domain, copy those sites' login from a running browser
+    Import(Import),
 }
 
 #[derive(Debug, Args)]
@@ -59,6 +60,15 @@ pub struct Transfer {
     /// The same, as a flag
     #[arg(long, conflicts_with = "path")]
     file: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Import {
+    #[command(flatten)]
+    pub transfer: Transfer,
+    /// With --cdp: a site whose login is copied, with its subdomains. May be repeated
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub domain: Vec<Site>,
 }
 
 impl Named {

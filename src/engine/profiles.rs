@@ -7,14 +7,16 @@ use serde_json::json;
 
 use super::call::Call;
 use super::profile_browser::{close_profile, spawn_for_profile};
-use super::profile_request::{Login, ProfileAction, Transfer};
+use super::profile_request::{Import, Login, ProfileAction, Transfer};
 use super::result_builder::path_text;
 use super::run_steps::execute;
 use super::running_browser::lease_profile;
+use crate::browser::{Remote, RemoteOptions};
 use crate::deadline::Deadline;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
+use crate::page::read_site_logins;
 use crate::platform::unix::Access;
-use crate::profile::{self, Name, Profile};
+use crate::profile::{self, Name, Profile, StorageState};
 
 /// How long `delete` waits for the profile's lock. `list` holds it for an instant, and a browser
 /// that is exiting for a little longer.
@@ -38,7 +40,7 @@ pub fn run(call: &mut Call<'_>, action: &ProfileAction) -> Result<()> {
             ("Saved", profile)
         }
         ProfileAction::Export(transfer) => ("Exported", export(call, transfer)?),
-        ProfileAction::Import(transfer) => ("Imported into", import(call, transfer)?),
+        ProfileAction::Import(request) => ("Imported into", import(call, request)?),
     };
     call.end_browser()?;
     if !call.result.has_failed() {
@@ -147,10 +149,15 @@ fn export(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {
     Ok(profile)
 }
 
-fn import(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {
-    let name = transfer.named.name()?;
+fn import(call: &mut Call<'_>, request: &Import) -> Result<Profile> {
+    let name = request.transfer.named.name()?;
     // Starting the browser loads the state, and ending it saves the profile.
-    call.session.use_state_file(transfer.file()?)?;
+    if request.domain.is_empty() && call.settings().endpoint().is_none() {
+        call.session.use_state_file(request.transfer.file()?)?;
+    } else {
+        let state = copy_from_browser(call, request)?;
+        call.session.use_copied_state(state);
+    }
     call.session.use_profile(&name);
     if let Ok(profile) = Profile::find(&name) {
         call.start_browser()?;
@@ -160,4 +167,31 @@ fn import(call: &mut Call<'_>, transfer: &Transfer) -> Result<Profile> {
     let filled = call.start_browser().map(drop);
     discard_unless_filled(call, &profile, filled)?;
     Ok(profile)
+}
+
+/// Reads the login of the sites of `--domain` from the browser of `--cdp`.
+fn copy_from_browser(call: &Call<'_>, request: &Import) -> Result<StorageState> {
+    let settings = call.settings();
+    let wrong = |message: &str| {
+        let usage =
+            "Use `profile import NAME FILE`, or `profile import NAME --cdp auto --domain HOST`.";
+        Err(Error::invalid(message).hint(usage))
+    };
+    let Some(endpoint) = settings.endpoint() else {
+        return wrong("--domain needs --cdp, which names the browser to copy from");
+    };
+    if request.transfer.file().is_ok() {
+        return wrong("a login comes from a file or from --cdp, not from both");
+    }
+    if request.domain.is_empty() {
+        return wrong("--cdp needs --domain, because only the sites that you name are copied");
+    }
+    // No tab of the browser's is picked to work in.
+    let options = RemoteOptions {
+        wants_new_tab: true,
+        ..settings.remote_options()
+    };
+    let connecting = call.deadline.step(settings.launch_timeout());
+    let remote = Remote::connect(endpoint, options, &connecting)?;
+    read_site_logins(&remote, &request.domain, &call.step_deadline()).map_err(Error::permanent)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::profile_browser::{close_profile, spawn_for_profile};
 use super::shared_browser::{PageContext, SharedBrowser};
-use crate::browser::{Browser, Endpoint, Launch, Remote, announce_tabs};
+use crate::browser::{Browser, Endpoint, Launch, Remote, RemoteOptions, announce_tabs};
 use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
@@ -145,8 +145,18 @@ impl RunningBrowser {
     }
 
     /// Attaches to a browser that someone else started.
-    pub fn attach(endpoint: &Endpoint, mut config: Config, deadline: &Deadline) -> Result<Self> {
-        let remote = Remote::connect(endpoint, config.opens_page, deadline)?;
+    pub fn attach(
+        endpoint: &Endpoint,
+        settings: &Settings,
+        mut config: Config,
+        call: &Deadline,
+    ) -> Result<Self> {
+        let deadline = &call.step(settings.launch_timeout());
+        let options = RemoteOptions {
+            wants_new_tab: config.opens_page,
+            ..settings.remote_options()
+        };
+        let remote = Remote::connect(endpoint, options, deadline)?;
         config.context = remote.context.clone();
         let tabs = Tabs::watch(&remote.connection, config, remote.temporary.path().into());
         announce_tabs(&remote.connection).wait(deadline)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use ureq::http::HeaderMap;
-use url::{Host, Position, Url};
+use url::{Position, Url};
 
 use super::errors::failure;
 use super::picture::PictureLimits;
@@ -14,7 +14,7 @@ use super::refusal::{Complaint, FailedRequest, Refusal};
 use crate::cdp::repair_surrogates;
 use crate::deadline::Deadline;
 use crate::error::{Error, Result, shorten};
-use crate::http;
+use crate::http::{self, LocalServers};
 use crate::security::Mask;
 
 /// How many times a failed request is sent again.
@@ -118,17 +118,12 @@ impl Model {
         body: String,
         deadline: &Deadline,
     ) -> Result<Result<HttpResponse, ureq::Error>> {
-        let mut config = http::client()
+        let config = http::config()
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_recv_response(None)
             .timeout_global(Some(deadline.remaining() + Duration::from_secs(1)));
-        if is_this_machine(endpoint) {
-            config = config.proxy(None);
-        }
-        let mut request = config
-            .build()
-            .new_agent()
+        let mut request = http::client(config, LocalServers::Direct)
             .post(endpoint.as_str())
             .content_type("application/json")
             .header("accept", "application/json")
@@ -205,14 +200,12 @@ fn shown(endpoint: &Url) -> &str {
 
 /// Describes an attempt that got no whole response.
 fn connection_failure(endpoint: &Url, cause: &ureq::Error) -> FailedAttempt {
+    let remedy = http::remedy(cause);
     FailedAttempt {
         error: failure(format!("no answer from {}: {cause}", shown(endpoint)))
-            .hint("Check --model-url, the network and the proxy variables."),
+            .hint(remedy.unwrap_or("Check --model-url, the network and the proxy variables.")),
         complaint: None,
-        may_retry: !matches!(
-            cause,
-            ureq::Error::BodyExceedsLimit(_) | ureq::Error::Rustls(_)
-        ),
+        may_retry: remedy.is_none() && !matches!(cause, ureq::Error::BodyExceedsLimit(_)),
         retry_after: None,
     }
 }
@@ -253,17 +246,6 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 fn backoff(retries: u32) -> Duration {
     let jitter = (RandomState::new().hash_one(retries) % 250) as f64 / 1000.0;
     (INITIAL_BACKOFF * 2_u32.pow(retries)).mul_f64(1.0 - jitter)
-}
-
-/// Returns true if a URL names this machine, and so must not go through a proxy. Unlike
-/// `http::is_loopback` it accepts 0.0.0.0, which local model servers often print as their address.
-fn is_this_machine(url: &Url) -> bool {
-    url.host().is_some_and(|host| match host {
-        Host::Domain(name) if name.ends_with(".localhost") => true,
-        Host::Ipv4(address) if address.is_unspecified() => true,
-        Host::Ipv6(address) if address.is_unspecified() => true,
-        host => http::is_loopback(&host),
-    })
 }
 
 #[cfg(test)]

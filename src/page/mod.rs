@@ -74,7 +74,7 @@ pub use state::dialogs::{DialogAnswer, RunningInput};
 pub use state::network::interception::{Resource, WriteHook};
 pub use state::network::routes::{Route, TYPED_RESOURCES, guess_type};
 pub use state::tab_owners::TabOwners;
-pub use storage::Area;
+pub use storage::{Area, read_site_logins};
 pub use subsystems::Page;
 pub use tab_set::Tabs;
 pub use target::element::Element;

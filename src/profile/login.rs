@@ -4,24 +4,20 @@
 //! close, and save the cookies at short intervals until the last one has closed.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::jar::Jar;
 use super::lease::Lease;
-use crate::browser::Browser;
+use crate::browser::{Browser, set_preferences};
 use crate::cdp::commands::{CreateTarget, SetDiscoverTargets};
 use crate::cdp::replies::{DescribedTarget, TargetInfo};
 use crate::cdp::{Event, TabId};
 use crate::deadline::{Deadline, lock};
 use crate::error::{Code, Error, Result};
-use crate::files::write_atomic;
-use crate::platform::unix::{self, Access};
 
 /// How often the cookies are saved. They have to be polled: no event reports a changed cookie, and
 /// if the person quits the browser it is too late to ask.
@@ -91,22 +87,8 @@ pub fn check_display() -> Result<()> {
 /// without an expiry when its last window closes, even with `--restore-last-session`.
 pub fn prepare_window(lease: &Lease) -> Result<()> {
     const RESTORE_LAST_SESSION: u8 = 1;
-    let folder = lease.user_data.join("Default");
-    let path = folder.join("Preferences");
-    let mut preferences: Map<String, Value> = fs::read(&path)
-        .ok()
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        .unwrap_or_default();
-    preferences.insert(
-        "session".into(),
-        json!({"restore_on_startup": RESTORE_LAST_SESSION}),
-    );
-    unix::create_private_folder(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
-    write_atomic(
-        &path,
-        Value::from(preferences).to_string().as_bytes(),
-        Access::Private,
-    )
+    let restore = [("restore_on_startup", RESTORE_LAST_SESSION.into())];
+    set_preferences(&lease.user_data, "session", &restore)
 }
 
 /// Opens a window at `url`, and keeps saving the profile until the last window has closed. The

@@ -111,11 +111,10 @@ fn platform() -> String {
 
 /// Requests a URL. An https URL may not redirect to plain http.
 fn get(url: &str, deadline: &Deadline) -> anyhow::Result<ureq::Body> {
-    let agent = http::client()
+    let config = http::config()
         .https_only(url.starts_with("https:"))
-        .timeout_global(Some(deadline.remaining().min(REQUEST_TIMEOUT)))
-        .build()
-        .new_agent();
+        .timeout_global(Some(deadline.remaining().min(REQUEST_TIMEOUT)));
+    let agent = http::client(config, http::LocalServers::MayBeProxied);
     Ok(agent.get(url).call()?.into_body())
 }
 
@@ -189,11 +188,11 @@ fn is_plain_path(path: &Path) -> bool {
 }
 
 fn download_failed(url: &str, cause: anyhow::Error) -> anyhow::Error {
-    with_hint(
-        cause.context(format!("cannot download {url}")),
+    let hint = cause.chain().find_map(http::remedy).unwrap_or(
         "Check the network (HTTPS_PROXY is obeyed), name a mirror with --from, or install \
          Chromium with the system's package manager.",
-    )
+    );
+    with_hint(cause.context(format!("cannot download {url}")), hint)
 }
 
 /// Attaches a hint to a chain. [`Error::from_anyhow`] finds it again at the end of the command.

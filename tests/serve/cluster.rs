@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::node::{Hold, Node, configure, until};
 use super::recovery::assert_says;
+use crate::support::company::Certificates;
 use crate::support::{World, signal};
 
 const PASSWORD: &str = "the-databases-password";
@@ -417,4 +418,39 @@ fn a_node_outlasts_a_restart_of_the_database() {
     assert_eq!(world.site.hits(), ["once"]);
     node.post("/direct", json!({"url": world.url()})).is(200);
     node.stop();
+}
+
+#[test]
+fn the_database_is_reached_over_tls_and_its_certificate_is_checked() {
+    let (world, certificates) = (World::new(""), Certificates::make());
+    configure(&world, json!({}));
+    let mut postgres = Postgres::new();
+    postgres.stop();
+    let data = postgres.folder.path().join("data");
+    for (from, to) in [("good.pem", "server.crt"), ("good.key", "server.key")] {
+        fs::copy(certificates.path(from), data.join(to)).unwrap();
+        if rustix::process::geteuid().is_root() {
+            std::os::unix::fs::chown(data.join(to), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+    }
+    // The server takes no connection without TLS.
+    fs::write(data.join("postgresql.auto.conf"), "ssl = on\n").unwrap();
+    fs::write(
+        data.join("pg_hba.conf"),
+        "hostssl all all all scram-sha-256\n",
+    )
+    .unwrap();
+    assert!(postgres.start());
+
+    let worker = |query: &str| {
+        let mut command = Node::command(&world, &["serve.json", "--worker"]);
+        command.env("BROWSE_DATABASE", format!("{}?{query}", postgres.url()));
+        command
+    };
+    let (checked, authority) = ("sslmode=verify-full", certificates.path("ca.pem"));
+    let run = world.finish(&mut worker(checked));
+    run.fails("IO_ERROR").has("/error", "certificate");
+    Node::of(&mut worker(&format!("{checked}&sslrootcert={authority}"))).stop();
+    Node::of(worker(checked).env("SSL_CERT_FILE", &authority)).stop();
+    Node::of(worker(checked).args(["--ca-cert", &authority])).stop();
 }

@@ -2,6 +2,7 @@
 //! and methods that run `browse`. Tests share no folder and no port, so any number of them can run at once.
 
 mod browsers;
+pub mod company;
 mod display;
 pub mod provider;
 mod site;

@@ -43,7 +43,7 @@ pub fn keep(arguments: &[OsString]) -> Result<()> {
     };
     let listener = unix::inherited_listener()
         .map_err(|_| Error::invalid(format!("{KEEPER_FLAG} is not for callers")))?;
-    let started = Process::spawn(Path::new(program), with_scratch, None);
+    let started = Process::spawn(Path::new(program), with_scratch, |_, _| Ok(()), None);
     let mut taker = None;
     if let Ok((process, pipes)) = started {
         taker = await_taker(&process, pipes, listener, &idle);

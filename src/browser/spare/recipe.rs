@@ -50,10 +50,15 @@ pub struct TakenSpare {
 
 impl Recipe {
     /// Returns `None` unless `--prewarm` applies. A profile's folder has to be locked before its
-    /// browser starts, a window would be seen, and an egress proxy ends with its call.
+    /// browser starts, a window would be seen, an egress proxy ends with its call, and `--ca-cert`
+    /// needs files that a spare was not given.
     pub fn of(launch: &Launch, program: &Path) -> Option<Self> {
         let idle_timeout = launch.prewarm?;
-        if launch.user_data.is_some() || launch.headed || launch.egress_proxy.is_some() {
+        if launch.user_data.is_some()
+            || launch.headed
+            || launch.egress_proxy.is_some()
+            || !launch.roots.is_empty()
+        {
             return None;
         }
         // A spare's blank tab has a renderer running, which saves more than `no_tab` does.

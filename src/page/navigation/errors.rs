@@ -3,10 +3,18 @@
 use crate::error::{Cause, Code, Error, shorten};
 
 /// A part of the browser's error name, and what to do about it.
-const HINTS: [(&str, &str); 7] = [
+const HINTS: [(&str, &str); 9] = [
+    (
+        "ERR_PROXY_CERT",
+        "The proxy's certificate is not trusted. Name its issuer's with --ca-cert.",
+    ),
+    (
+        "ERR_TUNNEL",
+        "The proxy refused that host, or wants a password. Check --proxy, or the proxy variables.",
+    ),
     (
         "ERR_CERT",
-        "The site's certificate is not trusted. If you know why, pass --insecure.",
+        "The site's certificate is not trusted. Name its issuer's with --ca-cert, or accept any with --insecure.",
     ),
     (
         "ERR_SSL",
@@ -16,7 +24,7 @@ const HINTS: [(&str, &str); 7] = [
         "ERR_NAME",
         "Check the host's spelling and this machine's network.",
     ),
-    ("ERR_PROXY", "Check --proxy."),
+    ("ERR_PROXY", "Check --proxy, or the proxy variables."),
     (
         "AUTH",
         "It asks for a password: use `set credentials USER PASS` first, or put a proxy's in --proxy.",

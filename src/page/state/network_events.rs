@@ -38,6 +38,10 @@ struct SocketMessage {
     payload_data: String,
 }
 
+const LOCAL_NETWORK_WARNING: &str = "Local Network Access kept a public page from reaching a \
+    private address. If you trust the page, pass \
+    --browser-arg=--disable-features=LocalNetworkAccessChecks";
+
 impl State {
     pub(super) fn on_network_event(
         &mut self,
@@ -183,6 +187,9 @@ impl State {
             let blocked = Effect::Blocked(shorten(&request.url, 300));
             self.journal.add_for(request.causing_step, blocked);
             return;
+        }
+        if failed.is_local_network_denial() {
+            self.journal.warn(LOCAL_NETWORK_WARNING);
         }
         let is_expected =
             failed.canceled || request.is_favicon() || self.interception.blocks(&request.kind);

@@ -8,7 +8,8 @@ use std::sync::MutexGuard;
 use serde_json::json;
 
 use crate::cdp::commands::{
-    CallFunctionOn, CloseTarget, CreateTarget, EnableFetch, Evaluate, NameValue, Navigate,
+    CallFunctionOn, CloseTarget, CreateHiddenTarget, CreateTarget, EnableFetch, Evaluate,
+    NameValue, Navigate,
 };
 use crate::cdp::protocol::Network::SetBypassServiceWorker;
 use crate::cdp::{Listening, ObjectId, Session, TabId};
@@ -26,9 +27,9 @@ use crate::profile::Items;
 pub struct BackgroundTab<'a> {
     session: Session,
     deadline: &'a Deadline,
-    _tab: OpenTab,
+    tab: OpenTab,
     _listening: Listening,
-    _turn: MutexGuard<'a, ()>,
+    _turn: Option<MutexGuard<'a, ()>>,
 }
 
 /// Closes a tab when it is dropped.
@@ -57,7 +58,32 @@ impl<'a> BackgroundTab<'a> {
         };
         state.lock().tabs.expect_storage_tab();
         let id = root.call(create, deadline)?.target_id;
-        let tab = OpenTab { root, id };
+        Self::set_up(OpenTab { root, id }, Some(turn), deadline)
+    }
+
+    /// Opens the tab in a browser whose tabs we do not follow. It shows in no window, unless the
+    /// browser is too old to hide it.
+    pub fn open_hidden(root: Session, deadline: &'a Deadline) -> Result<Self> {
+        let create = CreateHiddenTarget {
+            url: "about:blank",
+            background: true,
+            hidden: true,
+        };
+        let id = root.call(create, deadline)?.target_id;
+        Self::set_up(OpenTab { root, id }, None, deadline)
+    }
+
+    /// Closes the tab and waits for the browser's answer, for a caller that disconnects next.
+    pub fn close(self) {
+        let target_id = self.tab.id.clone();
+        let _ = self.tab.root.call(CloseTarget { target_id }, self.deadline);
+    }
+
+    fn set_up(
+        tab: OpenTab,
+        turn: Option<MutexGuard<'a, ()>>,
+        deadline: &'a Deadline,
+    ) -> Result<Self> {
         let session = tab.root.attach_to(&tab.id, deadline)?;
         let listening = answer_with_blank_pages(&session);
         let replies = [
@@ -75,7 +101,7 @@ impl<'a> BackgroundTab<'a> {
         Ok(Self {
             session,
             deadline,
-            _tab: tab,
+            tab,
             _listening: listening,
             _turn: turn,
         })

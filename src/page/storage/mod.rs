@@ -2,6 +2,7 @@
 
 mod background_tab;
 mod deferred;
+mod site_logins;
 
 use std::collections::BTreeSet;
 
@@ -17,6 +18,7 @@ use crate::profile::{Items, Jar, Lease, LocalStorage, StorageState, read_local_s
 use background_tab::BackgroundTab;
 use deferred::note_written;
 pub(super) use deferred::release_held_requests;
+pub use site_logins::read_site_logins;
 
 /// A profile is given the storage of this many origins at once, so that a login window, in which we
 /// hold no request back, has it too.

@@ -197,13 +197,11 @@ impl KeyEndpoint {
     }
 
     fn fetch(&self) -> anyhow::Result<CachedKeys> {
-        let mut client = http::client()
+        let config = http::config()
             .timeout_global(Some(FETCH_TIMEOUT))
             .https_only(self.url.scheme() == "https");
-        if is_on_loopback(&self.url) {
-            client = client.proxy(None);
-        }
-        let mut response = client.build().new_agent().get(self.url.as_str()).call()?;
+        let client = http::client(config, http::LocalServers::Direct);
+        let mut response = client.get(self.url.as_str()).call()?;
         let json = serde_json::from_slice(&response.body_mut().read_to_vec()?)?;
         let keys = (self.parse)(&json);
         ensure!(

@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ring::digest::{SHA256, digest};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgSslMode};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Connection, PgConnection, PgPool, SqlitePool};
 use url::Url;
@@ -17,7 +18,7 @@ use url::Url;
 use super::id::new_id;
 use crate::error::{Code, Error, Result};
 use crate::files::data_folder;
-use crate::http::hex;
+use crate::http::{added_roots, hex};
 use crate::platform::unix::{self, Access};
 
 /// The version of the database's format. Raise it with any change to `schema.sql`, to the JSON in
@@ -50,7 +51,7 @@ impl Location {
                 return Err(invalid());
             }
             let options = text.parse().map_err(|_| invalid())?;
-            return Ok(Self::Server(Box::new(options)));
+            return Ok(Self::Server(Box::new(with_our_roots(options, &url))));
         }
         let file = text
             .strip_prefix("sqlite://")
@@ -86,6 +87,27 @@ impl Location {
             None
         }
     }
+}
+
+/// Adds the system's certificate authorities and those of `--ca-cert`, if the server's certificate
+/// is to be checked and the caller has named no authority for it.
+fn with_our_roots(options: PgConnectOptions, url: &Url) -> PgConnectOptions {
+    let is_checked = matches!(
+        options.get_ssl_mode(),
+        PgSslMode::VerifyCa | PgSslMode::VerifyFull
+    );
+    let names_root = |key: &str| ["sslrootcert", "ssl-root-cert", "ssl-ca"].contains(&key);
+    let has_own_root = url.query_pairs().any(|(key, _)| names_root(&key))
+        || std::env::var_os("PGSSLROOTCERT").is_some();
+    if !is_checked || has_own_root {
+        return options;
+    }
+    let mut pem = String::new();
+    for root in added_roots() {
+        let base64 = BASE64_STANDARD.encode(root);
+        pem += &format!("-----BEGIN CERTIFICATE-----\n{base64}\n-----END CERTIFICATE-----\n");
+    }
+    options.ssl_root_cert_from_pem(pem.into())
 }
 
 impl Display for Location {

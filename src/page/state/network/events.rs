@@ -104,6 +104,12 @@ struct CorsErrorStatus {
 }
 
 impl RequestFailed {
+    /// Returns true if the page lacked the permission that a person would have been asked for.
+    pub fn is_local_network_denial(&self) -> bool {
+        let signs = ["LocalNetwork", "LOCAL_NETWORK", "PrivateNetwork"];
+        signs.iter().any(|sign| self.reason().contains(sign))
+    }
+
     /// Returns the most specific reason that the browser gave.
     pub fn reason(&self) -> String {
         if let Some(cors) = &self.cors_error_status {

@@ -1,37 +1,43 @@
 //! Helpers for the HTTP that does not go through a browser: our own client and servers.
 
-use std::sync::Arc;
+mod client;
+mod connect;
+mod failure;
+mod proxy;
+mod roots;
+mod tls;
+mod tunnel;
+
+use std::io::{Read, Write};
 use std::time::Duration;
 
 use ring::rand::{SecureRandom, SystemRandom};
-use rustls::crypto::CryptoProvider;
-use ureq::config::ConfigBuilder;
-use ureq::typestate::AgentScope;
-use url::Host;
+use url::{Host, Url};
+
+pub use client::{client, config};
+pub use connect::{LocalServers, connect};
+pub use failure::remedy;
+pub use proxy::{PLAIN_VARIABLES, Proxy, ProxyKind, TLS_VARIABLES, proxy_exceptions};
+#[cfg(feature = "serve")]
+pub use roots::added_roots;
+pub use roots::{Certificate, is_certificate, named_roots, parse_pem, set_named_roots};
 
 use crate::error::{Code, Error, Result};
 
 /// How long a server may take to accept a connection, and then to start its response.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Returns the cryptography for every TLS connection that we make.
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds in a fraction of the time"
-)]
-pub fn cryptography() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+/// The bytes of a connection, plain or under TLS.
+pub trait Stream: Read + Write + Send {}
+impl<T: Read + Write + Send> Stream for T {}
+
+fn uses_tls(url: &Url) -> bool {
+    matches!(url.scheme(), "https" | "wss")
 }
 
-/// Returns the base configuration of an HTTP client. It obeys `HTTPS_PROXY` and its relatives.
-pub fn client() -> ConfigBuilder<AgentScope> {
-    let tls = ureq::tls::TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(cryptography())
-        .build();
-    ureq::Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(RESPONSE_TIMEOUT))
-        .timeout_recv_response(Some(RESPONSE_TIMEOUT))
+/// Returns a URL's host without the brackets around an IPv6 address.
+fn without_brackets(host: &str) -> &str {
+    host.trim_matches(['[', ']'])
 }
 
 /// Returns true if the host can only mean this machine.
