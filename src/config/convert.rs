@@ -187,6 +187,7 @@ impl Settings {
             long_lived: false,
             opens_page: false,
             skip_ref_tracking: false,
+            first_use: page::FirstUse::default(),
             before_write: None,
             context: None,
             tab_owners: None,

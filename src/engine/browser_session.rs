@@ -12,7 +12,7 @@ use crate::deadline::{Deadline, limit};
 use crate::error::{Error, Result};
 use crate::files::Output;
 use crate::model::Model;
-use crate::page::{Address, Config, Confirm, Tabs, WriteHook, read_init_script};
+use crate::page::{Address, Config, Confirm, FirstUse, Tabs, WriteHook, read_init_script};
 use crate::profile::{Name, StorageState};
 use crate::security::{EgressProxy, Mask, PathAllowlist};
 
@@ -33,6 +33,7 @@ pub struct PageNeeds {
     pub reads_traffic: bool,
     /// No step follows the call's snapshot, so its refs need not be remembered.
     pub skip_ref_tracking: bool,
+    pub first_use: FirstUse,
     /// Replaces the settings' rules for approvals and secrets.
     pub confirm: Option<Confirm>,
 }
@@ -357,6 +358,7 @@ impl BrowserSession {
         config.init_scripts.clone_from(&self.extras.init_scripts);
         config.opens_page = needs.opens_page;
         config.skip_ref_tracking = needs.skip_ref_tracking;
+        config.first_use = needs.first_use;
         config.before_write.clone_from(&self.before_write);
         if let Some(confirm) = &needs.confirm {
             config.confirm = confirm.clone();

@@ -37,6 +37,31 @@ const FUNCTIONS: &str = include_str!("../../js/dist/functions.txt");
 
 static PARTS: LazyLock<Vec<&str>> = LazyLock::new(|| ISOLATED.split_terminator(PART_END).collect());
 
+/// What a call does first with each page. Its scripts are sent while the page loads.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum FirstUse {
+    #[default]
+    Target,
+    Snapshot,
+    Text,
+    Markup,
+    Schema,
+}
+
+impl FirstUse {
+    /// Returns the functions whose scripts to send.
+    pub(super) fn functions(self) -> [&'static str; 2] {
+        let own = match self {
+            Self::Target => "find",
+            Self::Snapshot => "snapshot",
+            Self::Text => "text",
+            Self::Markup => "markup",
+            Self::Schema => "applySchema",
+        };
+        ["identity", own]
+    }
+}
+
 /// The numbers of the parts that an isolated world has been sent.
 #[derive(Default)]
 pub struct LoadedParts(Vec<usize>);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::bundle::FirstUse;
 use super::emulation::settings::Emulation;
 use super::emulation::values::Credentials;
 use super::input::approval::Confirm;
@@ -52,6 +53,7 @@ pub struct Config {
     pub opens_page: bool,
     /// No step follows the snapshot, so its refs need not be remembered.
     pub skip_ref_tracking: bool,
+    pub first_use: FirstUse,
     pub output: Output,
 }
 
@@ -86,7 +88,7 @@ impl Config {
             tab_owners: self.tab_owners.clone(),
             attached: self.attached,
             defer_scripts: self.opens_page && !self.attached,
-            snapshot_only: self.skip_ref_tracking,
+            first_use: self.first_use,
             accept_dialogs: self.accept_dialogs,
             emulation: self.emulation.clone(),
             init_scripts: self.init_scripts.clone(),

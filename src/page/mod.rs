@@ -35,6 +35,7 @@ mod vitals;
 mod world;
 
 pub use audit::run::AuditOptions;
+pub use bundle::FirstUse;
 pub use capture::compare::ComparisonOptions;
 pub use capture::image::Format;
 pub use capture::pdf::PdfOptions;

@@ -50,15 +50,16 @@ impl World {
         self.knows_declared_roots.store(true, Ordering::Relaxed);
     }
 
-    /// Sends the scripts that a function needs. Nothing waits for them, because a session runs its
+    /// Sends the scripts that some functions need. Nothing waits for them, because a session runs its
     /// commands in order. A world that has them from an earlier attachment ignores them.
-    pub fn load_scripts_for(&self, function: &str) {
+    pub fn load_scripts_for(&self, functions: &[&str]) {
         let mut loaded = lock(&self.loaded_parts);
-        let script = loaded.load(function);
+        let script: String = functions.iter().map(|it| loaded.load(it)).collect();
         if !script.is_empty() {
+            // The last expression keeps the browser from describing a part in its reply.
             self.session.post(Evaluate {
                 silent: Some(true),
-                ..self.evaluate(script)
+                ..self.evaluate(script + "0")
             });
         }
     }

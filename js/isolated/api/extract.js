@@ -1,14 +1,4 @@
-// The functions that read a page's content, links, tables and schemas.
+// The functions that read a page as Markdown, HTML or links, or only its main content.
 
-export {
-  contentText,
-  links,
-  loadLazyFrames,
-  markup,
-  saveDocument,
-  shownHtml,
-  table,
-} from "../extract/content.js";
-export { applySchema } from "../extract/schema.js";
-export { readVirtualTable } from "../extract/table-scroll.js";
+export { links, mainText, markup, shownHtml } from "../extract/content.js";
 export { metadata } from "../extract/metadata.js";

@@ -194,7 +194,9 @@ function labelBefore(before, box, { field, scope, leftmost }) {
     if (!(isAbove || areLevel(neighbour.box, box))) continue;
     if (neighbour.label) return neighbour;
     if (!isPlainBlock(neighbour)) continue;
-    if (neighbour.el && roleOf(neighbour.el) === "heading" && holdsOtherField(scope, field)) break;
+    if (neighbour.el && roleOf(neighbour.el) === "heading" && holdsOtherUsedField(scope, field)) {
+      break;
+    }
     usable.push(neighbour);
     top = Math.min(top, neighbour.box.top);
     if (usable.length > (leftmost ? 5 : 2)) break;
@@ -212,7 +214,7 @@ function labelBefore(before, box, { field, scope, leftmost }) {
  * @param {Element} scope
  * @param {Element} field
  */
-function holdsOtherField(scope, field) {
+function holdsOtherUsedField(scope, field) {
   return [...scope.querySelectorAll(FIELD_SELECTOR)].some(
     (other) => !isWithin(other, field) && !isWithin(field, other) && isInUse(other),
   );

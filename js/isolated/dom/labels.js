@@ -69,9 +69,9 @@ export function clickSurfaceOf(el) {
   if (!worksByLabel) {
     // The input of a drop-down is often only as wide as the text that has been typed.
     const box = isInput && drawnBoxOf(el);
-    return box && (el.offsetWidth < 20 || !takesClicks(el)) ? box : el;
+    return box && (el.offsetWidth < 20 || !isHitByClicks(el)) ? box : el;
   }
-  if (takesClicks(el)) return el;
+  if (isHitByClicks(el)) return el;
   const labels = labelsOf(el).filter(isVisible);
   return labels.find((label) => !isConcealed(label)) ?? drawnBoxOf(el) ?? labels[0] ?? el;
 }
@@ -80,7 +80,7 @@ export function clickSurfaceOf(el) {
  * Returns true if a click where the control lies could reach it, even if it is transparent.
  * @param {Element} el
  */
-function takesClicks(el) {
+function isHitByClicks(el) {
   const box = el.getBoundingClientRect();
   if (box.right + scrollX <= 0 || box.bottom + scrollY <= 0) return false;
   const { opacity, pointerEvents, zIndex } = getComputedStyle(el);

@@ -108,3 +108,8 @@ export function isRendered(el) {
   const parent = parentOf(el);
   return style.visibility === "visible" && (!parent || isRendered(parent));
 }
+
+/** @param {string} color A computed colour, which is `rgba()` or has its alpha after a slash. */
+export function isTransparent(color) {
+  return /^rgba\(.*, 0\)$|\/ 0\)$/.test(color);
+}

@@ -9,7 +9,7 @@ import { cachedForCall } from "../cache.js";
 import { hasClickListener } from "../early-state.js";
 import { boxesOf } from "./boxes.js";
 import { childrenOf, matchesSelector, parentOf, shadowOf } from "./tree.js";
-import { isVisible } from "./visibility.js";
+import { isTransparent, isVisible } from "./visibility.js";
 
 /** The most levels that lie between an input and the box that is drawn for it. */
 const MAX_LEVELS = 5;
@@ -79,7 +79,7 @@ export function isSeen(el) {
 function wrapperOf(input) {
   let wrapper = parentOf(input);
   for (let level = 0; wrapper && level < 3; level++, wrapper = parentOf(wrapper)) {
-    if (wrapper === document.body || holdsOtherField(wrapper, input)) return null;
+    if (wrapper === document.body || holdsOtherReachableField(wrapper, input)) return null;
     if (isConcealed(wrapper)) continue;
     return wrapper.clientHeight <= MAX_TOGGLE_HEIGHT && isVisible(wrapper) ? wrapper : null;
   }
@@ -93,14 +93,14 @@ function wrapperOf(input) {
  */
 function toggleBoxOf(input) {
   const wrapper = wrapperOf(input);
-  if (wrapper && (takesClicks(wrapper) || roleOf(wrapper) === roleOf(input))) {
+  if (wrapper && (looksClickable(wrapper) || roleOf(wrapper) === roleOf(input))) {
     // A hidden input in a button or a link is that control's own business.
     if (input.checkVisibility() || !isControl(wrapper)) return wrapper;
   }
   const next = input.nextElementSibling;
   const isTwin =
     next &&
-    takesClicks(next) &&
+    looksClickable(next) &&
     !isControl(next) &&
     !matchesSelector(next, "label[for]") &&
     !next.querySelector(`${FIELD_SELECTOR}, a[href], button`) &&
@@ -110,7 +110,7 @@ function toggleBoxOf(input) {
 }
 
 /** @param {Element} el */
-function takesClicks(el) {
+function looksClickable(el) {
   return hasClickListener(el) || getComputedStyle(el).cursor === "pointer";
 }
 
@@ -123,7 +123,7 @@ function fieldBoxOf(input) {
   let box = parentOf(input);
   for (let level = 0; box && level < MAX_LEVELS; level++, box = parentOf(box)) {
     if (box === document.body || box.clientHeight > MAX_FIELD_HEIGHT) break;
-    if (holdsOtherField(box, input) || box.querySelector("h1, h2, h3, h4, p")) break;
+    if (holdsOtherReachableField(box, input) || box.querySelector("h1, h2, h3, h4, p")) break;
     if (box.clientWidth > 10 && (hasOutline(box) || hasOverlay(box, input))) return box;
   }
   return isSeen(input) ? null : wrapperOf(input);
@@ -139,11 +139,6 @@ function hasOutline(el) {
   // Browsers give an input a white background, which shows nothing inside a white box.
   const hasBackground = !isTransparent(style.backgroundColor) && el.localName !== "input";
   return hasBorder || hasBackground || style.boxShadow !== "none";
-}
-
-/** @param {string} color */
-function isTransparent(color) {
-  return /^rgba\(.*, 0\)$/.test(color);
 }
 
 /**
@@ -169,7 +164,7 @@ function hasOverlay(box, input) {
  * @param {Element} el
  * @param {Element} input
  */
-function holdsOtherField(el, input) {
+function holdsOtherReachableField(el, input) {
   const isSameKind = (/** @type {Element} */ field) => roleOf(field) === roleOf(input);
   return [...el.querySelectorAll(FIELD_SELECTOR)].some(
     (field) =>

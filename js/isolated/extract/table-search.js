@@ -4,6 +4,7 @@ import { frameSlots } from "../dom/frames.js";
 import { idOf } from "../dom/handles.js";
 import { isWithin, matchesSelector } from "../dom/tree.js";
 import { walkRendered } from "../dom/walk.js";
+import { renderedScope } from "./scope.js";
 import { isDataTable } from "./table.js";
 import { TABLE_SELECTOR } from "./table-layout.js";
 import { missingPartWarnings, scrollPanesOf } from "./table-panes.js";
@@ -82,4 +83,13 @@ export function findTable(root, maxRows) {
     ...frames,
     { rank, virtualTable, drawn: { table: { heads: view.heads, rows }, warnings } },
   ];
+}
+
+/**
+ * Returns the likeliest table, preceded by the frames that may hold an earlier one.
+ * @param {number | null} id
+ * @param {number | null} maxRows
+ */
+export function likeliestTable(id, maxRows) {
+  return findTable(renderedScope(id), maxRows);
 }

@@ -11,7 +11,7 @@ import {
   matchesSelector,
   parentOf,
 } from "../dom/tree.js";
-import { isVisible } from "../dom/visibility.js";
+import { isTransparent, isVisible } from "../dom/visibility.js";
 import { controlFor, isTextField } from "../forms/fields.js";
 import { comparable, findShown, isPositioned, isShown, textParts } from "./shown.js";
 
@@ -65,8 +65,8 @@ function mayOpenList(el, wanted) {
       return true;
     }
   } else if (!closestWhere(el, (around) => isControl(around))) {
-    const takesClicks = closestWhere(el, (around) => around.hasAttribute("tabindex"));
-    if (getComputedStyle(el).cursor === "pointer" || takesClicks) return true;
+    const focusable = closestWhere(el, (around) => around.hasAttribute("tabindex"));
+    if (getComputedStyle(el).cursor === "pointer" || focusable) return true;
   }
   // Its closed list may be in the page already.
   const label = comparable(wanted[0]);
@@ -186,11 +186,6 @@ export function backingSelect(box) {
   return null;
 }
 
-/** @param {string} colour */
-function isTransparent(colour) {
-  return /^rgba\(.*, 0\)$|\/ 0\)$/.test(colour);
-}
-
 /** @param {Element} el */
 function hasBorder(el) {
   const style = getComputedStyle(el);
@@ -220,7 +215,7 @@ function drawsBox(el) {
  * @param {Element} ancestor
  * @param {Element} control
  */
-function holdsOtherField(ancestor, control) {
+function holdsFieldOutsidePopup(ancestor, control) {
   /** @param {Element} el */
   const isField = (el) => isTextField(el) || roleOf(el) === "combobox";
   /** @param {Element} el */
@@ -241,7 +236,7 @@ function boxAround(el) {
   let around = parentOf(el);
   for (let depth = 0; around && depth < MAX_BOX_DEPTH; depth++, around = parentOf(around)) {
     if (roleOf(around) === "combobox") return around;
-    if (matchesSelector(around, LAYOUT_SELECTOR) || holdsOtherField(around, el)) break;
+    if (matchesSelector(around, LAYOUT_SELECTOR) || holdsFieldOutsidePopup(around, el)) break;
     const box = around.getBoundingClientRect();
     if (own.height > 2 && box.bottom - own.bottom > 40 && own.top - box.top > 40) break;
     if (box.height > 2 && drawsBox(around)) return around;

@@ -51,3 +51,8 @@ export function documentType() {
     malformed: type.endsWith("xml") && document.querySelector("parsererror") !== null,
   };
 }
+
+/** Starts a download of the document itself, such as an image or a PDF. */
+export function saveDocument() {
+  Object.assign(document.createElement("a"), { href: location.href, download: "" }).click();
+}

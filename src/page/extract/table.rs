@@ -39,7 +39,7 @@ pub fn read_table(
     scope: Option<ElementId>,
     max_rows: Option<usize>,
 ) -> Result<Option<Table>> {
-    let candidates = list::<Candidate>(document, "table", scope, &[json!(max_rows)])?;
+    let candidates = list::<Candidate>(document, "likeliestTable", scope, &[json!(max_rows)])?;
     let Some((holder, best)) = candidates.into_iter().min_by_key(|(_, one)| one.rank) else {
         return Ok(None);
     };

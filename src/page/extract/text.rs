@@ -6,7 +6,7 @@
 use crate::error::Result;
 use crate::formats::markdown::{Kind, Node};
 use crate::page::runtime::document::{Document, ElementId};
-use crate::page::target::read::join_pieces;
+use crate::page::target::read::{Spacing, join_pieces, shown_text};
 
 /// Returns the text, with the words apart that only the layout separates.
 pub fn content_text(
@@ -14,8 +14,11 @@ pub fn content_text(
     scope: Option<ElementId>,
     main_only: bool,
 ) -> Result<String> {
+    if !main_only {
+        return shown_text(document, scope, Spacing::AsDrawn);
+    }
     document.adopt_frames()?;
-    let pieces = document.call("contentText", (scope, main_only))?;
+    let pieces = document.call("mainText", (scope,))?;
     join_pieces(document, pieces, |child| content_text(child, None, false))
 }
 

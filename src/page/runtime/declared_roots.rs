@@ -39,7 +39,7 @@ impl Document<'_> {
     /// if the document cannot say, which the caller's next call will report.
     fn closed_roots_of(&self, expression: &'static str) -> Option<Vec<u32>> {
         // The globals come with any function, and this one has the least code.
-        self.world.load_scripts_for("identity");
+        self.world.load_scripts_for(&["identity"]);
         let reply = self.world.session.send(EvaluateDeeply {
             expression,
             unique_context_id: self.world.id.clone(),

@@ -75,7 +75,7 @@ impl<'a> Document<'a> {
             Value::Null => json!([]),
             args => args,
         };
-        self.world.load_scripts_for(name);
+        self.world.load_scripts_for(&[name]);
         let arguments = json!([{"value": name}, {"value": args}]);
         self.world
             .call("(name, args) => call(name, args)", arguments)
@@ -94,7 +94,7 @@ impl<'a> Document<'a> {
         node: &NodeHandle,
         more: impl Serialize,
     ) -> ScriptReply<T> {
-        self.world.load_scripts_for(name);
+        self.world.load_scripts_for(&[name]);
         let arguments = json!([{"value": name}, {"objectId": node.object_id}, {"value": more}]);
         self.world
             .call("(name, ...args) => call(name, args)", arguments)

@@ -479,11 +479,7 @@ impl State {
                 && frame.parent.is_none()
                 && frame.navigation_count > 0
             {
-                world.load_scripts_for(if self.snapshot_only {
-                    "snapshot"
-                } else {
-                    "find"
-                });
+                world.load_scripts_for(&self.first_use.functions());
             }
             self.frames
                 .set_isolated_world(&frame_id, &source.tab, world);

@@ -35,7 +35,7 @@ impl Fixture {
             tab_owners: None,
             attached: false,
             defer_scripts: false,
-            snapshot_only: false,
+            first_use: Default::default(),
             accept_dialogs: false,
             emulation: Emulation::default(),
             init_scripts: Vec::new(),

@@ -47,6 +47,7 @@ use tab_owners::TabOwners;
 use tabs::{Tab, TabList, TargetKind};
 use trace_frames::TraceFrames;
 
+use super::bundle::FirstUse;
 use super::effects::{Effects, OpenedTab};
 use super::emulation::settings::Emulation;
 use crate::cdp::{ContextId, FrameId, Session, TabId};
@@ -62,8 +63,7 @@ pub struct StateOptions {
     pub attached: bool,
     /// The first tab's blank page is about to be left, so it need not be given our scripts.
     pub defer_scripts: bool,
-    /// The call will only take a snapshot, so only the core scripts are sent ahead.
-    pub snapshot_only: bool,
+    pub first_use: FirstUse,
     pub accept_dialogs: bool,
     pub emulation: Emulation,
     /// The source of each of the caller's scripts that run before a page's own.
@@ -80,7 +80,7 @@ pub struct State {
     tab_owners: Option<Arc<TabOwners>>,
     attached: bool,
     scripts_deferred: bool,
-    snapshot_only: bool,
+    first_use: FirstUse,
     emulation: Emulation,
     init_scripts: Vec<String>,
     service_workers: WorkerSessions,
@@ -128,7 +128,7 @@ impl State {
             tab_owners: options.tab_owners,
             attached: options.attached,
             scripts_deferred: options.defer_scripts,
-            snapshot_only: options.snapshot_only,
+            first_use: options.first_use,
             emulation,
             init_scripts: options.init_scripts,
             service_workers: WorkerSessions::default(),

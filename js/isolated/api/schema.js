@@ -1,0 +1,3 @@
+// The function that fills in a schema.
+
+export { applySchema } from "../extract/schema.js";
