@@ -54,7 +54,7 @@ fn an_older_browser_is_kept_away_from_a_profiles_databases() {
     world
         .execute(json!(["get title"]), ME)
         .fails("LAUNCH_FAILED")
-        .has("/error", "version 9999 has used the profile")
+        .has("/error", "used by browser version 9999")
         .has("/hint", "browse install");
     assert_eq!(world.site.requests().len(), requests);
     world

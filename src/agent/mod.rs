@@ -37,19 +37,19 @@ pub struct Agent {
     /// Show the model pictures: its screenshots, and the viewport after each turn in which it acted
     #[arg(long)]
     vision: bool,
-    /// A check that decides success once the model says that it is done, as 'expect text h1
+    /// A step that checks the goal once the model says that it is done, such as 'expect text h1
     /// Thanks'. May be repeated
     #[arg(long, value_name = "STEP")]
     expect: Vec<String>,
     /// Do not stop for approval before controls that buy, pay, delete, send, submit or confirm.
-    /// --confirm still holds
+    /// Your own --confirm rules still apply
     #[arg(long)]
     no_default_confirm: bool,
     /// Let the model enter secrets at this origin, host or *.host, besides the origin of --url. May
     /// be repeated
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
     secret_origin: Vec<OriginPattern>,
-    /// The tools to offer, as for mcp
+    /// The tools to offer the model, named as for `browse mcp --tools`
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tools: Vec<String>,
     #[command(flatten)]

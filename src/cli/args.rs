@@ -42,7 +42,7 @@ pub enum OtherSubcommand {
     Session(Manage),
     /// Serve the steps as MCP tools, on stdin and stdout
     Mcp(Mcp),
-    /// Let a model work the browser until a goal is met
+    /// Let a model operate the browser until a goal is met
     Agent(Box<Agent>),
     /// Serve workflows as HTTP routes over a job queue, or run the jobs of such a server
     Serve(Serve),
@@ -54,12 +54,12 @@ pub enum OtherSubcommand {
     Doctor,
     /// Describe the request, the config file, the steps and the result as JSON
     Schema {
-        /// Print this part alone, with nothing around it
+        /// Print only this part, without the usual result around it
         part: Option<SchemaPart>,
     },
     /// Print a script that completes browse's flags
     Completions {
-        /// The shell that it is for
+        /// The shell to complete for
         shell: clap_complete::Shell,
     },
 }

@@ -42,9 +42,12 @@ impl Configuration {
         let is_flag = |key| *self.layers.source(key) == SettingSource::Flag;
         if is_flag("session") || is_flag("persistent") {
             return Err(Error::invalid(
-                "this command keeps a browser of its own, so it takes no --session or --persistent",
+                "this command runs its own browser, so it takes no --session or --persistent",
             )
-            .hint("--profile keeps a login, and --cdp uses a browser that is running."));
+            .hint(
+                "To keep a login, use --profile. To use a browser that is already running, use \
+                 --cdp.",
+            ));
         }
         let settings = Settings {
             session: None,
@@ -74,7 +77,8 @@ impl Configuration {
             _ => return self.for_own_browser(),
         };
         let message = format!(
-            "the output folder {} {cause}, and the caller could use every file in it",
+            "the output folder {} {cause}, and the model or remote caller could use every file \
+             in it",
             folder.display()
         );
         Err(Error::invalid(message).hint("If that is what you want, name it with --output-dir."))

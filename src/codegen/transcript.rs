@@ -16,10 +16,11 @@ use crate::security::Mask;
 
 #[derive(Debug, Default, clap::Args)]
 pub struct RecordOptions {
-    /// Save the steps that ran as a commands file, with a line target for each ref
+    /// Save the steps that ran as a commands file. Each ref is replaced by its snapshot line, so
+    /// that it can be replayed
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// Save them as a Playwright test
+    /// Save the steps that ran as a Playwright test
     #[arg(long, value_name = "FILE")]
     codegen: Option<PathBuf>,
 }

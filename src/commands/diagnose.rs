@@ -14,7 +14,8 @@ use crate::page::{Medium, Page};
 
 family!(Console, Vitals, Har, Trace, Video);
 
-/// Messages and uncaught errors of a level and the graver ones, each with `level`, `text` and `source`. Repeats in a row are one, with a `count`
+/// Console messages and uncaught errors of this level or a more severe one, each with `level`,
+/// `text` and `source`. A message that repeats is listed once, with a `count`
 #[derive(Debug, Args)]
 pub struct Console {
     level: Option<Level>,

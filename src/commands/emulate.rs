@@ -30,7 +30,7 @@ enum Setting {
         #[arg(value_parser = value_parser!(u32).range(1..=Size::LONGEST.into()))]
         height: u32,
     },
-    /// Take on a device's screen, touch and user agent, as "iPhone 15" or "Pixel 8"
+    /// Emulate a device's screen, touch and user agent, such as "iPhone 15" or "Pixel 8"
     Device { name: Device },
     /// Emulate a colour scheme, a preference or print. Each holds until its opposite is set
     Media {
@@ -38,9 +38,10 @@ enum Setting {
         #[arg(id = "scheme", required = true)]
         settings: Vec<MediaSetting>,
     },
-    /// Set the date and time, which then run on: 2031-04-09T10:00:00Z, the same without a zone for local time, or now
+    /// Set the page's clock, which keeps running from there. TIME is like 2031-04-09T10:00:00Z, or
+    /// `now`. Without a zone, it is local time
     Clock { time: ClockTime },
-    /// Grant these permissions, and no earlier ones, to every site
+    /// Grant these permissions to every site, in place of any that were granted before
     Permissions {
         #[arg(value_delimiter = ',')]
         names: Vec<Permission>,
@@ -54,7 +55,8 @@ enum Setting {
         #[arg(value_parser = finite)]
         lon: f64,
     },
-    /// Send these headers, and no earlier ones, with every request. See --credentials-origin
+    /// Send these headers with every request, in place of any that were set before. See
+    /// --credentials-origin
     Headers { json: Headers },
     /// Answer HTTP authentication, whichever site asks. See --credentials-origin
     Credentials { user: String, password: Password },

@@ -12,10 +12,11 @@ use crate::page::Schema;
 
 family!(Extract);
 
-/// Data in the shape of a schema, as {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}. What is missing is null
+/// Data in the shape of a schema, such as
+/// {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}. A field with no match is
+/// null. SCHEMA is JSON, or a file that holds it
 #[derive(Debug, Args)]
 pub struct Extract {
-    /// JSON, or a file that holds it
     schema: Schema,
 }
 

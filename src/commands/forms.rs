@@ -18,7 +18,8 @@ family!(
     Fill, Type, Select, Check, Uncheck, Upload, Focus, Press, Keydown, Keyup
 );
 
-/// Replace the content of a field or an editor, or set a slider. Dates are 2031-04-09, times 17:45
+/// Replace the content of a field or an editor, or set a slider. Write a date as 2031-04-09, a time
+/// as 17:45
 #[derive(Debug, Args)]
 pub struct Fill {
     target: Target,
@@ -297,7 +298,7 @@ impl Command for Focus {
     }
 }
 
-/// Press a key or a chord, as Enter or Control+a, on the target or wherever the focus is
+/// Press a key or combination, such as Enter or Control+a, on the target or at the focus
 #[derive(Debug, Args)]
 pub struct Press {
     key: Chord,
@@ -367,7 +368,7 @@ impl Command for Keydown {
     }
 }
 
-/// Let a key go
+/// Release a key
 #[derive(Debug, Args)]
 pub struct Keyup {
     key: Key,

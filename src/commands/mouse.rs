@@ -45,17 +45,18 @@ fn offset_options<const N: usize>(offsets: [(&str, Option<Point>); N]) -> Map<St
     options
 }
 
-/// Click, once the target is visible, enabled, at rest and not covered
+/// Click, once the target is visible, enabled, not moving and not covered
 #[derive(Debug, Args)]
 pub struct Click {
     target: Target,
     /// The mouse button
     #[arg(long, default_value = "left")]
     button: Button,
-    /// Keys to hold, as Control+Shift
+    /// Keys to hold, such as Control+Shift
     #[arg(long, value_name = "KEYS")]
     modifiers: Option<Modifiers>,
-    /// Click where the target is, even if it is disabled or covered. Nothing checks what took the click
+    /// Click where the target is, even if it is disabled or covered. What gets the click is not
+    /// checked
     #[arg(long)]
     force: bool,
     /// Pixels from the target's top left corner
@@ -209,7 +210,7 @@ impl Command for Tap {
     }
 }
 
-/// Drag one element onto another. Fails if the page did not take it
+/// Drag one element onto another. Fails if the page ignores the drag
 #[derive(Debug, Args)]
 pub struct Drag {
     source: Target,
@@ -217,7 +218,8 @@ pub struct Drag {
     /// Where to press, in pixels from the source's top left corner
     #[arg(long, value_name = "X,Y")]
     from: Option<Point>,
-    /// Where to drop, in pixels from the destination's top left corner. It may lie outside it
+    /// Where to drop, in pixels from the destination's top left corner. The point may be outside
+    /// the destination
     #[arg(long, value_name = "X,Y")]
     to: Option<Point>,
 }
@@ -263,7 +265,7 @@ impl Command for Drag {
     }
 }
 
-/// Scroll the pane that a wheel would, by PX or by most of a screen. Gives `x`, `y` and `at_end`
+/// Scroll as the mouse wheel would, by PX or else by most of a screen. Gives `x`, `y` and `at_end`
 #[derive(Debug, Args)]
 pub struct Scroll {
     direction: Direction,
@@ -358,11 +360,12 @@ pub struct Mouse {
 
 #[derive(Debug, Subcommand)]
 enum Gesture {
-    /// Move the pointer to a point, in CSS pixels from the viewport's corner. With a button down, it goes in steps
+    /// Move the pointer to a point, in CSS pixels from the viewport's corner. While a button is
+    /// down, it moves there gradually
     Move(Position),
     /// Press a button and keep it down
     Down { button: Option<Button> },
-    /// Let a button go
+    /// Release a button
     Up { button: Option<Button> },
     /// Click at a point
     Click {

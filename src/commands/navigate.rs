@@ -130,7 +130,7 @@ impl Command for Reload {
     }
 }
 
-/// End the browser. A later `open` starts a fresh one; the end of the call needs no `close`
+/// End the browser. A later `open` starts a fresh one. You do not need it at the end of a call
 #[derive(Debug, Args)]
 pub struct Close;
 

@@ -118,7 +118,7 @@ impl Command for Route {
     fn check(&self) -> Result<()> {
         if self.is_list() && self.route.has_options() {
             return Err(Error::invalid(
-                "`route list` takes no options; write **/list for a URL that ends so",
+                "`route list` takes no options; to route a URL that ends in /list, write **/list",
             ));
         }
         Ok(())
@@ -213,7 +213,8 @@ impl Command for Requests {
     }
 }
 
-/// The headers and bodies of the request that `requests` numbers N, or a WebSocket's latest messages, with credentials masked
+/// The headers and bodies of request number N in `requests`, or a WebSocket's latest messages, with
+/// credentials masked
 #[derive(Debug, Args)]
 pub struct Request {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]

@@ -51,7 +51,7 @@ enum Property {
         #[arg(long, value_name = "FILE", value_parser = csv_name)]
         save: Option<PathBuf>,
     },
-    /// A field's current value. A password's is masked
+    /// A field's current value. A password is masked
     Value(Matches),
     /// An attribute, or null
     Attr {
@@ -81,7 +81,7 @@ enum Property {
 #[derive(Debug, Args)]
 struct Matches {
     target: Target,
-    /// A list for every match, not the first one's
+    /// Give a list of every match, not only the first
     #[arg(long)]
     all: bool,
 }
@@ -89,7 +89,7 @@ struct Matches {
 #[derive(Debug, Args)]
 struct Region {
     target: Option<Target>,
-    /// A list for every match, not the first one's
+    /// Give a list of every match, not only the first
     #[arg(long, requires = "target")]
     all: bool,
 }

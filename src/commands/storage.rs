@@ -33,7 +33,7 @@ enum CookieAction {
     Get(CookieName),
     /// Set a cookie for the current site
     Set(NewCookie),
-    /// Delete the current site's cookies of a name. Gives how many there were
+    /// Delete the current site's cookies with this name. Gives how many there were
     Delete(CookieName),
     /// Delete every site's cookies
     Clear,
@@ -41,7 +41,7 @@ enum CookieAction {
 
 #[derive(Debug, Args)]
 struct Site {
-    /// For this host, or with a leading dot for the hosts below it too
+    /// The cookie's host. A leading dot includes its subdomains
     #[arg(long, value_name = "HOST")]
     domain: Option<String>,
 }
@@ -64,7 +64,7 @@ struct NewCookie {
     /// When it expires, in seconds since 1970
     #[arg(long, value_name = "SECONDS", value_parser = finite)]
     expires: Option<f64>,
-    /// Keep it from the page's scripts
+    /// Hide it from the page's scripts
     #[arg(long, alias = "httpOnly")]
     http_only: bool,
     /// Send it over https only
@@ -336,7 +336,7 @@ pub struct State {
 enum StateAction {
     /// Write every cookie and all localStorage to a private file, as Playwright's storageState
     Save { file: Option<PathBuf> },
-    /// Add the cookies and localStorage of such a file, or the cookies of a cookies.txt
+    /// Add the cookies and localStorage of a storageState file, or the cookies of a cookies.txt
     Load { file: PathBuf },
 }
 

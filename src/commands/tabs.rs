@@ -25,9 +25,11 @@ enum TabAction {
     List,
     /// Open a tab and make it the current one
     New { url: Option<Address> },
-    /// Make a tab the current one, counting from 0. A tab that a page opens is not current until then
+    /// Make a tab the current one, counting from 0. A tab that a page opens does not become current
+    /// by itself
     Select { n: usize },
-    /// Close a tab, or the current one, whose opener then becomes current
+    /// Close tab N, or else the current tab. If the current tab closes, the one that opened it
+    /// becomes current
     Close { n: Option<usize> },
 }
 
@@ -102,9 +104,9 @@ pub struct Dialog {
 
 #[derive(Debug, Subcommand)]
 enum Answer {
-    /// Accept the next confirm or prompt. It goes before the step that opens the dialog
+    /// Accept the next confirm or prompt. Put this before the step that opens the dialog
     Accept { text: Option<EnteredText> },
-    /// Dismiss the next one, as happens by default
+    /// Dismiss the next confirm or prompt, which is the default
     Dismiss,
 }
 

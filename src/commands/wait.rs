@@ -15,7 +15,8 @@ use crate::page::{LoadState, Page, Presence, Spacing, Target, fold_text};
 
 family!(Wait);
 
-/// Wait for one thing: a number of milliseconds, a target, or what an option names. The chain goes on if it fails
+/// Wait for one thing: a number of milliseconds, a target, or what an option names. If it fails,
+/// later steps still run
 #[derive(Debug, Args)]
 #[command(group(ArgGroup::new("condition").required(true)))]
 pub struct Wait {
@@ -27,10 +28,10 @@ pub struct Wait {
     /// A stage of loading [default: settled]
     #[arg(long, value_name = "STATE", group = "condition", num_args = 0..=1, default_missing_value = "settled")]
     load: Option<LoadState>,
-    /// Text that the page shows, in any case
+    /// Text that the page shows, ignoring case
     #[arg(long, group = "condition")]
     text: Option<String>,
-    /// A URL that the tab is at
+    /// A pattern for the tab's URL
     #[arg(long, value_name = "GLOB", group = "condition")]
     url: Option<Glob>,
     /// A script whose result is truthy

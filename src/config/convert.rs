@@ -33,7 +33,7 @@ impl Settings {
         }
         if self.persistent && self.session.is_none() {
             return Err(Error::invalid("--persistent needs --session")
-                .hint("Without a session, --profile keeps a login."));
+                .hint("To keep a login without a session, use --profile."));
         }
         if self.proxy.is_some() && !self.policy.allow_origin.is_empty() {
             return Err(

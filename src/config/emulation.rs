@@ -23,7 +23,7 @@ settings! {
         scale: Option<f64>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// A device's screen, touch and user agent, as "iPhone 15" or "Pixel 8"
+        /// A device's screen, touch and user agent, such as "iPhone 15" or "Pixel 8"
         #[arg(long, value_name = "NAME", help_heading = EMULATION)]
         device: Option<Device>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -33,12 +33,12 @@ settings! {
         pub user_agent: Option<String>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The language and its formats, as de-DE
+        /// The language and its number and date formats, such as de-DE
         #[arg(long, value_name = "TAG", value_parser = locale, help_heading = EMULATION)]
         pub locale: Option<String>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The time zone, as Asia/Tokyo
+        /// The time zone, such as Asia/Tokyo
         #[arg(long, value_name = "ZONE", value_parser = timezone, help_heading = EMULATION)]
         timezone: Option<String>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },

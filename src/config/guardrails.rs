@@ -32,23 +32,23 @@ settings! {
         pub credentials_origin: Vec<OriginPattern>
             => { scope: Fixed, found_file: Narrows, guardrail: Sets, sensitivity: Public },
 
-        /// Let the caller of mcp, agent or serve use this file or folder, besides the output
-        /// folder. May be repeated
+        /// With mcp, agent or serve, let steps read and write this file or folder as well as the
+        /// output folder. May be repeated
         #[arg(long, value_name = "PATH")]
         pub allow_path: Vec<PathBuf>
             => { scope: Fixed, found_file: Never, guardrail: Sets, sensitivity: Public },
 
-        /// Refuse the step after this many
+        /// Allow at most this many steps
         #[arg(long, value_name = "N")]
         pub max_steps: Option<u64>
             => { scope: Ceiling, found_file: Lowers, guardrail: Sets, sensitivity: Public },
 
-        /// Refuse a command, as eval or "cookies list". May be repeated
+        /// Refuse a command, such as eval or "cookies list". May be repeated
         #[arg(long, value_name = "NAME", value_delimiter = ',')]
         pub deny_command: Vec<CommandPath>
             => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
 
-        /// Refuse to activate a control whose name matches, in any case. May be repeated
+        /// Refuse to activate a control whose name matches, ignoring case. May be repeated
         #[arg(long, value_name = "REGEX", value_parser = case_insensitive)]
         pub confirm: Vec<Regex>
             => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
@@ -58,7 +58,8 @@ settings! {
         pub confirm_target: Vec<Target>
             => { scope: Accumulates, found_file: Adds, guardrail: Sets, sensitivity: Public },
 
-        /// Allow the control of this name after all. May be repeated
+        /// Allow the control with this name, although --confirm or --confirm-target guards it. May
+        /// be repeated
         #[arg(long, value_name = "NAME")]
         pub approve: Vec<String> => {
             scope: PerCall,
@@ -129,11 +130,13 @@ impl Policy {
     pub fn check_script(&self) -> Result<()> {
         if !self.confirm.is_empty() || !self.confirm_target.is_empty() {
             return Err(denied(
-                "the caller's own script cannot run under --confirm or --confirm-target".into(),
+                "a script cannot run under --confirm or --confirm-target, because it could \
+                 activate a guarded control"
+                    .into(),
             ));
         }
         self.check_command(&CommandPath::eval())
-            .map_err(|error| error.context("it runs the caller's script"))
+            .map_err(|error| error.context("this step runs a script"))
     }
 
     /// Applies the rules for scripts to an address that is a script.

@@ -28,18 +28,18 @@ settings! {
         model: Option<String>
             => { scope: PerCall, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
-        /// The base URL, as the provider's SDK takes it: with /v1 for openai, without for anthropic
+        /// The base URL of the model's server. It ends in /v1 for openai, but not for anthropic
         #[arg(long, value_name = "URL", value_parser = base_url, help_heading = MODEL)]
         model_url: Option<Url>
             => { scope: PerCall, found_file: Never, guardrail: Bypasses, sensitivity: UrlQuery },
 
-        /// The longest reply [default: 8192 for anthropic, the server's own for openai]
+        /// The most tokens in one reply [default: 8192 for anthropic, the server's own for openai]
         #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
         #[arg(help_heading = MODEL)]
         model_max_tokens: Option<u32>
             => { scope: PerCall, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
-        /// The limit on each reply, with its retries. 0 is none
+        /// The time limit for each reply, including retries. 0 is no limit
         #[arg(long, value_name = "MS", default_value_t = 300_000, help_heading = MODEL)]
         model_timeout: u64
             => { scope: PerCall, found_file: Never, guardrail: Unrelated, sensitivity: Public },

@@ -44,12 +44,13 @@ settings! {
         pub no_save: bool
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The most page text in a result; the saved file has all of it. 0 is no cap
+        /// The most characters of page text in a result; the saved file has all of it. 0 is no
+        /// limit
         #[arg(long, value_name = "N", default_value_t = 20_000, help_heading = RESULTS)]
         pub max_chars: usize
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// Indent the JSON, as happens on a terminal
+        /// Indent the JSON, which is the default on a terminal
         #[arg(long, help_heading = RESULTS)]
         pub pretty: bool
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -59,7 +60,7 @@ settings! {
         pub raw: bool
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// Where snapshots go: into the result, or only into files that it names
+        /// Where snapshots go: into the result, or into files whose paths the result gives
         #[arg(long, value_name = "PLACE", default_value = "stdout", help_heading = RESULTS)]
         pub snapshots: SnapshotPlace
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -69,7 +70,7 @@ settings! {
         pub console_level: Level
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The limit on each step. 0 is none
+        /// The time limit for each step. 0 is no limit
         #[arg(long, value_name = "MS", default_value_t = 30_000, help_heading = WAITING)]
         pub timeout: u64
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -79,7 +80,7 @@ settings! {
         pub action_timeout: Option<u64>
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The limit on each step that loads a page [default: --timeout]
+        /// The time limit for each step that loads a page [default: --timeout]
         #[arg(long, value_name = "MS", help_heading = WAITING)]
         pub navigation_timeout: Option<u64>
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -89,7 +90,7 @@ settings! {
         pub settle_timeout: u64
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
 
-        /// The limit on the whole call
+        /// The time limit for the whole call
         #[arg(long, value_name = "MS", help_heading = WAITING)]
         pub deadline: Option<u64>
             => { scope: PerCall, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -116,8 +117,8 @@ settings! {
             sensitivity: Public,
         },
 
-        /// A header for every request, to every site unless --credentials-origin limits it. May
-        /// be repeated
+        /// Add this header to every request. It goes to every site unless --credentials-origin
+        /// limits it. May be repeated
         #[arg(long, value_name = "'NAME: VALUE'", help_heading = NETWORK)]
         pub header: Vec<Header>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: HeaderValue },
@@ -148,7 +149,7 @@ settings! {
             sensitivity: Public,
         },
 
-        /// Do not load these kinds of resource, as image,font,media
+        /// Do not load these kinds of resource, such as image,font,media
         #[arg(long, value_name = "KINDS", value_delimiter = ',', help_heading = NETWORK)]
         pub block: Vec<Resource>
             => { scope: Fixed, found_file: Any, guardrail: Unrelated, sensitivity: Public },
@@ -174,7 +175,7 @@ settings! {
         pub init_script: Vec<PathBuf>
             => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
-        /// A switch for the browser. May be repeated
+        /// A command-line switch to pass to the browser. May be repeated
         #[arg(long, value_name = "SWITCH", allow_hyphen_values = true, help_heading = BROWSER)]
         pub browser_arg: Vec<String>
             => { scope: Fixed, found_file: Never, guardrail: Bypasses, sensitivity: Public },
@@ -185,22 +186,23 @@ settings! {
         pub prewarm: bool
             => { scope: PerCall, found_file: OnlyFalse, guardrail: Unrelated, sensitivity: Public },
 
-        /// Turn off the browser's sandbox, which is implied only for root
+        /// Turn off the browser's sandbox. Without this flag, it is off only for root
         #[arg(long, help_heading = BROWSER)]
         pub no_sandbox: bool
             => { scope: Fixed, found_file: OnlyFalse, guardrail: Unrelated, sensitivity: Public },
 
-        /// Start logged in as this profile is, and save to it
+        /// Start with this profile's logins, and save any changes to it
         #[arg(long, value_name = "NAME", help_heading = LOGINS)]
         pub profile: Option<Name>
             => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: Public },
 
-        /// Run on a private copy of the profile: in parallel with other runs, and saving nothing
+        /// Run on a private copy of the profile. Nothing is saved, and other runs can use the
+        /// profile meanwhile
         #[arg(long, help_heading = LOGINS)]
         pub read_only: bool
             => { scope: Fixed, found_file: KeepsTrue, guardrail: Unrelated, sensitivity: Public },
 
-        /// Start with the cookies and localStorage of a state file, which is only read
+        /// Start with the cookies and localStorage of a state file. The file is not changed
         #[arg(long, value_name = "FILE", help_heading = LOGINS)]
         pub state: Option<PathBuf>
             => { scope: Launch, found_file: Never, guardrail: Unrelated, sensitivity: Public },

@@ -44,7 +44,7 @@ pub fn spawn_for_profile(
     }
 
     let cause = format!(
-        "version {needed} has used the profile, and {} is version {version}",
+        "the profile has been used by browser version {needed}, and {} is only version {version}",
         too_old.display()
     );
     if lease.lock().is_none() {

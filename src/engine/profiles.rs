@@ -123,7 +123,7 @@ fn log_in_manually(call: &Call<'_>, profile: &Profile, login: &Login) -> Result<
     let (browser, _) = spawn_for_profile(&launch, &mut lease, &launching)?;
     let _ = writeln!(
         io::stderr(),
-        "Log in in the browser window, then close it to save the profile {}.",
+        "Use the browser window to log in, then close it to save the profile {}.",
         profile.name
     );
     let waited = profile::wait_for_person(&browser, &mut lease, &url, &launching, call.deadline);

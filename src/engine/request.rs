@@ -22,7 +22,7 @@ pub enum Operation {
     Screenshot(Screenshot),
     /// Run a list of steps in one browser
     Execute(Execute),
-    /// Keep logins from call to call
+    /// Manage profiles, which keep a login from call to call
     #[command(subcommand)]
     Profile(ProfileAction),
 }
@@ -44,7 +44,8 @@ pub struct Scrape {
     pub location: Location,
     #[command(flatten)]
     pub many: ManyPages,
-    /// What to return: the outline as `snapshot` (the default), or the rest as `content`
+    /// What to return. A snapshot, the default, comes in `snapshot`, and any other format in
+    /// `content`
     #[arg(long)]
     pub format: Option<Format>,
     /// Only the content, without menus, sidebars and footers. It is Markdown unless --format says
@@ -55,7 +56,7 @@ pub struct Scrape {
     /// and JSON-LD
     #[arg(long)]
     pub metadata: bool,
-    /// Return `data` in this shape, as
+    /// Return `data` in this shape, such as
     /// {"title":"h1","items":{"each":".card","fields":{"url":"a@href"}}}
     #[arg(long, value_name = "JSON|FILE", conflicts_with_all = ["format", "main"])]
     pub schema: Option<Schema>,

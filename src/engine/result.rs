@@ -215,7 +215,8 @@ fn default_hint(code: Code) -> &'static str {
             "See `snapshot` for what the page holds. If it is only slow, raise --timeout."
         }
         Code::ScriptError => {
-            "A script is an expression, statements, or a function that is given the target."
+            "A script can be an expression, several statements, or a function that receives the \
+             target element."
         }
         Code::Interrupted => "`results` and `writes` say what was done before the signal.",
         Code::IoError => "Check the path and its permissions.",

@@ -13,7 +13,7 @@ pub struct StepSource {
     /// from stdin
     #[arg(long, value_name = "STEPS", conflicts_with = "commands_file")]
     pub commands: Option<String>,
-    /// A file of steps in any of those forms; - is stdin
+    /// A file of steps, in any form that --commands takes; - is stdin
     #[arg(long, value_name = "FILE")]
     pub commands_file: Option<PathBuf>,
     #[command(flatten)]

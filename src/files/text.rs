@@ -44,8 +44,10 @@ pub fn await_text(
     Deadline::of_process()
         .wait_on(unfinished, read)
         .map_err(|error| match error.code {
-            Code::Timeout => error
-                .hint("It is read to its end before anything runs, so its writer has to close it."),
+            Code::Timeout => error.hint(
+                "Nothing runs until all of it has been read, so the program that writes it \
+                     has to close it.",
+            ),
             _ => error,
         })?
 }

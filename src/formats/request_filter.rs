@@ -16,13 +16,13 @@ const RESOURCE_TYPES: &str = "document stylesheet image media font script texttr
 #[derive(Debug, clap::Args)]
 pub struct RequestFilter {
     pub glob: Option<Glob>,
-    /// Only these statuses, as 404, 4xx or 400-599, or `failed` for any error
+    /// Only these statuses, such as 404, 4xx or 400-599, or `failed` for any error
     #[arg(long, value_name = "S", value_delimiter = ',')]
     status: Vec<StatusFilter>,
-    /// Only these methods, as POST,PUT
+    /// Only these methods, such as POST,PUT
     #[arg(long, value_name = "M", value_delimiter = ',')]
     method: Vec<String>,
-    /// Only these types, as fetch,xhr or websocket
+    /// Only these types, such as fetch,xhr or websocket
     #[arg(long = "type", value_name = "T", value_delimiter = ',', value_parser = resource_type)]
     resource_type: Vec<String>,
 }

@@ -142,7 +142,9 @@ impl MessageReport {
         self.body = Some(shorten(&text, MAX_BODY_CHARS));
         let excess = text.chars().count().saturating_sub(MAX_BODY_CHARS);
         if excess > 0 {
-            self.note_omission(format!("{excess} more characters, which a HAR would hold"));
+            self.note_omission(format!(
+                "{excess} more characters, which `har start` would record"
+            ));
         }
     }
 

@@ -24,7 +24,8 @@ use crate::security::Mask;
 #[derive(Debug, clap::Args)]
 #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
 pub struct Mcp {
-    /// The tools to offer: steps by name, as get_text, `steps` for the list of steps, `default` or `all`
+    /// The tools to offer, separated by commas: `default`, `all`, or names such as get_text and
+    /// steps
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tools: Vec<String>,
 }

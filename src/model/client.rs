@@ -213,20 +213,25 @@ fn connection_failure(endpoint: &Url, cause: &ureq::Error) -> FailedAttempt {
 /// Returns what the user can do about a failure with this HTTP status.
 fn status_hint(status: u16) -> &'static str {
     match status {
-        200..=299 => "That is no model's reply. Check --model-url and --provider.",
+        200..=299 => "The response is not from a model. Check --model-url and --provider.",
         300..=399 => {
-            "A redirect is not followed, since the key would go along. Give the final address as --model-url."
+            "A redirect is not followed, because it would send the key to another address. Give \
+             the final address as --model-url."
         }
         401 | 403 => "Check the key in ANTHROPIC_API_KEY or OPENAI_API_KEY.",
         402 => "Check the account's credit.",
         404 | 405 => {
-            "Check --model and --model-url, which has /v1 at its end for openai and not for anthropic."
+            "Check --model and --model-url. The URL ends in /v1 for openai, but not for anthropic."
         }
         429 => "Try again later, or check the account's limits.",
         408 | 409 | 500.. => {
-            "Try again later. A local server may also answer so to a request that its model cannot take."
+            "Try again later. A local server may also give this status if its model does not \
+             support tools or pictures."
         }
-        _ => "Check that --model takes tools or pictures as needed.",
+        _ => {
+            "Check that --model supports tools (for the agent) and pictures (for analyze and \
+             --vision)."
+        }
     }
 }
 

@@ -9,10 +9,10 @@ use std::path::PathBuf;
     allow(dead_code, reason = "only the server reads the flags")
 )]
 pub struct Serve {
-    /// The workflows, routes, auth and limits. A worker can do without
+    /// The file of workflows, routes, auth and limits. Optional with --worker
     #[arg(value_name = "CONFIG.json")]
     pub(super) file: Option<PathBuf>,
-    /// Listen on this address. Any but loopback needs auth on every route
+    /// Listen on this address. Any other than loopback needs auth on every route
     #[arg(long, value_name = "IP", default_value = "127.0.0.1", value_parser = parse_address, conflicts_with = "worker")]
     pub(super) host: IpAddr,
     /// Listen on this port. 0 is any free one
@@ -23,8 +23,8 @@ pub struct Serve {
         conflicts_with = "worker"
     )]
     pub(super) port: u16,
-    /// Keep the jobs in this SQLite file, or at postgres://... Also BROWSE_DATABASE [default: a
-    /// file for each config]
+    /// Keep the jobs in this SQLite file or at this postgres:// URL. BROWSE_DATABASE sets it too
+    /// [default: a file for each config]
     #[arg(
         long,
         value_name = "FILE|URL",
@@ -32,10 +32,10 @@ pub struct Serve {
         hide_env = true
     )]
     pub(super) database: Option<String>,
-    /// Only run the jobs of --database, and listen nowhere
+    /// Only run the jobs in --database, and serve no HTTP
     #[arg(long)]
     pub(super) worker: bool,
-    /// Run this many jobs at once, each in its own browser. 0 leaves them to workers
+    /// Run this many jobs at once, each in its own browser. With 0, only separate workers run jobs
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u16).range(..=256))]
     pub(super) concurrency: u16,
 }

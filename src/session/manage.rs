@@ -29,12 +29,13 @@ pub enum Manage {
     List,
     /// End a session, saving its profile and its recordings
     Close {
-        /// The session [default: that of --session]
+        /// The session's name [default: the value of --session]
         name: Option<Name>,
     },
-    /// End every session in that way, and the spare browser
+    /// End every session, saving its profile and its recordings. Also end the spare browser of
+    /// --prewarm
     CloseAll,
-    /// End every session by force, for one that no longer answers
+    /// End every session by force. Use it when a session no longer answers
     KillAll,
 }
 

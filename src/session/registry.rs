@@ -272,8 +272,10 @@ impl SessionFiles {
     pub fn under_manual_control(&self) -> Error {
         let name = self.name.to_string();
         let message = format!("a person has control of the session {name:?}, so nothing was run");
-        Error::new(Code::Timeout, message)
-            .hint("Try again later. They give it back with Escape in `browse show`.")
+        Error::new(Code::Timeout, message).hint(
+            "Try again later. The person gives control back by pressing Escape in `browse \
+                 show`.",
+        )
     }
 
     /// Returns the error for a request that the daemon never began.

@@ -20,11 +20,11 @@ const DEFAULT_MAX_PAGES: u32 = 100;
 #[command(group = ArgGroup::new("many").args(["urls", "next", "follow"]).multiple(true))]
 #[command(group = ArgGroup::new("onward").args(["next", "follow"]))]
 pub struct ManyPages {
-    /// A file of URLs, one a line or in a column of a CSV; - is stdin. Each gets a result on a line
-    /// of its own, with its `index`. With no FILE after it, --urls means --link-urls
+    /// A file of URLs, one a line or in a column of a CSV; - is stdin. Each URL's result is printed
+    /// on its own line, with its `index`. Without a FILE, --urls is short for --link-urls
     #[arg(long, value_name = "FILE", conflicts_with_all = ["address", "url"], help_heading = HEADING)]
     pub urls: Option<PathBuf>,
-    /// Click this after each page, and read the page that it leads to. It ends when the target is
+    /// Click this after each page, and read the page that it leads to. Stop when the target is
     /// gone, is disabled, or leads to a page that has been read
     #[arg(long, value_name = "TARGET", help_heading = HEADING)]
     pub(super) next: Option<Target>,
@@ -52,15 +52,15 @@ pub struct ManyPages {
     #[arg(long, value_name = "N", requires = "many", help_heading = HEADING)]
     #[arg(value_parser = value_parser!(u16).range(1..=64))]
     jobs: Option<u16>,
-    /// How many of them may be on one host [default: 4]
+    /// How many open pages may be on the same host [default: 4]
     #[arg(long, value_name = "N", requires = "many", help_heading = HEADING)]
     #[arg(value_parser = value_parser!(u16).range(1..))]
     per_host: Option<u16>,
     /// Read one page of a host at a time, and wait this long before the next
     #[arg(long, value_name = "MS", requires = "many", help_heading = HEADING)]
     delay: Option<u32>,
-    /// Try a page up to N more times after a network failure, a crash, or a status of 429 or 5xx.
-    /// A page that has sent a write is never tried again
+    /// Try a page up to N more times after a network failure, a crash, or a status of 429 or 5xx. A
+    /// page that has sent a POST or another write is never tried again
     #[arg(long, value_name = "N", help_heading = HEADING)]
     #[arg(value_parser = value_parser!(u32).range(..=100))]
     pub retries: Option<u32>,

@@ -106,7 +106,7 @@ fn read_entries(bytes: Vec<u8>, path: &Path, allowlist: &PathAllowlist) -> Resul
         entries.extend(entry);
     }
     if entries.is_empty() {
-        return Err(unusable("it has no request with an answer".into()));
+        return Err(unusable("it has no request with a response".into()));
     }
     Ok(entries)
 }

@@ -34,7 +34,7 @@ const MAX_SILENT_FAINT_SHARE: f64 = 0.001;
 /// What to compare, and how closely.
 #[derive(Debug, clap::Args)]
 pub struct ComparisonOptions {
-    /// The whole page, with its lazy content brought in
+    /// The whole page, scrolled first to load lazy content
     #[arg(long, alias = "full", conflicts_with = "selector")]
     full_page: bool,
     /// Only this element
@@ -43,7 +43,7 @@ pub struct ComparisonOptions {
     /// Leave every match out of the comparison. Repeat it for more targets
     #[arg(long, value_name = "TARGET")]
     mask: Vec<Target>,
-    /// The share of the pixels that may differ, such as 0.01 or 1%
+    /// The fraction of the pixels that may differ, such as 0.01 or 1%
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
     pub max_diff: f64,
     /// How far apart two colours may be and still count as the same. Black and white are 1 apart

@@ -14,7 +14,7 @@ pub struct PdfOptions {
     /// A0 to A6, Letter, Legal, Tabloid, Ledger, or a size such as 100x150mm [default: the page's own, or Letter]
     #[arg(long, alias = "format", value_name = "SIZE")]
     paper: Option<Paper>,
-    /// Put the paper's long side across
+    /// Print in landscape orientation
     #[arg(long)]
     landscape: bool,
     /// One to four lengths in the order of CSS, such as 2cm or 1in,0.5in [default: the page's own, or 1cm]

@@ -33,7 +33,7 @@ const COMPACT_BYTES: usize = 100_000;
 /// What to take a picture of.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ScreenshotOptions {
-    /// The whole page, with its lazy content brought in
+    /// The whole page, scrolled first to load lazy content
     #[arg(long, alias = "full", conflicts_with = "selector")]
     pub full_page: bool,
     /// Only this element
@@ -42,7 +42,7 @@ pub struct ScreenshotOptions {
     /// Cover every match with a magenta box. Repeat it for more targets
     #[arg(long = "mask", value_name = "TARGET")]
     pub masks: Vec<Target>,
-    /// Draw each control's ref on it, and give their lines as `snapshot`
+    /// Draw each control's ref on it, and list those controls in `snapshot`
     #[arg(long)]
     pub annotate: bool,
     /// Quality of a JPEG or WebP, from 1 to 100 [default: 80]

@@ -125,8 +125,8 @@ impl VideoRecorder {
                 return Err(error);
             }
             Err(error) if playable == 0 => {
-                let hint = "A tab that closes itself, or a browser that exits, takes the last \
-                    seconds along. Stop the video first.";
+                let hint = "The last seconds are lost when a tab closes itself or the browser \
+                    exits. Run `video stop` before that.";
                 return Err(error.permanent().context("the video was lost").hint(hint));
             }
             Err(error) => {

@@ -22,8 +22,8 @@ const MIN_READING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Args)]
 pub struct ScrollOptions {
-    /// First scroll the page and its panes to their ends, to load an endless list and to collect the
-    /// rows of a virtual one
+    /// First scroll the page and its panes to their ends, to load all of an endless list, or
+    /// collect the rows of a list that draws only those on screen
     #[arg(long)]
     pub scroll: bool,
     /// Stop after this many scrolls, with a warning. The default is 100, or 2000 in a virtual list,

@@ -27,7 +27,8 @@ const HINTS: [(&str, &str); 9] = [
     ("ERR_PROXY", "Check --proxy, or the proxy variables."),
     (
         "AUTH",
-        "It asks for a password: use `set credentials USER PASS` first, or put a proxy's in --proxy.",
+        "It asks for a password: use `set credentials USER PASS` first. A proxy's password goes \
+         in --proxy.",
     ),
     (
         "ERR_UNSAFE_PORT",

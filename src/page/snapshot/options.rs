@@ -22,13 +22,13 @@ pub struct SnapshotOptions {
     /// Show where each link goes
     #[arg(id = "link_urls", long = "link-urls")]
     pub urls: bool,
-    /// Only the lines that came (+) or went (-) since the last snapshot
+    /// Only the lines added (+) or removed (-) since the last snapshot
     #[arg(long)]
     pub diff: bool,
-    /// Compare with the snapshot saved in this file, whatever its refs. It implies --diff
+    /// Compare with the snapshot saved in this file, ignoring refs. Implies --diff
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Only the lines that have this text, in any case, with the lines that they are in and those in them
+    /// Only the lines with this text, ignoring case, plus their parents and children
     #[arg(long, value_name = "TEXT")]
     pub find: Option<String>,
 }

@@ -96,7 +96,8 @@ impl TabControl<'_> {
                 Ok(reply) => self.tab.state().frames.add_existing(reply.frame_tree, id),
                 Err(error) if error.transient => {}
                 Err(error) => {
-                    let hint = "The tab may be asleep, or show a dialog. Bring it to the front.";
+                    let hint =
+                        "The tab may be asleep, or may be showing a dialog. Bring it to the front.";
                     return Err(error.hint(hint));
                 }
             }

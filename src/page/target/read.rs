@@ -70,7 +70,8 @@ impl Element<'_> {
     pub fn value(&self) -> Result<Value> {
         let mut value: Value = self.call("read", &["value".into()])?;
         if let Some(drawn) = value.get_mut("partial") {
-            let warning = "The value may not be whole: it is only the lines that are drawn";
+            let warning =
+                "The value may not be whole: it has only the lines that the editor has drawn";
             self.document.tab.warn(warning);
             return Ok(drawn.take());
         }

@@ -131,7 +131,7 @@ impl Replay {
             ),
             Err(Miss::OtherBody) => (
                 Resolution::Fail("Failed"),
-                "failed, because the HAR has it only with another request body",
+                "failed, because the HAR has it only with a different request body",
             ),
         };
         self.misses += 1;

@@ -42,7 +42,8 @@ pub struct Route {
     /// Answer from this HAR file, or from a zip that holds one
     #[arg(long, value_name = "FILE", conflicts_with_all = ANSWER_OPTIONS, conflicts_with = "abort")]
     pub har: Option<PathBuf>,
-    /// Fail a request that the HAR lacks, or leave it to earlier routes and the server [default: abort]
+    /// Fail a request that the HAR lacks, or pass it on to earlier routes and the server [default:
+    /// abort]
     #[arg(long, value_name = "HOW", requires = "har")]
     pub not_found: Option<NotFound>,
     /// Answer with this header, as 'Name: value'. May be repeated
