@@ -89,6 +89,7 @@ fn the_users_browser_is_found_and_gives_up_only_the_named_login() {
     assert_eq!(world.site.requests().len(), requests);
     assert_eq!(tabs(&url.port().unwrap().to_string()), [json!(world.url())]);
 
+    at_home(&world, "profile export work state.json --cdp auto").fails("INVALID_REQUEST");
     at_home(&world, "profile export work state.json").ok();
     let state = world.read("output/state.json");
     assert!(!state.contains("secret"), "{state}");

@@ -28,7 +28,20 @@ const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the browser of a manual login gets to write its files and exit.
 const WINDOW_CLOSE_TIMEOUT: Duration = Duration::from_secs(20);
 
+const IMPORT_USAGE: &str = "Import a login with `profile import NAME FILE`, or `profile import NAME --cdp auto --domain HOST`.";
+
 pub fn run(call: &mut Call<'_>, action: &ProfileAction) -> Result<()> {
+    let opens_profile = match action {
+        ProfileAction::Create(login) => login.url.is_some() || login.source.is_given(),
+        ProfileAction::Login(_) | ProfileAction::Export(_) => true,
+        _ => false,
+    };
+    // The running browser would stand in for the profile's, and `export` would copy all its logins.
+    if opens_profile && call.settings().endpoint().is_some() {
+        let message =
+            "a profile needs a browser that browse starts, so this takes no --cdp or --attach";
+        return Err(Error::invalid(message).hint(IMPORT_USAGE));
+    }
     let (verb, profile) = match action {
         ProfileAction::List => return list(call),
         ProfileAction::Delete(named) => return delete(call, &named.name()?),
@@ -172,11 +185,7 @@ fn import(call: &mut Call<'_>, request: &Import) -> Result<Profile> {
 /// Reads the login of the sites of `--domain` from the browser of `--cdp`.
 fn copy_from_browser(call: &Call<'_>, request: &Import) -> Result<StorageState> {
     let settings = call.settings();
-    let wrong = |message: &str| {
-        let usage =
-            "Use `profile import NAME FILE`, or `profile import NAME --cdp auto --domain HOST`.";
-        Err(Error::invalid(message).hint(usage))
-    };
+    let wrong = |message: &str| Err(Error::invalid(message).hint(IMPORT_USAGE));
     let Some(endpoint) = settings.endpoint() else {
         return wrong("--domain needs --cdp, which names the browser to copy from");
     };

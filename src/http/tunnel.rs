@@ -51,7 +51,7 @@ fn by_connect(stream: &mut dyn Stream, proxy: &Proxy, host: &str, port: u16) -> 
     let mut response = httparse::Response::new(&mut headers);
     match response.parse(&head).ok().and(response.code) {
         Some(200..=299) => Ok(()),
-        Some(407) => Err(wrong_login(proxy)),
+        Some(401 | 407) => Err(wrong_login(proxy)),
         Some(status @ 400..=499) => Err(lasting(
             format!("{proxy} refused {host}:{port} with HTTP {status}"),
             "Have the proxy allow that host, or list the host in NO_PROXY.",
