@@ -12,7 +12,15 @@ have() {
 }
 
 as_root() {
-  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif have sudo; then
+    say "this needs root, so it uses sudo, which may ask for your password: sudo $*"
+    sudo "$@"
+  else
+    say "this needs root, and there is no sudo here; run it as root and then run this again: $*"
+    exit 1
+  fi
 }
 
 # install_packages WHAT APT DNF PACMAN BREW: each list of packages is one word. Stdin and stdout are the caller's.
@@ -34,19 +42,63 @@ install_packages() {
   fi </dev/null >&2
 }
 
+# On Ubuntu, apt's Chromium is a snap, which has a /tmp of its own and cannot use browse's folders.
+is_ubuntu() { grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; }
+
+is_snap() {
+  case $1 in */snap/bin/*) return ;; esac
+  head -c 16384 "$1" | grep -aq /snap/bin/
+}
+
 have_full_browser() {
-  have chromium chromium-browser google-chrome google-chrome-stable microsoft-edge microsoft-edge-stable brave-browser && return
-  local app
-  for app in "Google Chrome" Chromium "Microsoft Edge" "Brave Browser"; do [ -d "/Applications/$app.app" ] && return; done
+  local name path
+  for name in chromium chromium-browser google-chrome google-chrome-stable microsoft-edge microsoft-edge-stable brave-browser; do
+    path=$(command -v "$name") && ! is_snap "$path" && return
+  done
+  for name in "Google Chrome" Chromium "Microsoft Edge" "Brave Browser"; do [ -d "/Applications/$name.app" ] && return; done
   return 1
 }
 
+have_browser() {
+  local data=${BROWSE_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/browse}
+  [ -n "${BROWSE_BROWSER_PATH:-}" ] || have chromium-headless-shell chrome-headless-shell || have_full_browser ||
+    compgen -G "$data/browsers/*/chrome-headless-shell" >/dev/null
+}
+
+need_full_browser() {
+  have_full_browser && return
+  if is_ubuntu; then
+    say "the tests need a full browser that is not a snap; install Google Chrome's .deb from https://www.google.com/chrome and run this again"
+    exit 1
+  fi
+  install_packages "a browser with a window" chromium chromium chromium "--cask google-chrome"
+}
+
+# On Ubuntu this needs the executable to have been built.
 need_browser() {
-  if [ -n "${BROWSE_BROWSER_PATH:-}" ] || have chromium-headless-shell chrome-headless-shell || have_full_browser; then return; fi
+  have_browser && return
+  if is_ubuntu; then
+    download_shell </dev/null >&2
+    return
+  fi
   # Debian has the headless shell, which starts fastest. Its derivatives may not.
   local debian="chromium-headless-shell chromium-sandbox"
   grep -qs '^ID=debian' /etc/os-release || debian=chromium
   install_packages "a browser" "$debian fonts-liberation" chromium chromium "--cask google-chrome"
+}
+
+# Installs the libraries that Chrome for Testing's headless shell needs, and then the shell.
+download_shell() {
+  say "a browser was not found, and Ubuntu's Chromium is a snap; downloading the headless shell"
+  local needs="fonts-liberation, libasound2t64 | libasound2, libatk-bridge2.0-0, libdbus-1-3, libexpat1, libgbm1, libnss3"
+  needs="$needs, libxcomposite1, libxdamage1, libxfixes3, libxkbcommon0, libxrandr2"
+  # A simulation needs no root, and a desktop has all of these already.
+  local plan
+  if ! plan=$(apt-get satisfy --simulate --no-install-recommends "$needs" 2>&1) || [[ $plan == *$'\n'Inst\ * ]]; then
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends "$needs"
+  fi
+  "$executable" install
 }
 
 # The tests start a cluster of their own. Debian keeps the server's programs off the PATH.
@@ -63,8 +115,17 @@ need_rust() {
   exit 1
 }
 
+# Shows cargo's progress if there is likely to be any. Otherwise a call prints nothing but its own output.
 build_release() {
-  cargo build --release --locked --quiet --manifest-path "$root/Cargo.toml" </dev/null >&2
+  local quiet=--quiet
+  if [ ! -x "$executable" ]; then
+    say "building; the first time takes a few minutes"
+    quiet=
+  elif [ -n "$(cd "$root" && find src js/dist Cargo.toml Cargo.lock -type f -newer "$executable")" ]; then
+    quiet=
+  fi
+  cargo build --release --locked $quiet --manifest-path "$root/Cargo.toml" </dev/null >&2
 }
 
 executable=${CARGO_TARGET_DIR:-$root/target}/release/browse
+[[ $executable == /* ]] || executable=$PWD/$executable

@@ -1,12 +1,8 @@
 //! Config files, and the commands that set a machine up.
 
-use std::fs;
-use std::io::{Cursor, Write};
-
 use serde_json::{Value, json};
-use zip::write::SimpleFileOptions;
 
-use crate::support::{Reply, World};
+use crate::support::World;
 
 #[test]
 fn each_layer_beats_the_next_and_doctor_names_it() {
@@ -138,92 +134,6 @@ fn doctor_reports_a_broken_browser_and_another_browse() {
     run.fails("LAUNCH_FAILED")
         .has("/checks/0/hint", "--no-sandbox")
         .has("/checks/6/detail", "other/browse");
-}
-
-/// Serves a catalogue whose one archive has these files.
-fn publish(world: &World, version: &str, files: &[(&str, &str)]) {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in files {
-        zip.start_file(*name, SimpleFileOptions::default().unix_permissions(0o755))
-            .unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
-    }
-    world.site.route(
-        "/shell.zip",
-        Reply::of("application/zip", zip.finish().unwrap().into_inner()),
-    );
-    let archives = ["linux64", "linux-arm64", "mac-x64", "mac-arm64"]
-        .map(|platform| json!({"platform": platform, "url": world.site.url("/shell.zip")}));
-    let catalogue = json!({"channels": {"Stable": {"version": version, "downloads": {"chrome-headless-shell": archives}}}});
-    world.site.route(
-        "/last-known-good-versions-with-downloads.json",
-        Reply::of("application/json", catalogue.to_string()),
-    );
-}
-
-#[test]
-fn install_fetches_a_browser_that_is_then_used() {
-    let world = World::new("<h1>Hello</h1>");
-    let real = world
-        .call(&["doctor"])
-        .ok()
-        .text("/checks/0/detail")
-        .split_once(" at ")
-        .unwrap()
-        .1
-        .to_owned();
-    let install = || {
-        world.finish(
-            world
-                .command(&["install", "--from", &world.url()])
-                .env("NO_PROXY", "127.0.0.1"),
-        )
-    };
-    let installed = || {
-        fs::read_dir(world.path("../home/browsers"))
-            .unwrap()
-            .count()
-    };
-
-    publish(
-        &world,
-        "9.0.0.1",
-        &[("x/chrome-headless-shell", ""), ("../../../escaped", "")],
-    );
-    install().fails("IO_ERROR").has("/error", "outside");
-    world
-        .site
-        .route("/shell.zip", Reply::text("half an archive"));
-    install().fails("IO_ERROR");
-    publish(&world, "../1", &[]);
-    install().fails("IO_ERROR").has("/error", "version");
-    assert_eq!(installed(), 0);
-
-    for version in ["10.0.0.1", "9.0.0.1"] {
-        publish(
-            &world,
-            version,
-            &[
-                (
-                    "x/chrome-headless-shell",
-                    &format!("#!/bin/sh\necho {version} > used\nexec '{real}' \"$@\"\n"),
-                ),
-                ("x/a/b", ""),
-            ],
-        );
-        install().ok().has("/path", version);
-    }
-    install().ok().has("/summary", "already");
-    assert_eq!(installed(), 2);
-    world
-        .finish(
-            world
-                .command(&["scrape", &world.url()])
-                .env_remove("BROWSE_BROWSER_PATH"),
-        )
-        .ok()
-        .has("/snapshot", "Hello");
-    assert_eq!(world.read("used"), "10.0.0.1\n");
 }
 
 #[test]

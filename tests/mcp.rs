@@ -241,11 +241,7 @@ fn calls_keep_their_order_and_a_long_one_can_be_cancelled() {
                 .contains("no page is open")
         );
     }
-    assert_eq!(
-        world.processes().len(),
-        usize::from(cfg!(target_os = "linux")),
-        "no browser has started"
-    );
+    assert_eq!(world.processes().len(), 1, "no browser has started");
     server.ok(json!([["open", world.url()]]));
     let endless = server.begin(
         "steps",

@@ -233,7 +233,9 @@ fn a_hung_page_leaves_the_toolbar_usable_and_a_dead_browser_ends_the_takeover() 
     dashboard.does(&["expect text .tab.current /second"]);
 
     let is_browser = |pid: &u32| {
-        let line = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let mut ps = std::process::Command::new("ps");
+        let listed = ps.args(["-ww", "-o", "args=", "-p", &pid.to_string()]);
+        let line = String::from_utf8(listed.output().unwrap().stdout).unwrap();
         line.contains("--remote-debugging-pipe") && !line.contains("--type=")
     };
     for process in agent.processes().into_iter().filter(is_browser) {

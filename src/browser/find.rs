@@ -3,6 +3,7 @@
 //! The headless shell is preferred unless a window is needed, because it starts in a third of the
 //! time that a full browser takes.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
@@ -57,7 +58,8 @@ pub(super) fn find(launch: &Launch) -> Result<PathBuf> {
     }
 }
 
-/// Returns every browser on this machine, but for `tried`, that `launch` would accept.
+/// Returns every browser on this machine, but for `tried`, that `launch` would accept. Snaps are
+/// left out.
 pub fn other_browsers(launch: &Launch, tried: &Path) -> Vec<PathBuf> {
     if launch.path.is_some() {
         return Vec::new();
@@ -77,7 +79,9 @@ pub fn other_browsers(launch: &Launch, tried: &Path) -> Vec<PathBuf> {
             .iter()
             .filter_map(|name| find_executable(Path::new(name))),
     );
-    found.retain(|program| program != tried);
+    // Several names may be links to one program.
+    let mut seen = HashSet::from([fs::canonicalize(tried).ok()]);
+    found.retain(|program| !is_snap(program) && seen.insert(fs::canonicalize(program).ok()));
     found
 }
 
@@ -90,6 +94,27 @@ pub fn browsers_folder() -> Result<PathBuf> {
 pub(super) fn is_shell(program: &Path) -> bool {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     name.replace('_', "-").contains("headless-shell")
+}
+
+/// Returns true if the program is a shell that `browse install` has downloaded.
+pub(super) fn is_downloaded(program: &Path) -> bool {
+    browsers_folder()
+        .ok()
+        .and_then(|folder| std::path::absolute(folder).ok())
+        .is_some_and(|folder| program.starts_with(folder))
+}
+
+/// Returns true if the program is a snap, or a script that starts one, as Ubuntu's
+/// `chromium-browser` is. A snap has a `/tmp` of its own and may not read hidden folders, so it
+/// loses downloads and cannot open a profile.
+pub fn is_snap(program: &Path) -> bool {
+    const MAX_SCRIPT_BYTES: u64 = 16 << 10;
+    let real = fs::canonicalize(program).unwrap_or_else(|_| program.into());
+    if real.starts_with("/snap") || real.ends_with("snap") {
+        return true;
+    }
+    fs::metadata(&real).is_ok_and(|found| found.len() <= MAX_SCRIPT_BYTES)
+        && fs::read_to_string(&real).is_ok_and(|script| script.contains("/snap/bin/"))
 }
 
 fn shell_will_do(launch: &Launch) -> bool {
@@ -106,13 +131,20 @@ fn search(launch: &Launch) -> Option<PathBuf> {
     {
         return Some(shell);
     }
-    match launch.brand {
+    let found = match launch.brand {
         Some(brand) => first_found(programs_of(brand)),
         // `headless_chrome` searches for every brand but Brave.
         None => headless_chrome::browser::default_executable()
             .ok()
             .or_else(|| first_found(programs_of(Brand::Brave))),
+    }?;
+    if is_snap(&found) {
+        return other_browsers(launch, &found)
+            .into_iter()
+            .next()
+            .or(Some(found));
     }
+    Some(found)
 }
 
 fn first_found(programs: &[&str]) -> Option<PathBuf> {

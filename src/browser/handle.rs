@@ -2,21 +2,24 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::find::{find, is_shell};
+use super::find::{find, is_downloaded, is_shell, other_browsers};
 use super::launch::Launch;
 use super::process::{Pipes, Process, cannot_start};
 use super::spare::{Recipe, TakenSpare};
-use super::{diagnose, switches};
+use super::{diagnose, switches, version};
 use crate::cdp::commands::{GetCommandLine, GetVersion};
 use crate::cdp::protocol::Browser::Close;
 use crate::cdp::protocol::Target::{FilterEntry, SetAutoAttach};
+use crate::cdp::replies::Version;
 use crate::cdp::{Connection, Done, Reply};
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
+use crate::platform::confinement;
 use crate::security::Enforcement;
 
 /// How long a spare that has been handed over gets to show that it is alive.
@@ -31,6 +34,10 @@ pub struct Browser {
     owner: Option<Owner>,
     /// The spare to start once this browser has gone.
     successor: Option<Recipe>,
+    /// The browser that was preferred to this one, and why it did not start.
+    passed_over: Option<(PathBuf, Error)>,
+    /// The major version of its Chromium, once it has answered.
+    major_version: OnceLock<u32>,
 }
 
 /// Who started the browser's process, and will end it.
@@ -55,25 +62,69 @@ pub fn announce_tabs(connection: &Connection) -> Reply<Done> {
 }
 
 impl Browser {
-    /// Starts the process, or takes a spare. It does not wait for a new process to answer, which
-    /// [`Self::attach`] does.
-    pub fn spawn(launch: &Launch, profile_lock: Option<&File>) -> Result<Self> {
+    /// Starts the browser that `launch` asks for. If that is left to us, and the one that we prefer
+    /// turns out not to start, the next on this machine takes its place, with the same sandbox.
+    ///
+    /// It may return before the browser has answered, which [`Self::attach`] waits for.
+    pub fn spawn(
+        launch: &Launch,
+        profile_lock: Option<&File>,
+        deadline: &Deadline,
+    ) -> Result<Self> {
         let program = find(launch)?;
-        if launch.headed && is_shell(&program) {
+        // The system's package manager sees to it that its own browsers can start.
+        let is_in_doubt = launch.path.is_none()
+            && (is_downloaded(&program) || confinement::apparmor_restricts_namespaces());
+        let preferred = Self::start(launch, &program, profile_lock);
+        if !is_in_doubt {
+            return preferred;
+        }
+        let failure = match preferred.and_then(|browser| browser.unless_exited(deadline)) {
+            Ok(browser) => return Ok(browser),
+            Err(failure) => failure,
+        };
+        for other in other_browsers(launch, &program) {
+            let started = Self::start(launch, &other, profile_lock);
+            if let Ok(mut browser) = started.and_then(|browser| browser.unless_exited(deadline)) {
+                browser.passed_over = Some((program, failure));
+                return Ok(browser);
+            }
+        }
+        Err(failure)
+    }
+
+    /// Waits for the browser to answer, and fails if it exits first. If the time runs out, the
+    /// caller's own wait reports that.
+    fn unless_exited(mut self, deadline: &Deadline) -> Result<Self> {
+        let reply = self.connection.root().send(GetVersion {});
+        match deadline.wait(|| reply.poll()) {
+            Ok(Ok(version)) => self.record_version(&version),
+            Ok(Err(_)) => {
+                self.successor = None;
+                return Err(self.launch_failure());
+            }
+            Err(_) => {}
+        }
+        Ok(self)
+    }
+
+    /// Starts the program, or takes a spare of it.
+    fn start(launch: &Launch, program: &Path, profile_lock: Option<&File>) -> Result<Self> {
+        if launch.headed && is_shell(program) {
             let message = format!("{} cannot open a window", program.display());
             return Err(Error::new(Code::LaunchFailed, message)
                 .hint("Leave out --headed, or name a full browser with --browser-path."));
         }
-        let recipe = Recipe::of(launch, &program);
+        let recipe = Recipe::of(launch, program);
         let mut browser = match recipe.as_ref().and_then(|it| Self::take_spare(launch, it)) {
             Some(spare) => spare,
             None => {
-                let switches = |scratch: &Path| switches::for_launch(launch, &program, scratch);
+                let switches = |scratch: &Path| switches::for_launch(launch, program, scratch);
                 let trust = |scratch: &Path, command: &mut _| {
                     super::certificates::install(launch, scratch, command)
                 };
-                let (process, pipes) = Process::spawn(&program, switches, trust, profile_lock)?;
-                Self::connect(launch, &program, Owner::Us(process), pipes)?
+                let (process, pipes) = Process::spawn(program, switches, trust, profile_lock)?;
+                Self::connect(launch, program, Owner::Us(process), pipes)?
             }
         };
         browser.successor = recipe;
@@ -99,13 +150,20 @@ impl Browser {
             enforcement: launch.enforcement(),
             owner: Some(owner),
             successor: None,
+            passed_over: None,
+            major_version: OnceLock::new(),
         })
     }
 
     /// Calls [`announce_tabs`], and waits for the browser to answer. Fails if the browser would
     /// not enforce the origin rules.
     pub fn attach(&self, deadline: &Deadline) -> Result<()> {
+        // The browser answers in order, so asking first adds no wait.
+        let version = self.connection.root().send(GetVersion {});
         self.await_first_reply(announce_tabs(&self.connection), deadline)?;
+        if let Some(Ok(version)) = version.poll() {
+            self.record_version(&version);
+        }
         self.check_command_line(deadline)
     }
 
@@ -133,12 +191,13 @@ impl Browser {
 
     /// Waits for the browser to start, and returns the major version of its Chromium.
     pub fn major_version(&self, deadline: &Deadline) -> Result<u32> {
+        if let Some(known) = self.major_version.get() {
+            return Ok(*known);
+        }
         let reply = self.connection.root().send(GetVersion {});
-        // The product reads as `HeadlessChrome/156.0.8078.159`.
-        let product = self.await_first_reply(reply, deadline)?.product;
-        let major = product.split(['/', '.']).nth(1);
-        major.and_then(|major| major.parse().ok()).ok_or_else(|| {
-            let message = format!("the browser gives its version as {product:?}");
+        let reply = self.await_first_reply(reply, deadline)?;
+        version::major(&reply).ok_or_else(|| {
+            let message = format!("the browser gives its version as {:?}", reply.product);
             Error::new(Code::LaunchFailed, message)
         })
     }
@@ -180,6 +239,32 @@ impl Browser {
         diagnose::exited(&self.program, &self.stderr_lines())
     }
 
+    /// Returns why the browser that was preferred to this one did not start, if there was one.
+    pub fn passed_over(&self) -> Option<&Error> {
+        self.passed_over.as_ref().map(|(_, failure)| failure)
+    }
+
+    /// Returns what a caller should know about this browser.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some((preferred, _)) = &self.passed_over {
+            warnings.push(format!(
+                "{} does not start, so {} was used. `browse doctor` prints the remedy.",
+                preferred.display(),
+                self.program.display()
+            ));
+        }
+        if let Some(too_old) = self
+            .major_version
+            .get()
+            .copied()
+            .and_then(version::unsupported)
+        {
+            warnings.push(format!("{too_old} {}", version::UPDATE_HINT));
+        }
+        warnings
+    }
+
     /// Returns true if the browser was a spare. That has a blank tab, whatever `Launch::no_tab` says.
     pub fn was_spare(&self) -> bool {
         matches!(self.owner, Some(Owner::Keeper(_)))
@@ -208,6 +293,12 @@ impl Browser {
         {
             Owner::Us(process) => process.temporary(),
             Owner::Keeper(spare) => &spare.temporary,
+        }
+    }
+
+    fn record_version(&self, reply: &Version) {
+        if let Some(major) = version::major(reply) {
+            let _ = self.major_version.set(major);
         }
     }
 

@@ -31,3 +31,10 @@ pub fn set_preferences(user_data: &Path, section: &str, values: &[(&str, Value)]
     let text = Value::from(preferences).to_string();
     write_atomic(&path, text.as_bytes(), Access::Private)
 }
+
+/// Leaves the spelling checker without a language. It would download a dictionary for each one as
+/// soon as a field is typed in.
+pub(super) fn turn_off_spelling(user_data: &Path) -> Result<()> {
+    let languages = [("dictionaries", json!([])), ("dictionary", json!(""))];
+    set_preferences(user_data, "spellcheck", &languages)
+}

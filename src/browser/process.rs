@@ -12,7 +12,7 @@ use std::time::Duration;
 use tracing::debug;
 
 use super::find::is_shell;
-use super::switches;
+use super::{environment, preferences, switches};
 use crate::deadline::{self, Deadline, lock};
 use crate::error::{Code, Error, Result};
 use crate::files::{self, TempFolder};
@@ -33,9 +33,9 @@ const HELPER_EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How often to look whether processes have exited, while something keeps stderr open.
 const EXIT_POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// The longest temporary folder in which a full browser can make its socket. It adds about 46
+/// The longest temporary folder in which a full browser can make its socket. It adds up to 53
 /// bytes, and the address of a socket holds 103 on some systems.
-const MAX_TMPDIR_BYTES: usize = 55;
+const MAX_TMPDIR_BYTES: usize = 50;
 
 /// How long a browser that failed to start gets to finish printing why.
 const FAILURE_OUTPUT_TIMEOUT: Duration = Duration::from_millis(500);
@@ -94,14 +94,17 @@ impl Process {
             program.display(),
             switches::redacted(&switches)
         );
+        if !is_shell(program)
+            && let Some(user_data) = switches::user_data(&switches)
+            && let Err(error) = preferences::turn_off_spelling(user_data)
+        {
+            debug!("the spelling checker stays on: {}", error.message);
+        }
+        let browser_temporary = short_temporary.as_ref().unwrap_or(&temporary).path();
         let mut command = Command::new(program);
         command
             .args(&switches)
-            .envs(switches::environment(&switches))
-            .env(
-                "TMPDIR",
-                short_temporary.as_ref().unwrap_or(&temporary).path(),
-            )
+            .envs(environment::variables(&switches, browser_temporary))
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped());

@@ -24,6 +24,7 @@ const COMMON: &[&str] = &[
     "--disable-updater-scheduler",
     "--disable-edgeupdater",
     "--disable-breakpad",
+    "--disable-domain-reliability",
     "--disable-field-trial-config",
     "--disable-search-engine-choice-screen",
     "--password-store=basic",
@@ -31,6 +32,15 @@ const COMMON: &[&str] = &[
     "--hide-crash-restore-bubble",
     // A page that declares no encoding is read as UTF-8, unless the browser detects another.
     "--blink-settings=defaultTextEncodingName=UTF-8",
+];
+
+/// The switches for a full browser. Its list of Google accounts, its push messaging and some of its
+/// update checks cannot be turned off. So they get port 1, which it refuses to connect to, even
+/// through a proxy. Pages reach Google's sites as usual.
+const FULL_BROWSER: &[&str] = &[
+    "--gaia-url=https://disabled.invalid:1",
+    "--gcm-checkin-url=https://disabled.invalid:1",
+    "--component-updater=url-source=https://disabled.invalid:1",
 ];
 
 /// The switches for a browser that steps drive.
@@ -88,9 +98,20 @@ const DISABLED_FEATURES: &[&str] = &[
     "AutofillServerCommunication",
     "NetworkTimeServiceQuerying",
     "Prerender2",
+    // These contact the search engine at start.
+    "AimEnabled",
+    "AimServerEligibilityEnabled",
+    "AimServerRequestOnStartupEnabled",
+    "PreconnectToSearch",
+    // On macOS each start makes a clone of Chrome.app, which only an orderly exit removes.
+    "MacAppCodeSignClone",
+    // On macOS, Edge would make the copy that we run the one that the system opens.
+    "msEdgeUpdateLaunchServicesPreferredVersion",
 ];
 
-const IN_PROCESS_GPU: &str = "--in-process-gpu";
+pub(super) const IN_PROCESS_GPU: &str = "--in-process-gpu";
+
+const USER_DATA: &str = "--user-data-dir=";
 
 const RESOLVER_RULES: &str = "--host-resolver-rules=";
 
@@ -112,6 +133,9 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
     } else {
         AUTOMATED
     });
+    if !is_shell(program) {
+        fixed.extend(FULL_BROWSER);
+    }
     if !launch.headed {
         fixed.extend(HEADLESS);
     }
@@ -120,7 +144,7 @@ pub(super) fn for_launch(launch: &Launch, program: &Path, scratch: &Path) -> Vec
 
     let mut switches: Vec<String> = fixed.into_iter().map(String::from).collect();
     let user_data = launch.user_data.as_deref().unwrap_or(scratch);
-    switches.push(format!("--user-data-dir={}", user_data.display()));
+    switches.push(format!("{USER_DATA}{}", user_data.display()));
     if launch.user_data.is_some() {
         switches.push(format!("--disk-cache-dir={}", scratch.display()));
     }
@@ -228,18 +252,12 @@ fn take_values(switches: &mut Vec<String>, prefix: &str) -> Vec<String> {
         .collect()
 }
 
-/// Returns the environment variable that a browser with these switches needs, if it needs one.
-///
-/// An in-process GPU thread sets `VK_ICD_FILENAMES` while other threads read the environment.
-/// Adding a variable reallocates the environment, which crashes one start in a few thousand.
-/// Replacing a variable that is already set does not.
-pub(super) fn environment(switches: &[String]) -> Option<(&'static str, &'static str)> {
-    const VULKAN_DRIVERS: &str = "VK_ICD_FILENAMES";
-    let has_gpu_thread = switches.iter().any(|switch| switch == IN_PROCESS_GPU);
-    if has_gpu_thread && std::env::var_os(VULKAN_DRIVERS).is_none() {
-        return Some((VULKAN_DRIVERS, "none"));
-    }
-    None
+/// Returns the profile's folder that [`for_launch`] named. One from the caller comes after it.
+pub(super) fn user_data(switches: &[String]) -> Option<&Path> {
+    let folder = switches
+        .iter()
+        .find_map(|switch| switch.strip_prefix(USER_DATA));
+    folder.map(Path::new)
 }
 
 /// Returns the switches as one line for the log, with the credentials in any URL masked.

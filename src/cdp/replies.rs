@@ -8,8 +8,11 @@ use super::ids::{ContextId, FrameId, LoaderId, ObjectId, SessionId, TabId};
 
 /// The browser's name and version.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Version {
     pub product: String,
+    #[serde(default)]
+    pub user_agent: String,
 }
 
 /// The reply to `Browser.getBrowserCommandLine`.

@@ -61,7 +61,7 @@ pub fn run(
         }
         OtherSubcommand::Install(install) => {
             settings.trust_certificates()?;
-            success("install", install.run(&deadline)?)
+            success("install", install.run(settings, &deadline)?)
         }
         OtherSubcommand::Doctor => {
             settings.trust_certificates()?;

@@ -18,7 +18,7 @@ pub fn spawn_for_profile(
     deadline: &Deadline,
 ) -> Result<(Browser, Option<String>)> {
     let needed = lease.oldest_safe_browser();
-    let browser = Browser::spawn(launch, lease.lock())?;
+    let browser = Browser::spawn(launch, lease.lock(), deadline)?;
     let version = browser.major_version(deadline)?;
     if version >= needed {
         lease.record_browser(version)?;
@@ -33,7 +33,7 @@ pub fn spawn_for_profile(
             ..launch.clone()
         };
         // One that does not start is of no more use than one that is too old.
-        if let Ok(browser) = Browser::spawn(&other, lease.lock())
+        if let Ok(browser) = Browser::spawn(&other, lease.lock(), deadline)
             && let Ok(version) = browser.major_version(deadline)
             && version >= needed
         {
@@ -49,7 +49,7 @@ pub fn spawn_for_profile(
     );
     if lease.lock().is_none() {
         let warning = format!("Pages may find their IndexedDB empty: {cause}");
-        return Ok((Browser::spawn(launch, None)?, Some(warning)));
+        return Ok((Browser::spawn(launch, None, deadline)?, Some(warning)));
     }
     let message = format!("an older browser could erase the profile's IndexedDB: {cause}");
     Err(Error::new(Code::LaunchFailed, message).hint(

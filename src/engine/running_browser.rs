@@ -102,7 +102,7 @@ impl RunningBrowser {
                 (browser, warning) = spawn_for_profile(&launch, lease, &deadline)?;
                 (Arc::new(browser), None)
             }
-            (None, None) => (Arc::new(Browser::spawn(&launch, None)?), None),
+            (None, None) => (Arc::new(Browser::spawn(&launch, None, &deadline)?), None),
         };
         let downloads = browser.temporary().join("downloads");
         let tabs = Tabs::watch(browser.connection(), config, downloads);
@@ -126,7 +126,7 @@ impl RunningBrowser {
         if let Some(lease) = &lease {
             page.storage().load_profile(lease)?;
         }
-        if let Some(warning) = warning {
+        for warning in browser.warnings().into_iter().chain(warning) {
             page.warn(warning);
         }
         match (&extras.state, &context) {

@@ -61,7 +61,7 @@ impl SharedBrowser {
     }
 
     fn start(&self, launch: &Launch, deadline: &Deadline) -> Result<Running> {
-        let browser = Arc::new(Browser::spawn(launch, None)?);
+        let browser = Arc::new(Browser::spawn(launch, None, deadline)?);
         browser.attach(deadline)?;
         let mut shared_context = None;
         if self.shares_context {

@@ -26,8 +26,12 @@ pub struct TempFolder {
 impl TempFolder {
     /// Creates a folder in the system's temporary folder.
     pub fn on_disk() -> Result<Self> {
-        Self::under(&std::env::temp_dir())
-            .map_err(|error| error.hint("Point TMPDIR at a folder that can be written."))
+        Self::under(&std::env::temp_dir()).map_err(|error| {
+            error.hint(
+                "Point TMPDIR at a folder that can be written. If an agent's sandbox has none, ask \
+                 your user to let `browse` run outside it.",
+            )
+        })
     }
 
     /// Creates a folder on a memory-backed file system if one has room, or else on disk.

@@ -26,7 +26,8 @@ pub enum Body {
 
 impl Body {
     pub const TOO_LARGE: Self = Self::Missing("it is larger than 4 MiB");
-    const UNAVAILABLE: Self = Self::Missing("the browser did not keep it");
+    const UNAVAILABLE: Self =
+        Self::Missing("the browser did not keep it (before Chromium 145, none outlasts its page)");
 
     /// Reads a body as the protocol returns it. `base64` is the reply's `base64Encoded`.
     pub fn decode(data: &str, base64: bool) -> Self {

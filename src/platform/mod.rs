@@ -1,4 +1,5 @@
 //! Code that depends on the operating system.
 
+pub mod confinement;
 pub mod descriptors;
 pub mod unix;

@@ -169,21 +169,8 @@ pub fn on_stop_signal(mut handler: impl FnMut(i32) + Send + 'static) -> io::Resu
     Ok(())
 }
 
-/// Describes the namespaces and filters that confine this process, as far as the system tells. Two
-/// processes in different sandboxes get different lists.
-pub fn restrictions() -> Vec<String> {
-    let mut found = Vec::new();
-    for name in ["mnt", "net", "pid", "user"] {
-        let namespace = fs::read_link(format!("/proc/self/ns/{name}"));
-        found.extend(namespace.map(|link| link.display().to_string()));
-    }
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    for line in status.lines() {
-        if line.starts_with("Seccomp") || line.starts_with("NoNewPrivs") {
-            found.push(line.into());
-        }
-    }
-    found
+pub fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
 }
 
 pub fn is_root() -> bool {
@@ -192,8 +179,7 @@ pub fn is_root() -> bool {
 
 /// Returns true if the path is a folder that this user owns, and not a link to one.
 pub fn is_own_folder(path: &Path) -> bool {
-    fs::symlink_metadata(path)
-        .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw())
+    fs::symlink_metadata(path).is_ok_and(|found| found.is_dir() && found.uid() == user_id())
 }
 
 pub fn is_executable(path: &Path) -> bool {
@@ -219,6 +205,11 @@ pub fn create_file(path: &Path, access: Access) -> io::Result<File> {
         .create_new(true)
         .mode(access.permissions().mode())
         .open(path)
+}
+
+/// Creates a symbolic link at `path`, and fails if anything is there already.
+pub fn create_link(path: &Path, target: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
 }
 
 /// Fills `buffer` from a place in a file, which several readers may share.

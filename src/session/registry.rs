@@ -20,6 +20,7 @@ use chrono::NaiveTime;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result, shorten};
 use crate::files::data_folder;
+use crate::platform::confinement::{OUTER_SANDBOX_HINT, is_sandbox_refusal};
 use crate::platform::unix::{self, Access, Listener, Socket};
 use crate::profile::Name;
 
@@ -146,7 +147,13 @@ impl SessionFiles {
     /// Creates the sessions folder and locks it. No other call starts or removes a session until
     /// the returned file is dropped.
     pub fn lock(&self) -> Result<File> {
-        let failed = |cause| Error::io("lock", &self.folder, cause);
+        let failed = |cause: io::Error| {
+            let error = Error::io("lock", &self.folder, &cause);
+            if is_sandbox_refusal(&cause) {
+                return error.hint(OUTER_SANDBOX_HINT);
+            }
+            error
+        };
         unix::create_private_folder(&self.folder).map_err(failed)?;
         if !unix::is_own_folder(&self.folder) {
             let error = Error::io("use", &self.folder, "it is not a folder of this user's");
@@ -193,12 +200,16 @@ impl SessionFiles {
         self.remove();
         if let Err(cause) = self.spawn_daemon() {
             self.remove();
+            let hint = if cause.downcast_ref().is_some_and(is_sandbox_refusal) {
+                OUTER_SANDBOX_HINT
+            } else {
+                "Point BROWSE_HOME at a local folder with a short path."
+            };
             let cause = cause.context(format!(
                 "cannot start a session in {}",
                 self.folder.display()
             ));
-            return Err(Error::from_anyhow(Code::IoError, cause)
-                .hint("Point BROWSE_HOME at a local folder with a short path."));
+            return Err(Error::from_anyhow(Code::IoError, cause).hint(hint));
         }
         Ok(())
     }

@@ -7,13 +7,14 @@ use anyhow::Context;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::browser::Browser;
+use crate::browser::{Browser, Launch, SNAP_HINT, is_snap, version};
 use crate::cdp::commands::GetVersion;
+use crate::cdp::replies::Version;
 use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::{TempFolder, data_folder};
-use crate::platform::unix;
+use crate::platform::{confinement, unix};
 use crate::profile::Profile;
 
 /// One of the `checks` in the result.
@@ -33,7 +34,7 @@ enum Status {
     },
     Warning {
         detail: String,
-        hint: &'static str,
+        hint: String,
     },
     Failed {
         detail: String,
@@ -48,18 +49,25 @@ impl Status {
         }
     }
 
-    fn warning(detail: impl ToString, hint: &'static str) -> Self {
+    fn warning(detail: impl ToString, hint: &str) -> Self {
         Self::Warning {
             detail: detail.to_string(),
-            hint,
+            hint: hint.into(),
         }
     }
 }
 
 /// Runs every check. Returns them all, and the error of the first one that failed.
 pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Check>, Option<Error>) {
-    let outcomes = [
-        ("browser", check_browser(settings, deadline)),
+    let launch = settings.launch();
+    let started = try_browser(&launch, settings, deadline);
+    let version = started
+        .as_ref()
+        .ok()
+        .map(|(_, version)| check_version(version));
+    let browser = started.map(|(browser, version)| check_browser(&browser, &version, &launch));
+    let mut outcomes = vec![
+        ("browser", browser),
         ("sandbox", Ok(check_sandbox(settings))),
         ("temporary folder", check_temporary_folder()),
         ("output folder", check_writable(&settings.output_dir)),
@@ -70,6 +78,7 @@ pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Check>, Option<
         ("profile", check_profile(settings)),
         ("command", Ok(check_command_on_path())),
     ];
+    outcomes.extend(version.map(|status| ("version", Ok(status))));
     let mut checks = Vec::new();
     let mut first_failure = None;
     for (name, outcome) in outcomes {
@@ -89,20 +98,53 @@ pub fn examine(settings: &Settings, deadline: &Deadline) -> (Vec<Check>, Option<
     (checks, first_failure)
 }
 
-fn check_browser(settings: &Settings, deadline: &Deadline) -> Result<Status> {
-    let launch = settings.launch();
-    let browser = Browser::spawn(&launch, None)?;
+/// Starts a browser, and returns it once it has answered.
+pub(super) fn try_browser(
+    launch: &Launch,
+    settings: &Settings,
+    deadline: &Deadline,
+) -> Result<(Browser, Version)> {
+    let deadline = deadline.step(settings.launch_timeout());
+    let browser = Browser::spawn(launch, None, &deadline)?;
     let reply = browser.connection().root().send(GetVersion {});
-    let version = browser.await_first_reply(reply, &deadline.step(settings.launch_timeout()))?;
-    browser.check_command_line(&deadline.step(settings.launch_timeout()))?;
+    let version = browser.await_first_reply(reply, &deadline)?;
+    browser.check_command_line(&deadline)?;
+    Ok((browser, version))
+}
+
+fn check_browser(browser: &Browser, version: &Version, launch: &Launch) -> Status {
     let detail = format!("{} at {}", version.product, browser.program().display());
-    if launch.headed || browser.is_shell() {
-        return Ok(Status::ok(detail));
+    if let Some(failure) = browser.passed_over() {
+        let detail = format!("{detail}, because {}", failure.message);
+        return Status::warning(detail, failure.hint.as_deref().unwrap_or_default());
     }
-    Ok(Status::warning(
-        detail,
-        "The headless shell starts several times faster: run `browse install`.",
-    ))
+    if is_snap(browser.program()) {
+        return Status::warning(detail, SNAP_HINT);
+    }
+    if launch.headed || browser.is_shell() {
+        return Status::ok(detail);
+    }
+    let hint = if confinement::apparmor_restricts_namespaces() {
+        "The headless shell starts several times faster. To use it, run `browse install`, and then \
+         the command for AppArmor that it prints, which needs sudo."
+    } else {
+        "The headless shell starts several times faster: run `browse install`."
+    };
+    Status::warning(detail, hint)
+}
+
+fn check_version(reply: &Version) -> Status {
+    let Some(major) = version::major(reply) else {
+        let hint = format!(
+            "Check that it is Chromium {} or later.",
+            version::OLDEST_SUPPORTED
+        );
+        return Status::warning(format!("unknown: {}", reply.product), &hint);
+    };
+    match version::limits(major) {
+        Some(limits) => Status::warning(limits, version::UPDATE_HINT),
+        None => Status::ok(format!("Chromium {major} has all that browse uses")),
+    }
 }
 
 /// Says whether the sandbox is on. If the system refuses it, the browser's check is the one that

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use serde_json::{Value, json};
 
+use super::doctor::try_browser;
 use super::shell_download::{self, Release};
 use super::skills;
-use crate::browser::{INSTALLED_SHELL, browsers_folder};
+use crate::browser::{INSTALLED_SHELL, Launch, browsers_folder};
+use crate::config::Settings;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error, Result};
 use crate::files::TempFolder;
@@ -35,11 +37,11 @@ pub struct Install {
 
 impl Install {
     /// Installs what the arguments ask for, and returns the fields of the result.
-    pub fn run(&self, deadline: &Deadline) -> Result<Value> {
+    pub fn run(&self, settings: &Settings, deadline: &Deadline) -> Result<Value> {
         let outcome = if self.skills {
             self.install_skills()
         } else {
-            self.install_shell(deadline)
+            self.install_shell(settings, deadline)
         };
         outcome.map_err(|error| Error::from_anyhow(Code::IoError, error))
     }
@@ -53,7 +55,7 @@ impl Install {
         Ok(skills::install(&base)?)
     }
 
-    fn install_shell(&self, deadline: &Deadline) -> anyhow::Result<Value> {
+    fn install_shell(&self, settings: &Settings, deadline: &Deadline) -> anyhow::Result<Value> {
         let release = shell_download::latest_release(&self.from, deadline)?;
         let version = &release.version;
         let browsers = browsers_folder()?;
@@ -64,10 +66,31 @@ impl Install {
             install_release(&release, &browsers, deadline)?;
             "is now installed"
         };
-        let summary = format!(
-            "The headless shell {version} {status}. `browse doctor` checks that it starts."
-        );
-        Ok(json!({"summary": summary, "version": version, "path": program}))
+        let installed = format!("The headless shell {version} {status}");
+        let mut fields = json!({"version": version, "path": program});
+        let launch = Launch {
+            headed: false,
+            ..settings.launch()
+        };
+        let only_the_shell = Launch {
+            path: Some(program),
+            ..launch.clone()
+        };
+        let Err(failure) = try_browser(&only_the_shell, settings, deadline) else {
+            fields["summary"] = format!("{installed}, and it starts.").into();
+            return Ok(fields);
+        };
+        // The shell is kept either way, because it will start once the hint has been followed.
+        deadline.check()?;
+        let Ok((other, _)) = try_browser(&launch, settings, deadline) else {
+            let context = format!("the headless shell {version} {status}, but does not start");
+            return Err(failure.context(context).into());
+        };
+        let other = other.program().display();
+        fields["summary"] = format!("{installed}, but does not start. Calls use {other}.").into();
+        fields["warnings"] =
+            Vec::from_iter([Some(failure.message), failure.hint].into_iter().flatten()).into();
+        Ok(fields)
     }
 }
 

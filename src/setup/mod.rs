@@ -4,6 +4,7 @@ mod doctor;
 mod install;
 mod shell_download;
 mod skills;
+mod unpack;
 
 pub use doctor::examine;
 pub use install::Install;

@@ -1,29 +1,25 @@
-//! Downloads and unpacks the headless shell of Chrome for Testing.
+//! Downloads the headless shell of Chrome for Testing.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::fs::File;
+use std::io::{BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Deserialize;
-use zip::ZipArchive;
 
+use super::unpack::{MAX_ARCHIVE_BYTES, unpack};
 use crate::browser::INSTALLED_SHELL;
 use crate::deadline::Deadline;
 use crate::error::{Code, Error};
 use crate::http;
-use crate::platform::unix::{self, Access};
 
 /// The name of the document that lists each channel's version and archives.
 const CATALOGUE_FILE: &str = "last-known-good-versions-with-downloads.json";
 
 const MAX_CATALOGUE_BYTES: u64 = 16 << 20;
-
-/// The limit on an archive, packed or unpacked. It is far more than any browser needs.
-const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 
 /// The longest that one request may take, even if the call has no deadline.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -144,47 +140,6 @@ fn download(url: &str, path: &Path, deadline: &Deadline) -> anyhow::Result<()> {
         file.write_all(&chunk[..length])
             .with_context(cannot_write)?;
     }
-}
-
-/// Unpacks an archive under `destination`, and returns the folder that holds the shell. It refuses
-/// links, and paths that lead out of `destination`.
-fn unpack(archive: &Path, destination: &Path) -> anyhow::Result<PathBuf> {
-    let mut zip = ZipArchive::new(File::open(archive)?)?;
-    let mut bytes_left = MAX_ARCHIVE_BYTES;
-    let mut shell_folder = None;
-    for index in 0..zip.len() {
-        let mut entry = zip.by_index(index)?;
-        let path = match entry.enclosed_name() {
-            Some(name) if is_plain_path(&name) && !entry.is_symlink() => destination.join(name),
-            _ => bail!("entry {index} is a link, or would land outside the folder"),
-        };
-        if entry.is_dir() {
-            continue;
-        }
-        let folder = path.parent().unwrap_or(destination);
-        let is_shell = path.ends_with(INSTALLED_SHELL);
-        let is_executable = is_shell || entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
-        let access = if is_executable {
-            Access::Executable
-        } else {
-            Access::WorldReadable
-        };
-        bytes_left -= fs::create_dir_all(folder)
-            .and_then(|()| unix::create_file(&path, access))
-            .and_then(|mut file| io::copy(&mut entry.by_ref().take(bytes_left), &mut file))
-            .with_context(|| format!("cannot extract {}", path.display()))?;
-        ensure!(bytes_left > 0, "it unpacks to more than 2 GiB");
-        if is_shell && shell_folder.is_none() {
-            shell_folder = Some(folder.to_owned());
-        }
-    }
-    shell_folder.with_context(|| format!("it holds no {INSTALLED_SHELL}"))
-}
-
-/// Returns true if the path is relative and has no `.` or `..` in it.
-fn is_plain_path(path: &Path) -> bool {
-    path.components()
-        .all(|part| matches!(part, Component::Normal(_)))
 }
 
 fn download_failed(url: &str, cause: anyhow::Error) -> anyhow::Error {

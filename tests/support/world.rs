@@ -230,8 +230,22 @@ impl World {
             .collect()
     }
 
-    /// Returns the processes whose current directory is the working folder. It reads `/proc`, so it finds none on macOS.
+    /// Returns the processes whose current directory is the working folder, as `lsof` finds them.
+    pub fn processes_by_lsof(&self) -> Vec<u32> {
+        let listed = Command::new("lsof")
+            .args(["-t", "-a", "-d", "cwd", "--"])
+            .arg(&self.cwd)
+            .output()
+            .expect("lsof, which scripts/test installs");
+        let ids = String::from_utf8_lossy(&listed.stdout);
+        ids.lines().map(|id| id.parse().unwrap()).collect()
+    }
+
+    /// Returns the processes whose current directory is the working folder. `/proc` is quicker, but only Linux has it.
     pub fn processes(&self) -> Vec<u32> {
+        if !cfg!(target_os = "linux") {
+            return self.processes_by_lsof();
+        }
         let ours = |entry: &fs::DirEntry| {
             fs::read_link(entry.path().join("cwd")).is_ok_and(|cwd| cwd == self.cwd)
         };

@@ -18,8 +18,8 @@ use crate::browser::process::Pipes;
 use crate::browser::switches;
 use crate::deadline::{self, Deadline};
 use crate::http::hex;
-use crate::platform::descriptors;
-use crate::platform::unix::{self, Socket};
+use crate::platform::unix::Socket;
+use crate::platform::{confinement, descriptors};
 
 /// The variables that a shell changes by itself. A spare is started without them.
 const SHELL_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
@@ -83,7 +83,13 @@ impl Recipe {
         });
         let all = format!(
             "{:?}",
-            (&switches, &folder, variables, files, unix::restrictions())
+            (
+                &switches,
+                &folder,
+                variables,
+                files,
+                confinement::restrictions()
+            )
         );
         Some(Self {
             program: program.into(),

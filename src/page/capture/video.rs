@@ -5,6 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use crate::browser::version::FIRST_WITH_VIDEO;
 use crate::cdp::commands::{
     CaptureViewport, ReadStream, StartScreenRecording, StopScreenRecording,
 };
@@ -157,7 +158,9 @@ fn explain_refusal(error: Error) -> Error {
         Code::ActionFailed,
         "this browser is too old to record video",
     )
-    .hint("Use Chromium 153 or later. `trace start` records frames in any version.")
+    .hint(format!(
+        "Use Chromium {FIRST_WITH_VIDEO} or later. `trace start` records frames in any version."
+    ))
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 //! Sends real key events, and remembers which modifier keys are down. Text goes through
 //! `text_entry.rs`.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use super::approval::{Activation, Approval, Confirm};
 use super::keys::{Chord, Key, Modifiers};
+use super::mac_editing;
 use super::secret_policy::{self, SecretEntryPolicy};
-use crate::cdp::commands::DispatchKeyEvent;
+use crate::cdp::commands::{DispatchKeyEvent, GetVersion};
 use crate::cdp::{Done, Reply};
 use crate::deadline::lock;
 use crate::error::Result;
@@ -21,6 +22,8 @@ pub struct KeyboardMemory {
     modifiers: Mutex<Modifiers>,
     /// The keys that `keydown` steps have left down.
     left_down: Mutex<Vec<Key>>,
+    /// Whether the browser says that it is on macOS, once it has been asked.
+    claims_macos: OnceLock<bool>,
 }
 
 /// The keyboard of the current tab.
@@ -195,8 +198,38 @@ impl<'a> Keyboard<'a> {
         self.approve_down(key)?;
         let session = self.tab.session()?;
         let held = Modifiers(self.modifiers().0 | key.modifier());
+        let mut event = key_event(key, held, KeyMotion::Down);
+        event.commands.extend(self.editing_command(key, held)?);
         self.set_modifiers(held);
-        Ok(session.send(key_event(key, held, KeyMotion::Down)))
+        Ok(session.send(event))
+    }
+
+    /// Returns the edit that the event for a key going down has to name, if the browser would not
+    /// make it by itself.
+    pub(super) fn editing_command(
+        &self,
+        key: &Key,
+        held: Modifiers,
+    ) -> Result<Option<&'static str>> {
+        match mac_editing::command(&key.code, held) {
+            Some(command) if self.may_be_on_macos()? => Ok(Some(command)),
+            _ => Ok(None),
+        }
+    }
+
+    /// Returns true if we are on macOS, or the browser says that it is, as one that we attached to
+    /// may be. A browser elsewhere makes a named edit in place of its own, so a wrong guess is safe.
+    fn may_be_on_macos(&self) -> Result<bool> {
+        if cfg!(target_os = "macos") {
+            return Ok(true);
+        }
+        if let Some(known) = self.memory.claims_macos.get() {
+            return Ok(*known);
+        }
+        let root = self.tab.session()?.connection().root();
+        let version = root.call(GetVersion {}, self.tab.deadline)?;
+        let claims_macos = version.user_agent.contains("Macintosh");
+        Ok(*self.memory.claims_macos.get_or_init(|| claims_macos))
     }
 
     fn send_up(&self, key: &Key) -> Result<Reply<Done>> {
@@ -270,7 +303,6 @@ fn key_event(key: &Key, held: Modifiers, motion: KeyMotion) -> DispatchKeyEvent 
 pub(super) fn literal_key_event(key: &Key, held: Modifiers, motion: KeyMotion) -> DispatchKeyEvent {
     let is_down = motion == KeyMotion::Down;
     let text = key.text.filter(|_| is_down && !held.makes_shortcut());
-    let command = editing_command(&key.code, held).filter(|_| is_down);
     DispatchKeyEvent {
         r#type: match (motion, text) {
             (KeyMotion::Down, Some(_)) => "keyDown",
@@ -283,23 +315,6 @@ pub(super) fn literal_key_event(key: &Key, held: Modifiers, motion: KeyMotion) -
         windows_virtual_key_code: key.number,
         location: 0,
         text: text.map(String::from),
-        commands: Vec::from_iter(command),
-    }
-}
-
-/// Returns the edit that a shortcut stands for on macOS. There the system makes that translation,
-/// not the browser, so the event has to name the edit.
-fn editing_command(code: &str, held: Modifiers) -> Option<&'static str> {
-    if !cfg!(target_os = "macos") || held.0 & (Modifiers::META | Modifiers::CONTROL) == 0 {
-        return None;
-    }
-    match code {
-        "KeyA" => Some("selectAll"),
-        "KeyC" => Some("copy"),
-        "KeyV" => Some("paste"),
-        "KeyX" => Some("cut"),
-        "KeyZ" if held.0 & Modifiers::SHIFT == 0 => Some("undo"),
-        "KeyZ" => Some("redo"),
-        _ => None,
+        commands: Vec::new(),
     }
 }

@@ -280,7 +280,12 @@ impl<'a> Manual<'a> {
         if !cfg!(target_os = "macos") && is_edit && modifiers & Modifiers::META != 0 {
             modifiers = (modifiers & !Modifiers::META) | Modifiers::CONTROL;
         }
-        let command = literal_key_event(&event.to_key(), Modifiers(modifiers), motion);
+        let (key, held) = (event.to_key(), Modifiers(modifiers));
+        let mut command = literal_key_event(&key, held, motion);
+        if event.down {
+            let edit = self.keyboard.editing_command(&key, held)?;
+            command.commands.extend(edit);
+        }
         let reply = self.tab.session()?.send(command);
         self.tab.await_input([reply])
     }

@@ -20,6 +20,7 @@ pub mod forms;
 mod held;
 pub mod keyboard;
 pub mod keys;
+mod mac_editing;
 pub mod manual;
 mod manual_recording;
 pub mod manual_toolbar;

@@ -3,7 +3,12 @@
 use crate::error::{Cause, Code, Error, shorten};
 
 /// A part of the browser's error name, and what to do about it.
-const HINTS: [(&str, &str); 9] = [
+const HINTS: [(&str, &str); 10] = [
+    (
+        "ERR_INTERNET_DISCONNECTED",
+        "There is no network here. In an agent's sandbox, ask your user to allow the network, or \
+         to let `browse` run outside the sandbox.",
+    ),
     (
         "ERR_PROXY_CERT",
         "The proxy's certificate is not trusted. Name its issuer's with --ca-cert.",

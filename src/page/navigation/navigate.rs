@@ -7,7 +7,8 @@ use super::errors::{http_error, navigation_failed, no_answer};
 use super::load::{self, LoadState};
 use super::visit::{self, Visit};
 use super::{first_tab, settle};
-use crate::cdp::commands::{GetNavigationHistory, Navigate, Reload};
+use crate::browser::version;
+use crate::cdp::commands::{GetNavigationHistory, GetVersion, Navigate, Reload};
 use crate::cdp::protocol::Page::{NavigateToHistoryEntry, StopLoading};
 use crate::cdp::replies::Navigated;
 use crate::error::{Code, Error, Result};
@@ -267,7 +268,21 @@ impl<'a> Navigation<'a> {
         {
             return error.context(format_args!("{url} redirects"));
         }
-        navigation_failed(url, &format!("{ABORTED}: it sent no page"))
+        let error = navigation_failed(url, &format!("{ABORTED}: it sent no page"));
+        match self.unsupported_browser() {
+            Some(too_old) => error.hint(format!(
+                "The URL may be a download. {too_old} {}",
+                version::UPDATE_HINT
+            )),
+            None => error,
+        }
+    }
+
+    /// Returns a sentence that says so, if the browser is older than any that is supported.
+    fn unsupported_browser(&self) -> Option<String> {
+        let root = self.tab.session().ok()?.connection().root();
+        let reply = root.call(GetVersion {}, self.tab.deadline).ok()?;
+        version::unsupported(version::major(&reply)?)
     }
 
     fn await_commit(&self, count_before: u64) -> Result<()> {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::browser::version::OLDEST_SUPPORTED;
 use crate::cdp::replies::Evaluated;
 use crate::cdp::{Reply, repair_surrogates};
 use crate::error::{Cause, Code, Error, Result};
@@ -57,6 +58,10 @@ fn decode<T: DeserializeOwned>(evaluated: Evaluated) -> Result<T> {
             Code::Internal,
             format!("a script of browse failed in the page: {cause}"),
         )
+        .hint(format!(
+            "Check with `browse doctor` that the browser is Chromium {OLDEST_SUPPORTED} or later. If \
+             it is, this is a fault in browse. Please report it with the request."
+        ))
     };
     if let Some(exception) = &evaluated.exception_details {
         return Err(internal(exception_message(exception)));
