@@ -244,7 +244,7 @@ settings! {
         pub cdp_header: Vec<Header>
             => { scope: Fixed, found_file: Never, guardrail: Unrelated, sensitivity: HeaderValue },
 
-        /// Use the page of a paused Playwright test, which goes on when the session closes
+        /// Use the page of a paused Playwright test. The test resumes when the session closes
         #[arg(long, value_name = "ID", value_parser = Endpoint::of_paused_test)]
         #[arg(help_heading = SESSIONS)]
         pub attach: Option<Endpoint>

@@ -24,8 +24,8 @@ pub enum ProfileAction {
     Delete(Named),
     /// Write a profile's cookies and localStorage to a private file, as Playwright's storageState
     Export(Transfer),
-    /// Add a storageState file or a Netscape cookies.txt to a profile, which is made if need be.
-    /// With --cdp and --domain, copy those sites' login from a running browser
+    /// Add a storageState file or a Netscape cookies.txt to a profile, creating the profile if
+    /// needed. With --cdp and --domain, copy those sites' login from a running browser
     Import(Import),
 }
 

@@ -19,7 +19,7 @@ impl FromStr for Site {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected a host, as example.com or localhost:3000";
+        const EXPECTED: &str = "expected a host, such as example.com or localhost:3000";
         let text = text.trim();
         let address = text.split_once("://").map_or(text, |(_, rest)| rest);
         let address = address.trim_start_matches("*.").trim_start_matches('.');

@@ -11,7 +11,7 @@ const HINTS: [(&str, &str); 10] = [
     ),
     (
         "ERR_PROXY_CERT",
-        "The proxy's certificate is not trusted. Name its issuer's with --ca-cert.",
+        "The proxy's certificate is not trusted. Give its issuer's certificate with --ca-cert.",
     ),
     (
         "ERR_TUNNEL",
@@ -19,7 +19,8 @@ const HINTS: [(&str, &str); 10] = [
     ),
     (
         "ERR_CERT",
-        "The site's certificate is not trusted. Name its issuer's with --ca-cert, or accept any with --insecure.",
+        "The site's certificate is not trusted. Give its issuer's certificate with --ca-cert, or \
+         accept any with --insecure.",
     ),
     (
         "ERR_SSL",

@@ -55,8 +55,8 @@ pub fn read_site_logins(
     }
     let nothing = format!("has no cookies or localStorage of {}", missing.join(", "));
     if missing.len() == sites.len() {
-        let hint = "Log in there first, in a window that is not private. Of several browser \
-                    profiles, only the default one is read.";
+        let hint = "Log in there first, in a window that is not private. If the browser has \
+             several profiles, only the default one is read.";
         return Err(Error::new(Code::ActionFailed, format!("the browser {nothing}")).hint(hint));
     }
     if !missing.is_empty() {
