@@ -362,6 +362,32 @@ fn upload_answers_the_file_system_picker() {
 }
 
 #[test]
+fn a_file_saved_through_the_file_system_picker_is_downloaded() {
+    let world = World::new(
+        r#"<button id=parts>Save</button><button id=piped>Export</button><script>
+        const open = async (suggestedName) => (await showSaveFilePicker({suggestedName})).createWritable();
+        parts.onclick = async () => {
+          const file = await open('parts.csv');
+          await file.write('a,b\n');
+          await file.write(new TextEncoder().encode('1,2 and more'));
+          await file.write({type: 'write', position: 2, data: 'c'});
+          await file.truncate(7);
+          await file.seek(7);
+          await file.write(new Blob(['\n']));
+          await file.close();
+        };
+        piped.onclick = async () => new Response('café').body.pipeTo(await open('piped.txt'));
+        </script>"#,
+    );
+    world
+        .steps(&["click #piped", "wait --download", "click #parts"])
+        .ok()
+        .has("/results/2/effects/downloads", "parts.csv");
+    assert_eq!(world.read("output/parts.csv"), "a,c\n1,2\n");
+    assert_eq!(world.read("output/piped.txt"), "café");
+}
+
+#[test]
 fn a_floating_label_is_no_choice_and_a_choice_that_fades_in_is_one() {
     let world = World::new(
         r#"<style>[role=combobox]{position:relative;height:40px} b{position:absolute}

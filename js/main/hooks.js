@@ -16,6 +16,7 @@ import { followsDrags, followsKeys, showListeners } from "./hooks/listeners.js";
 import { listen, removePatches } from "./hooks/patch.js";
 import { beginAction } from "./hooks/polls.js";
 import { holdLong, holdShort, watchPress } from "./hooks/press-timers.js";
+import { answerSavePickers } from "./hooks/save-picker.js";
 import { quiet, settled } from "./hooks/settle.js";
 import { shareClosedRoots, shareRoot } from "./hooks/shadow-roots.js";
 import { trackTimers } from "./hooks/timers.js";
@@ -58,5 +59,6 @@ if (!(HOOKS_KEY in window)) {
   shareClosedRoots();
   shareInternals();
   answerFilePickers();
+  answerSavePickers();
   interceptResizes();
 }
