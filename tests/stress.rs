@@ -1,11 +1,8 @@
 //! Many calls at once, and pages and disks that misbehave. Each gives one clear result.
 
 use std::collections::HashSet;
-use std::os::unix::fs::symlink;
 
-use serde_json::json;
-
-use crate::support::{Reply, Run, World};
+use crate::support::{Reply, World};
 
 #[test]
 fn simultaneous_calls_leave_only_their_results() {
@@ -70,6 +67,12 @@ fn assert_calls_leave_only_results(Load { calls, at_once }: Load) {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_and_a_folder_that_takes_no_file_are_errors() {
+    use std::os::unix::fs::symlink;
+
+    use serde_json::json;
+
+    use crate::support::Run;
+
     let world = World::new("<button onclick=hit('sent')>Send</button>");
     world.write("output/.keep", "");
     symlink("/dev/full", world.path("output/page.png")).unwrap();
