@@ -287,15 +287,25 @@ impl Deadline {
         end: Instant,
         mut check: impl FnMut() -> Option<T>,
     ) -> Result<Option<T>> {
+        let mut found = None;
+        self.wait_while(end, &mut || {
+            found = check();
+            found.is_none()
+        })?;
+        Ok(found)
+    }
+
+    /// The loop of [`Self::wait_until`]. It is not generic, so it is compiled only once.
+    fn wait_while(&self, end: Instant, is_pending: &mut dyn FnMut() -> bool) -> Result<()> {
         loop {
             let count_before = *lock(&WAKEUP_COUNT);
             self.check_interrupted()?;
-            if let Some(found) = check() {
-                return Ok(Some(found));
+            if !is_pending() {
+                return Ok(());
             }
             let left = end.saturating_duration_since(Instant::now());
             if left.is_zero() {
-                return Ok(None);
+                return Ok(());
             }
             let count = lock(&WAKEUP_COUNT);
             let _count = WAKEUP.wait_timeout_while(count, left, |count| *count == count_before);

@@ -71,15 +71,15 @@ impl<'a> Document<'a> {
 
     /// Starts a function that `js/isolated/api` exports. `args` is a tuple.
     pub fn send<T>(&self, name: &str, args: impl Serialize) -> ScriptReply<T> {
-        let args = match json!(args) {
-            Value::Null => json!([]),
-            args => args,
-        };
+        self.send_json(name, json!(args)).into()
+    }
+
+    fn send_json(&self, name: &str, args: Value) -> Reply<Evaluated> {
+        let args = if args.is_null() { json!([]) } else { args };
         self.world.load_scripts_for(&[name]);
         let arguments = json!([{"value": name}, {"value": args}]);
         self.world
             .call("(name, args) => call(name, args)", arguments)
-            .into()
     }
 
     /// Like [`Self::send`], for a function whose result does not matter.

@@ -14,18 +14,23 @@ impl CurrentTab<'_> {
     pub fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         loop {
             match attempt() {
-                Err(error) if error.transient => self.deadline.note(error),
+                Err(error) if error.transient => self.await_change(error)?,
                 outcome => return outcome,
             }
-            self.deadline.check()?;
-            self.load_lazy_frames();
-            match self
-                .main_document()
-                .and_then(|main| main.call::<()>("nextChange", ()))
-            {
-                Err(error) if error.transient => self.deadline.pause(PAUSE_WITHOUT_DOCUMENT)?,
-                outcome => outcome?,
-            }
+        }
+    }
+
+    /// Notes why an attempt failed, and waits until another is worth making.
+    fn await_change(&self, failure: Error) -> Result<()> {
+        self.deadline.note(failure);
+        self.deadline.check()?;
+        self.load_lazy_frames();
+        match self
+            .main_document()
+            .and_then(|main| main.call::<()>("nextChange", ()))
+        {
+            Err(error) if error.transient => self.deadline.pause(PAUSE_WITHOUT_DOCUMENT),
+            outcome => outcome,
         }
     }
 

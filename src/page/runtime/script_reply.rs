@@ -1,5 +1,6 @@
 //! Decodes what a script in the page returns or throws.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use serde::Deserialize;
@@ -53,29 +54,42 @@ impl<T: DeserializeOwned> ScriptReply<T> {
 }
 
 fn decode<T: DeserializeOwned>(evaluated: Evaluated) -> Result<T> {
-    let internal = |cause: String| {
-        Error::new(
-            Code::Internal,
-            format!("a script of browse failed in the page: {cause}"),
-        )
-        .hint(format!(
-            "Check with `browse doctor` that the browser is Chromium {OLDEST_SUPPORTED} or later. If \
-             it is, this is a fault in browse. Please report it with the request."
-        ))
-    };
-    if let Some(exception) = &evaluated.exception_details {
-        return Err(internal(exception_message(exception)));
-    }
-    let json = repair_surrogates(evaluated.result["value"].as_str().unwrap_or_default());
-    match serde_json::from_str(&json).map_err(|cause| internal(cause.to_string()))? {
+    let json = returned_text(&evaluated)?;
+    match serde_json::from_str(&json).map_err(|cause| script_fault(&cause.to_string()))? {
         Envelope::Value(value) => Ok(value),
-        Envelope::Refusal(refusal) => Err(Error {
-            code: refusal.code,
-            message: refusal.message,
-            hint: refusal.hint,
+        Envelope::Refusal(refusal) => Err(refusal.into_error()),
+    }
+}
+
+fn returned_text(evaluated: &Evaluated) -> Result<Cow<'_, str>> {
+    if let Some(exception) = &evaluated.exception_details {
+        return Err(script_fault(&exception_message(exception)));
+    }
+    Ok(repair_surrogates(
+        evaluated.result["value"].as_str().unwrap_or_default(),
+    ))
+}
+
+fn script_fault(cause: &str) -> Error {
+    Error::new(
+        Code::Internal,
+        format!("a script of browse failed in the page: {cause}"),
+    )
+    .hint(format!(
+        "Check with `browse doctor` that the browser is Chromium {OLDEST_SUPPORTED} or later. If \
+         it is, this is a fault in browse. Please report it with the request."
+    ))
+}
+
+impl Refusal {
+    fn into_error(self) -> Error {
+        Error {
+            code: self.code,
+            message: self.message,
+            hint: self.hint,
             details: Box::default(),
-            cause: refusal.cause,
-            transient: !refusal.permanent,
-        }),
+            cause: self.cause,
+            transient: !self.permanent,
+        }
     }
 }
