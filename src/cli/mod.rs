@@ -33,6 +33,7 @@ use crate::session::{self, DAEMON_FLAG};
 /// Runs `browse` with this process's arguments. Even a panic is reported as a JSON result.
 pub fn run() -> ExitCode {
     crate::deadline::start_process_clock();
+    crate::platform::name_service::use_built_in_sources();
     signals::watch();
     let mut context = ErrorContext::default();
     crate::log::init();

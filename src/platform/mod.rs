@@ -2,4 +2,5 @@
 
 pub mod confinement;
 pub mod descriptors;
+pub mod name_service;
 pub mod unix;

@@ -214,11 +214,20 @@ fn check_command_on_path() -> Status {
         );
     };
     let this_executable = std::env::current_exe().and_then(fs::canonicalize);
-    if fs::canonicalize(&first).ok() == this_executable.ok() {
+    if let (Ok(command), Ok(executable)) = (fs::canonicalize(&first), this_executable)
+        && (command == executable || is_npm_launcher(&command, &executable))
+    {
         return Status::ok(first.display());
     }
     Status::warning(
         format!("another `browse` comes first on PATH: {}", first.display()),
         "Put this one's folder earlier on PATH.",
     )
+}
+
+/// Returns true if the command is the npm package's `bin/launcher.sh`, and the executable is its `bin/PLATFORM/browse`.
+fn is_npm_launcher(command: &Path, executable: &Path) -> bool {
+    executable
+        .parent()
+        .is_some_and(|platform| command == platform.with_file_name("launcher.sh"))
 }
