@@ -302,7 +302,7 @@ fn the_toolbar_moves_between_pages_and_tabs_within_the_origin_rules() {
     ]);
     site.await_hit("wheel");
     dashboard.open("javascript:hit(1)");
-    dashboard.does(&["wait --text 'opens no javascript'"]);
+    dashboard.does(&["wait --text 'cannot open a javascript'"]);
     dashboard.open(&site.cross_url("/forbidden"));
     dashboard.does(&["expect text #notice localhost"]);
     dashboard.open(&site.url("/second"));
