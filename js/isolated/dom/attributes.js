@@ -1,7 +1,7 @@
 // Reads ARIA attributes, including those that a custom element sets through `ElementInternals`.
 
 import { cachedForCall } from "../cache.js";
-import { matchesSelector, nodeProperty } from "./tree.js";
+import { matchesSelector, tagOf } from "./tree.js";
 
 /**
  * Returns the role and the ARIA attributes of a custom element's internals, by attribute name. Only
@@ -26,7 +26,7 @@ const askForInternals = cachedForCall((/** @type {Element} */ el) => {
  * @param {Element} el
  */
 export function internalsOf(el) {
-  return nodeProperty(el, "localName").includes("-") ? askForInternals(el) : null;
+  return tagOf(el).includes("-") ? askForInternals(el) : null;
 }
 
 /**

@@ -4,10 +4,13 @@
 // asking about every element of a large page is slow. So Rust first asks about a sample, and about
 // all of them only if it finds a root there.
 
-import { descendantsOf, nodeProperty, shadowOf } from "./tree.js";
+import { wordSet } from "../strings.js";
+import { descendantsOf, nodeProperty, shadowOf, tagOf } from "./tree.js";
 
-/** Matches the built-in tags that can have a shadow root. */
-const HOST_TAG = /^(article|aside|blockquote|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+/** The built-in tags that can have a shadow root. */
+const HOST_TAGS = wordSet(
+  "article aside blockquote div footer h1 h2 h3 h4 h5 h6 header main nav p section span",
+);
 
 const MAX_SAMPLE = 100;
 
@@ -22,10 +25,10 @@ export function possibleHosts(all) {
   /** @type {Map<unknown, Element>} */
   const hosts = new Map();
   for (const el of descendantsOf(document)) {
-    const tag = nodeProperty(el, "localName");
+    const tag = tagOf(el);
     const isCustom = tag.includes("-");
-    if (!isCustom && !all && el.firstChild && !isBlank(el)) continue;
-    if ((!isCustom && !HOST_TAG.test(tag)) || shadowOf(el)) continue;
+    if (!isCustom && !HOST_TAGS.has(tag)) continue;
+    if ((!isCustom && !all && el.firstChild && !isBlank(el)) || shadowOf(el)) continue;
     const kind = all ? el : isCustom ? tag : `${tag} ${el.id} ${el.className}`;
     if (hosts.has(kind) || !(all || isCustom || el.getBoundingClientRect().height)) continue;
     hosts.set(kind, el);

@@ -25,12 +25,30 @@ export function nodeProperty(node, name) {
 }
 
 /**
+ * Returns a function that does what `nodeProperty` does for one name. It is quicker, so it serves
+ * the properties that are read for every node of a page.
+ * @template {object} T
+ * @template {keyof T} K
+ * @param {T} prototype
+ * @param {K} name
+ * @returns {(node: T) => T[K]}
+ */
+function getterOf(prototype, name) {
+  const getter = /** @type {() => T[K]} */ (Object.getOwnPropertyDescriptor(prototype, name)?.get);
+  return (node) => getter.call(node);
+}
+
+export const tagOf = getterOf(Element.prototype, "localName");
+const firstChildOf = getterOf(Node.prototype, "firstChild");
+const nextSiblingOf = getterOf(Node.prototype, "nextSibling");
+
+/**
  * Returns the element's shadow root, open or closed.
  * @param {Element} el
  */
 export function shadowOf(el) {
   const open = el.shadowRoot;
-  return open instanceof ShadowRoot ? open : closedRootOf(el);
+  return open && open instanceof ShadowRoot ? open : closedRootOf(el);
 }
 
 /**
@@ -55,19 +73,16 @@ export function parentOf(node) {
  * @returns {Node[]}
  */
 export function childrenOf(el) {
-  if (el instanceof HTMLSlotElement) {
+  const tag = el.localName;
+  if (tag === "slot" && el instanceof HTMLSlotElement) {
     const assigned = el.assignedNodes();
     if (assigned.length) return assigned;
   }
   const nodes = [];
-  for (
-    let node = nodeProperty(shadowOf(el) ?? el, "firstChild");
-    node;
-    node = nodeProperty(node, "nextSibling")
-  ) {
+  for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextSiblingOf(node)) {
     nodes.push(node);
   }
-  if (el instanceof HTMLDetailsElement && !el.open) {
+  if (tag === "details" && el instanceof HTMLDetailsElement && !el.open) {
     return nodes.filter((node) => node.nodeName === "SUMMARY").slice(0, 1);
   }
   return nodes;
