@@ -1,7 +1,7 @@
 // Draws the jobs' medians as bars, in colours that read on a light page and on a dark one.
 
 const WIDTH = 720;
-const LEFT = 120;
+const LEFT = 130;
 const RIGHT = 150;
 const BAR = 16;
 const GAP = 4;
@@ -9,6 +9,9 @@ const TITLE = 34;
 const OURS = "#6366f1";
 const THEIRS = "#9ca3af";
 const INK = "#7d8590";
+
+/** @type {Record<string, string>} */
+const OUR_LABELS = { browse: "browse", prewarm: "browse --prewarm" };
 
 /**
  * @param {string} text
@@ -36,10 +39,12 @@ export function chart({ jobs, runs, machine }) {
     for (const { tool, median } of bars.toSorted((a, b) => a.median - b.median)) {
       const length = Math.round(((WIDTH - LEFT - RIGHT) * median) / longest);
       const baseline = y + BAR - 4;
-      const ratio = tool === "browse" && speedup ? `, ${speedup.toFixed(1)} times as fast` : "";
+      const isOurs = tool in OUR_LABELS;
+      const times = ((speedup ?? 0) * ms.browse.median) / median;
+      const ratio = isOurs ? `, ${times.toFixed(1)} times as fast` : "";
       shapes.push(
-        `<text x="${LEFT - 8}" y="${baseline}" text-anchor="end">${escape(tool)}</text>`,
-        `<rect x="${LEFT}" y="${y}" width="${length}" height="${BAR}" rx="3" fill="${tool === "browse" ? OURS : THEIRS}"/>`,
+        `<text x="${LEFT - 8}" y="${baseline}" text-anchor="end">${escape(OUR_LABELS[tool] ?? tool)}</text>`,
+        `<rect x="${LEFT}" y="${y}" width="${length}" height="${BAR}" rx="3" fill="${isOurs ? OURS : THEIRS}"/>`,
         `<text x="${LEFT + length + 8}" y="${baseline}">${Math.round(median).toLocaleString("en")} ms${ratio}</text>`,
       );
       y += BAR + GAP;

@@ -68,10 +68,11 @@ async function timeRun(job, { tool, plan }, server) {
 
   const start = performance.now();
   await run.perform();
-  await allGone(tool.daemon);
+  if (!run.endSpare) await allGone(tool.daemon);
   const ms = performance.now() - start;
 
   clearTimeout(watchdog);
+  run.endSpare?.();
   await allGone();
   const requests = server.takeRequests();
   if (!requests.some((request) => request.path === job.page))

@@ -1,7 +1,7 @@
 // The tools that are timed. To add a tool, give it a file here and add it to `TOOLS`.
 
 import { agentBrowser } from "./agent-browser.mjs";
-import { browse } from "./browse.mjs";
+import { browse, prewarmed } from "./browse.mjs";
 import { floor, floorWithText } from "./floor.mjs";
 import { playwright } from "./playwright.mjs";
 
@@ -27,8 +27,10 @@ import { playwright } from "./playwright.mjs";
  * @property {() => Promise<void>} perform The part that is timed.
  * @property {() => string} [snapshot] Reads the snapshot that the run printed, if any. The floor,
  *   which only loads the page, has no such function and is not asked for the job's proof.
+ * @property {() => void} [endSpare] Ends what the run leaves waiting for the next call. With it,
+ *   the clock stops when the run does.
  * @property {string[]} [folders] More folders to remove after the run.
  */
 
 /** @type {Tool[]} */
-export const TOOLS = [browse, agentBrowser, playwright, floor, floorWithText];
+export const TOOLS = [browse, prewarmed, agentBrowser, playwright, floor, floorWithText];
