@@ -120,6 +120,27 @@ fn a_pager_without_urls_runs_the_steps_on_each_page_and_says_why_it_stopped() {
 }
 
 #[test]
+fn a_placeholder_between_two_pages_does_not_end_a_pager() {
+    let world = World::new(
+        "<div id=rows><h1>1</h1></div><button onclick=turn(this)>Next</button><script>let page=1;\
+         function turn(button){rows.innerHTML='<p>Soon';\
+         setTimeout(()=>{rows.innerHTML=`<h1>${++page}</h1>`;button.disabled=page==3},1800)}</script>",
+    );
+    let schema = r#"{"page":"h1"}"#;
+    let run = world.call(&[
+        "scrape",
+        &world.url(),
+        "--next",
+        "button",
+        "--wait-for",
+        "h1",
+        "--schema",
+        schema,
+    ]);
+    assert_eq!(column(&run, "/data/page"), json!(["1", "2", "3"]));
+}
+
+#[test]
 fn a_pager_that_breaks_off_fails_unless_a_retry_gets_the_page() {
     let world = World::new("<a href=/2>Next</a>");
     let busy = Reply::html("Busy").status(503).header("Retry-After", "0");

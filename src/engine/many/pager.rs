@@ -107,7 +107,9 @@ impl<'a> Pager<'a> {
             NextControl::Absent => {
                 // An error page has no pager, and must not pass for the end of the list.
                 page.navigation().check_available()?;
-                if self.number == 1 {
+                if let Some(status @ 400..) = page.navigation().last_visit()?.status {
+                    page.warn(format!("--next ended at a page with the status {status}"));
+                } else if self.number == 1 {
                     let target = self.target;
                     page.warn(format!("--next: nothing that is visible matches {target}"));
                 }
@@ -154,13 +156,18 @@ impl<'a> Pager<'a> {
             if has_gone_to_url && self.urls.contains(&url) {
                 return Ok(Arrival::Seen);
             }
-            if fingerprint != departure.fingerprint || has_loaded {
-                let is_new = self.fingerprints.insert(fingerprint);
-                return Ok(if is_new { Arrival::New } else { Arrival::Seen });
+            if self.fingerprints.insert(fingerprint) {
+                return Ok(Arrival::New);
             }
-            if waiting.remaining().is_zero() {
+            // Within one document, what has been seen before may be a placeholder for the next page.
+            if has_loaded || waiting.remaining().is_zero() {
                 deadline.check()?;
-                return Ok(Arrival::Unchanged);
+                let has_changed = has_loaded || fingerprint != departure.fingerprint;
+                return Ok(if has_changed {
+                    Arrival::Seen
+                } else {
+                    Arrival::Unchanged
+                });
             }
             page.pause(CHANGE_INTERVAL)?;
         }

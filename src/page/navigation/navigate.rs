@@ -221,7 +221,8 @@ impl<'a> Navigation<'a> {
             .main_frame()
             .and_then(|frame| frame.unavailable.and(frame.status))
         {
-            Some(status) => Err(http_error(&state.url(), status)),
+            Some(status) => Err(http_error(&state.url(), status)
+                .hint("The server is busy or failing. Try again later.")),
             None => Ok(()),
         }
     }

@@ -1,25 +1,19 @@
 //! Applies the browser's events to the state. It runs on the connection's reading thread.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::Value;
-use tracing::debug;
 
 use super::State;
 use super::downloads::DownloadStart;
 use super::journal::Effect;
 use super::network::events::PausedRequest;
 use super::network::interception::Interception;
+use super::page_events::loads_document;
 use super::tabs::{AttachedTarget, TargetKind};
 use crate::cdp::protocol::Runtime::RunIfWaitingForDebugger;
-use crate::cdp::replies::{FrameInfo, TargetInfo};
-use crate::cdp::{
-    Done, Event, FrameId, LoaderId, Reply, Session, SessionId, TabId, WorldId, repair_surrogates,
-};
+use crate::cdp::replies::TargetInfo;
+use crate::cdp::{Done, Event, Reply, Session, SessionId, TabId};
 use crate::error::shorten;
-use crate::formats::console::{Message, exception_message};
-use crate::page::world::{ISOLATED_WORLD, REPORT_BINDING, World};
 
 /// The parameters of `Target.attachedToTarget`.
 #[derive(Deserialize)]
@@ -36,94 +30,10 @@ struct Detached {
     session_id: SessionId,
 }
 
-/// The parameters of the `Page` domain's events about one frame. Each event has a few of them.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FrameEvent {
-    frame_id: FrameId,
-    parent_frame_id: Option<FrameId>,
-    loader_id: Option<LoaderId>,
-    #[serde(default)]
-    url: String,
-    #[serde(default)]
-    name: String,
-    #[serde(default)]
-    reason: String,
-    #[serde(default)]
-    disposition: String,
-    #[serde(default)]
-    navigation_type: String,
-    /// The seconds until a scheduled navigation.
-    #[serde(default)]
-    delay: f64,
-}
-
-/// The parameters of `Page.frameNavigated`.
-#[derive(Deserialize)]
-struct FrameNavigated {
-    frame: FrameInfo,
-}
-
-/// The parameters of `Page.windowOpen`.
-#[derive(Deserialize)]
-struct WindowOpen {
-    url: String,
-}
-
 /// The parameters of `Input.dragIntercepted`.
 #[derive(Deserialize)]
 struct DragIntercepted {
     data: Value,
-}
-
-/// The parameters of `Runtime.executionContextCreated`.
-#[derive(Deserialize)]
-struct WorldCreated {
-    context: WorldInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct WorldInfo {
-    id: u32,
-    unique_id: WorldId,
-    name: String,
-    /// A worker's world has none.
-    aux_data: Option<WorldOwner>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct WorldOwner {
-    frame_id: Option<FrameId>,
-    #[serde(default)]
-    is_default: bool,
-}
-
-/// The parameters of `Runtime.executionContextDestroyed`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct WorldDestroyed {
-    execution_context_unique_id: WorldId,
-}
-
-/// The parameters of `Runtime.bindingCalled`.
-#[derive(Deserialize)]
-struct BindingCall {
-    name: String,
-    payload: String,
-}
-
-/// What our isolated world reports through its binding.
-#[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-enum ScriptReport {
-    /// A guarded gesture has reached its target.
-    Input,
-    /// A link with the `download` attribute was followed.
-    Download,
-    /// The page has shown an alert, a status, a validation message or a modal.
-    Announced { text: String },
 }
 
 impl State {
@@ -321,190 +231,6 @@ impl State {
         self.frames.cancel_navigation(&start.frame_id);
         self.downloads.on_start(start, self.journal.causing_step());
     }
-
-    fn on_page_event(&mut self, event: &Event<'_>, source: &AttachedTarget) -> Option<()> {
-        match event.method {
-            "Page.javascriptDialogOpening" => {
-                let answered = self.dialogs.on_opening(event.decode()?, &source.session)?;
-                self.journal.add(Effect::Dialog(answered));
-            }
-            "Page.screencastFrame" => {
-                self.trace_frames
-                    .as_mut()?
-                    .on_frame(event.decode()?, &source.tab, &source.session);
-            }
-            "Page.fileChooserOpened" => self.input.on_file_chooser(event.decode()?),
-            "Page.windowOpen" => self.tabs.expect_window(event.decode::<WindowOpen>()?.url),
-            "Page.frameNavigated" => {
-                self.on_commit(event.decode::<FrameNavigated>()?.frame, &source.tab)
-            }
-            "Page.frameAttached" => {
-                let frame: FrameEvent = event.decode()?;
-                self.frames
-                    .attach(&frame.frame_id, &source.tab, frame.parent_frame_id);
-            }
-            "Page.frameDetached" => {
-                let frame: FrameEvent = event.decode()?;
-                // A frame that moves to another process is swapped out of this one, and lives on.
-                if frame.reason != "swap" {
-                    let removed = self.frames.remove(&frame.frame_id);
-                    self.requests.abandon_in_frames(&removed);
-                }
-            }
-            "Page.frameRequestedNavigation" => {
-                let frame: FrameEvent = event.decode()?;
-                if frame.disposition.starts_with("new") {
-                    self.tabs.expect_window(frame.url);
-                } else if frame.disposition == "currentTab" && loads_document(&frame.url) {
-                    self.frames.request_navigation(&frame.frame_id, frame.url);
-                }
-            }
-            "Page.frameScheduledNavigation" => {
-                let frame: FrameEvent = event.decode()?;
-                if frame.reason.ends_with("Refresh") {
-                    let delay = Duration::try_from_secs_f64(frame.delay).ok()?;
-                    self.frames
-                        .schedule_refresh(&frame.frame_id, frame.url, delay);
-                }
-            }
-            "Page.frameStartedNavigating" => {
-                let frame: FrameEvent = event.decode()?;
-                if !frame
-                    .navigation_type
-                    .to_lowercase()
-                    .ends_with("samedocument")
-                {
-                    self.frames.start_navigation(&frame.frame_id, frame.url);
-                    if self.is_main_frame(&frame.frame_id) {
-                        self.dialogs.on_navigation();
-                    }
-                }
-            }
-            "Page.navigatedWithinDocument" => {
-                let frame: FrameEvent = event.decode()?;
-                let url_changed = self
-                    .frames
-                    .navigate_within_document(&frame.frame_id, &frame.url);
-                if url_changed && self.is_main_frame(&frame.frame_id) {
-                    self.journal.add(Effect::Navigated(frame.url));
-                }
-            }
-            "Page.lifecycleEvent" => {
-                let frame: FrameEvent = event.decode()?;
-                self.frames
-                    .reach_lifecycle(&frame.frame_id, frame.loader_id?, &frame.name);
-            }
-            "Page.frameStoppedLoading" => self
-                .frames
-                .stop_loading(&event.decode::<FrameEvent>()?.frame_id),
-            _ => {}
-        }
-        Some(())
-    }
-
-    /// Handles a frame's new document, which ends the old one's frames and requests.
-    fn on_commit(&mut self, info: FrameInfo, tab: &TabId) {
-        if self.is_main_frame(&info.id) {
-            self.on_handover_commit(&info.loader_id);
-        }
-        let removed = self.frames.remove_descendants(&info.id);
-        self.requests.abandon_in_frames(&removed);
-        let response = self.requests.on_commit(&info.id, &info.loader_id);
-        let frame = self.frames.commit(info, tab, response);
-        if !frame.is_main() {
-            return;
-        }
-        self.tabs.mark_unsettled(tab);
-        self.sockets.forget_tab(tab);
-        if !self.tabs.is_current(tab) {
-            return;
-        }
-        if frame.failure.is_none() {
-            self.journal.add(Effect::Navigated(frame.url.clone()));
-        } else if self.journal.has_acted() {
-            let url = shorten(&frame.url, 200);
-            self.journal
-                .warn(format!("The tab went to {url}, which did not load"));
-        }
-    }
-
-    fn on_runtime_event(&mut self, event: &Event<'_>, source: &AttachedTarget) -> Option<()> {
-        match event.method {
-            "Runtime.executionContextCreated" => {
-                self.on_world_created(event.decode::<WorldCreated>()?.context, source)?;
-            }
-            "Runtime.executionContextDestroyed" => {
-                let gone = event
-                    .decode::<WorldDestroyed>()?
-                    .execution_context_unique_id;
-                self.frames.remove_worlds(|world| world.id == gone);
-            }
-            "Runtime.executionContextsCleared" => {
-                self.frames
-                    .remove_worlds(|world| world.session == source.session);
-            }
-            "Runtime.consoleAPICalled" => {
-                self.add_message(Message::from_console_call(&event.decode()?)?);
-            }
-            "Runtime.exceptionThrown" => {
-                let thrown: Value = event.decode()?;
-                self.add_message(Message::from_exception(&thrown));
-                let message = exception_message(&thrown["exceptionDetails"]);
-                self.journal.add(Effect::PageError(shorten(&message, 300)));
-            }
-            "Runtime.bindingCalled" => self.on_binding_call(&event.decode()?),
-            _ => {}
-        }
-        Some(())
-    }
-
-    /// Adds a message to the console. A trace needs the time of each repeat, so it keeps them all.
-    fn add_message(&mut self, message: Message) {
-        if self.trace_frames.is_some() {
-            self.console.add(message);
-        } else {
-            self.console.add_or_count(message);
-        }
-    }
-
-    fn on_world_created(&mut self, info: WorldInfo, source: &AttachedTarget) -> Option<()> {
-        let owner = info.aux_data?;
-        let frame_id = owner.frame_id?;
-        let world = World::new(source.session.clone(), info.unique_id, info.id);
-        if owner.is_default {
-            self.frames.set_main_world(&frame_id, &source.tab, world);
-        } else if info.name == ISOLATED_WORLD {
-            // The scripts that the call will need can travel while the page loads.
-            if let Some(frame) = self.frames.get(&frame_id)
-                && frame.parent.is_none()
-                && frame.navigation_count > 0
-            {
-                world.load_scripts_for(&self.first_use.functions());
-            }
-            self.frames
-                .set_isolated_world(&frame_id, &source.tab, world);
-        }
-        Some(())
-    }
-
-    fn on_binding_call(&mut self, call: &BindingCall) {
-        if call.name != REPORT_BINDING {
-            return;
-        }
-        match serde_json::from_str(&repair_surrogates(&call.payload)) {
-            Ok(ScriptReport::Input) => self.input.set_landed(true),
-            Ok(ScriptReport::Download) => self.downloads.expect_from_link(),
-            Ok(ScriptReport::Announced { text }) => self.journal.add(Effect::Announced(text)),
-            Err(cause) => debug!("a report from a page script does not decode: {cause}"),
-        }
-    }
-}
-
-/// Returns true if going to the URL loads a document, unlike `javascript:` and `mailto:`.
-fn loads_document(url: &str) -> bool {
-    ["http:", "https:", "file:", "blob:"]
-        .iter()
-        .any(|scheme| url.starts_with(scheme))
 }
 
 #[cfg(test)]

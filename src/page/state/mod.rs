@@ -1,7 +1,7 @@
 //! What the browser's events have told us.
 //!
 //! Each field of [`State`] is one subsystem's record, with private fields of its own. The
-//! connection's reading thread updates them (`events.rs`, `network_events.rs`) and answers what
+//! connection's reading thread updates them (the `*events.rs` files) and answers what
 //! cannot wait, such as dialogs and paused requests. They share one lock, so that a step which
 //! waits for several of them, as settling does, never sees an event half applied.
 
@@ -17,7 +17,9 @@ pub mod input_signals;
 pub mod journal;
 pub mod network;
 mod network_events;
+mod page_events;
 mod permissions;
+mod runtime_events;
 mod service_workers;
 mod setup;
 pub mod shared;
