@@ -157,6 +157,7 @@ mod tests {
             "video",
             "get markdown",
             "get links",
+            "get metadata",
             "get table",
         ]
         .map(|name| name.parse::<CommandPath>().unwrap());

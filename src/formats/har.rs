@@ -8,8 +8,9 @@ use chrono::{DateTime, SecondsFormat};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::body::Body;
 use super::charset;
-use super::exchange::{Body, Exchange, header};
+use super::exchange::{Exchange, header};
 use crate::security::{Mask, redact};
 
 /// The fields of an entry that are masked after it is built. The others hold numbers and the

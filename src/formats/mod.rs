@@ -1,6 +1,7 @@
 //! File formats and patterns. Nothing here talks to a browser.
 
 pub mod bitmap;
+pub mod body;
 pub mod charset;
 pub mod console;
 pub mod exchange;

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::body::Body;
 use super::charset;
-use super::exchange::{Body, Exchange};
+use super::exchange::Exchange;
 use super::socket_messages::SocketMessageReport;
 use crate::error::shorten;
 use crate::security::{Mask, redact};

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::exchange::{Body, LARGEST_BODY};
+use super::body::{Body, LARGEST_BODY};
 use crate::error::shorten;
 use crate::security::{Mask, redact};
 

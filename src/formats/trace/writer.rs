@@ -11,8 +11,9 @@ use zip::{CompressionMethod, ZipWriter};
 
 use super::recording::{Frame, Moment, Trace, TracedStep, now};
 use crate::error::{Code, Error, Result, shorten};
+use crate::formats::body::Body;
 use crate::formats::console::Message;
-use crate::formats::exchange::{Body, Exchange};
+use crate::formats::exchange::Exchange;
 use crate::formats::har;
 use crate::security::entered_values::{Entered, Filter};
 use crate::security::{Mask, Sensitivity, StepLabel, redact};

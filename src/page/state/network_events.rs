@@ -13,6 +13,7 @@ use super::network::sockets::Trigger;
 use super::tabs::AttachedTarget;
 use crate::cdp::{Event, RequestId, TabId};
 use crate::error::shorten;
+use crate::formats::exchange::header;
 use crate::http;
 use crate::page::effects::FailedRequest;
 
@@ -243,7 +244,5 @@ impl State {
 /// Returns the wait that a response's `Retry-After` header asks for.
 fn retry_after(received: &Event<'_>) -> Option<Duration> {
     let received: Value = received.decode()?;
-    let mut headers = received["response"]["headers"].as_object()?.iter();
-    let (_, value) = headers.find(|(name, _)| name.eq_ignore_ascii_case("retry-after"))?;
-    http::retry_after(value.as_str()?)
+    http::retry_after(header(&received["response"]["headers"], "retry-after")?)
 }

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::cdp::commands::{ContinueRequest, FailRequest, FulfillRequest, NameValue};
 use crate::cdp::{FrameId, RequestId, Session};
-use crate::formats::exchange::{header, join_post_data_entries};
+use crate::formats::body::join_post_data_entries;
+use crate::formats::exchange::header;
 
 /// Any event about a request, where only its id matters.
 #[derive(Deserialize)]

@@ -13,7 +13,8 @@ use crate::cdp::commands::{
 };
 use crate::cdp::replies::EncodedBody;
 use crate::cdp::{Done, Event, Reply, RequestId, Session};
-use crate::formats::exchange::{Body, Exchange, LARGEST_BODY};
+use crate::formats::body::{Body, LARGEST_BODY};
+use crate::formats::exchange::Exchange;
 use crate::page::state::tabs::{AttachedTarget, TargetKind};
 
 /// How many requests the log holds.
