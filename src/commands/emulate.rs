@@ -34,9 +34,8 @@ enum Setting {
     Device { name: Device },
     /// Emulate a colour scheme, a preference or print. Each holds until its opposite is set
     Media {
-        // A tool call names this argument `scheme`.
-        #[arg(id = "scheme", required = true)]
-        settings: Vec<MediaSetting>,
+        scheme: MediaSetting,
+        more: Vec<MediaSetting>,
     },
     /// Set the page's clock, which keeps running from there. TIME is like 2031-04-09T10:00:00Z, or
     /// `now`. Without a zone, it is local time
@@ -187,8 +186,8 @@ impl Command for Set {
                 }
             }),
             Setting::Device { name } => page.emulate(|emulation| emulation.become_device(name)),
-            Setting::Media { settings } => page.emulate(|emulation| {
-                for setting in settings {
+            Setting::Media { scheme, more } => page.emulate(|emulation| {
+                for setting in [scheme].into_iter().chain(more) {
                     setting.apply(emulation);
                 }
             }),
@@ -216,7 +215,7 @@ impl Command for Set {
             Setting::Viewport { width, height } => {
                 format!("await page.setViewportSize({{ width: {width}, height: {height} }});")
             }
-            Setting::Media { settings } => media_code(settings),
+            Setting::Media { scheme, more } => media_code(&[&[*scheme], &more[..]].concat()),
             Setting::Clock { time } => clock_code(time),
             Setting::Permissions { names } => format!(
                 "await context.clearPermissions();\nawait context.grantPermissions({});",
