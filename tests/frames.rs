@@ -90,7 +90,7 @@ fn a_covered_frame_takes_no_click() {
     );
     world.site.page("/button", BUTTON);
     world
-        .steps_until_timeout(&["click '[button] pay'"])
+        .steps_until_timeout(&["wait '[button] pay'", "click '[button] pay'"])
         .fails("NOT_ACTIONABLE")
         .has("/error", "veil");
     assert!(world.site.hits().is_empty());
