@@ -84,3 +84,30 @@ fn a_tap_sends_a_touch_and_then_its_click() {
     world.steps(&["tap #far"]).ok();
     assert_eq!(world.site.hits()[3..], ["touch", "click"]);
 }
+
+#[test]
+fn a_click_waits_for_the_component_that_is_unfolding_around_its_target() {
+    let world = World::new(
+        r#"<button id=unfold>Unfold</button><div id=folder><p id=item onclick="hit(sliding.playState)">Letters</div>
+        <script>const root = folder.attachShadow({mode: 'open'});
+        root.innerHTML = '<div style="overflow:hidden"><slot></slot></div>';
+        const sliding = root.firstChild.animate({height: ['60px', '200px']}, 700); sliding.pause();
+        unfold.onclick = () => sliding.play()</script>"#,
+    );
+    world.steps(&["click #unfold", "click #item"]).ok();
+    assert_eq!(world.site.hits(), ["finished"]);
+}
+
+#[test]
+fn a_release_that_just_misses_a_moving_target_is_not_taken_for_a_click() {
+    // Each target gets away once. The first moves until the pointer is a pixel above it, and the
+    // second stays in place while its pane closes over it.
+    let world = World::new(
+        r#"<body style=margin:0><div id=slides tabindex=0 style="position:relative;height:40px" onclick=hit(id)>Slides</div>
+        <div id=pane style="overflow:hidden;margin-top:60px"><div id=clipped tabindex=0 style=height:40px onclick=hit(id)>Clipped</div></div>
+        <script>slides.addEventListener('focus', () => slides.style.top = '21px', {once: true});
+        clipped.addEventListener('focus', () => pane.style.height = '12px', {once: true})</script>"#,
+    );
+    world.steps(&["click #slides", "click #clipped"]).ok();
+    assert_eq!(world.site.hits(), ["slides", "clipped"]);
+}

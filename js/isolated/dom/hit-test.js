@@ -43,6 +43,16 @@ export function eventReaches(hit, el) {
 }
 
 /**
+ * Returns true if a click at a point would reach the element if nothing lay over it.
+ * @param {Element} el
+ * @param {Point} point
+ */
+export function liesAt(el, { x, y }) {
+  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
+  return root.elementsFromPoint(x, y).some((hit) => eventReaches(hit, el));
+}
+
+/**
  * Returns true if the hit is on another control inside the element, such as the Delete button in
  * the middle of a card.
  * @param {Element} hit

@@ -5,7 +5,7 @@ import { element } from "../dom/handles.js";
 import { eventReaches } from "../dom/hit-test.js";
 import { descendantsOf, nodeProperty, shadowOf } from "../dom/tree.js";
 import { nextFrame } from "../dom/wait.js";
-import { movesItsTarget } from "./motion.js";
+import { animationsAround, movesItsTarget } from "./motion.js";
 
 /** @import { Point } from "../dom/boxes.js" */
 
@@ -66,16 +66,18 @@ export function dragRecord() {
  */
 export function recordDrag(sourceId, destinationId, grip) {
   endDragRecord();
+  const source = sourceId === null ? null : element(sourceId);
+  const destination = destinationId === null ? null : element(destinationId);
   /** @type {DragRecord} */
   const record = {
-    source: sourceId === null ? null : element(sourceId),
-    destination: destinationId === null ? null : element(destinationId),
+    source,
+    destination,
     grip,
     phase: "press",
     children: new Map(),
     layouts: new Map(),
     pixels: new Map(),
-    earlierAnimations: new Set(document.getAnimations()),
+    earlierAnimations: new Set([source, destination].flatMap(animationsAround)),
     selection: String(getSelection()),
     attributes: new Map(),
     contents: new Map(),
@@ -230,8 +232,8 @@ export async function awaitDragRest() {
   const giveUp = start + (isReleased ? 1500 : 600);
   const lastChange = () => Math.max(start, record.rearrangedAt, isReleased ? record.restyledAt : 0);
   const isAnimating = () =>
-    document
-      .getAnimations()
+    [record.source, record.destination]
+      .flatMap(animationsAround)
       .some((animation) => !record.earlierAnimations.has(animation) && movesItsTarget(animation));
   let wasAnimating = false;
   while (performance.now() < giveUp) {

@@ -10,11 +10,13 @@
 
 import { isDisabled } from "../aria/states.js";
 import { boxesOf } from "../dom/boxes.js";
+import { isBlocked } from "../dom/covered.js";
 import { describeElement } from "../dom/describe.js";
 import { frameOwner } from "../dom/frames.js";
 import { element } from "../dom/handles.js";
-import { eventReaches, isOnInnerControl } from "../dom/hit-test.js";
+import { eventReaches, isOnInnerControl, liesAt } from "../dom/hit-test.js";
 import { clickSurfaceOf } from "../dom/labels.js";
+import { openModal } from "../dom/modals.js";
 import { closestWhere, elementAt } from "../dom/tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { closedRootOf, setPointerHandler } from "../early-state.js";
@@ -38,6 +40,8 @@ import { report } from "../report.js";
  * @property {boolean} [undisturbed] True if the page's handlers of the press left the target in
  *   place.
  * @property {Element | null} [pressed] The innermost element under the press.
+ * @property {MouseEvent} [pressEvent] The `pointerdown`. Its position is exact, while that of a
+ *   `mousedown` is rounded.
  * @property {boolean} [pressedWasReplaced] True if those handlers removed that element. No click
  *   follows then, for a person either.
  * @property {MouseEvent} [hoverEvent] The move that reached the target of a hover.
@@ -157,6 +161,21 @@ function hasMovedAway(el, event) {
   return el.isConnected && isVisible(el) && !isUnderPointer(el, event);
 }
 
+/**
+ * Returns true if the element has slid or been clipped from under a pointer event, however little.
+ * An element that is only covered has not.
+ * @param {Element} el
+ * @param {MouseEvent} event
+ */
+function hasLeftPointer(el, event) {
+  if (hasMovedAway(el, event)) return true;
+  if (!el.isConnected || liesAt(el, { x: event.clientX, y: event.clientY })) return false;
+  // Hit testing also skips an element that is hidden or turned off, as by a menu that it opened.
+  const surface = clickSurfaceOf(el);
+  const takesEvents = getComputedStyle(surface).pointerEvents !== "none";
+  return takesEvents && isVisible(surface) && !isBlocked(el, openModal());
+}
+
 /** Returns true if the gesture under way has missed its target. */
 export function hasMissed() {
   return activeGuard?.state === "missed";
@@ -191,6 +210,7 @@ function onPointerEvent(event) {
   if (type === "mousemove") return;
   if (guard.state === "unseen" && type === "pointerdown") {
     guard.pressed = hit;
+    guard.pressEvent = event;
     const intercepted =
       onTarget &&
       guard.gesture !== "press" &&
@@ -222,7 +242,11 @@ function afterPress(guard, event) {
   guard.undisturbed = !guard.pressedWasReplaced && isUnderPointer(guard.el, event);
   const isClickableHere = () =>
     !isDisabled(guard.el) && eventReaches(elementAt(event.clientX, event.clientY), guard.el);
-  if (!guard.undisturbed || !isClickableHere()) return;
+  if (!guard.undisturbed) return;
+  if (!isClickableHere()) {
+    guard.undisturbed = !hasLeftPointer(guard.el, guard.pressEvent ?? event);
+    return;
+  }
   // A field that validates on blur may cover or disable the target. Check at `focusout`, which
   // comes before anything that the target opens when it gets the focus.
   const afterBlur = () => {
@@ -278,7 +302,7 @@ function followPress(guard, event, hit, onTarget) {
     Object.assign(guard, { state: "slipped", undisturbed: false });
     cancelEvent(event);
   } else if (event.type === "pointerup" && !onTarget) {
-    const moved = hasMovedAway(guard.el, event);
+    const moved = hasLeftPointer(guard.el, event);
     // Unless the target moved or was re-rendered, the press alone did the job, as when it opens a
     // menu over the target.
     if (moved || copy || wasReplacedByCopy(guard)) guard.state = "slipped";

@@ -1,6 +1,6 @@
 // Waits for an element to stop moving.
 
-import { isWithin } from "../dom/tree.js";
+import { isWithin, nodeProperty, parentOf } from "../dom/tree.js";
 import { nextFrame } from "../dom/wait.js";
 
 /** Matches the CSS properties that change an element's position or size. */
@@ -8,17 +8,29 @@ const GEOMETRY_PROPERTY =
   /^(trans|scale|rotate|top|left|right|bottom|inset|margin|padding|grid)|idth$|eight$/;
 
 /**
+ * Returns the animations of the document, and of each shadow root that an element is drawn in. A
+ * slotted element is drawn in roots that it does not belong to, and each root lists only its own.
+ * @param {Element | null} el
+ */
+export function animationsAround(el) {
+  /** @type {Set<Document | ShadowRoot>} */
+  const roots = new Set([document]);
+  for (let part = el; part; part = parentOf(part)) {
+    const parent = nodeProperty(part, "parentNode");
+    if (parent instanceof ShadowRoot) roots.add(parent);
+  }
+  return [...roots].flatMap((root) => root.getAnimations());
+}
+
+/**
  * Returns true if a finite animation is moving or resizing the element or one of its ancestors.
  * @param {Element} el
  */
 export function isAnimating(el) {
-  const root = /** @type {Document | ShadowRoot} */ (el.getRootNode());
-  return [...new Set([document, root])]
-    .flatMap((scope) => scope.getAnimations())
-    .some((animation) => {
-      const target = animation.effect instanceof KeyframeEffect && animation.effect.target;
-      return target && isWithin(el, target) && movesItsTarget(animation);
-    });
+  return animationsAround(el).some((animation) => {
+    const target = animation.effect instanceof KeyframeEffect && animation.effect.target;
+    return target && isWithin(el, target) && movesItsTarget(animation);
+  });
 }
 
 /**
