@@ -353,6 +353,20 @@ fn only_a_failure_that_may_pass_is_tried_again_and_never_after_a_write() {
     );
 }
 
+#[test]
+fn the_steps_of_every_attempt_count_towards_the_limit() {
+    let world = World::new("<title>Here</title>");
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let steps = json!(["get title", ["open", format!("http://{closed}/")]]);
+    let run = world
+        .execute(steps, &["--retries", "5", "--max-steps", "3"])
+        .fails("BUDGET_EXHAUSTED");
+    assert_eq!(run.json["attempts"], 2);
+}
+
 /// These are lower bounds that the site has asked for, so a slow machine cannot fail them.
 #[test]
 fn a_host_gets_the_pauses_that_were_asked_for() {

@@ -98,7 +98,9 @@ impl Browser {
     fn unless_exited(mut self, deadline: &Deadline) -> Result<Self> {
         let reply = self.connection.root().send(GetVersion {});
         match deadline.wait(|| reply.poll()) {
-            Ok(Ok(version)) => self.record_version(&version),
+            Ok(Ok(version)) => {
+                self.record_version(&version);
+            }
             Ok(Err(_)) => {
                 self.successor = None;
                 return Err(self.launch_failure());
@@ -136,8 +138,7 @@ impl Browser {
         let (spare, pipes) = recipe.take_spare()?;
         let browser = Self::connect(launch, &recipe.program, Owner::Keeper(spare), pipes).ok()?;
         let deadline = Deadline::of_process().step(SPARE_ANSWER_TIMEOUT);
-        let root = browser.connection.root();
-        root.call(GetVersion {}, &deadline).ok()?;
+        browser.major_version(&deadline).ok()?;
         Some(browser)
     }
 
@@ -196,7 +197,7 @@ impl Browser {
         }
         let reply = self.connection.root().send(GetVersion {});
         let reply = self.await_first_reply(reply, deadline)?;
-        version::major(&reply).ok_or_else(|| {
+        self.record_version(&reply).ok_or_else(|| {
             let message = format!("the browser gives its version as {:?}", reply.product);
             Error::new(Code::LaunchFailed, message)
         })
@@ -296,10 +297,9 @@ impl Browser {
         }
     }
 
-    fn record_version(&self, reply: &Version) {
-        if let Some(major) = version::major(reply) {
-            let _ = self.major_version.set(major);
-        }
+    fn record_version(&self, reply: &Version) -> Option<u32> {
+        let major = version::major(reply)?;
+        Some(*self.major_version.get_or_init(|| major))
     }
 
     fn process(&self) -> Option<&Process> {

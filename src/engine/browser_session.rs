@@ -252,9 +252,17 @@ impl BrowserSession {
         session
     }
 
-    /// Forgets the steps of the last page, or of the last attempt at this one.
-    pub fn start_again(&mut self) {
+    /// Forgets the steps of a list's last page.
+    pub fn begin_page(&mut self) {
         self.progress = Progress::default();
+    }
+
+    /// Forgets the steps of the last attempt at this page. They still count towards `--max-steps`.
+    pub fn begin_retry(&mut self) {
+        self.progress = Progress {
+            steps_taken: self.progress.steps_taken,
+            ..Progress::default()
+        };
     }
 
     /// Adds a suffix to the names that steps give their files.

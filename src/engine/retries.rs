@@ -59,7 +59,7 @@ impl Attempts<'_> {
             // The next attempt gets a new tab, and a result that says nothing of this one.
             let ended = call.end_browser();
             call.result.start_again();
-            call.session.start_again();
+            call.session.begin_retry();
             call.may_retry = attempt + 1 < limit;
             outcome = ended.and_then(|()| operations::run(call, self.operation, address.as_ref()));
         }

@@ -149,7 +149,7 @@ impl Batch<'_> {
             on_retry_after: &|wait| lock(&self.queue).hold(host, Instant::now() + wait),
         };
         let mut pager = self.many.next.as_ref().map(|it| Pager::new(it, self.many));
-        session.start_again();
+        session.begin_page();
         let mut call = Call::new(session, self.operation.name(), &deadline);
         self.name_files(&mut call, job, pager.as_ref());
         match job.entry.address() {
