@@ -1,7 +1,7 @@
 // Tracks timers, animation frames and idle callbacks as pending work.
 
-import { apply, callStack, now } from "./builtins.js";
-import { patch } from "./patch.js";
+import { apply, callStack, now, unbind } from "./builtins.js";
+import { listen, patch } from "./patch.js";
 import { addWork, finishWork, isPending, MAX_DELAY } from "./pending-work.js";
 import { countFiring, hasActed, isPoll } from "./polls.js";
 import { notePressTimer } from "./press-timers.js";
@@ -21,7 +21,20 @@ const { browsePoll } = {
   },
 };
 
+const currentScript = unbind(Document.prototype, "currentScript");
+
 let hasIdleRequest = false;
+let hasFired = false;
+let isParsing = document.readyState === "loading";
+
+/**
+ * Returns true if the page's first scripts are starting. A timer that they set is the first of its
+ * series, so its stack is of no use. Taking it would make the browser parse the whole script again,
+ * which costs tens of milliseconds for a large bundle. A module has no `currentScript`.
+ */
+function isStartingUp() {
+  return isParsing && (!hasFired || currentScript(document) !== null);
+}
 
 /** Returns true if the page has asked for an idle callback since the last call of this function. */
 export function takeIdleRequest() {
@@ -49,14 +62,15 @@ function trackOnce(kind) {
     const delay = kind === "timer" ? toNumber(args[1]) : 0;
     notePressTimer(delay);
     if (typeof callback !== "function" || delay > MAX_DELAY) return apply(original, self, args);
-    const stack = callStack();
-    const polling = isPoll(kind, stack, delay);
+    const stack = isStartingUp() ? null : callStack();
+    const polling = stack !== null && isPoll(kind, stack, delay);
     /**
      * @this {unknown}
      * @param {unknown[]} given
      */
     const run = function (...given) {
-      countFiring(stack, delay);
+      hasFired = true;
+      if (stack !== null) countFiring(stack, delay);
       finishWork(kind + id);
       return polling ? browsePoll(callback, this, given) : apply(callback, this, given);
     };
@@ -107,6 +121,7 @@ function trackCancel(kind) {
 }
 
 export function trackTimers() {
+  listen("DOMContentLoaded", () => (isParsing = false));
   patch(window, "setTimeout", trackOnce("timer"));
   patch(window, "requestAnimationFrame", trackOnce("frame"));
   patch(window, "requestIdleCallback", trackOnce("idle"));
