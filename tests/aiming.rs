@@ -111,3 +111,18 @@ fn a_release_that_just_misses_a_moving_target_is_not_taken_for_a_click() {
     world.steps(&["click #slides", "click #clipped"]).ok();
     assert_eq!(world.site.hits(), ["slides", "clipped"]);
 }
+
+#[test]
+fn the_pointer_stays_on_a_menu_until_its_submenu_has_opened() {
+    // The submenu is measured while it is transparent, and then zooms in.
+    let world = World::new(
+        r#"<div id=menu style=width:100px>Export<p id=pdf hidden style=opacity:0 onclick="hit(zoom.playState)">As PDF</div>
+        <script>let zoom = {playState: 'not begun'};
+        menu.onmouseenter = () => {
+          pdf.hidden = false;
+          setTimeout(() => { pdf.style.opacity = 1; zoom = pdf.animate({scale: [0, 1]}, 200) }, 300) };
+        menu.onmouseleave = () => pdf.remove()</script>"#,
+    );
+    world.steps(&["hover #menu", "click #pdf"]).ok();
+    assert_eq!(world.site.hits(), ["finished"]);
+}

@@ -1,7 +1,7 @@
 // The functions that aim the pointer, move the focus and scroll, and check that input landed.
 
 export { beginAction, endAction } from "../input/action.js";
-export { aim, aimThrough, framePlace, hoverTarget, roughPoint } from "../input/aim.js";
+export { aim, aimThrough, framePlace, hoverTarget, isUndrawn, roughPoint } from "../input/aim.js";
 export { newBusyMark, overdueBusyMark } from "../input/busy.js";
 export { focusOn, focusedField } from "../input/focus.js";
 export { guardElement, guardFrame, verdict } from "../input/guard.js";

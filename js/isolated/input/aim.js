@@ -135,6 +135,14 @@ export function hoverTarget(id) {
 }
 
 /**
+ * Returns true if an element is not drawn, or is wholly transparent.
+ * @param {number} id
+ */
+export function isUndrawn(id) {
+  return !clickSurfaceOf(element(id)).checkVisibility({ opacityProperty: true });
+}
+
+/**
  * Returns true if an element is visible, takes pointer events, and is not parked off the page.
  * @param {Element} el
  */

@@ -87,6 +87,11 @@ impl<'a> Mouse<'a> {
         options: AimOptions,
         attempts: &mut Attempts,
     ) -> Result<Aim<'a>> {
+        // A popup is often laid out in its final place, transparent, some frames before it zooms or
+        // slides in. A move to that place would hit nothing, and so close the menu that is hovered.
+        if self.pointer.parked_position().is_some() && element.call("isUndrawn", &[])? {
+            self.keyboard.await_short_timers(&element.document)?;
+        }
         let error = match Aim::at(element, options) {
             Err(error) if error.transient && error.code == Code::NotActionable => error,
             outcome => return outcome,
