@@ -248,6 +248,35 @@ fn following_reads_each_allowed_page_once() {
 }
 
 #[test]
+fn the_sections_of_an_apps_view_are_no_pages_of_their_own() {
+    let world = World::new(
+        r##"<nav><a href="#/guide">Guide</a> <a href="#/guide#usage">Usage</a> <a href="#/faq?id=usage">FAQ</a>
+        <a href="#/item?id=1">One</a> <a href="#/item?id=2">Two</a></nav><main id=view></main>
+        <script>(onhashchange = () => {
+          const [route, query] = location.hash.slice(1).split('?');
+          view.innerHTML = route == '/item' ? `<p id=2>Item ${query}`
+            : `<h2 id=usage><a href="#${route || '/'}?id=usage">At ${route || '/'}</a></h2>` })()</script>"##,
+    );
+    let url = world.url() + "#/";
+    let run = world.call(&[
+        "scrape",
+        &url,
+        "--follow",
+        "/**",
+        "--selector",
+        "main",
+        "--format",
+        "text",
+    ]);
+    let mut texts: Vec<String> = serde_json::from_value(column(&run, "/content")).unwrap();
+    texts.sort();
+    assert_eq!(
+        texts,
+        ["At /", "At /faq", "At /guide", "Item id=1", "Item id=2"]
+    );
+}
+
+#[test]
 fn following_says_when_a_limit_or_robots_txt_stopped_it() {
     let world = World::new(
         "<script>document.write(`<a href=?${+location.search.slice(1)+1}>On</a>`)</script>",

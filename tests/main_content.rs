@@ -115,6 +115,22 @@ fn threads_listings_and_manuals_keep_all_of_their_own_content() {
 }
 
 #[test]
+fn a_grid_that_is_marked_as_an_aside_is_content_and_a_small_calendar_is_not() {
+    let rows = "<tr><td>KEEP blue kettle<td>19.90".repeat(5);
+    let grid = format!(
+        "<div role=complementary><table role=grid><tr><th>KEEP name<th>Price{rows}</table></div>"
+    );
+    let calendar = "<aside><table><tr><th>DROP<tr><td>1</table></aside>";
+    let pages = [
+        format!("<main><h1>KEEP stock</h1>{grid}{grid}{calendar}</main>"),
+        format!("<h1>KEEP stock</h1>{grid}{calendar}"),
+    ];
+    let pages = pages.each_ref().map(String::as_str);
+    let results = scrape_all(&World::new(""), &pages, &["--main", "--format", "text"]);
+    assert_marks(&pages, &results);
+}
+
+#[test]
 fn metadata_comes_from_meta_elements_json_ld_and_microdata() {
     let world = World::new("<title>Plain</title>");
     let graph = r##"<html lang=de><title>Tee | Laden</title><link rel=canonical href=/tee><meta name=Description content=" Grüner  Tee">

@@ -1,3 +1,3 @@
 // The functions that read where a page leads, for `--follow` and `--next`.
 
-export { linkAddresses, pagerControl, pictureAddresses } from "../extract/onward.js";
+export { linkAddresses, pageAddress, pagerControl, pictureAddresses } from "../extract/onward.js";

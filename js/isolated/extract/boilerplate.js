@@ -3,7 +3,7 @@
 
 import { closestMatching, matchesSelector, parentOf } from "../dom/tree.js";
 import { foldText } from "../strings.js";
-import { kindOf, similarSiblings } from "./text-sizes.js";
+import { ancestry, kindOf, similarSiblings } from "./text-sizes.js";
 
 /** @import { Sizes } from "./text-sizes.js" */
 
@@ -123,6 +123,20 @@ function isPartOfItem(sizes) {
 }
 
 /**
+ * Returns true for a table of data that is marked as an aside, although it is a large part of the
+ * content. Some grid libraries mark every table so.
+ * @param {Sizes} sizes
+ */
+function isMainTable(sizes) {
+  const { el, text, linked } = sizes;
+  if (!matchesSelector(el, ":is(aside, [role=complementary]):has([role=grid], th)")) return false;
+  const chain = ancestry(sizes);
+  const main = chain.find((outer) => matchesSelector(outer.el, "main, [role=main]"));
+  const around = main ?? chain[chain.length - 1];
+  return (text - linked) * 4 > around.text - around.linked;
+}
+
+/**
  * Returns true for a `menu` that lists things rather than links, as a restaurant's does.
  * @param {Sizes} sizes
  */
@@ -157,7 +171,14 @@ export function findBoilerplate(all) {
   /** @param {Sizes} sizes */
   const holdsMostText = ({ el, text, linked }) =>
     text - linked > total * (matchesSelector(el, `${LANDMARKS}, header, footer`) ? 0.99 : 0.6);
-  const exceptions = [isNote, holdsMostText, isPartOfItem, isMenuOfThings, isTitleBlock];
+  const exceptions = [
+    isNote,
+    holdsMostText,
+    isPartOfItem,
+    isMainTable,
+    isMenuOfThings,
+    isTitleBlock,
+  ];
   return new Set(
     all
       .slice(1)

@@ -1,7 +1,7 @@
 // Reads where a page leads: its links for `--follow`, and its pager for `--next`.
 
 import { element } from "../dom/handles.js";
-import { closestMatching, descendantsOf, parentOf } from "../dom/tree.js";
+import { closestMatching, descendantsOf, matchesSelector, parentOf } from "../dom/tree.js";
 import { normalizeSpace } from "../strings.js";
 import { linkUrl } from "./urls.js";
 
@@ -16,7 +16,30 @@ const MIN_PICTURE_WIDTH = 50;
 
 /** Returns the address of each link. Hidden ones count, because menus are often folded away. */
 export function linkAddresses() {
-  return [...new Set(descendantsOf(document).flatMap((el) => linkUrl(el) ?? []))];
+  const addresses = descendantsOf(document).flatMap((el) => linkUrl(el) ?? []);
+  return [...new Set(addresses.map(withoutSection))];
+}
+
+/** Returns the address of the page as a whole, without the section of it that is shown. */
+export function pageAddress() {
+  return withoutSection(location.href);
+}
+
+/**
+ * Removes the part of an address that names a section of a single-page app's view. The fragment is
+ * taken by the route, so apps write `#/view#section` or `#/view?id=section`. The second may as well
+ * be another page, so it is removed only if it names a heading of the view that is open.
+ * @param {string} address
+ */
+function withoutSection(address) {
+  const [, view, query] = /^([^#]*#[/!][^#?]*)(\?[^#]*)?/.exec(address) ?? [];
+  if (!view) return address;
+  const values = [...new URLSearchParams(query).values()];
+  const isOpen = location.href === view || location.href.startsWith(`${view}?`);
+  const section = isOpen && values.length === 1 && document.getElementById(values[0]);
+  return section && matchesSelector(section, "h1, h2, h3, h4, h5, h6")
+    ? view
+    : view + (query ?? "");
 }
 
 export function pictureAddresses() {

@@ -215,16 +215,18 @@ impl Batch<'_> {
         let Some(crawl) = self.crawl.as_ref().filter(|_| has_page) else {
             return Ok(true);
         };
-        let (Some(tabs), Some(url)) = (call.session.tabs_with_page(), current_url(call)) else {
+        let Some(tabs) = call.session.tabs_with_page() else {
+            return Ok(true);
+        };
+        let deadline = call.step_deadline();
+        let content = tabs.page(&deadline).content();
+        let Some(url) = content.page_address()? else {
             return Ok(true);
         };
         if !lock(crawl).arrive(job, &url) {
             return Ok(false);
         }
-        let links = tabs
-            .page(&call.step_deadline())
-            .content()
-            .link_addresses()?;
+        let links = content.link_addresses()?;
         let links = lock(crawl).candidates(job, &url, links, self.many);
         if links.is_empty() {
             return Ok(true);

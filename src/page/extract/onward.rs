@@ -36,6 +36,12 @@ impl Content<'_> {
         Ok(addresses.iter().flat_map(|url| Url::parse(url)).collect())
     }
 
+    /// Returns the page's own address, in the form in which [`Self::link_addresses`] gives it.
+    pub fn page_address(&self) -> Result<Option<Url>> {
+        let read = || self.tab.main_document()?.call::<String>("pageAddress", ());
+        Ok(self.tab.retry(read)?.parse().ok())
+    }
+
     /// Returns a hash of the page's text and pictures, which tells one page of a pager from another.
     pub fn fingerprint(&self) -> Result<u64> {
         let mut hasher = DefaultHasher::new();
