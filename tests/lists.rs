@@ -51,6 +51,18 @@ fn rows_need_no_role_and_a_list_may_open_only_by_a_key() {
 }
 
 #[test]
+fn a_wrapper_stands_for_the_list_in_it_but_not_for_a_button() {
+    let world = dropdowns(
+        "document.write('<div id=wrapper><i style=position:absolute;width:9px;height:9px></i></div>');
+        dropdown('plain', {roles: false, parent: wrapper});
+        document.write('<div id=bar><button onclick=hit(`deleted`)>Delete</button></div>')",
+    );
+    world.steps(&["select #wrapper Pear"]).ok();
+    failures(&world, &[("select #bar Pear", "NOT_ACTIONABLE")]);
+    assert_eq!(world.site.hits(), ["plain:Pear"]);
+}
+
+#[test]
 fn options_may_be_slotted_into_a_component() {
     let world = World::new(
         "<x-list id=list><x-row role=option>Tea</x-row><x-row role=option>Milk</x-row></x-list>

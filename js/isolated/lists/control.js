@@ -2,8 +2,10 @@
 // the box that is drawn around it and displays the choice.
 
 import { isControl, roleOf } from "../aria/roles.js";
+import { boxesOf } from "../dom/boxes.js";
 import { findClickPoint } from "../dom/hit-test.js";
 import {
+  childrenOf,
   closestWhere,
   descendantsOf,
   elementAt,
@@ -113,7 +115,24 @@ export function listControlFor(target, wanted) {
   if (descendantsOf(labelled).filter(isListControl).length > 1 && !isStaticList(labelled)) {
     return null;
   }
-  return mayOpenList(labelled, wanted) ? labelled : null;
+  return withWrapped(labelled).find((el) => mayOpenList(el, wanted)) ?? null;
+}
+
+/**
+ * Returns an element and, if it only wraps another, that one too, and so on inwards.
+ * @param {Element} el
+ * @returns {Element[]}
+ */
+function withWrapped(el) {
+  // A border or a placeholder may be laid over the inner element.
+  const shown = childrenOf(el).filter(
+    (child) =>
+      boxesOf(child).length && !(child instanceof Element && isPositioned(getComputedStyle(child))),
+  );
+  const [inner] = shown;
+  if (isControl(el) || shown.length !== 1 || !(inner instanceof Element)) return [el];
+  const fillsIt = 2 * inner.getBoundingClientRect().height > el.getBoundingClientRect().height;
+  return fillsIt ? [el, ...withWrapped(inner)] : [el];
 }
 
 /**
