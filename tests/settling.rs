@@ -129,3 +129,16 @@ fn each_read_of_an_unfinished_page_warns() {
         .has("/warnings", "about to go to");
     world.close_session();
 }
+
+#[test]
+fn a_load_waits_for_a_busy_mark_while_a_worker_has_yet_to_answer() {
+    let world = World::new(
+        "<p id=tree aria-busy=true>Loading</p><script>
+        const source = 'onmessage = () => setTimeout(() => postMessage(`Documents`), 700)';
+        const worker = new Worker(URL.createObjectURL(new Blob([source])));
+        worker.onmessage = ({data}) => { tree.textContent = data; tree.ariaBusy = false };
+        worker.postMessage('parse')</script>",
+    );
+    let run = world.steps(&["get text #tree"]).ok();
+    assert_eq!(run.value(0), "Documents");
+}

@@ -20,6 +20,7 @@ import { answerSavePickers } from "./hooks/save-picker.js";
 import { quiet, settled } from "./hooks/settle.js";
 import { shareClosedRoots, shareRoot } from "./hooks/shadow-roots.js";
 import { trackTimers } from "./hooks/timers.js";
+import { trackWorkers } from "./hooks/workers.js";
 
 /** Removes the hooks, for a browser that keeps running after we detach. */
 function remove() {
@@ -56,6 +57,7 @@ if (!(HOOKS_KEY in window)) {
   trackBrowserTasks();
   trackTimers();
   trackBodyReads();
+  trackWorkers();
   shareClosedRoots();
   shareInternals();
   answerFilePickers();

@@ -5,6 +5,7 @@ import { FRAME_TIMEOUT, hasLayoutObservers } from "./browser-tasks.js";
 import { nativeRequestFrame, nativeSetTimeout, postTask, Promise } from "./builtins.js";
 import { busyUntil, isPending, pendingKeys, waitForWork } from "./pending-work.js";
 import { takeIdleRequest } from "./timers.js";
+import { awaitsWorker } from "./workers.js";
 
 /**
  * @typedef {object} Activity
@@ -45,16 +46,16 @@ export async function quiet() {
 
 /**
  * Like `quiet`, but if the page has layout observers, also waits for a frame and for the work that
- * they then start.
- * @returns {Promise<Activity>}
+ * they then start. `worker` is true if a worker has yet to answer the page.
+ * @returns {Promise<Activity & {worker: boolean}>}
  */
 export async function settled() {
   const first = await quiet();
-  if (first.busy || !hasLayoutObservers()) return first;
+  if (first.busy || !hasLayoutObservers()) return { ...first, worker: awaitsWorker() };
   await new Promise((resolve) => {
     nativeRequestFrame(resolve);
     nativeSetTimeout(resolve, FRAME_TIMEOUT);
   });
   const second = await quiet();
-  return { busy: second.busy, moved: first.moved || second.moved };
+  return { busy: second.busy, moved: first.moved || second.moved, worker: awaitsWorker() };
 }

@@ -17,7 +17,8 @@ struct BusyMark {
 }
 
 /// Returns true if busy marks are worth a look: after an action, and on a page that loads its
-/// content over a WebSocket. Any other load shows its work in its requests.
+/// content over a WebSocket. Any other load shows its work in its requests, unless it has handed
+/// that to a worker, which only the hooks know.
 pub fn may_show_busy_marks(tab: CurrentTab<'_>) -> bool {
     let has_acted = tab.state().journal.has_acted();
     has_acted || uses_socket(tab)

@@ -159,6 +159,7 @@ fn ask_scripts(tab: CurrentTab<'_>, timeout: Duration) -> Result<ScriptActivity>
     }
     let end = Instant::now() + timeout;
     let mut activity = ScriptActivity::default();
+    let mut awaits_worker = false;
     for (is_main, reply) in replies {
         let time_left = end.saturating_duration_since(Instant::now());
         let answer = match reply {
@@ -169,13 +170,14 @@ fn ask_scripts(tab: CurrentTab<'_>, timeout: Duration) -> Result<ScriptActivity>
             Some(Ok(answer)) => {
                 activity.is_busy |= answer.result["value"]["busy"] == true;
                 activity.has_progressed |= answer.result["value"]["moved"] == true;
+                awaits_worker |= answer.result["value"]["worker"] == true;
             }
             // A frame that has gone has nothing left to do, but a main document has a successor.
             Some(Err(_)) => activity.is_busy |= is_main,
             None => activity.is_busy = true,
         }
     }
-    if !activity.is_busy && may_show_busy_marks(tab) {
+    if !activity.is_busy && (awaits_worker || may_show_busy_marks(tab)) {
         // The last look must not come up empty only because the time is nearly over.
         let time_left = end.saturating_duration_since(Instant::now());
         activity.busy_mark = find_busy_mark(tab, "newBusyMark", time_left.max(POLL_INTERVAL))?;
