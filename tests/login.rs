@@ -118,10 +118,11 @@ mod window {
     use super::*;
     use crate::support::{Display, Reply, Run, full_browser, signal};
 
-    /// Tells the server what `navigator.webdriver` is, and when it is clicked. Enter sends the form.
+    /// Tells the server what `navigator.webdriver` is, and when its field gets a Shift. Enter sends the form.
     const FORM: &str =
         "<title>Log in</title><form action=/in><label>Name <input name=user></label></form><script>
-        onclick = () => { document.forms[0].user.focus(); hit('clicked') };
+        onclick = () => document.forms[0].user.focus();
+        document.forms[0].onkeydown = (event) => { if (event.key == 'Shift') hit('has keys') };
         hit('webdriver ' + navigator.webdriver)</script>";
 
     const STORE: &str = "<script>localStorage.token = 'kept';
@@ -139,7 +140,7 @@ mod window {
     }
 
     impl<'w> Person<'w> {
-        /// Returns once the window's page takes input.
+        /// Returns once the page's field takes keys. A new window may get clicks before it gets those.
         fn open(world: &'w World, args: &[&str]) -> Self {
             let display = Display::start();
             let mut command = world.command(args);
@@ -153,9 +154,10 @@ mod window {
                 display,
                 call: Some(command.spawn().unwrap()),
             };
-            person.repeats("mousemove 600 500 click 1 sleep 0.3", || {
-                world.site.hits()[before..].contains(&"clicked".into())
-            });
+            person.repeats(
+                "mousemove 600 500 click 1 sleep 0.1 key shift sleep 0.2",
+                || world.site.hits()[before..].contains(&"has keys".into()),
+            );
             assert_eq!(world.site.hits()[before], "webdriver false");
             person
         }

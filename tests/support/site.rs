@@ -176,9 +176,12 @@ impl Site {
             Duration::from_secs(60),
             missing,
         );
+        let (log, wait) = waited.unwrap();
+        let seen = log.clone();
+        drop(log);
         assert!(
-            !waited.unwrap().1.timed_out(),
-            "no page called hit({what:?})"
+            !wait.timed_out(),
+            "no page called hit({what:?}); the server saw {seen:#?}"
         );
     }
 }
