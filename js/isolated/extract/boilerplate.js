@@ -26,6 +26,8 @@ const NOTE_NAME =
 
 export const HEADINGS = "h1, h2, h3, h4, h5, h6";
 
+export const MAIN = "main, [role=main]";
+
 /**
  * Returns an element's class names and id. The id of a heading or of a section of the text is left
  * out, because it is made from the heading's words, as in a manual's chapter on "cookies".
@@ -100,8 +102,7 @@ function isNote({ el, text, linked }) {
   const isIn = (selector) => closestMatching(parent, selector) !== null;
   return (
     isIn("article, [role=article]") ||
-    (matchesSelector(el, "p ~ *") &&
-      (isIn("main, [role=main]") || matchesSelector(el, ":has(~ p)")))
+    (matchesSelector(el, "p ~ *") && (isIn(MAIN) || matchesSelector(el, ":has(~ p)")))
   );
 }
 
@@ -131,7 +132,7 @@ function isMainTable(sizes) {
   const { el, text, linked } = sizes;
   if (!matchesSelector(el, ":is(aside, [role=complementary]):has([role=grid], th)")) return false;
   const chain = ancestry(sizes);
-  const main = chain.find((outer) => matchesSelector(outer.el, "main, [role=main]"));
+  const main = chain.find((outer) => matchesSelector(outer.el, MAIN));
   const around = main ?? chain[chain.length - 1];
   return (text - linked) * 4 > around.text - around.linked;
 }

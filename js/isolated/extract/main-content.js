@@ -6,7 +6,7 @@
 import { matchesSelector } from "../dom/tree.js";
 import { lineOfText } from "../text/line-of-text.js";
 import { isCaption } from "./article-clutter.js";
-import { findBoilerplate } from "./boilerplate.js";
+import { findBoilerplate, MAIN } from "./boilerplate.js";
 import { articleOfPage } from "./page-kind.js";
 import { ancestry, best, measureText, similarSiblings, subtree } from "./text-sizes.js";
 
@@ -40,7 +40,7 @@ function isUnmarkedBoilerplate({ el, parent, start, text, linked }, largest, tit
  * @returns {Selection}
  */
 function selectContent(all, boilerplate) {
-  const mains = all.filter(({ el }) => matchesSelector(el, "main, [role=main]"));
+  const mains = all.filter(({ el }) => matchesSelector(el, MAIN));
   const main = best(mains, ({ text, prose }) => text + prose);
   if (main) return { root: main, leftOut: boilerplate };
 

@@ -77,7 +77,7 @@ export function recordDrag(sourceId, destinationId, grip) {
     children: new Map(),
     layouts: new Map(),
     pixels: new Map(),
-    earlierAnimations: new Set([source, destination].flatMap(animationsAround)),
+    earlierAnimations: new Set(animationsAround(source, destination)),
     selection: String(getSelection()),
     attributes: new Map(),
     contents: new Map(),
@@ -232,9 +232,9 @@ export async function awaitDragRest() {
   const giveUp = start + (isReleased ? 1500 : 600);
   const lastChange = () => Math.max(start, record.rearrangedAt, isReleased ? record.restyledAt : 0);
   const isAnimating = () =>
-    [record.source, record.destination]
-      .flatMap(animationsAround)
-      .some((animation) => !record.earlierAnimations.has(animation) && movesItsTarget(animation));
+    animationsAround(record.source, record.destination).some(
+      (animation) => !record.earlierAnimations.has(animation) && movesItsTarget(animation),
+    );
   let wasAnimating = false;
   while (performance.now() < giveUp) {
     await nextFrame();

@@ -8,16 +8,18 @@ const GEOMETRY_PROPERTY =
   /^(trans|scale|rotate|top|left|right|bottom|inset|margin|padding|grid)|idth$|eight$/;
 
 /**
- * Returns the animations of the document, and of each shadow root that an element is drawn in. A
+ * Returns the animations of the document, and of each shadow root that the elements are drawn in. A
  * slotted element is drawn in roots that it does not belong to, and each root lists only its own.
- * @param {Element | null} el
+ * @param {(Element | null)[]} elements
  */
-export function animationsAround(el) {
+export function animationsAround(...elements) {
   /** @type {Set<Document | ShadowRoot>} */
   const roots = new Set([document]);
-  for (let part = el; part; part = parentOf(part)) {
-    const parent = nodeProperty(part, "parentNode");
-    if (parent instanceof ShadowRoot) roots.add(parent);
+  for (const el of elements) {
+    for (let part = el; part; part = parentOf(part)) {
+      const parent = nodeProperty(part, "parentNode");
+      if (parent instanceof ShadowRoot) roots.add(parent);
+    }
   }
   return [...roots].flatMap((root) => root.getAnimations());
 }
